@@ -1,0 +1,75 @@
+cmake_minimum_required(VERSION 3.22)
+project(hitweave VERSION 0.1.0 DESCRIPTION "Online reconstruction for particle physics" LANGUAGES C CXX)
+
+option(HITWEAVE_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(HITWEAVE_HIP "Build the HIP back end; the C++ compiler must be hipcc" OFF)
+set(HITWEAVE_SYCL "" CACHE STRING "Build the SYCL back end: dpcpp (as the C++ compiler) or adaptivecpp")
+set(HITWEAVE_CPU_TARGETS "scalar;avx2;avx512;check" CACHE STRING "The CPU compilations of the kernels")
+option(HITWEAVE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HITWEAVE_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+find_package(Boost REQUIRED CONFIG COMPONENTS context)
+find_package(CLI11 REQUIRED)
+find_package(FastFloat REQUIRED)
+find_package(fmt REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(Iconv REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(TBB REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(ZLIB REQUIRED)
+
+# What every source file of the project is compiled with.
+add_library(hitweave_base INTERFACE)
+target_include_directories(hitweave_base INTERFACE include src ${PROJECT_BINARY_DIR}/generated)
+target_compile_definitions(hitweave_base INTERFACE HITWEAVE_VERSION="${PROJECT_VERSION}")
+target_compile_options(hitweave_base INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;$<$<BOOL:${HITWEAVE_WERROR}>:-Werror>>"
+  # Contraction and fast arithmetic would make results depend on the compiler.
+  "$<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise;-Wno-overriding-option>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>")
+
+set(detectors ft)
+set(source_folders api core io math quality compute compute/cpu compute/check ${detectors})
+list(TRANSFORM source_folders REPLACE "(.+)" "src/\\1/*.cpp" OUTPUT_VARIABLE patterns)
+file(GLOB host_sources CONFIGURE_DEPENDS ${patterns})
+list(FILTER host_sources EXCLUDE REGEX "/pipeline\\.cpp$")
+list(TRANSFORM detectors REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/pipeline.cpp" OUTPUT_VARIABLE pipelines)
+
+# The command and the tests link this archive. Users link the shared library made of the same objects.
+add_library(hitweave_internal STATIC ${host_sources})
+target_link_libraries(hitweave_internal
+  PUBLIC hitweave_base fmt::fmt TBB::tbb
+  PRIVATE Boost::context FastFloat::fast_float HDF5::HDF5 Iconv::Iconv tomlplusplus::tomlplusplus ZLIB::ZLIB)
+
+include(cmake/Targets.cmake)
+hitweave_add_kernels(hitweave_internal SOURCES ${pipelines} WITH_DEVICES)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(hitweave_cli ${cli_sources})
+set_target_properties(hitweave_cli PROPERTIES OUTPUT_NAME hitweave)
+target_link_libraries(hitweave_cli PRIVATE hitweave_internal CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+include(cmake/Install.cmake)
+
+if(HITWEAVE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,94 @@
+# Kernel sources are compiled once for each target: an instruction set of the CPU, or a GPU back end.
+
+set(hitweave_targets ${HITWEAVE_CPU_TARGETS})
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(REMOVE_ITEM hitweave_targets avx2 avx512)
+endif()
+if(hitweave_targets MATCHES "avx")
+  find_package(xsimd REQUIRED)
+endif()
+
+# processor_has() in src/compute/cpu/host_device.cpp checks for these features.
+set(hitweave_flags_avx2 -mavx2 -mbmi -mbmi2)
+set(hitweave_flags_avx512 ${hitweave_flags_avx2} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl)
+
+if(HITWEAVE_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    # Machine code for Hopper, and PTX that the driver compiles for other cards from Turing on.
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+      set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-virtual 90-real)
+    endif()
+    enable_language(CUDA)
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake knows this from 3.25.2 on
+    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+    find_package(CUDAToolkit 12 REQUIRED)
+    list(APPEND hitweave_targets cuda)
+  endif()
+endif()
+
+if(HITWEAVE_HIP)
+  set(HITWEAVE_HIP_ARCHITECTURES gfx90a CACHE STRING "The AMD GPUs to compile for")
+  list(APPEND hitweave_targets hip)
+endif()
+
+if(HITWEAVE_SYCL STREQUAL "adaptivecpp")
+  find_package(AdaptiveCpp REQUIRED CONFIG)
+elseif(HITWEAVE_SYCL AND NOT HITWEAVE_SYCL STREQUAL "dpcpp")
+  message(FATAL_ERROR "HITWEAVE_SYCL must be dpcpp or adaptivecpp, not ${HITWEAVE_SYCL}")
+endif()
+if(HITWEAVE_SYCL)
+  list(APPEND hitweave_targets sycl)
+endif()
+
+message(STATUS "hitweave kernels: ${hitweave_targets}")
+list(TRANSFORM hitweave_targets PREPEND "Target::" OUTPUT_VARIABLE built_targets)
+list(JOIN built_targets ", " built_targets)
+configure_file(src/compute/built_targets.hpp.in generated/compute/built_targets.hpp)
+
+# Compiles SOURCES for every target and adds the objects to `owner`. WITH_DEVICES adds each back end's runtime.
+function(hitweave_add_kernels owner)
+  cmake_parse_arguments(PARSE_ARGV 1 arg WITH_DEVICES "" SOURCES)
+  set(devices_cuda gpu/gpu_device.cpp)
+  set(devices_hip gpu/gpu_device.cpp)
+  set(devices_sycl sycl/sycl_device.cpp)
+
+  foreach(target IN LISTS hitweave_targets)
+    set(objects ${owner}_${target})
+    set(sources ${arg_SOURCES})
+    if(arg_WITH_DEVICES AND DEFINED devices_${target})
+      list(APPEND sources ${PROJECT_SOURCE_DIR}/src/compute/${devices_${target}})
+    endif()
+    if(target STREQUAL "cuda")
+      # CMake gives a source file one language, so nvcc gets a .cu file that includes it.
+      set(wrappers)
+      foreach(source IN LISTS sources)
+        file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${source})
+        file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${name}.cu CONTENT "#include \"${source}\"\n")
+        list(APPEND wrappers ${PROJECT_BINARY_DIR}/generated/${name}.cu)
+      endforeach()
+      set(sources ${wrappers})
+    endif()
+
+    add_library(${objects} OBJECT ${sources})
+    target_link_libraries(${objects} PRIVATE hitweave_base)
+    string(TOUPPER ${target} upper)
+    target_compile_definitions(${objects} PRIVATE HITWEAVE_TARGET=${target} HITWEAVE_TARGET_${upper})
+    target_compile_options(${objects} PRIVATE ${hitweave_flags_${target}} "$<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>")
+    target_sources(${owner} PRIVATE $<TARGET_OBJECTS:${objects}>)
+
+    if(target MATCHES "avx")
+      # Unoptimised code would leave copies of library functions for the linker to give to other targets.
+      target_compile_options(${objects} PRIVATE $<$<CONFIG:Debug>:-O1>)
+      target_link_libraries(${objects} PRIVATE xsimd)
+      # GCC 12 warns about its own AVX-512 headers.
+      target_compile_options(${objects} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
+    elseif(target STREQUAL "cuda")
+      target_compile_options(${objects} PRIVATE --fmad=false -lineinfo --threads=0)
+      set_target_properties(${objects} PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY None)
+      # The static runtime looks for the driver when it is first called, so the program starts without one.
+      target_link_libraries(${owner} PRIVATE CUDA::cudart_static)
+    endif()
+  endforeach()
+endfunction()

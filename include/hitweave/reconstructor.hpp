@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hitweave/device.hpp"
+#include "hitweave/error.hpp"
+#include "hitweave/settings.hpp"
+#include "hitweave/status.hpp"
+#include "hitweave/table.hpp"
+
+namespace hitweave {
+
+std::string_view version();
+
+/// The names of the detectors that this library reconstructs.
+std::vector<std::string> detector_names();
+
+/// Everything that a result depends on, besides the hits.
+struct Conditions {
+  Settings settings;
+
+  /// A setting that names a file, such as `geometry` or `mask`, can be given as a table instead,
+  /// under the same key and with the file's columns. The table then takes precedence.
+  std::map<std::string, Table, std::less<>> tables;
+};
+
+Conditions default_conditions(std::string_view detector);
+
+/// A borrowed array of one value for each hit.
+struct ColumnView {
+  std::string_view name;
+  Type type;
+  const void* data;
+  std::size_t size;
+
+  template <class T>
+  ColumnView(std::string_view column, std::span<const T> values)
+      : name(column), type(type_of<T>()), data(values.data()), size(values.size()) {}
+  explicit ColumnView(const Column& column)
+      : name(column.name()), type(column.type()), data(column.data()), size(column.size()) {}
+};
+
+/// The hits of many events. Event i has the rows from `event_offsets[i]` up to `event_offsets[i + 1]`,
+/// in any order.
+struct Batch {
+  std::span<const std::uint32_t> event_offsets;
+  std::span<const ColumnView> columns;
+};
+
+struct StageTime {
+  std::string stage;
+  double seconds;
+};
+
+/// Turns batches of hits into tables, for any detector. One thread at a time may use it; separate
+/// reconstructors share nothing. It keeps its buffers from batch to batch.
+class Reconstructor {
+ public:
+  Reconstructor(std::string_view detector, const Conditions& conditions, const Options& options = {});
+  Reconstructor(Reconstructor&& other) noexcept;
+  Reconstructor& operator=(Reconstructor&& other) noexcept;
+  ~Reconstructor();
+
+  /// The result is valid until the next call. Its first table is `events`, with a row for each event.
+  /// The rows of the other tables are in event order, and count columns such as `n_tracks` divide them.
+  const Tables& run(const Batch& batch);
+
+  /// Memory for input columns that the device reads fastest: pinned, for a GPU.
+  [[nodiscard]] Memory input_memory() const;
+
+  [[nodiscard]] const DeviceInfo& device() const;
+  [[nodiscard]] int threads() const;
+
+  /// The bytes of working memory that are held on the device.
+  [[nodiscard]] std::size_t working_memory() const;
+
+  /// For benchmarks: the seconds that each of `passes` runs takes when the hits are on the device
+  /// already and the results stay there.
+  std::vector<double> time_on_device(const Batch& batch, int passes);
+
+  /// For benchmarks: the time of each stage when it runs alone, on the CPU on one thread.
+  std::vector<StageTime> time_stages(const Batch& batch);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace hitweave

@@ -1,0 +1,56 @@
+#include "api/detectors.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "ft/detector.hpp"
+#include "io/reader.hpp"
+
+namespace hitweave {
+
+const std::vector<const Detector*>& all_detectors() {
+  static const std::vector<const Detector*> detectors{
+      &ft::detector(),
+  };
+  return detectors;
+}
+
+std::vector<std::string> detector_names() {
+  std::vector<std::string> names;
+  for (const Detector* detector : all_detectors()) names.push_back(detector->name);
+  return names;
+}
+
+const Detector& detector_named(std::string_view name) {
+  for (const Detector* detector : all_detectors()) {
+    if (detector->name == name) return *detector;
+  }
+  throw InputError(fmt::format("unknown detector {}; choose from {}", shown(name), listed(detector_names())));
+}
+
+Conditions default_conditions(std::string_view detector) { return {Settings(detector_named(detector).settings), {}}; }
+
+Conditions with_files_loaded(const Detector& detector, Conditions conditions) {
+  for (const auto& [key, table] : conditions.tables) {
+    if (!detector.files.contains(key)) {
+      throw InputError(fmt::format("{} takes no table {}, only {}", detector.name, shown(key),
+                                   listed(detector.files, [](const auto& file) { return file.first; })));
+    }
+    if (std::any_of(table.columns.begin(), table.columns.end(),
+                    [rows = table.rows()](const Column& column) { return column.size() != rows; })) {
+      throw InputError(fmt::format("the columns of the table {} differ in length", key));
+    }
+  }
+  for (const auto& [key, schema] : detector.files) {
+    const std::string& path = conditions.settings.text(key);
+    if (path.empty() || conditions.tables.contains(key)) continue;
+    Table table = io::read_table(path, "", schema);
+    table.name = path;
+    conditions.tables.emplace(key, std::move(table));
+  }
+  return conditions;
+}
+
+}  // namespace hitweave

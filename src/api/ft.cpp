@@ -1,0 +1,19 @@
+#include "hitweave/ft.hpp"
+
+#include <array>
+
+namespace hitweave::ft {
+
+Conditions default_conditions() { return hitweave::default_conditions("ft"); }
+
+Reconstructor::Reconstructor(const Conditions& conditions, const Options& options)
+    : hitweave::Reconstructor("ft", conditions, options) {}
+
+const Tables& Reconstructor::run(const Hits& hits) {
+  const bool timed = hits.radius_cm.empty() && !hits.drift_time_ns.empty();
+  const std::array columns{ColumnView("straw", hits.straw),
+                           timed ? ColumnView("drift_time_ns", hits.drift_time_ns) : ColumnView("radius_cm", hits.radius_cm)};
+  return run(Batch{hits.event_offsets, columns});
+}
+
+}  // namespace hitweave::ft

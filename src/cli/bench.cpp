@@ -1,0 +1,171 @@
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "api/detectors.hpp"
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/json.hpp"
+#include "cli/measure.hpp"
+#include "cli/tally.hpp"
+#include "compute/device.hpp"
+#include "quality/statistics.hpp"
+
+namespace hitweave::cli {
+namespace {
+
+Json to_json(const Measurement& measured) {
+  return {{"batch_events", measured.batch_events},
+          {"batches", measured.batches},
+          {"events_per_s", measured.events_per_s},
+          {"hits_per_s", measured.hits_per_s},
+          {"latency_ms", {{"median", 1e3 * measured.median_seconds}, {"p99", 1e3 * measured.p99_seconds}, {"max", 1e3 * measured.max_seconds}}}};
+}
+
+std::size_t peak_host_memory() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<std::size_t>(usage.ru_maxrss) << 10;
+}
+
+class Benchmark {
+ public:
+  explicit Benchmark(const Arguments& arguments)
+      : arguments_(arguments),
+        detector_(detector_named(arguments.detector)),
+        conditions_(conditions_from(arguments, detector_)),
+        options_(options_from(arguments)) {
+    if (arguments.scan == "threads" && options_.backend == Backend::automatic) options_.backend = Backend::cpu;
+    if (arguments.scan == "threads" && options_.backend != Backend::cpu) throw InputError("--scan threads is for the cpu back end");
+  }
+
+  Json run() {
+    Reconstructor reconstructor(detector_.name, conditions_, options_);
+    say("using " + describe(reconstructor));
+    const DeviceInfo& device = reconstructor.device();
+    report_ = {{"detector", detector_.name},
+               {"input", arguments_.inputs.front()},
+               {"program_version", version()},
+               {"backend", name_of(device.backend)},
+               {"isa", device.backend == Backend::cpu ? Json(name_of(device.isa)) : Json()},
+               {"threads", reconstructor.threads()},
+               {"hardware", {{"device", device.name}, {"host", compute::kCpuDriver.list().front().name}}}};
+    read_sample(reconstructor);
+    if (arguments_.scan == "batch") scan_batch(reconstructor);
+    if (arguments_.scan == "threads") scan_threads(reconstructor);
+    if (arguments_.scan.empty()) measure_all(reconstructor);
+    return report_;
+  }
+
+ private:
+  template <class... Values>
+  void print(fmt::format_string<Values...> format, Values&&... values) const {
+    if (arguments_.json) return;
+    fmt::print(format, std::forward<Values>(values)...);
+    std::fflush(stdout);
+  }
+
+  void read_sample(Reconstructor& reconstructor) {
+    constexpr std::size_t kMostHits = 1 << 24;
+    const Progress clock;
+    io::EventReader reader(arguments_.inputs.front(), detector_.hits, detector_.max_event_rows, event_range_from(arguments_));
+    if (!reader.read(sample_, kMostHits, kMostHits, nullptr)) throw InputError(arguments_.inputs.front() + " has no events to time");
+    const double seconds = clock.seconds();
+    for (const std::string& notice : reader.table().notices()) say(notice);
+    report_["hits_per_event"] = hits_per_event();
+    report_["read_hits_per_s"] = static_cast<double>(sample_.hits.rows()) / seconds;
+
+    // Setting hits aside is quick, and a rate for that would mislead.
+    Tally tally(detector_);
+    tally.add(reconstructor.run(sample_.view()), sample_.numbers);
+    tally.check(true);
+    report_["sample_events"] = tally.events();
+    report_["flagged_events"] = tally.flagged();
+    if (tally.flagged() > 0) say(fmt::format("{} of the {} events are flagged; `reco` says why", tally.flagged(), tally.events()));
+  }
+
+  [[nodiscard]] double hits_per_event() const { return static_cast<double>(sample_.hits.rows()) / static_cast<double>(sample_.events()); }
+
+  [[nodiscard]] std::size_t batch_for(const Reconstructor& reconstructor) const {
+    if (arguments_.batch > 0) return arguments_.batch;
+    const DeviceInfo& device = reconstructor.device();
+    const double hits = device.is_gpu ? 0x1p26 : (device.backend == Backend::cpu ? 0x1p19 * reconstructor.threads() : 0x1p16);
+    return static_cast<std::size_t>(hits / hits_per_event()) + 1;
+  }
+
+  void measure_all(Reconstructor& reconstructor) {
+    Workload workload(sample_, batch_for(reconstructor), reconstructor.input_memory());
+    const Measurement measured = workload.measure(reconstructor, 0.65 * arguments_.seconds);
+    const auto events = static_cast<double>(measured.batch_events);
+    const int passes = static_cast<int>(std::max(3.0, 0.2 * arguments_.seconds / measured.median_seconds));
+    const double device_rate = events / quality::median(reconstructor.time_on_device(workload.batch(0), passes)).value();
+    report_.update(to_json(measured));
+    report_["device_events_per_s"] = device_rate;
+    print("host to host    {:.0f} events/s, {:.0f} hits/s\n", measured.events_per_s, measured.hits_per_s);
+    print("on the device   {:.0f} events/s\n", device_rate);
+    print("batch           {} events, {:.3f} ms (99 %: {:.3f} ms, of {} batches)\n", measured.batch_events,
+          1e3 * measured.median_seconds, 1e3 * measured.p99_seconds, measured.batches);
+
+    for (const StageTime& stage : reconstructor.time_stages(workload.batch(0))) {
+      report_["stage_ns_per_event"][stage.stage] = 1e9 * stage.seconds / events;
+      print("  {:<14}{:10.1f} ns/event\n", stage.stage, 1e9 * stage.seconds / events);
+    }
+    report_["peak_memory_bytes"] = {{"host", peak_host_memory()}, {"device", reconstructor.working_memory()}};
+    print("peak memory     {} MiB on the host, {} MiB of working memory\n", peak_host_memory() >> 20, reconstructor.working_memory() >> 20);
+  }
+
+  void scan_batch(Reconstructor& reconstructor) {
+    // The Forward Tracker paper's sizes, and small ones for latency.
+    const std::vector<std::size_t> sizes{1, 10, 100, 1000, 10000, 20000, 40000, 80000, 160000, 320000, 640000};
+    const std::size_t largest = arguments_.batch > 0 ? arguments_.batch : static_cast<std::size_t>(0x1p28 / hits_per_event());
+    report_["scan"] = "batch";
+    print("{:>8}{:>14}{:>14}{:>14}\n", "events", "events/s", "median ms", "99 % ms");
+    for (const std::size_t size : sizes) {
+      if (size > largest) break;
+      const Measurement measured = Workload(sample_, size, reconstructor.input_memory()).measure(reconstructor, arguments_.seconds / 5);
+      report_["points"].push_back(to_json(measured));
+      print("{:>8}{:>14.0f}{:>14.3f}{:>14.3f}\n", size, measured.events_per_s, 1e3 * measured.median_seconds, 1e3 * measured.p99_seconds);
+    }
+  }
+
+  void scan_threads(const Reconstructor& widest) {
+    std::vector<int> counts;
+    for (int threads = 1; threads < widest.threads(); threads += threads < 4 ? threads : std::max(4, threads / 16 * 8)) counts.push_back(threads);
+    counts.push_back(widest.threads());
+    std::vector<double> speedups;
+    double single = 0;
+    report_["scan"] = "threads";
+    print("{:>8}{:>14}{:>10}\n", "threads", "events/s", "speedup");
+    for (const int threads : counts) {
+      options_.threads = threads;
+      Reconstructor reconstructor(detector_.name, conditions_, options_);
+      const Measurement measured = Workload(sample_, batch_for(reconstructor), nullptr).measure(reconstructor, arguments_.seconds / 2);
+      single = threads == 1 ? measured.events_per_s : single;
+      speedups.push_back(measured.events_per_s / single);
+      Json point{{"threads", threads}, {"speedup", speedups.back()}};
+      point.update(to_json(measured));
+      report_["points"].push_back(point);
+      print("{:>8}{:>14.0f}{:>10.2f}\n", threads, measured.events_per_s, speedups.back());
+    }
+    report_["parallel_fraction"] = counts.size() > 1 ? Json(amdahl_fraction(counts, speedups)) : Json();
+    if (counts.size() > 1) print("parallel fraction by Amdahl's law: {:.4f}\n", amdahl_fraction(counts, speedups));
+  }
+
+  const Arguments& arguments_;
+  const Detector& detector_;
+  Conditions conditions_;
+  Options options_;
+  io::EventBatch sample_;
+  Json report_;
+};
+
+}  // namespace
+
+int bench(const Arguments& arguments) {
+  const Json report = Benchmark(arguments).run();
+  if (arguments.json) print_json(report);
+  return 0;
+}
+
+}  // namespace hitweave::cli

@@ -1,0 +1,40 @@
+#include <fmt/format.h>
+
+#include "api/detectors.hpp"
+#include "cli/commands.hpp"
+#include "cli/json.hpp"
+#include "io/csv_reader.hpp"
+
+namespace hitweave::cli {
+namespace {
+
+Tables read_tables(const io::Path& path, const std::map<std::string, Schema>& schemas) {
+  // Naming one table of a folder, such as its hits, means the folder.
+  const io::Path place = io::has_csv_ending(path) && !std::filesystem::is_directory(path) ? std::filesystem::absolute(path).parent_path() : path;
+  Tables tables;
+  for (const auto& [name, schema] : schemas) tables.tables.push_back(io::read_table(place, name, schema));
+  return tables;
+}
+
+}  // namespace
+
+int evaluate(const Arguments& arguments) {
+  const Detector& detector = detector_named(arguments.detector);
+  const Tables result = read_tables(arguments.inputs.front(), detector.evaluated);
+  const std::vector<Figure> figures = detector.evaluate(conditions_from(arguments, detector), read_tables(arguments.truth, detector.truth), result);
+  Json document;
+  for (const Figure& figure : figures) {
+    const bool is_count = figure.unit.empty();
+    if (!figure.value) {
+      document[figure.name] = nullptr;
+    } else {
+      document[figure.name] = is_count ? Json(static_cast<std::int64_t>(*figure.value)) : Json(*figure.value);
+    }
+    if (arguments.json || !figure.value) continue;
+    fmt::print("{:<18}{:>10.{}f}{}\n", figure.name, *figure.value, is_count ? 0 : 2, is_count ? "" : " " + figure.unit);
+  }
+  if (arguments.json) print_json(document);
+  return 0;
+}
+
+}  // namespace hitweave::cli

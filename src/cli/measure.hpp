@@ -1,0 +1,42 @@
+#pragma once
+
+// Timing a reconstructor on a sample, as `bench` does.
+
+#include <cstddef>
+#include <vector>
+
+#include "io/event_reader.hpp"
+
+namespace hitweave::cli {
+
+struct Measurement {
+  std::size_t batch_events = 0;
+  std::size_t batches = 0;
+  double events_per_s = 0;
+  double hits_per_s = 0;
+  double median_seconds = 0;
+  double p99_seconds = 0;
+  double max_seconds = 0;
+};
+
+/// The sample's events, repeated in the memory that the device reads fastest.
+class Workload {
+ public:
+  Workload(const io::EventBatch& sample, std::size_t batch_events, const Memory& memory);
+
+  /// Successive batches start at different events of the sample.
+  Batch batch(std::size_t turn);
+
+  /// Host to host, for about `seconds` after a warm-up.
+  Measurement measure(Reconstructor& reconstructor, double seconds);
+
+ private:
+  io::EventBatch events_;
+  std::size_t batch_events_;
+  std::size_t sample_events_;
+};
+
+/// The parallel fraction p of Amdahl's law, 1 / speedup = 1 - p + p / threads, by least squares.
+double amdahl_fraction(const std::vector<int>& threads, const std::vector<double>& speedups);
+
+}  // namespace hitweave::cli

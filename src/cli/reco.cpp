@@ -1,0 +1,145 @@
+#include <fmt/format.h>
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/parallel_pipeline.h>
+
+#include <array>
+#include <optional>
+
+#include "api/detectors.hpp"
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/tally.hpp"
+#include "core/keys.hpp"
+#include "core/text.hpp"
+#include "io/writer.hpp"
+
+namespace hitweave::cli {
+namespace {
+
+/// One batch on its way from the input to the output.
+struct Work {
+  io::EventBatch batch;
+  int input = 0;
+  double share_read = 0;
+  Tables result;
+};
+
+/// The inputs, one after another.
+class Inputs {
+ public:
+  Inputs(const Arguments& arguments, const Detector& detector, Memory memory)
+      : paths_(arguments.inputs), detector_(detector), range_(event_range_from(arguments)), memory_(std::move(memory)) {
+    // A batch is bounded in hits too, so that memory does not depend on the file.
+    constexpr std::size_t kHitsPerBatch = 1 << 20;
+    constexpr std::size_t kMostHitsPerBatch = 1 << 23;
+    max_events_ = arguments.batch > 0 ? arguments.batch : kHitsPerBatch / 8;
+    max_hits_ = arguments.batch > 0 ? kMostHitsPerBatch : kHitsPerBatch;
+    if (arguments.memory_bytes > 0) max_hits_ = std::min(max_hits_, arguments.memory_bytes / 1024 + 1);
+    for (const std::string& path : paths_) {
+      std::error_code cause;
+      if (!std::filesystem::exists(std::filesystem::status(path, cause))) throw InputError(fmt::format("cannot read {}: {}", path, cause.message()));
+    }
+    open();
+  }
+
+  bool read(Work& work) {
+    while (!reader_->read(work.batch, max_events_, max_hits_, memory_)) {
+      const std::uint64_t passed = reader_->events_passed();
+      range_ = {range_.first - std::min(range_.first, passed), range_.last - passed};
+      if (current_ + 1 == paths_.size() || range_.last == 0) return false;
+      ++current_;
+      open();
+    }
+    work.input = static_cast<int>(current_);
+    work.share_read = (static_cast<double>(current_) + reader_->table().share_read()) / static_cast<double>(paths_.size());
+    return true;
+  }
+
+ private:
+  void open() {
+    reader_.emplace(paths_[current_], detector_.hits, detector_.max_event_rows, range_);
+    for (const std::string& notice : reader_->table().notices()) say(notice);
+  }
+
+  const std::vector<std::string>& paths_;
+  const Detector& detector_;
+  io::EventRange range_;
+  Memory memory_;
+  std::size_t max_events_;
+  std::size_t max_hits_;
+  std::size_t current_ = 0;
+  std::optional<io::EventReader> reader_;
+};
+
+/// Event numbers often start again in each file, so with several inputs `input` is a key too.
+Table event_keys(const Work& work, bool several_inputs) {
+  Table keys{"", {work.batch.numbers}};
+  if (several_inputs) keys.columns.emplace_back("input", std::vector<std::int32_t>(work.batch.events(), work.input));
+  return keys;
+}
+
+std::string details_of(const Arguments& arguments, const Reconstructor& reconstructor) {
+  const DeviceInfo& device = reconstructor.device();
+  std::string details = fmt::format("backend = \"{}\"\ndevice = {}\n", name_of(device.backend), string_literal(device.name));
+  if (device.backend == Backend::cpu) details += fmt::format("isa = \"{}\"\n", name_of(device.isa));
+  details += fmt::format("inputs = [{}]\n", listed(arguments.inputs, string_literal));
+  if (!arguments.event_range.empty()) details += fmt::format("events = {}\n", string_literal(arguments.event_range));
+  return details;
+}
+
+}  // namespace
+
+int reco(const Arguments& arguments) {
+  const Detector& detector = detector_named(arguments.detector);
+  const Conditions conditions = conditions_from(arguments, detector);
+  const tbb::global_control threads(tbb::global_control::max_allowed_parallelism,
+                                    arguments.threads > 0 ? arguments.threads : tbb::info::default_concurrency());
+  Reconstructor reconstructor(detector.name, conditions, options_from(arguments));
+  Inputs inputs(arguments, detector, reconstructor.input_memory());
+  catch_interrupts();
+  io::Output output(arguments.output, {files_read(arguments, detector, conditions.settings), arguments.gzip});
+  say("using " + describe(reconstructor));
+
+  const bool several_inputs = arguments.inputs.size() > 1;
+  Tally tally(detector);
+  std::optional<Progress> progress(std::in_place);
+  std::array<Work, 3> in_flight;
+  std::size_t turn = 0;
+  const auto read = [&](tbb::flow_control& flow) {
+    stop_if_interrupted();
+    Work* work = &in_flight[turn++ % in_flight.size()];
+    if (!inputs.read(*work)) flow.stop();
+    return work;
+  };
+  const auto reconstruct = [&](Work* work) {
+    const Tables& result = reconstructor.run(work->batch.view());
+    tally.add(result, work->batch.numbers);
+    tally.check(false);
+    progress->update(tally.events(), work->share_read);
+    work->result = with_keys(result, detector.result, event_keys(*work, several_inputs));
+    return work;
+  };
+  const auto write = [&](Work* work) {
+    for (const Table& table : work->result.tables) output.append(table);
+  };
+  constexpr auto kInOrder = tbb::filter_mode::serial_in_order;
+  tbb::parallel_pipeline(in_flight.size(), tbb::make_filter<void, Work*>(kInOrder, read) &
+                                               tbb::make_filter<Work*, Work*>(kInOrder, reconstruct) &
+                                               tbb::make_filter<Work*, void>(kInOrder, write));
+  if (tally.events() == 0) {
+    Tables empty;
+    for (const ResultSpec& spec : detector.result) empty.tables.push_back(spec.columns);
+    for (const Table& table : with_keys(empty, detector.result, event_keys({}, several_inputs)).tables) output.append(table);
+  }
+  tally.check(true);
+  stop_if_interrupted();
+  output.commit(run_record("reco", detector, conditions.settings, details_of(arguments, reconstructor)));
+
+  const double seconds = progress->seconds();
+  progress.reset();
+  tally.report(seconds);
+  return arguments.strict && tally.flagged() > 0 ? 1 : 0;
+}
+
+}  // namespace hitweave::cli

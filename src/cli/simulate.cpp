@@ -1,0 +1,51 @@
+#include <fmt/format.h>
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+
+#include "api/detectors.hpp"
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "io/writer.hpp"
+
+namespace hitweave::cli {
+
+int simulate(const Arguments& arguments) {
+  const Detector& detector = detector_named(arguments.detector);
+  const Conditions conditions = conditions_from(arguments, detector);
+  const std::unique_ptr<Simulator> simulator = detector.make_simulator(conditions);
+  catch_interrupts();
+  io::Output output(arguments.output, {files_read(arguments, detector, conditions.settings), arguments.gzip});
+
+  constexpr std::int64_t kEventsPerPiece = 200;
+  std::int64_t started = 0;
+  std::int64_t written = 0;
+  {
+    Progress progress;
+    // An empty sample still gets one piece, for its headers.
+    const auto next_piece = [&](tbb::flow_control& flow) {
+      stop_if_interrupted();
+      if (started > 0 && started >= arguments.n_events) flow.stop();
+      return std::exchange(started, started + kEventsPerPiece);
+    };
+    const auto make = [&](std::int64_t first) {
+      return simulator->events(arguments.seed, first, std::min(kEventsPerPiece, arguments.n_events - first));
+    };
+    const auto write = [&](const Tables& sample) {
+      for (const Table& table : sample.tables) output.append(table);
+      written = std::min(written + kEventsPerPiece, arguments.n_events);
+      progress.update(written, static_cast<double>(written) / static_cast<double>(std::max<std::int64_t>(arguments.n_events, 1)));
+    };
+    tbb::task_arena arena(arguments.threads > 0 ? std::min(arguments.threads, tbb::this_task_arena::max_concurrency()) : tbb::task_arena::automatic);
+    arena.execute([&] {
+      tbb::parallel_pipeline(2 * static_cast<std::size_t>(arena.max_concurrency()),
+                             tbb::make_filter<void, std::int64_t>(tbb::filter_mode::serial_in_order, next_piece) &
+                                 tbb::make_filter<std::int64_t, Tables>(tbb::filter_mode::parallel, make) &
+                                 tbb::make_filter<Tables, void>(tbb::filter_mode::serial_in_order, write));
+    });
+  }
+  output.commit(run_record("simulate", detector, conditions.settings, fmt::format("seed = \"{}\"\nevents = {}\n", arguments.seed, written)));
+  say(fmt::format("simulated {} events", written));
+  return 0;
+}
+
+}  // namespace hitweave::cli

@@ -1,0 +1,72 @@
+#include "cli/tally.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "cli/console.hpp"
+
+namespace hitweave::cli {
+namespace {
+
+constexpr std::array<std::pair<std::uint32_t, const char*>, 3> kStatusMeanings{{
+    {status::kBadHits, "had bad hits and were reconstructed without them"},
+    {status::kTooManyHits, "had too many hits and were not reconstructed (see limits.max_event_hits)"},
+    {status::kTooComplex, "were too complex to reconstruct"},
+}};
+
+}  // namespace
+
+void Tally::Count::add(std::uint64_t more, std::int64_t event) {
+  if (total == 0) first_event = event;
+  total += more;
+}
+
+void Tally::add(const Tables& result, const Column& event_numbers) {
+  const Table& events = result.tables.front();
+  const auto numbers = event_numbers.values<std::int64_t>();
+  const auto statuses = events["status"].values<std::uint32_t>();
+  events_ += numbers.size();
+  found_ += result.tables.at(1).rows();
+  for (const std::int32_t hits : events["n_hits"].values<std::int32_t>()) hits_ += hits;
+  for (std::size_t row = 0; row < numbers.size(); ++row) {
+    if (statuses[row] == 0) continue;
+    ++flagged_;
+    for (const auto& [bit, meaning] : kStatusMeanings) {
+      if ((statuses[row] & bit) != 0) by_status_[bit].add(1, numbers[row]);
+    }
+  }
+  for (std::size_t i = 0; i < set_aside_.size(); ++i) {
+    const auto counts = events[detector_.set_aside[i].column].values<std::int32_t>();
+    for (std::size_t row = 0; row < numbers.size(); ++row) set_aside_[i].add(counts[row], numbers[row]);
+  }
+}
+
+void Tally::check(bool at_end) const {
+  constexpr std::uint64_t kEnoughAtEnd = 10;
+  constexpr std::uint64_t kEnoughEarly = 1 << 22;
+  if (hits_ < (at_end ? kEnoughAtEnd : kEnoughEarly)) return;
+  for (std::size_t i = 0; i < set_aside_.size(); ++i) {
+    const SetAside& kind = detector_.set_aside[i];
+    if (kind.if_most.empty() || 2 * set_aside_[i].total <= hits_) continue;
+    throw InputError(fmt::format("{} of {} hits are {}, the first in event {}. {}", set_aside_[i].total, hits_, kind.reason,
+                                 set_aside_[i].first_event, kind.if_most));
+  }
+}
+
+void Tally::report(double seconds) const {
+  for (std::size_t i = 0; i < set_aside_.size(); ++i) {
+    if (set_aside_[i].total == 0) continue;
+    say(fmt::format("set aside {} hits {}, the first in event {} ({} in the events table)", set_aside_[i].total,
+                    detector_.set_aside[i].reason, set_aside_[i].first_event, detector_.set_aside[i].column));
+  }
+  for (const auto& [bit, meaning] : kStatusMeanings) {
+    const auto count = by_status_.find(bit);
+    if (count == by_status_.end()) continue;
+    say(fmt::format("{} events {}; the first is event {} (status bit {})", count->second.total, meaning, count->second.first_event, bit));
+  }
+  say(fmt::format("{} {} from {} hits in {} events, {} flagged, in {:.2f} s", found_, detector_.result.at(1).columns.name, hits_,
+                  events_, flagged_, seconds));
+}
+
+}  // namespace hitweave::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "compute/device.hpp"
+
+namespace hitweave::compute {
+
+/// Everything has happened by the time a call returns.
+class HostStream : public Stream {
+ public:
+  void copy(void* to, const void* from, std::size_t bytes) override;
+  void wait() override {}
+  void* native() override { return nullptr; }
+};
+
+class HostDevice : public Device {
+ public:
+  using Device::Device;
+  [[nodiscard]] bool runs_on_host() const override { return true; }
+  DeviceMemory allocate(std::size_t bytes) override;
+  std::unique_ptr<Stream> make_stream() override { return std::make_unique<HostStream>(); }
+  Memory host_memory() override { return nullptr; }
+};
+
+}  // namespace hitweave::compute

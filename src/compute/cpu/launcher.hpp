@@ -1,0 +1,23 @@
+#pragma once
+
+#include "compute/cpu/team.hpp"
+#include "compute/stream.hpp"
+
+namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
+
+// Threads share out slices of a batch, not the groups of a kernel: a slice then stays in one core's
+// cache through all stages, and no stage waits for a slow thread.
+
+template <class Kernel>
+[[gnu::flatten, gnu::noinline]] void start_teams(compute::Stream& /*stream*/, const Kernel kernel, int groups) {
+  typename Kernel::Shared shared{};
+  for (int group = 0; group < groups; ++group) kernel(CpuTeam{}, shared, group);
+}
+
+template <class Kernel>
+[[gnu::flatten, gnu::noinline]] void start_lanes(compute::Stream& /*stream*/, const Kernel kernel, const int* count,
+                                                 int /*limit*/) {
+  CpuTeam{}.for_lanes(*count, kernel);
+}
+
+}  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE

@@ -1,0 +1,140 @@
+#pragma once
+
+// Lanes as AVX2 or AVX-512 registers. xsimd does the arithmetic. The wrappers add one mask type for
+// floats and integers alike, conversion from plain numbers, and gathers, which xsimd 8 lacks.
+
+#include <immintrin.h>
+
+#include <cstdint>
+#include <xsimd/xsimd.hpp>
+
+#include "compute/qualifier.hpp"
+
+namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
+
+#if defined(HITWEAVE_TARGET_AVX512)
+using Architecture = xsimd::avx512dq;
+#else
+using Architecture = xsimd::avx2;
+#endif
+
+using FloatBatch = xsimd::batch<float, Architecture>;
+using IntBatch = xsimd::batch<std::int32_t, Architecture>;
+using FloatBools = xsimd::batch_bool<float, Architecture>;
+using IntBools = xsimd::batch_bool<std::int32_t, Architecture>;
+inline constexpr int kLanes = FloatBatch::size;
+
+namespace registers {
+#if defined(HITWEAVE_TARGET_AVX512)
+HITWEAVE_FN FloatBools retype(IntBools mask) { return static_cast<__mmask16>(mask.data); }
+HITWEAVE_FN IntBools retype(FloatBools mask) { return static_cast<__mmask16>(mask.data); }
+HITWEAVE_FN unsigned bits(FloatBools mask) { return mask.data; }
+HITWEAVE_FN FloatBatch gather(const float* base, IntBatch at) { return _mm512_i32gather_ps(at, base, 4); }
+HITWEAVE_FN IntBatch gather(const int* base, IntBatch at) { return _mm512_i32gather_epi32(at, base, 4); }
+HITWEAVE_FN int first(IntBatch values) { return _mm_cvtsi128_si32(_mm512_castsi512_si128(values)); }
+HITWEAVE_FN float largest(FloatBatch values) { return _mm512_reduce_max_ps(values); }
+HITWEAVE_FN float lane(FloatBatch values, int at) {
+  return _mm512_cvtss_f32(_mm512_permutexvar_ps(_mm512_set1_epi32(at), values));
+}
+#else
+HITWEAVE_FN FloatBools retype(IntBools mask) { return _mm256_castsi256_ps(mask); }
+HITWEAVE_FN IntBools retype(FloatBools mask) { return _mm256_castps_si256(mask); }
+HITWEAVE_FN unsigned bits(FloatBools mask) { return static_cast<unsigned>(_mm256_movemask_ps(mask)); }
+HITWEAVE_FN FloatBatch gather(const float* base, IntBatch at) { return _mm256_i32gather_ps(base, at, 4); }
+HITWEAVE_FN IntBatch gather(const int* base, IntBatch at) { return _mm256_i32gather_epi32(base, at, 4); }
+HITWEAVE_FN int first(IntBatch values) { return _mm_cvtsi128_si32(_mm256_castsi256_si128(values)); }
+HITWEAVE_FN float largest(FloatBatch values) {
+  __m128 half = _mm_max_ps(_mm256_castps256_ps128(values), _mm256_extractf128_ps(values, 1));
+  half = _mm_max_ps(half, _mm_movehl_ps(half, half));
+  return _mm_cvtss_f32(_mm_max_ss(half, _mm_movehdup_ps(half)));
+}
+HITWEAVE_FN float lane(FloatBatch values, int at) {
+  return _mm256_cvtss_f32(_mm256_permutevar8x32_ps(values, _mm256_set1_epi32(at)));
+}
+#endif
+}  // namespace registers
+
+// The constructors are implicit so that one text serves plain numbers and lanes.
+struct Mask {
+  FloatBools batch;
+  Mask() = default;
+  HITWEAVE_FN Mask(bool all) : batch(FloatBatch(all ? 1.0F : 0.0F) > FloatBatch(0.0F)) {}
+  HITWEAVE_FN Mask(FloatBools mask) : batch(mask) {}
+  HITWEAVE_FN Mask(IntBools mask) : batch(registers::retype(mask)) {}
+};
+
+struct Floats {
+  FloatBatch batch;
+  Floats() = default;
+  HITWEAVE_FN Floats(float all) : batch(all) {}
+  HITWEAVE_FN Floats(FloatBatch values) : batch(values) {}
+  Floats(int) = delete;
+};
+
+struct Ints {
+  IntBatch batch;
+  Ints() = default;
+  HITWEAVE_FN Ints(int all) : batch(all) {}
+  HITWEAVE_FN Ints(IntBatch values) : batch(values) {}
+  Ints(float) = delete;
+};
+
+HITWEAVE_FN Mask operator&&(Mask a, Mask b) { return a.batch & b.batch; }
+HITWEAVE_FN Mask operator||(Mask a, Mask b) { return a.batch | b.batch; }
+HITWEAVE_FN Mask operator!(Mask a) { return ~a.batch; }
+HITWEAVE_FN bool any(Mask mask) { return registers::bits(mask.batch) != 0; }
+HITWEAVE_FN int first_true(Mask mask) { return __builtin_ctz(registers::bits(mask.batch)); }
+
+HITWEAVE_FN Floats operator+(Floats a, Floats b) { return a.batch + b.batch; }
+HITWEAVE_FN Floats operator-(Floats a, Floats b) { return a.batch - b.batch; }
+HITWEAVE_FN Floats operator*(Floats a, Floats b) { return a.batch * b.batch; }
+HITWEAVE_FN Floats operator/(Floats a, Floats b) { return a.batch / b.batch; }
+HITWEAVE_FN Floats operator-(Floats a) { return a.batch ^ FloatBatch(-0.0F); }
+HITWEAVE_FN void operator+=(Floats& a, Floats b) { a = a + b; }
+HITWEAVE_FN void operator-=(Floats& a, Floats b) { a = a - b; }
+HITWEAVE_FN Mask operator<(Floats a, Floats b) { return a.batch < b.batch; }
+HITWEAVE_FN Mask operator>(Floats a, Floats b) { return b.batch < a.batch; }
+HITWEAVE_FN Mask operator>=(Floats a, Floats b) { return b.batch <= a.batch; }
+HITWEAVE_FN Floats min(Floats a, Floats b) { return xsimd::min(a.batch, b.batch); }
+HITWEAVE_FN Floats max(Floats a, Floats b) { return xsimd::max(a.batch, b.batch); }
+HITWEAVE_FN Floats abs(Floats a) { return xsimd::abs(a.batch); }
+HITWEAVE_FN Floats sqrt(Floats a) { return xsimd::sqrt(a.batch); }
+HITWEAVE_FN Floats copy_sign(Floats size, Floats sign) {
+  return xsimd::abs(size.batch) | (sign.batch & FloatBatch(-0.0F));
+}
+HITWEAVE_FN Floats select(Mask mask, Floats yes, Floats no) { return xsimd::select(mask.batch, yes.batch, no.batch); }
+
+HITWEAVE_FN Ints operator+(Ints a, Ints b) { return a.batch + b.batch; }
+HITWEAVE_FN Ints operator-(Ints a, Ints b) { return a.batch - b.batch; }
+HITWEAVE_FN Ints operator*(Ints a, Ints b) { return a.batch * b.batch; }
+HITWEAVE_FN Ints operator&(Ints a, Ints b) { return a.batch & b.batch; }
+HITWEAVE_FN Ints operator>>(Ints a, int bits) { return a.batch >> bits; }
+HITWEAVE_FN void operator+=(Ints& a, Ints b) { a = a + b; }
+HITWEAVE_FN Mask operator<(Ints a, Ints b) { return a.batch < b.batch; }
+HITWEAVE_FN Mask operator>(Ints a, Ints b) { return b.batch < a.batch; }
+HITWEAVE_FN Mask operator>=(Ints a, Ints b) { return !(a < b); }
+HITWEAVE_FN Mask operator==(Ints a, Ints b) { return a.batch == b.batch; }
+HITWEAVE_FN Ints min(Ints a, Ints b) { return xsimd::min(a.batch, b.batch); }
+HITWEAVE_FN Ints max(Ints a, Ints b) { return xsimd::max(a.batch, b.batch); }
+HITWEAVE_FN Ints select(Mask mask, Ints yes, Ints no) {
+  return xsimd::select(registers::retype(mask.batch), yes.batch, no.batch);
+}
+
+HITWEAVE_FN Floats to_float(Ints values) { return xsimd::to_float(values.batch); }
+HITWEAVE_FN Ints truncate(Floats values) { return xsimd::to_int(values.batch); }
+HITWEAVE_FN Floats gather(const float* base, Ints index) { return registers::gather(base, index.batch); }
+HITWEAVE_FN Ints gather(const int* base, Ints index) { return registers::gather(base, index.batch); }
+HITWEAVE_FN Floats load(const float* from) { return FloatBatch::load_unaligned(from); }
+HITWEAVE_FN Ints load(const int* from) { return IntBatch::load_unaligned(from); }
+HITWEAVE_FN void store(float* to, Floats values) { values.batch.store_unaligned(to); }
+HITWEAVE_FN void store(int* to, Ints values) { values.batch.store_unaligned(to); }
+HITWEAVE_FN int first_lane(Ints values) { return registers::first(values.batch); }
+HITWEAVE_FN float largest(Floats values) { return registers::largest(values.batch); }
+HITWEAVE_FN float lane_of(Floats values, int lane) { return registers::lane(values.batch, lane); }
+
+HITWEAVE_FN Ints count_from(int first) {
+  static constexpr int kLaneNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return load(kLaneNumbers) + first;
+}
+
+}  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE

@@ -1,0 +1,116 @@
+#include "compute/device.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "compute/dispatch.hpp"
+#include "core/text.hpp"
+
+namespace hitweave {
+namespace {
+
+using compute::Driver;
+using compute::Target;
+
+constexpr std::array<std::string_view, 6> kBackendNames{"auto", "cpu", "cuda", "hip", "sycl", "check"};
+constexpr std::array<std::string_view, 4> kIsaNames{"auto", "scalar", "avx2", "avx512"};
+
+template <class Enum, class Names>
+Enum named(const Names& names, std::string_view name, std::string_view what) {
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found == names.end()) throw InputError(fmt::format("unknown {} {}; choose from {}", what, shown(name), listed(names)));
+  return static_cast<Enum>(found - names.begin());
+}
+
+template <Target kTarget>
+Driver optional_driver() {
+  if constexpr (compute::BuiltTargets::contains(kTarget)) return compute::driver_for<kTarget>();
+  return {nullptr, nullptr};
+}
+
+Driver driver_of(Backend backend) {
+  switch (backend) {
+    case Backend::cuda:
+      return optional_driver<Target::cuda>();
+    case Backend::hip:
+      return optional_driver<Target::hip>();
+    case Backend::sycl:
+      return optional_driver<Target::sycl>();
+    case Backend::check:
+      return compute::kCheckDriver;
+    default:
+      return compute::kCpuDriver;
+  }
+}
+
+std::vector<DeviceInfo> devices_of(Backend backend) {
+  if (const auto list = driver_of(backend).list) return list();
+  DeviceInfo absent;
+  absent.backend = backend;
+  absent.problem = backend == Backend::cuda
+                       ? "not in this build; it is built when CMake finds nvcc"
+                       : fmt::format("not in this build; `make {0}` builds build/{0}/bin/hitweave", name_of(backend));
+  return {absent};
+}
+
+DeviceInfo choose(Backend backend, const Options& options) {
+  const std::vector<DeviceInfo> devices = devices_of(backend);
+  // The CPU's instruction sets are listed narrowest first.
+  for (auto device = devices.rbegin(); device != devices.rend(); ++device) {
+    const bool any_isa = backend != Backend::cpu || options.isa == Isa::automatic;
+    if (device->index != options.device || !(any_isa || device->isa == options.isa)) continue;
+    if (device->problem.empty()) return *device;
+    if (backend == Backend::cpu && any_isa) continue;
+    throw Error(fmt::format("the {} back end cannot run: {}", name_of(backend), device->problem));
+  }
+  if (devices.front().name.empty()) {
+    throw Error(fmt::format("the {} back end cannot run: {}", name_of(backend), devices.front().problem));
+  }
+  throw InputError(fmt::format("the {} back end has no device {}; see `hitweave devices`", name_of(backend), options.device));
+}
+
+Backend automatic_backend(const Options& options) {
+  if (options.isa != Isa::automatic) return Backend::cpu;
+  for (const Backend backend : {Backend::cuda, Backend::hip, Backend::sycl}) {
+    for (const DeviceInfo& device : devices_of(backend)) {
+      if (device.is_gpu && device.problem.empty() && device.index == options.device) return backend;
+    }
+  }
+  return Backend::cpu;
+}
+
+}  // namespace
+
+std::string_view name_of(Backend backend) { return kBackendNames.at(static_cast<std::size_t>(backend)); }
+std::string_view name_of(Isa isa) { return kIsaNames.at(static_cast<std::size_t>(isa)); }
+Backend backend_named(std::string_view name) { return named<Backend>(kBackendNames, name, "back end"); }
+Isa isa_named(std::string_view name) { return named<Isa>(kIsaNames, name, "instruction set"); }
+
+std::vector<DeviceInfo> list_devices() {
+  std::vector<DeviceInfo> all;
+  for (const Backend backend : {Backend::cpu, Backend::cuda, Backend::hip, Backend::sycl, Backend::check}) {
+    const std::vector<DeviceInfo> devices = devices_of(backend);
+    all.insert(all.end(), devices.begin(), devices.end());
+  }
+  return all;
+}
+
+namespace compute {
+
+DeviceMemory Device::upload(const void* data, std::size_t bytes) {
+  DeviceMemory memory = allocate(bytes);
+  const std::unique_ptr<Stream> stream = make_stream();
+  stream->copy(memory.get(), data, bytes);
+  stream->wait();
+  return memory;
+}
+
+std::unique_ptr<Device> open_device(const Options& options) {
+  const Backend backend = options.backend == Backend::automatic ? automatic_backend(options) : options.backend;
+  return driver_of(backend).open(choose(backend, options));
+}
+
+}  // namespace compute
+}  // namespace hitweave

@@ -1,0 +1,200 @@
+#include "compute/executor.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <limits>
+
+#include "compute/stage_clock.hpp"
+
+namespace hitweave::compute {
+namespace {
+
+/// Kernels index their buffers with 32 bits.
+constexpr std::size_t kMaxSliceHits = 1 << 25;
+
+std::size_t default_cap(const Device& device) {
+  const bool known = !device.runs_on_host() && device.info().memory_bytes > 0;
+  return known ? device.info().memory_bytes / 2 : std::numeric_limits<std::size_t>::max();
+}
+
+}  // namespace
+
+Executor::Executor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options)
+    : device_(device),
+      algorithm_(algorithm),
+      memory_cap_(options.memory_bytes > 0 ? options.memory_bytes : default_cap(device)),
+      shape_(std::move(shape)) {
+  const Memory memory = device.host_memory();
+  for (const Table& table : shape_.tables) {
+    Table& own = result_.tables.emplace_back(Table{table.name, {}});
+    for (const Column& column : table.columns) own.columns.emplace_back(column.name(), column.type(), memory);
+  }
+}
+
+void Executor::add_workers(std::size_t workers, std::size_t parcels) {
+  const Memory memory = device_.host_memory();
+  for (std::size_t i = 0; i < workers; ++i) workers_.push_back({Arena(device_), device_.make_stream()});
+  for (std::size_t i = 0; i < parcels; ++i) {
+    parcels_.push_back({Arena(device_), {}, {"offsets", Type::uint32, memory}, {"rows", Type::int32, memory}, {}});
+    parcels_.back().row_counts.resize(shape_.tables.size());
+  }
+}
+
+std::size_t Executor::bytes_held() const {
+  std::size_t bytes = 0;
+  for (const Worker& worker : workers_) bytes += worker.scratch.bytes_held();
+  for (const Parcel& parcel : parcels_) bytes += parcel.memory.bytes_held();
+  return bytes;
+}
+
+void Executor::cut(std::span<const std::uint32_t> offsets) {
+  const Footprint footprint = algorithm_.footprint();
+  const auto bytes = [&](std::size_t first, std::size_t last) {
+    return footprint.per_slice + footprint.per_event * (last - first) + footprint.per_hit * (offsets[last] - offsets[first]);
+  };
+  const std::size_t events = offsets.empty() ? 0 : offsets.size() - 1;
+  // An arena that grows holds its old block and the overflow at once, then the new block with slack.
+  const std::size_t share = memory_cap_ / parcels_.size() / 2;
+  const std::size_t wanted = events == 0 ? 0 : slice_hits(offsets.back() - offsets.front());
+  const std::size_t budget = std::min(share, footprint.per_slice + footprint.per_hit * wanted);
+
+  slice_starts_.assign(1, 0);
+  for (std::size_t first = 0; first < events; first = slice_starts_.back()) {
+    std::size_t last = first + 1;
+    for (std::size_t step = events - last; step > 0; step /= 2) {
+      while (last + step <= events && bytes(first, last + step) <= budget) last += step;
+    }
+    const std::size_t hits = offsets[last] - offsets[first];
+    if (hits > kMaxSliceHits) throw InputError(fmt::format("an event has {} hits; the limit is {}", hits, kMaxSliceHits));
+    if (bytes(first, last) > share) {
+      throw Error(fmt::format("the memory cap of {} bytes is too low: an event of {} hits needs a cap of {}", memory_cap_,
+                              hits, (bytes(first, last) + 1) * parcels_.size() * 2));
+    }
+    slice_starts_.push_back(last);
+  }
+}
+
+void Executor::start(const Job& job, std::size_t slice, Worker& worker, Parcel& parcel) {
+  Stream& stream = *worker.stream;
+  worker.scratch.reset(stream);
+  parcel.memory.reset(stream);
+  const std::size_t first = slice_starts_[slice];
+  const auto offsets = job.batch.event_offsets.subspan(first, slice_starts_[slice + 1] - first + 1);
+
+  Slice& own = parcel.slice;
+  own.begin(shape_, parcel.memory);
+  own.n_events = static_cast<int>(offsets.size() - 1);
+  own.n_hits = static_cast<int>(offsets.back() - offsets.front());
+  const bool in_place = job.on_device || device_.runs_on_host();
+  const auto on_device = [&](const void* data, std::size_t bytes) {
+    if (in_place) return data;
+    void* copy = worker.scratch.take_bytes(bytes);
+    stream.copy(copy, data, bytes);
+    return static_cast<const void*>(copy);
+  };
+
+  own.event_offsets = job.device_offsets + first;
+  if (!in_place) {
+    parcel.offsets.resize(offsets.size());
+    std::copy(offsets.begin(), offsets.end(), parcel.offsets.values<std::uint32_t>().begin());
+    own.event_offsets = static_cast<const std::uint32_t*>(on_device(parcel.offsets.data(), offsets.size_bytes()));
+  }
+  own.columns.assign(job.batch.columns.begin(), job.batch.columns.end());
+  for (ColumnView& column : own.columns) {
+    const std::size_t width = size_of(column.type);
+    column.size = own.n_hits;
+    column.data = on_device(static_cast<const std::byte*>(column.data) + offsets.front() * width, column.size * width);
+  }
+
+  algorithm_.enqueue(stream, worker.scratch, own);
+  if (job.on_device) return;
+  stream.copy(parcel.row_counts.values<int>().data() + 1, own.row_counts + 1, (shape_.tables.size() - 1) * sizeof(int));
+}
+
+std::size_t Executor::rows_of(const Parcel& parcel, std::size_t table) {
+  return table == 0 ? parcel.slice.n_events : parcel.row_counts.values<int>()[table];
+}
+
+bool Executor::outgrows_result(const Parcel& parcel) const {
+  for (std::size_t i = 0; i < result_.tables.size(); ++i) {
+    const Column& column = result_.tables[i].columns.front();
+    if (column.size() + rows_of(parcel, i) > column.capacity()) return true;
+  }
+  return false;
+}
+
+void Executor::place(Parcel& parcel) {
+  parcel.first_rows.clear();
+  for (std::size_t i = 0; i < result_.tables.size(); ++i) {
+    Table& table = result_.tables[i];
+    parcel.first_rows.push_back(table.rows());
+    table.resize(table.rows() + rows_of(parcel, i));
+  }
+}
+
+void Executor::deliver(const Parcel& parcel, Stream& stream) {
+  for (std::size_t i = 0; i < result_.tables.size(); ++i) {
+    std::vector<Column>& columns = result_.tables[i].columns;
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      const std::size_t width = size_of(columns[j].type());
+      stream.copy(static_cast<std::byte*>(columns[j].data()) + parcel.first_rows[i] * width, parcel.slice.output(i, j),
+                  rows_of(parcel, i) * width);
+    }
+  }
+}
+
+void Executor::run_to_end(const Job& job) {
+  try {
+    run_slices(job);
+    for (Worker& worker : workers_) worker.stream->wait();
+  } catch (...) {
+    // Nothing may still be reading the caller's batch when the error reaches them.
+    for (Worker& worker : workers_) worker.stream.reset();
+    for (Worker& worker : workers_) worker.stream = device_.make_stream();
+    throw;
+  }
+}
+
+const Tables& Executor::run(const Batch& batch) {
+  device_.activate();
+  cut(batch.event_offsets);
+  for (Table& table : result_.tables) table.resize(0);
+  run_to_end({batch, false, batch.event_offsets.data()});
+  return result_;
+}
+
+std::vector<double> Executor::time_on_device(const Batch& batch, int passes) {
+  device_.activate();
+  cut(batch.event_offsets);
+  std::vector<DeviceMemory> held{device_.upload(batch.event_offsets.data(), batch.event_offsets.size_bytes())};
+  std::vector<ColumnView> columns(batch.columns.begin(), batch.columns.end());
+  for (ColumnView& column : columns) {
+    column.data = held.emplace_back(device_.upload(column.data, column.size * size_of(column.type))).get();
+  }
+  const Job job{{batch.event_offsets, columns}, true, reinterpret_cast<const std::uint32_t*>(held.front().get())};
+  std::vector<double> seconds;
+  for (int pass = 0; pass < passes; ++pass) {
+    const auto started = std::chrono::steady_clock::now();
+    run_to_end(job);
+    seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count());
+  }
+  return seconds;
+}
+
+std::vector<StageTime> Executor::time_stages(const Batch& batch) {
+  device_.activate();
+  cut(batch.event_offsets);
+  StageClock clock;
+  Worker& worker = workers_.front();
+  const std::unique_ptr<Stream, void (*)(Stream*)> timed(worker.stream.get(), [](Stream* own) { own->time_stages(nullptr); });
+  timed->time_stages(&clock);
+  for (std::size_t slice = 0; slice < slices(); ++slice) {
+    start({batch, false, batch.event_offsets.data()}, slice, worker, parcels_.front());
+    timed->wait();
+  }
+  return clock.times();
+}
+
+}  // namespace hitweave::compute

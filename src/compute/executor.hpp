@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "compute/algorithm.hpp"
+#include "compute/device.hpp"
+
+namespace hitweave::compute {
+
+/// Cuts a batch into slices, keeps several in flight, and joins their results in order.
+class Executor {
+ public:
+  /// `shape` has the result's tables, without rows.
+  Executor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options);
+  virtual ~Executor() = default;
+
+  const Tables& run(const Batch& batch);
+  std::vector<double> time_on_device(const Batch& batch, int passes);
+  std::vector<StageTime> time_stages(const Batch& batch);
+
+  [[nodiscard]] virtual int threads() const = 0;
+  [[nodiscard]] std::size_t bytes_held() const;
+
+ protected:
+  /// A stream and the scratch memory of the slice that it is working on.
+  struct Worker {
+    Arena scratch;
+    std::unique_ptr<Stream> stream;  // declared last, so that its work ends before the memory goes
+  };
+
+  /// A slice from its start until its rows are in the result.
+  struct Parcel {
+    Arena memory;
+    Slice slice;
+    Column offsets, row_counts;  // on the host
+    std::vector<std::size_t> first_rows;
+  };
+
+  struct Job {
+    Batch batch;
+    bool on_device;  ///< the batch is in device memory already, and results stay there
+    const std::uint32_t* device_offsets;
+  };
+
+  /// Takes every slice through `start`, and unless `job.on_device` through `place` and `deliver`.
+  virtual void run_slices(const Job& job) = 0;
+
+  /// The hits in a slice when memory is no object.
+  [[nodiscard]] virtual std::size_t slice_hits(std::size_t batch_hits) const = 0;
+
+  void add_workers(std::size_t workers, std::size_t parcels);
+  [[nodiscard]] std::size_t slices() const { return slice_starts_.size() - 1; }
+
+  /// Queues a slice's upload, its stages, and the download of its row counts.
+  void start(const Job& job, std::size_t slice, Worker& worker, Parcel& parcel);
+
+  /// Whether `place` would move the result in memory.
+  [[nodiscard]] bool outgrows_result(const Parcel& parcel) const;
+
+  /// Appends the slice's rows to the result, once its counts have arrived.
+  void place(Parcel& parcel);
+
+  /// Queues the copies into those rows.
+  void deliver(const Parcel& parcel, Stream& stream);
+
+  std::vector<Parcel> parcels_;
+  std::vector<Worker> workers_;  // after the parcels, whose memory the streams use too
+
+ private:
+  void cut(std::span<const std::uint32_t> offsets);
+  void run_to_end(const Job& job);
+  [[nodiscard]] static std::size_t rows_of(const Parcel& parcel, std::size_t table);
+
+  Device& device_;
+  const Algorithm& algorithm_;
+  std::size_t memory_cap_;
+  const Tables shape_;
+  Tables result_;
+  std::vector<std::size_t> slice_starts_;
+};
+
+/// Threads that each take a slice through all stages, or streams that overlap copies and kernels.
+std::unique_ptr<Executor> make_thread_executor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options);
+std::unique_ptr<Executor> make_stream_executor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options);
+
+}  // namespace hitweave::compute

@@ -1,0 +1,134 @@
+#include <memory_resource>
+#include <string>
+
+#include "compute/device.hpp"
+#include "compute/gpu/runtime.hpp"
+#include "hitweave/error.hpp"
+
+namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
+
+void require(HITWEAVE_GPU(Error_t) status, const char* action) {
+  if (status == HITWEAVE_GPU(Success)) return;
+  static_cast<void>(HITWEAVE_GPU(GetLastError)());  // or the next launch would report it again
+  throw Error(std::string("the GPU failed in ") + action + ": " + HITWEAVE_GPU(GetErrorString)(status));
+}
+
+namespace {
+
+#if defined(HITWEAVE_TARGET_HIP)
+constexpr Backend kBackend = Backend::hip;
+using Properties = hipDeviceProp_t;
+hipError_t pin(void** memory, std::size_t bytes) { return hipHostMalloc(memory, bytes, hipHostMallocPortable); }
+hipError_t unpin(void* memory) { return hipHostFree(memory); }
+#else
+constexpr Backend kBackend = Backend::cuda;
+using Properties = cudaDeviceProp;
+cudaError_t pin(void** memory, std::size_t bytes) { return cudaHostAlloc(memory, bytes, cudaHostAllocPortable); }
+cudaError_t unpin(void* memory) { return cudaFreeHost(memory); }
+#endif
+
+// Errors in releasing are ignored throughout: they repeat a failure that was reported already.
+
+class PinnedMemory : public std::pmr::memory_resource {
+  void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override {
+    void* memory = nullptr;
+    require(pin(&memory, bytes), "pinning host memory");
+    return memory;
+  }
+  void do_deallocate(void* memory, std::size_t /*bytes*/, std::size_t /*alignment*/) override {
+    static_cast<void>(unpin(memory));
+  }
+  [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+};
+
+class GpuStream : public compute::Stream {
+ public:
+  explicit GpuStream(int team_size) : queue_{nullptr, team_size} {
+    require(HITWEAVE_GPU(StreamCreateWithFlags)(&queue_.stream, HITWEAVE_GPU(StreamNonBlocking)), "creating a stream");
+  }
+  ~GpuStream() override {
+    static_cast<void>(HITWEAVE_GPU(StreamSynchronize)(queue_.stream));
+    static_cast<void>(HITWEAVE_GPU(StreamDestroy)(queue_.stream));
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    if (bytes == 0) return;
+    require(HITWEAVE_GPU(MemcpyAsync)(to, from, bytes, HITWEAVE_GPU(MemcpyDefault), queue_.stream), "a copy");
+  }
+  void wait() override { require(HITWEAVE_GPU(StreamSynchronize)(queue_.stream), "a kernel or a copy"); }
+  void* native() override { return &queue_; }
+
+ private:
+  GpuQueue queue_;
+};
+
+class GpuDevice : public compute::Device {
+ public:
+  explicit GpuDevice(const DeviceInfo& info) : Device(info, compute::Target::HITWEAVE_TARGET) {
+    GpuDevice::activate();
+    Properties properties{};
+    require(HITWEAVE_GPU(GetDeviceProperties)(&properties, info.index), "reading its properties");
+    team_size_ = properties.warpSize;
+  }
+
+  [[nodiscard]] bool runs_on_host() const override { return false; }
+  void activate() override { require(HITWEAVE_GPU(SetDevice)(info().index), "starting"); }
+  std::unique_ptr<compute::Stream> make_stream() override { return std::make_unique<GpuStream>(team_size_); }
+  Memory host_memory() override { return std::make_shared<PinnedMemory>(); }
+
+  compute::DeviceMemory allocate(std::size_t bytes) override {
+    void* memory = nullptr;
+    require(HITWEAVE_GPU(Malloc)(&memory, bytes), "allocating memory (--memory sets a cap)");
+    return {static_cast<std::byte*>(memory), [](std::byte* own) { static_cast<void>(HITWEAVE_GPU(Free)(own)); }};
+  }
+
+ private:
+  int team_size_ = 0;
+};
+
+__global__ void probe() {}
+
+/// Empty if this build has code that the device runs.
+std::string problem_with(int index) {
+  HITWEAVE_GPU(FuncAttributes) attributes{};
+  auto status = HITWEAVE_GPU(SetDevice)(index);
+  if (status == HITWEAVE_GPU(Success)) {
+    status = HITWEAVE_GPU(FuncGetAttributes)(&attributes, reinterpret_cast<const void*>(probe));
+  }
+  static_cast<void>(HITWEAVE_GPU(GetLastError)());
+  return status == HITWEAVE_GPU(Success) ? "" : HITWEAVE_GPU(GetErrorString)(status);
+}
+
+std::vector<DeviceInfo> list_gpus() {
+  int count = 0;
+  const auto status = HITWEAVE_GPU(GetDeviceCount)(&count);
+  if (status != HITWEAVE_GPU(Success) || count == 0) {
+    const std::string reason = HITWEAVE_GPU(GetErrorString)(status);
+    return {{kBackend, 0, "", true, 0, Isa::automatic, "no GPU or no suitable driver was found (" + reason + ")"}};
+  }
+  std::vector<DeviceInfo> devices;
+  for (int index = 0; index < count; ++index) {
+    Properties properties{};
+    const auto read = HITWEAVE_GPU(GetDeviceProperties)(&properties, index);
+    // Probing opens a context, which would cost memory on the cards that other jobs use.
+    const std::string problem = read != HITWEAVE_GPU(Success) ? HITWEAVE_GPU(GetErrorString)(read)
+                                : count == 1                  ? problem_with(index)
+                                                              : "";
+    devices.push_back({kBackend, index, properties.name, true, properties.totalGlobalMem, Isa::automatic, problem});
+  }
+  return devices;
+}
+
+std::unique_ptr<compute::Device> open_gpu(const DeviceInfo& info) {
+  const std::string problem = problem_with(info.index);
+  if (!problem.empty()) throw Error(info.name + " cannot run this build: " + problem);
+  return std::make_unique<GpuDevice>(info);
+}
+
+}  // namespace
+}  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE
+
+template <>
+hitweave::compute::Driver hitweave::compute::driver_for<hitweave::compute::Target::HITWEAVE_TARGET>() {
+  return {list_gpus, open_gpu};
+}

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "compute/gpu/runtime.hpp"
+#include "compute/gpu/warp.hpp"
+#include "compute/simt_team.hpp"
+#include "compute/stream.hpp"
+
+namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
+
+// A multiprocessor holds twice as many warps as blocks, so a block carries two independent teams.
+inline constexpr int kTeamsPerBlock = 2;
+inline constexpr int kLaneBlockSize = 64;
+
+template <class Kernel>
+__global__ void run_teams(const Kernel kernel, int groups) {
+  __shared__ typename Kernel::Shared shared[kTeamsPerBlock];
+  const int group = static_cast<int>(blockIdx.x * kTeamsPerBlock + threadIdx.y);
+  if (group < groups) kernel(SimtTeam<Warp>{}, shared[threadIdx.y], group);
+}
+
+template <class Kernel>
+__global__ void __launch_bounds__(kLaneBlockSize) run_lanes(const Kernel kernel, const int* count) {
+  const int item = static_cast<int>(blockIdx.x * kLaneBlockSize + threadIdx.x);
+  if (item < *count) kernel(item, true);
+}
+
+template <class Kernel>
+void start_teams(compute::Stream& stream, const Kernel& kernel, int groups) {
+  const GpuQueue& queue = *static_cast<GpuQueue*>(stream.native());
+  const int blocks = (groups + kTeamsPerBlock - 1) / kTeamsPerBlock;
+  run_teams<<<blocks, dim3(queue.team_size, kTeamsPerBlock), 0, queue.stream>>>(kernel, groups);
+  require(HITWEAVE_GPU(GetLastError)(), Kernel::kName);
+}
+
+template <class Kernel>
+void start_lanes(compute::Stream& stream, const Kernel& kernel, const int* count, int limit) {
+  const GpuQueue& queue = *static_cast<GpuQueue*>(stream.native());
+  const int blocks = (limit + kLaneBlockSize - 1) / kLaneBlockSize;
+  run_lanes<<<blocks, kLaneBlockSize, 0, queue.stream>>>(kernel, count);
+  require(HITWEAVE_GPU(GetLastError)(), Kernel::kName);
+}
+
+}  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE

@@ -1,0 +1,20 @@
+#pragma once
+
+// The build compiles each pipeline once per target and defines HITWEAVE_TARGET as that target's name.
+// Kernel code lives in a namespace of the target's own, so the linker cannot mix two compilations.
+
+#define HITWEAVE_JOIN_EXPANDED(a, b) a##b
+#define HITWEAVE_JOIN(a, b) HITWEAVE_JOIN_EXPANDED(a, b)
+#define HITWEAVE_TARGET_NAMESPACE HITWEAVE_JOIN(on_, HITWEAVE_TARGET)
+
+#if defined(HITWEAVE_TARGET_HIP)
+#include <hip/hip_runtime.h>
+#elif defined(HITWEAVE_TARGET_SYCL)
+#include <sycl/sycl.hpp>
+#endif
+
+#if defined(HITWEAVE_TARGET_CUDA) || defined(HITWEAVE_TARGET_HIP)
+#define HITWEAVE_FN __device__ __forceinline__
+#else
+#define HITWEAVE_FN [[gnu::always_inline]] inline
+#endif

@@ -1,0 +1,57 @@
+#pragma once
+
+// Operations on single numbers that round alike on every target.
+
+#include <cstdint>
+
+#include "compute/qualifier.hpp"
+
+namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
+
+HITWEAVE_FN float select(bool condition, float yes, float no) { return condition ? yes : no; }
+HITWEAVE_FN int select(bool condition, int yes, int no) { return condition ? yes : no; }
+HITWEAVE_FN bool any(bool condition) { return condition; }
+HITWEAVE_FN int min(int a, int b) { return a < b ? a : b; }
+HITWEAVE_FN int max(int a, int b) { return a > b ? a : b; }
+HITWEAVE_FN float to_float(int value) { return static_cast<float>(value); }
+HITWEAVE_FN int truncate(float value) { return static_cast<int>(value); }
+
+// Targets differ in which of two zeros, or of a NaN and a number, `min` and `max` return.
+// Kernels keep NaNs out and do not let the sign of such a zero reach a result.
+#if defined(HITWEAVE_TARGET_CUDA) || defined(HITWEAVE_TARGET_HIP)
+
+HITWEAVE_FN float min(float a, float b) { return fminf(a, b); }
+HITWEAVE_FN float max(float a, float b) { return fmaxf(a, b); }
+HITWEAVE_FN float abs(float value) { return fabsf(value); }
+HITWEAVE_FN float sqrt(float value) { return sqrtf(value); }
+HITWEAVE_FN float copy_sign(float size, float sign) { return copysignf(size, sign); }
+HITWEAVE_FN int count_bits(std::uint32_t bits) { return static_cast<int>(__popc(bits)); }
+HITWEAVE_FN std::uint32_t bits_of(float value) { return __float_as_uint(value); }
+HITWEAVE_FN float float_of(std::uint32_t bits) { return __uint_as_float(bits); }
+
+#else
+
+#if defined(__SYCL_DEVICE_ONLY__)
+HITWEAVE_FN float min(float a, float b) { return __builtin_fminf(a, b); }
+HITWEAVE_FN float max(float a, float b) { return __builtin_fmaxf(a, b); }
+#else
+HITWEAVE_FN float min(float a, float b) { return a < b ? a : b; }
+HITWEAVE_FN float max(float a, float b) { return a > b ? a : b; }
+#endif
+HITWEAVE_FN float abs(float value) { return __builtin_fabsf(value); }
+HITWEAVE_FN float copy_sign(float size, float sign) { return __builtin_copysignf(size, sign); }
+HITWEAVE_FN int count_bits(std::uint32_t bits) { return __builtin_popcount(bits); }
+HITWEAVE_FN std::uint32_t bits_of(float value) { return __builtin_bit_cast(std::uint32_t, value); }
+HITWEAVE_FN float float_of(std::uint32_t bits) { return __builtin_bit_cast(float, bits); }
+
+HITWEAVE_FN float sqrt(float value) {
+#if defined(__CUDA_ARCH__)
+  return __nvvm_sqrt_rn_f(value);  // clang's own square root for NVIDIA is the approximate one
+#else
+  return __builtin_sqrtf(value);
+#endif
+}
+
+#endif
+
+}  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE

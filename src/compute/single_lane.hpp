@@ -1,0 +1,26 @@
+#pragma once
+
+// Lanes of width one: a GPU thread, or portable CPU code.
+
+#include "compute/qualifier.hpp"
+
+namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
+
+using Floats = float;
+using Ints = int;
+using Mask = bool;
+inline constexpr int kLanes = 1;
+
+HITWEAVE_FN Ints count_from(int first) { return first; }
+HITWEAVE_FN int first_lane(Ints values) { return values; }
+HITWEAVE_FN Floats gather(const float* base, Ints index) { return base[index]; }
+HITWEAVE_FN Ints gather(const int* base, Ints index) { return base[index]; }
+HITWEAVE_FN Floats load(const float* from) { return *from; }
+HITWEAVE_FN Ints load(const int* from) { return *from; }
+HITWEAVE_FN void store(float* to, Floats values) { *to = values; }
+HITWEAVE_FN void store(int* to, Ints values) { *to = values; }
+HITWEAVE_FN float largest(Floats values) { return values; }
+HITWEAVE_FN int first_true(Mask /*mask*/) { return 0; }
+HITWEAVE_FN float lane_of(Floats values, int /*lane*/) { return values; }
+
+}  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE

@@ -1,0 +1,35 @@
+#include "compute/stream.hpp"
+
+#include <algorithm>
+
+#include "compute/stage_clock.hpp"
+
+namespace hitweave::compute {
+
+void StageClock::start() { started_ = std::chrono::steady_clock::now(); }
+
+void StageClock::stop(const char* stage) {
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - started_;
+  auto known = std::find_if(times_.begin(), times_.end(), [&](const StageTime& time) { return time.stage == stage; });
+  if (known == times_.end()) known = times_.insert(known, {stage, 0.0});
+  known->seconds += elapsed.count();
+}
+
+Stream::Stream() = default;
+Stream::~Stream() = default;
+
+void Stream::time_stages(StageClock* clock) { clock_ = clock; }
+
+void Stream::begin_stage() {
+  if (clock_ == nullptr) return;
+  wait();
+  clock_->start();
+}
+
+void Stream::end_stage(const char* name) {
+  if (clock_ == nullptr) return;
+  wait();
+  clock_->stop(name);
+}
+
+}  // namespace hitweave::compute

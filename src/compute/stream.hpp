@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+
+namespace hitweave::compute {
+
+class StageClock;
+
+/// An in-order queue of copies and kernels. This header is seen by kernel translation units, so it
+/// holds no standard containers and no inline code (see "Instruction sets" in docs/architecture.md).
+class Stream {
+ public:
+  Stream();
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  virtual ~Stream();
+
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void wait() = 0;
+
+  /// The back end's own queue, for its launcher.
+  virtual void* native() = 0;
+
+  /// With a clock, every kernel runs alone and is timed. Null switches that off.
+  void time_stages(StageClock* clock);
+  void begin_stage();
+  void end_stage(const char* name);
+
+ private:
+  StageClock* clock_ = nullptr;
+};
+
+}  // namespace hitweave::compute

@@ -1,0 +1,51 @@
+#include <algorithm>
+
+#include "compute/executor.hpp"
+
+namespace hitweave::compute {
+namespace {
+
+/// One host thread feeds a ring of streams, so that an upload, kernels and a download overlap.
+class StreamExecutor : public Executor {
+ public:
+  StreamExecutor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options)
+      : Executor(device, algorithm, std::move(shape), options) {
+    add_workers(kStreams, kStreams);
+  }
+
+  [[nodiscard]] int threads() const override { return 1; }
+
+ private:
+  static constexpr std::size_t kStreams = 4;
+
+  /// Large slices fill the device. A middling batch is still cut up, for the sake of the overlap.
+  [[nodiscard]] std::size_t slice_hits(std::size_t batch_hits) const override {
+    return std::clamp<std::size_t>(batch_hits / (2 * kStreams), 1 << 18, 1 << 21);
+  }
+
+  void run_slices(const Job& job) override {
+    constexpr std::size_t kLag = kStreams - 1;
+    for (std::size_t turn = 0; turn < slices() + kLag; ++turn) {
+      if (turn < slices()) start(job, turn, workers_[turn % kStreams], parcels_[turn % kStreams]);
+      if (turn >= kLag && !job.on_device) finish((turn - kLag) % kStreams);
+    }
+  }
+
+  void finish(std::size_t index) {
+    Stream& stream = *workers_[index].stream;
+    stream.wait();
+    if (outgrows_result(parcels_[index])) {
+      for (Worker& worker : workers_) worker.stream->wait();
+    }
+    place(parcels_[index]);
+    deliver(parcels_[index], stream);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_stream_executor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options) {
+  return std::make_unique<StreamExecutor>(device, algorithm, std::move(shape), options);
+}
+
+}  // namespace hitweave::compute

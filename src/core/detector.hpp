@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/schema.hpp"
+#include "hitweave/reconstructor.hpp"
+
+namespace hitweave {
+
+namespace compute {
+class Algorithm;
+class Device;
+}  // namespace compute
+
+/// Makes a sample: the table `hits`, and the truth.
+class Simulator {
+ public:
+  virtual ~Simulator() = default;
+
+  /// An event depends on the seed and its number alone. May be called from several threads.
+  [[nodiscard]] virtual Tables events(std::uint64_t seed, std::int64_t first, std::int64_t count) const = 0;
+};
+
+/// One figure of merit. It has no value where nothing could be counted.
+struct Figure {
+  std::string name;
+  std::optional<double> value;
+  std::string unit;
+};
+
+/// A count in the `events` table of hits that were set aside.
+struct SetAside {
+  std::string column;
+  std::string reason;
+  std::string if_most;  ///< what is probably wrong if this befalls most hits; empty if that is no error
+};
+
+/// All that the command line and the API know of a detector. api/detectors.cpp lists them.
+struct Detector {
+  std::string name;
+  std::string title;
+
+  std::vector<Setting> settings;
+  std::vector<Setting> simulation_settings;
+  std::map<std::string, Schema> files;  ///< the settings that name a table file
+
+  Schema hits;  ///< after the `event` column
+  std::size_t max_event_rows;
+  std::vector<ResultSpec> result;
+  std::vector<SetAside> set_aside;
+
+  /// What `evaluate` reads of a sample, and of a result.
+  std::map<std::string, Schema> truth;
+  std::map<std::string, Schema> evaluated;
+
+  std::unique_ptr<compute::Algorithm> (*make_algorithm)(const Conditions&, compute::Device&);
+  std::unique_ptr<Simulator> (*make_simulator)(const Conditions&);
+  Table (*geometry)(const Conditions&, bool per_channel);
+  std::vector<Figure> (*evaluate)(const Conditions&, const Tables& sample, const Tables& result);
+};
+
+}  // namespace hitweave

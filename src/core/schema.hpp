@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "hitweave/table.hpp"
+
+namespace hitweave {
+
+/// A column that a detector reads. The name ends in its unit; files may use another unit or an alias.
+struct ColumnSpec {
+  enum class Need : std::uint8_t {
+    required,
+    optional,
+    alternative,  ///< the first of the alternatives that is present is read, and one must be
+  };
+
+  std::string name;
+  Type type;
+  Need need = Need::required;
+  std::vector<std::string> aliases = {};
+
+  /// A missing or out-of-range value becomes -1 or NaN, for the detector to set aside, instead of an error.
+  bool lenient = false;
+};
+
+/// A file without a header has these columns in this order.
+using Schema = std::vector<ColumnSpec>;
+
+/// How a result table hangs under an earlier one. In memory a count column divides its rows among the
+/// parent's; in files each row carries the parent's keys instead.
+struct Nesting {
+  std::string parent;
+  std::string count_column;
+  std::string index_column;  ///< numbers the rows within their parent; empty if nothing refers to them
+};
+
+struct ResultSpec {
+  Table columns;  ///< without rows
+  Nesting nesting = {};
+};
+
+}  // namespace hitweave

@@ -1,0 +1,131 @@
+#include "ft/algorithm.hpp"
+
+#include <array>
+
+#include "compute/dispatch.hpp"
+#include "ft/build_model.hpp"
+#include "ft/pipeline.hpp"
+
+namespace hitweave::ft {
+namespace {
+
+constexpr std::size_t kEvents = 0;
+constexpr std::size_t kTracks = 1;
+constexpr std::size_t kTrackHits = 2;
+
+constexpr std::array<const char*, kParameters> kParameterNames{"x_cm", "y_cm", "tx", "ty", "qop_per_gev"};
+constexpr std::array<const char*, kParameters> kSigmaNames{"sigma_x_cm", "sigma_y_cm", "sigma_tx", "sigma_ty", "sigma_qop_per_gev"};
+constexpr std::array<const char*, kCorrelations> kCorrelationNames{"corr_x_y",   "corr_x_tx",  "corr_y_tx",  "corr_x_ty",   "corr_y_ty",
+                                                                   "corr_tx_ty", "corr_x_qop", "corr_y_qop", "corr_tx_qop", "corr_ty_qop"};
+
+/// The one list of the result's columns: calls `column(table, name, pointer to its values)` for each.
+template <class Visit>
+void for_each_column(Workspace& work, Visit column) {
+  EventColumns& events = work.events;
+  column(kEvents, "status", events.status);
+  column(kEvents, "n_hits", events.n_hits);
+  column(kEvents, "n_tracks", events.n_tracks);
+  column(kEvents, "n_unknown_straw", events.n_unknown_straw);
+  column(kEvents, "n_bad_value", events.n_bad_value);
+  column(kEvents, "n_masked", events.n_masked);
+  column(kEvents, "n_repeated", events.n_repeated);
+
+  TrackColumns& tracks = work.tracks;
+  column(kTracks, "charge", tracks.charge);
+  column(kTracks, "p_gev", tracks.p);
+  column(kTracks, "z_cm", tracks.z);
+  for (int i = 0; i < kParameters; ++i) column(kTracks, kParameterNames[i], tracks.parameter[i]);
+  for (int i = 0; i < kParameters; ++i) column(kTracks, kSigmaNames[i], tracks.sigma[i]);
+  for (int i = 0; i < kCorrelations; ++i) column(kTracks, kCorrelationNames[i], tracks.correlation[i]);
+  column(kTracks, "chi2", tracks.chi2);
+  column(kTracks, "ndf", tracks.ndf);
+  column(kTracks, "n_hits", tracks.n_hits);
+  column(kTracks, "stations", tracks.stations);
+  column(kTracks, "scattering_scale", tracks.scattering_scale);
+
+  column(kTrackHits, "hit", work.track_hits.hit);
+  column(kTrackHits, "residual_cm", work.track_hits.residual);
+}
+
+/// Tracks share at most half of their hits with better ones.
+constexpr std::size_t kTrackHitsPerHit = 2;
+
+class ForwardTracker : public compute::Algorithm {
+ public:
+  ForwardTracker(const Constants& constants, compute::Device& device)
+      : target_(device.target()),
+        model_(device.upload(&constants.model, sizeof(Model))),
+        straws_(device.upload(constants.straws.data(), constants.straws.size() * sizeof(Straw))),
+        rank_of_id_(device.upload(constants.rank_of_id.data(), constants.rank_of_id.size() * sizeof(int))) {}
+
+  [[nodiscard]] compute::Footprint footprint() const override {
+    constexpr std::size_t kPerCandidate = sizeof(Candidate) + sizeof(FitBlock) / kWidestLanes + 32 * sizeof(float);
+    constexpr std::size_t kPerHit = sizeof(Hit) + 3 * sizeof(Segment) / kHitsPerSegment + kPerCandidate / kHitsPerCandidate + 32;
+    return {64 << 10, kSpareCandidates * kPerCandidate + sizeof(EventCounts) + (kLayers + 16) * sizeof(int), kPerHit};
+  }
+
+  void enqueue(compute::Stream& stream, compute::Arena& scratch, compute::Slice& slice) const override {
+    const std::size_t events = slice.n_events;
+    const std::size_t hits = slice.n_hits;
+    const std::size_t candidates = hits / kHitsPerCandidate + events * kSpareCandidates;
+
+    Workspace work{};
+    work.model = reinterpret_cast<const Model*>(model_.get());
+    work.straws = reinterpret_cast<const Straw*>(straws_.get());
+    work.rank_of_id = reinterpret_cast<const int*>(rank_of_id_.get());
+    work.input = {slice.n_events, slice.event_offsets, static_cast<const int*>(slice.columns[0].data),
+                  static_cast<const float*>(slice.columns[1].data), slice.columns[1].name == "drift_time_ns"};
+
+    const auto take = [&]<class T>(T*& buffer, std::size_t count) { buffer = scratch.take<T>(count); };
+    take(work.hits, hits);
+    take(work.rank_of_row, hits);
+    take(work.per_hit, hits);
+    take(work.first_hit, events * (kLayers + 1));
+    take(work.counts, events);
+    take(work.lines, hits / kHitsPerSegment);
+    take(work.kept_lines, hits / kHitsPerSegment);
+    take(work.segments, hits / kHitsPerSegment);
+    take(work.candidates, candidates);
+    take(work.n_fits, 1);
+    take(work.candidate_of_fit, candidates);
+    take(work.fit_of_track, candidates);
+    take(work.fits, candidates / kWidestLanes + 1);
+    work.candidate_limit = static_cast<int>(candidates);
+
+    const std::array<std::size_t, 3> most_rows{events, candidates, kTrackHitsPerHit * hits};
+    for_each_column(work, [&]<class T>(std::size_t table, const char* name, T*& values) {
+      values = slice.output<T>(table, name, most_rows[table]);
+    });
+    const auto rows = [&](int* sizes, std::size_t table) {
+      return compute::PrefixSums{slice.n_events, sizes, scratch.take<int>(events), slice.row_counts + table,
+                                 scratch.take<int>(events / compute::kPrefixTile + 1)};
+    };
+    work.track_rows = rows(work.events.n_tracks, kTracks);
+    work.track_hit_rows = rows(scratch.take<int>(events), kTrackHits);
+
+    compute::BuiltTargets::dispatch(target_, [&](auto target) { run_pipeline<target()>(stream, work); });
+  }
+
+ private:
+  compute::Target target_;
+  compute::DeviceMemory model_, straws_, rank_of_id_;
+};
+
+}  // namespace
+
+std::vector<ResultSpec> result_tables() {
+  std::vector<ResultSpec> tables{{{"events", {}}},
+                                 {{"tracks", {}}, {"events", "n_tracks", "track"}},
+                                 {{"track_hits", {}}, {"tracks", "n_hits", ""}}};
+  Workspace unused{};
+  for_each_column(unused, [&]<class T>(std::size_t table, const char* name, T*& /*values*/) {
+    tables[table].columns.columns.emplace_back(name, type_of<T>());
+  });
+  return tables;
+}
+
+std::unique_ptr<compute::Algorithm> make_algorithm(const Conditions& conditions, compute::Device& device) {
+  return std::make_unique<ForwardTracker>(build_model(conditions), device);
+}
+
+}  // namespace hitweave::ft

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "ft/model.hpp"
+#include "hitweave/reconstructor.hpp"
+
+namespace hitweave::ft {
+
+/// Everything that the kernels read besides the hits.
+struct Constants {
+  Model model;
+  std::vector<Straw> straws;    // by rank
+  std::vector<int> rank_of_id;  // or kUnknownStraw, or kMaskedStraw
+};
+
+Constants build_model(const Conditions& conditions);
+
+/// The variance of the scattering angle per radiation length and (q/p)^2: Highland's formula, with
+/// its logarithm taken at the thickness of one station.
+inline constexpr double kScatteringPerX0 = (0.0136 * 0.83) * (0.0136 * 0.83);
+
+}  // namespace hitweave::ft

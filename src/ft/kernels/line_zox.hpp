@@ -1,0 +1,98 @@
+#pragma once
+
+#include "compute/kernel.hpp"
+#include "ft/kernels/road.hpp"
+
+namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
+
+/// Hits on a line this good are claimed. Those on weaker lines stay free for others.
+inline constexpr float kSureLine = 5.8F;
+
+/// Finds the ZOX projections of tracks in FT12 or FT56. Each axial hit that is on no line yet is a
+/// seed. Its partner is the later hit whose wire-to-wire road holds the most wires, and the best
+/// tangent in that road becomes a line. Any layer can seed, so missing outer layers lose nothing.
+struct LineZOX {
+  static constexpr const char* kName = "LineZOX";
+  using Shared = RoadMemory;
+  Workspace work;
+
+  /// Half the width of a wire-to-wire road, in straw radii: both ends and each wire can be one off.
+  static constexpr float kRoadWidth = 2.4F;
+
+  /// FT56 lies in the fringe field. A track from near the target tells its q/p by its slope, and that
+  /// is close enough for the little it bends here, even if it comes from somewhere else.
+  HITWEAVE_FN static float likely_qop(const Model& model, int station, float x, float tx) {
+    if (station == kFt12) return 0.0F;
+    const Station& here = model.stations[station];
+    const float tx_before = (x + tx * (model.z_bend - here.z)) / model.z_bend;
+    const float turn = tx / sqrt(1.0F + tx * tx) - tx_before;
+    return clamp(qop_of_turn(turn, here.kick - model.stations[kFt12].kick), -model.cuts.max_qop, model.cuts.max_qop);
+  }
+
+  template <class Team>
+  HITWEAVE_FN static Best<1> best_partner(const Team& team, const Event& event, const int* layers, const Hit& seed) {
+    const Hit* hits = event.hits;
+    const int first = layers[(seed.layer_in_view | 1) + 1];
+    return team.template best_of<1>(layers[kViewLayers] - first, [&](Ints index) {
+      const Ints partner = index + first;
+      const Floats tx =
+          (gather_member(hits, hits->u, partner) - seed.u) / (gather_member(hits, hits->dz, partner) - seed.dz);
+      const Floats x = seed.u - tx * seed.dz;
+      const Floats width = (kRoadWidth * event.model.straw_radius) * (1.0F + 0.5F * tx * tx);
+      const Floats votes = count_wires(hits, layers, width, [&](const Hit& hit) { return x + tx * hit.dz; });
+      return Bid<1>{select(abs(tx) < event.model.cuts.max_slope, votes, Floats(0.0F)), {tx}};
+    });
+  }
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int group) const {
+    const Event event(work, event_of(group));
+    const Model& model = event.model;
+    const int station = outer_station_of(group);
+    const int* layers = event.layers(station, kAxial);
+    Segment* lines = work.lines + event.first_segment(station);
+    const float least_score = to_float(model.cuts.min_view_hits) - 1.0F;
+
+    int n_lines = 0;
+    for (int i = layers[0]; i < layers[kViewLayers - 2]; ++i) {
+      if (event.hits[i].on_line != 0) continue;
+      const Hit seed = event.hits[i];
+      const Best<1> partner = best_partner(team, event, layers, seed);
+      if (!(partner.score > least_score)) continue;
+
+      const float tx = partner.value[0];
+      const float x = seed.u - tx * seed.dz;
+      const Guess guess{x, 0.0F, tx, 0.0F, likely_qop(model, station, x, tx)};
+      const float reach = kRoadWidth * model.straw_radius * (1.0F + 0.5F * tx * tx);
+      const Road road(team, shared, event, station, kAxial, guess, {reach, 1.0F, 0.0F});
+      const Line line = road.best_line(team, false);
+      if (!(line.score > least_score)) continue;
+      if (n_lines == event.segment_room(station)) {
+        event.give_up(team);
+        break;
+      }
+
+      Segment& found = lines[n_lines];
+      const int n_hits = road.take_hits(team, line, found.links);
+      const std::uint32_t fresh = team.sum(kViewLayers, [&](int layer) {
+        if (found.links[layer] == kNoLink) return false;
+        Hit& hit = event.hits[hit_of(found.links[layer])];
+        const bool was_free = hit.on_line == 0;
+        hit.on_line = 1;
+        if (line.score > kSureLine) hit.weight = kClaimed;
+        return was_free;
+      });
+      if (fresh == 0 || n_hits < model.cuts.min_view_hits) continue;
+      team.once([&] {
+        found.guess = moved(guess, kAxial, line);
+        found.slope_error[kAxial] = line.slope_error;
+        found.score = line.score;
+        found.n_hits = static_cast<std::int16_t>(n_hits);
+      });
+      ++n_lines;
+    }
+    team.once([&] { event.counts.lines[station] = n_lines; });
+  }
+};
+
+}  // namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE

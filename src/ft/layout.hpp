@@ -1,0 +1,37 @@
+#pragma once
+
+// The shape of the Forward Tracker that the kernels are written for.
+//
+// A station is a pair of chambers: FT12, FT34 or FT56. Its 16 layers form two views of 8, axial
+// (vertical wires) and stereo, and a view is 4 double layers. Kernels number layers view by view;
+// `slot` is that number, and `layer` the position along the beam.
+
+namespace hitweave::ft {
+
+inline constexpr int kStations = 3;
+inline constexpr int kFt12 = 0;
+inline constexpr int kFt34 = 1;
+inline constexpr int kFt56 = 2;
+
+inline constexpr int kViewLayers = 8;
+inline constexpr int kDoubleLayers = 4;
+inline constexpr int kStationLayers = 16;
+inline constexpr int kViews = 6;
+inline constexpr int kLayers = 48;
+
+inline constexpr int kAxial = 0;
+inline constexpr int kStereo = 1;
+
+/// The slots of a station's layers, a hex digit each from the right: chambers run axial, axial,
+/// 4 stereo, axial, axial.
+inline constexpr unsigned long long kSlotsInStation = 0x76FEDC5432BA9810;
+
+inline constexpr int kMaxStraws = 32768;
+inline constexpr int kMaxStrawId = 1 << 20;
+inline constexpr int kMaxEventHits = 16384;  // usable ones: a link must fit 15 bits
+inline constexpr int kMaxEventRows = 65535;  // with those that are set aside
+
+/// No CPU has more lanes. Arrays that lanes load or store are padded to this.
+inline constexpr int kWidestLanes = 16;
+
+}  // namespace hitweave::ft

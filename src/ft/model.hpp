@@ -1,0 +1,93 @@
+#pragma once
+
+// The detector, its field and the cuts as the kernels see them: plain numbers, built once on the host.
+
+#include <cstdint>
+
+#include "ft/layout.hpp"
+
+namespace hitweave::ft {
+
+/// A step along z. The field's kick to sx, per unit of q/p, is split between the step's two ends so
+/// that position and direction both come out right; `focus` is the kick of the fringe field Bz.
+template <class Number>
+struct StepOf {
+  Number dz, kick_in, kick_out, focus;
+};
+using Step = StepOf<float>;
+
+/// The layers of one view, each as a step from the centre of its station.
+struct View {
+  float dz[kWidestLanes], kick_in[kWidestLanes], kick_out[kWidestLanes], focus[kWidestLanes];
+  float tilt[kWidestLanes];  // dx/dy of the wires
+  float gain[kViewLayers];   // shift in the view's coordinate, x or y, per shift across the wires
+  float y_reach;             // of the longest straw
+};
+
+inline constexpr int kHops = 4;
+
+struct Station {
+  float z;
+  float kick;  // the field integral from FT34's centre, in GeV/c
+  Step to_ft34[kHops], from_ft34[kHops];
+  Step to_last_layer;
+};
+
+/// A plane where the Kalman filter stops on its way upstream: a layer, or a point between stations.
+struct Stop {
+  Step step;         // from the previous stop
+  float scattering;  // variance of the angle, per (q/p)^2
+  float loss;        // in GeV
+  float tilt;
+  int slot;            // or -1
+  int enters_station;  // or -1
+};
+
+inline constexpr int kMaxStops = 64;
+inline constexpr int kCurvePoints = 512;
+
+/// Equally spaced samples of a function.
+struct SampledCurve {
+  float first, last, per_unit;
+  float value[kCurvePoints + 1];
+};
+
+/// Straws are ranked by slot, then by their wire's x at y = 0, which is `u`.
+struct Straw {
+  float u, y_centre, y_reach, time_offset;
+  int slot;
+};
+
+inline constexpr int kUnknownStraw = -1;
+inline constexpr int kMaskedStraw = -2;
+
+/// See ft/settings.cpp for their meaning.
+struct Cuts {
+  int max_event_hits;
+  float max_slope, max_qop;
+  float line_tolerance, field_tolerance;
+  int min_view_hits, min_track_hits;
+  float hit_gate, max_chi2_per_ndf, max_shared, max_scattering_scale;
+};
+
+struct Model {
+  Cuts cuts;
+  View views[kViews];
+  Station stations[kStations];
+  Stop stops[kMaxStops];
+  int n_stops;
+
+  float z_first;           // the first layer, where tracks are reported
+  float z_bend;            // where the lines before and after the dipole cross
+  float scattering_angle;  // of one station with its air, per q/p
+  float assumed_qop;       // stands in for q/p in scattering where the field is too weak to measure it
+  float mass_squared;
+  bool has_field;
+
+  float straw_radius, max_radius, hit_sigma;
+  SampledCurve sigma_of_radius, radius_of_time;
+  int first_straw[kLayers + 1];
+  int n_ids;
+};
+
+}  // namespace hitweave::ft

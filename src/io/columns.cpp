@@ -1,0 +1,117 @@
+#include "io/columns.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "core/text.hpp"
+#include "hitweave/error.hpp"
+
+namespace hitweave::io {
+namespace {
+
+struct Unit {
+  std::string_view name, quantity;
+  double size;
+};
+
+constexpr std::array kUnits{
+    Unit{"m", "length", 1e6},    Unit{"cm", "length", 1e4}, Unit{"mm", "length", 1e3}, Unit{"um", "length", 1},
+    Unit{"us", "time", 1e6},     Unit{"ns", "time", 1e3},   Unit{"ps", "time", 1},     Unit{"gev", "energy", 1e3},
+    Unit{"mev", "energy", 1},    Unit{"t", "field", 1e3},   Unit{"mt", "field", 1},    Unit{"deg", "angle", 1},
+    Unit{"rad", "angle", 57.29577951308232}};
+
+/// A name without case or punctuation, apart from its unit: "Tube ID" is tubeid, "Radius [mm]" radius in mm.
+struct Name {
+  std::string stem;
+  const Unit* unit = nullptr;
+
+  explicit Name(std::string_view written) {
+    std::string text = lower_case(written);
+    for (const std::string_view micro : {"\xC2\xB5", "\xCE\xBC", "\xB5"}) {
+      if (const auto at = text.find(micro); at != std::string::npos) text.replace(at, micro.size(), "u");
+    }
+    std::vector<std::string> words(1);
+    for (const char letter : text) {
+      if ((letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9')) {
+        words.back() += letter;
+      } else if (!words.back().empty()) {
+        words.emplace_back();
+      }
+    }
+    if (words.back().empty()) words.pop_back();
+    for (const Unit& known : kUnits) unit = words.size() > 1 && words.back() == known.name ? &known : unit;
+    if (unit != nullptr) words.pop_back();
+    for (const std::string& word : words) stem += word;
+  }
+};
+
+/// The factor from the file's unit to the spec's, if `found` is a name of this column.
+std::optional<double> factor_for(const Name& found, const ColumnSpec& spec) {
+  const Name wanted(spec.name);
+  const bool alias = std::any_of(spec.aliases.begin(), spec.aliases.end(),
+                                 [&](const std::string& other) { return Name(other).stem == found.stem; });
+  if (found.stem != wanted.stem && !alias) return std::nullopt;
+  if (found.unit == nullptr || found.unit == wanted.unit) return 1;
+  if (wanted.unit == nullptr || found.unit->quantity != wanted.unit->quantity) return std::nullopt;
+  return found.unit->size / wanted.unit->size;
+}
+
+}  // namespace
+
+std::vector<Binding> bind_columns(const std::vector<std::string>& names, const Schema& schema, std::string_view origin) {
+  const std::vector<Name> parsed(names.begin(), names.end());
+  std::vector<Binding> bindings;
+  bool has_alternative = false;
+  for (const ColumnSpec& spec : schema) {
+    const bool is_alternative = spec.need == ColumnSpec::Need::alternative;
+    if (is_alternative && has_alternative) continue;
+    std::vector<Binding> found;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (const auto factor = factor_for(parsed[i], spec)) found.push_back({spec, i, *factor});
+    }
+    // The documented name wins over aliases and other units.
+    const auto is_exact = [&](const Binding& own) { return lower_case(names[own.source]) == spec.name; };
+    if (std::any_of(found.begin(), found.end(), is_exact)) std::erase_if(found, std::not_fn(is_exact));
+    if (found.size() > 1) {
+      throw InputError(fmt::format("{}: columns {} and {} both look like {}; rename or remove one", origin,
+                                   shown(names[found[0].source]), shown(names[found[1].source]), spec.name));
+    }
+    if (found.empty()) continue;
+    bindings.push_back(found.front());
+    has_alternative = has_alternative || is_alternative;
+  }
+  return bindings;
+}
+
+std::string missing_column(const std::vector<Binding>& bindings, const Schema& schema) {
+  std::string alternatives;
+  bool has_alternative = false;
+  for (const ColumnSpec& spec : schema) {
+    const bool bound = std::any_of(bindings.begin(), bindings.end(), [&](const Binding& own) { return own.spec.name == spec.name; });
+    if (spec.need == ColumnSpec::Need::required && !bound) return spec.name;
+    if (spec.need != ColumnSpec::Need::alternative) continue;
+    alternatives += (alternatives.empty() ? "" : " or ") + spec.name;
+    has_alternative = has_alternative || bound;
+  }
+  return has_alternative ? "" : alternatives;
+}
+
+std::vector<Binding> bind_all_columns(const std::vector<std::string>& names, const Schema& schema, std::string_view origin) {
+  std::vector<Binding> bindings = bind_columns(names, schema, origin);
+  const std::string missing = missing_column(bindings, schema);
+  if (missing.empty()) return bindings;
+  constexpr std::size_t kMostShown = 40;
+  const std::span some(names.data(), std::min(names.size(), kMostShown));
+  throw InputError(fmt::format("{}: there is no column {}; the columns are {}", origin, missing, listed(some, shown)));
+}
+
+Table shape_of(const std::vector<Binding>& bindings) {
+  Table table;
+  for (const Binding& binding : bindings) table.columns.emplace_back(binding.spec.name, binding.spec.type);
+  return table;
+}
+
+}  // namespace hitweave::io

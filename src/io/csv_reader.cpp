@@ -1,0 +1,243 @@
+#include "io/csv_reader.hpp"
+
+#include <fast_float/fast_float.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <set>
+
+#include "core/text.hpp"
+#include "hitweave/error.hpp"
+#include "io/columns.hpp"
+#include "io/csv_dialect.hpp"
+#include "io/line_reader.hpp"
+
+namespace hitweave::io {
+namespace {
+
+bool marks_absence(std::string_view field) {
+  const std::string word = lower_case(field);
+  return word.empty() || word == "na" || word == "n/a" || word == "#n/a" || word == "<na>" || word == "null" || word == "none";
+}
+
+std::optional<std::int64_t> to_integer(std::string_view field) {
+  std::int64_t value = 0;
+  const auto [end, error] = std::from_chars(field.data(), field.data() + field.size(), value);
+  return error == std::errc{} && end == field.data() + field.size() ? std::optional(value) : std::nullopt;
+}
+
+class CsvReader : public TableReader {
+ public:
+  CsvReader(const Path& path, const Schema& schema) : lines_(path) {
+    constexpr std::size_t kLinesToInspect = 200;
+    std::size_t filled = 0;
+    for (std::string_view line; filled < kLinesToInspect && head_.size() < 100 * kLinesToInspect && lines_.next(line);) {
+      if (line.find('\0') != std::string_view::npos) fail(lines_.line_number(), "this is not a text file");
+      head_.emplace_back(line);
+      filled += is_filler(line) ? 0 : 1;
+    }
+    dialect_ = detect_dialect(head_, schema, lines_.name());
+    next_in_head_ = dialect_.first_data_line;
+    if (dialect_.n_fields == 0) throw InputError(fmt::format("{} is empty: it has no header and no rows", lines_.name()));
+    if (dialect_.names.empty()) name_by_position(schema);
+    if (!schema.empty()) bind(bind_all_columns(dialect_.names, schema, where_line(dialect_.header_line + 1)));
+  }
+
+  [[nodiscard]] const Dialect& dialect() const { return dialect_; }
+
+  /// Reads every column, with these types. Unnamed ones, such as an index, are called by their position.
+  void bind_all(const std::function<Type(const std::string&)>& type_of_column) {
+    std::vector<Binding> bindings;
+    std::set<std::string> seen;
+    for (std::size_t i = 0; i < dialect_.names.size(); ++i) {
+      const std::string name = dialect_.names[i].empty() ? fmt::format("column_{}", i + 1) : dialect_.names[i];
+      if (!seen.insert(name).second) fail(dialect_.header_line + 1, fmt::format("column {} is there twice", shown(name)));
+      bindings.push_back({{name, type_of_column(name)}, i});
+    }
+    bind(std::move(bindings));
+  }
+
+  std::size_t read(Table& table, std::size_t max_rows) override {
+    table.resize(max_rows);
+    line_of_row_.clear();
+    for (std::string_view line; line_of_row_.size() < max_rows && next_line(line);) {
+      const std::size_t first_line = line_number_;
+      const std::size_t row = line_of_row_.size();
+      if (read_plain_row(line, table, row) || read_any_row(line, table, row)) line_of_row_.push_back(first_line);
+    }
+    table.resize(line_of_row_.size());
+    return line_of_row_.size();
+  }
+
+  [[nodiscard]] std::string where(std::size_t row) const override { return where_line(line_of_row_.at(row)); }
+  [[nodiscard]] double share_read() const override { return lines_.share_read(); }
+
+ private:
+  static constexpr std::size_t kUnused = ~std::size_t{0};
+
+  [[nodiscard]] std::string where_line(std::size_t line) const { return fmt::format("{}, line {}", lines_.name(), line); }
+  [[noreturn]] void fail(std::size_t line, std::string_view cause) const {
+    throw InputError(fmt::format("{}: {}", where_line(line), cause));
+  }
+
+  void name_by_position(const Schema& schema) {
+    has_header_ = false;
+    for (const ColumnSpec& spec : schema) {
+      const bool second_choice = spec.need == ColumnSpec::Need::alternative && &spec != schema.data() &&
+                                 (&spec - 1)->need == ColumnSpec::Need::alternative;
+      if (!second_choice && dialect_.names.size() < dialect_.n_fields) dialect_.names.push_back(spec.name);
+    }
+    if (schema.empty() || !missing_column(bind_columns(dialect_.names, schema, ""), schema).empty()) {
+      throw InputError(fmt::format("{} needs a header line that names its {} columns", lines_.name(), dialect_.n_fields));
+    }
+    notices_.push_back(fmt::format("{} has no header; taking its columns as {}", lines_.name(), listed(dialect_.names)));
+    dialect_.names.resize(dialect_.n_fields);
+  }
+
+  void bind(std::vector<Binding> bindings) {
+    bindings_ = std::move(bindings);
+    shape_ = shape_of(bindings_);
+    column_of_field_.assign(dialect_.n_fields, kUnused);
+    for (std::size_t i = 0; i < bindings_.size(); ++i) column_of_field_[bindings_[i].source] = i;
+    all_numeric_ = std::none_of(bindings_.begin(), bindings_.end(), [](const Binding& own) { return own.spec.type == Type::text; });
+  }
+
+  bool next_line(std::string_view& line) {
+    if (next_in_head_ < head_.size()) {
+      line = head_[next_in_head_++];
+      line_number_ = next_in_head_;
+      return true;
+    }
+    const bool more = lines_.next(line);
+    line_number_ = lines_.line_number();
+    return more;
+  }
+
+  /// The fast way, for a row of bare numbers. It gives up on anything else and leaves that to `read_any_row`.
+  bool read_plain_row(std::string_view line, Table& table, std::size_t row) const {
+    if (!all_numeric_) return false;
+    const char* at = line.data();
+    const char* const end = at + line.size();
+    const fast_float::parse_options format(fast_float::chars_format::general, dialect_.decimal_mark == ',' && dialect_.separator != ',' ? ',' : '.');
+    for (std::size_t field = 0; field < column_of_field_.size(); ++field) {
+      if (field > 0 && (at == end || *at++ != dialect_.separator)) return false;
+      const std::size_t index = column_of_field_[field];
+      if (index == kUnused) {
+        const char* const start = at;
+        for (; at != end && *at != dialect_.separator; ++at) {
+          if (*at == '"' || *at == '#') return false;
+        }
+        if (at == start) return false;
+        continue;
+      }
+      Column& column = table.columns[index];
+      if (is_integer(column.type())) {
+        std::int64_t value = 0;
+        const auto parsed = std::from_chars(at, end, value);
+        if (parsed.ec != std::errc{} || !store_number(bindings_[index], column, row, value)) return false;
+        at = parsed.ptr;
+      } else {
+        double value = 0;
+        const auto parsed = fast_float::from_chars_advanced(at, end, value, format);
+        if (parsed.ec != std::errc{} || !store_number(bindings_[index], column, row, value)) return false;
+        at = parsed.ptr;
+      }
+    }
+    return at == end;
+  }
+
+  /// False for a line that is no row.
+  bool read_any_row(std::string_view line, Table& table, std::size_t row) {
+    if (is_filler(line) || (has_header_ && line == head_[dialect_.header_line])) return false;
+    const std::size_t first_line = line_number_;
+    std::string whole(line);
+    for (std::size_t pieces = 0; !split_fields(whole, dialect_.separator, fields_); ++pieces) {
+      constexpr std::size_t kMostLinesInField = 100;
+      if (pieces == kMostLinesInField || !next_line(line)) fail(first_line, "a quote is never closed");
+      whole.append("\n").append(line);
+    }
+    while (fields_.size() > dialect_.n_fields && fields_.back().empty()) fields_.pop_back();
+    if (fields_.size() != dialect_.n_fields) {
+      fail(first_line, fmt::format("the row has {} fields where {} are expected: {}", fields_.size(), dialect_.n_fields, shown(whole)));
+    }
+    for (std::size_t i = 0; i < bindings_.size(); ++i) {
+      const std::string& field = fields_[bindings_[i].source];
+      if (const char* cause = store_field(bindings_[i], table.columns[i], row, field)) {
+        fail(first_line, fmt::format("{} is {}, {}", bindings_[i].spec.name, shown(field), cause));
+      }
+    }
+    return true;
+  }
+
+  /// Returns what is wrong with the field, or null.
+  const char* store_field(const Binding& binding, Column& column, std::size_t row, const std::string& field) const {
+    if (column.type() == Type::text) {
+      column.values<std::string>()[row] = field;
+      return nullptr;
+    }
+    const bool whole = is_integer(column.type());
+    if (const auto integer = whole ? to_integer(trimmed(field)) : std::nullopt) {
+      return store_number(binding, column, row, *integer) ? nullptr : "which is out of range";
+    }
+    if (whole && may_be_grouped(field) && field.find(dialect_.decimal_mark) == std::string::npos) {
+      return "which is ambiguous; save the file without thousands separators";
+    }
+    const std::optional<double> number = marks_absence(field) ? std::optional(std::nan("")) : to_number(field, dialect_.decimal_mark);
+    if (!number) return "which is not a number";
+    return store_number(binding, column, row, *number) ? nullptr : "which is not a whole number in range";
+  }
+
+  LineReader lines_;
+  std::vector<std::string> head_;
+  std::size_t next_in_head_ = 0;
+  std::size_t line_number_ = 0;
+  Dialect dialect_;
+  bool has_header_ = true;
+  bool all_numeric_ = true;
+  std::vector<Binding> bindings_;
+  std::vector<std::size_t> column_of_field_;
+  std::vector<std::size_t> line_of_row_;
+  std::vector<std::string> fields_;
+};
+
+std::map<std::string, Type> infer_types(const Path& path) {
+  CsvReader reader(path, {});
+  reader.bind_all([](const std::string& /*name*/) { return Type::text; });
+  Table piece = reader.shape();
+  std::map<std::string, Type> types;
+  for (const Column& column : piece.columns) types[column.name()] = Type::int64;
+  while (reader.read(piece, 1 << 12) > 0) {
+    for (const Column& column : piece.columns) {
+      Type& type = types[column.name()];
+      for (const std::string& field : column.values<std::string>()) {
+        if (type == Type::text || to_integer(field)) continue;
+        type = marks_absence(field) || to_number(field, reader.dialect().decimal_mark) ? Type::float64 : Type::text;
+      }
+    }
+  }
+  return types;
+}
+
+}  // namespace
+
+std::unique_ptr<TableReader> open_csv(const Path& path, const Schema& schema, const std::map<std::string, Type>& known_types) {
+  auto reader = std::make_unique<CsvReader>(path, schema);
+  if (!schema.empty()) return reader;
+  std::map<std::string, Type> types = known_types;
+  reader->bind_all([&](const std::string& name) {
+    if (!types.contains(name)) types.merge(infer_types(path));
+    return types.at(name);
+  });
+  return reader;
+}
+
+bool has_csv_ending(const Path& path) {
+  const std::string name = lower_case(path.filename().string());
+  return name.ends_with(".csv") || name.ends_with(".csv.gz");
+}
+
+std::string csv_stem(const Path& path) { return (path.extension() == ".gz" ? path.stem() : path).stem().string(); }
+
+}  // namespace hitweave::io

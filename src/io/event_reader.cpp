@@ -1,0 +1,96 @@
+#include "io/event_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace hitweave::io {
+namespace {
+
+Schema with_event_column(Schema columns) {
+  columns.insert(columns.begin(), {"event", Type::int64, ColumnSpec::Need::required, {"event_id", "event_number", "evt"}});
+  return columns;
+}
+
+}  // namespace
+
+Batch EventBatch::view() {
+  views.clear();
+  for (const Column& column : hits.columns) views.emplace_back(column);
+  return {offsets, views};
+}
+
+bool SeenEvents::insert(std::int64_t number) {
+  auto after = last_of_first_.upper_bound(number);
+  const auto before = after == last_of_first_.begin() ? last_of_first_.end() : std::prev(after);
+  if (before != last_of_first_.end() && before->second >= number) return false;
+  std::int64_t last = number;
+  if (after != last_of_first_.end() && after->first - 1 == number) {
+    last = after->second;
+    after = last_of_first_.erase(after);
+  }
+  if (before != last_of_first_.end() && before->second + 1 == number) {
+    before->second = last;
+    return true;
+  }
+  const auto added = last_of_first_.emplace_hint(after, number, last);
+  if (last_of_first_.size() > kMostRuns) {
+    last_of_first_.erase(added == last_of_first_.begin() ? std::prev(last_of_first_.end()) : last_of_first_.begin());
+  }
+  return true;
+}
+
+EventReader::EventReader(const Path& path, const Schema& hit_columns, std::size_t max_event_rows, EventRange range)
+    : reader_(open_table(path, "hits", with_event_column(hit_columns))),
+      max_event_rows_(max_event_rows),
+      range_(range),
+      piece_(reader_->shape()) {}
+
+bool EventReader::has_row() {
+  if (next_row_ < piece_.rows()) return true;
+  next_row_ = 0;
+  return reader_->read(piece_, 1 << 14) > 0;
+}
+
+/// Null skips the event.
+void EventReader::take_event(EventBatch* batch) {
+  const std::int64_t number = piece_.columns[0].values<std::int64_t>()[next_row_];
+  if (!seen_.insert(number)) {
+    throw InputError(fmt::format("{}: event {} has rows here and further up; sort the rows by event", reader_->where(next_row_), number));
+  }
+  std::size_t rows = 0;
+  do {
+    const auto numbers = piece_.columns[0].values<std::int64_t>().subspan(next_row_);
+    const std::size_t count = std::find_if(numbers.begin(), numbers.end(), [&](std::int64_t own) { return own != number; }) - numbers.begin();
+    if (count == 0) break;
+    rows += count;
+    if (rows > max_event_rows_) {
+      throw InputError(fmt::format("{}: event {} has more than {} rows, which is the limit", reader_->where(next_row_), number, max_event_rows_));
+    }
+    for (std::size_t i = 1; batch != nullptr && i < piece_.columns.size(); ++i) {
+      batch->hits.columns[i - 1].append(piece_.columns[i], next_row_, count);
+    }
+    next_row_ += count;
+  } while (has_row());
+  ++events_passed_;
+  if (batch == nullptr) return;
+  batch->numbers.push_back(number);
+  batch->offsets.push_back(static_cast<std::uint32_t>(batch->hits.rows()));
+}
+
+bool EventReader::read(EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory) {
+  const std::span wanted = std::span(piece_.columns).subspan(1);
+  if (!std::ranges::equal(wanted, batch.hits.columns, {}, &Column::name, &Column::name)) {
+    batch.hits.columns.clear();
+    for (const Column& column : wanted) batch.hits.columns.emplace_back(column.name(), column.type(), memory);
+  }
+  batch.hits.resize(0);
+  batch.numbers.resize(0);
+  batch.offsets.resize(1);
+  while (batch.events() < max_events && batch.hits.rows() < max_hits && events_passed_ < range_.last && has_row()) {
+    take_event(events_passed_ < range_.first ? nullptr : &batch);
+  }
+  return batch.events() > 0;
+}
+
+}  // namespace hitweave::io

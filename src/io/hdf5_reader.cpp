@@ -1,0 +1,276 @@
+#include "io/hdf5_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "core/text.hpp"
+#include "hitweave/error.hpp"
+#include "io/columns.hpp"
+#include "io/hdf5_handle.hpp"
+#include "io/run_record.hpp"
+
+namespace hitweave::io {
+namespace {
+
+/// A file with errors that name it.
+class File {
+ public:
+  explicit File(const Path& path) : name_(path.string()), file_(checked(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT))) {}
+
+  template <class Status>
+  Status checked(Status status) const {
+    if (status < 0) throw InputError(fmt::format("cannot read {} as HDF5: {}", name_, hdf5_cause()));
+    return status;
+  }
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] Handle open(hid_t parent, const std::string& name) const { return Handle(checked(H5Oopen(parent, name.c_str(), H5P_DEFAULT))); }
+  [[nodiscard]] Handle root() const { return open(file_, "/"); }
+
+  /// In the order of their making, if the file remembers it. Links to other files are not followed.
+  [[nodiscard]] std::vector<std::string> children(hid_t group) const {
+    unsigned flags = 0;
+    H5Pget_link_creation_order(Handle(H5Gget_create_plist(group)), &flags);
+    std::vector<std::string> names;
+    checked(H5Literate(
+        group, (flags & H5P_CRT_ORDER_TRACKED) != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC, nullptr,
+        [](hid_t /*group*/, const char* name, const H5L_info_t* link, void* list) -> herr_t {
+          if (link->type == H5L_TYPE_HARD) static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+          return 0;
+        },
+        &names));
+    return names;
+  }
+
+  [[nodiscard]] static bool holds_records(hid_t object) {
+    return H5Iget_type(object) == H5I_DATASET && H5Tget_class(Handle(H5Dget_type(object))) == H5T_COMPOUND;
+  }
+
+  [[nodiscard]] std::vector<std::string> tables() const {
+    const Handle top = root();
+    std::vector<std::string> names = children(top);
+    std::erase_if(names, [&](const std::string& name) {
+      const Handle object = open(top, name);
+      return H5Iget_type(object) != H5I_GROUP && !holds_records(object);
+    });
+    std::sort(names.begin(), names.end());
+    return names;
+  }
+
+ private:
+  std::string name_;
+  Handle file_;
+};
+
+/// A dataset, or one member of a dataset's records.
+struct Source {
+  std::string name;
+  Handle dataset, stored_type;
+  bool is_member;
+  Type type;
+  hsize_t rows;
+};
+
+/// The column type that holds a stored type without loss, if there is one.
+std::optional<Type> type_for(hid_t stored) {
+  const std::size_t bytes = H5Tget_size(stored);
+  const bool is_signed = H5Tget_sign(stored) != H5T_SGN_NONE;
+  switch (H5Tget_class(stored)) {
+    case H5T_FLOAT:
+      return bytes <= 4 ? Type::float32 : Type::float64;
+    case H5T_STRING:
+      return Type::text;
+    case H5T_INTEGER:
+    case H5T_ENUM:
+      if (bytes == 1) return is_signed ? Type::int8 : Type::uint8;
+      if (bytes == 2) return is_signed ? Type::int16 : Type::uint16;
+      if (bytes == 4) return is_signed ? Type::int32 : Type::uint32;
+      return Type::int64;
+    default:
+      return std::nullopt;
+  }
+}
+
+class Hdf5Reader : public TableReader {
+ public:
+  Hdf5Reader(const Path& path, const std::string& table, const Schema& schema) : file_(path) {
+    const std::vector<std::string> tables = file_.tables();
+    std::string name = std::find(tables.begin(), tables.end(), table) != tables.end() ? table : "/";
+    if (name == "/") add_sources(name, schema.empty());
+    if (sources_.empty() && name == "/") {
+      if (tables.size() != 1) throw InputError(fmt::format("{} has no table {}; it has {}", file_.name(), table, listed(tables, shown)));
+      name = tables.front();
+    }
+    if (sources_.empty()) add_sources(name, schema.empty());
+    origin_ = fmt::format("{}, table {}", file_.name(), shown(name));
+
+    std::vector<std::string> names;
+    for (const Source& source : sources_) names.push_back(source.name);
+    if (!schema.empty()) bindings_ = bind_all_columns(names, schema, origin_);
+    for (std::size_t i = 0; schema.empty() && i < sources_.size(); ++i) bindings_.push_back({{names[i], sources_[i].type}, i});
+    shape_ = shape_of(bindings_);
+    for (const Binding& binding : bindings_) {
+      const Source& source = sources_[binding.source];
+      rows_ = sources_[bindings_.front().source].rows;
+      if (source.rows != rows_) throw InputError(fmt::format("{}: column {} has {} rows, and others {}", origin_, source.name, source.rows, rows_));
+      if (source.type == Type::text && binding.spec.type != Type::text) {
+        throw InputError(fmt::format("{}: column {} holds text, not numbers", origin_, source.name));
+      }
+    }
+  }
+
+  std::size_t read(Table& table, std::size_t max_rows) override {
+    const Hdf5Lock lock;
+    first_row_ += last_count_;
+    last_count_ = std::min<hsize_t>(max_rows, rows_ - first_row_);
+    table.resize(last_count_);
+    for (std::size_t i = 0; i < bindings_.size() && last_count_ > 0; ++i) {
+      const Binding& binding = bindings_[i];
+      const Source& source = sources_[binding.source];
+      Column& column = table.columns[i];
+      if (source.type == Type::text) {
+        read_texts(source, column);
+      } else if (source.type == column.type() && source.type != Type::int64 && binding.factor == 1) {
+        read_values(source, hdf5_type(source.type), column.data());
+      } else if (is_integer(source.type)) {
+        read_converted<std::int64_t>(source, binding, column);
+      } else {
+        read_converted<double>(source, binding, column);
+      }
+    }
+    return last_count_;
+  }
+
+  [[nodiscard]] std::string where(std::size_t row) const override { return fmt::format("{}, row {}", origin_, first_row_ + row); }
+  [[nodiscard]] double share_read() const override {
+    return static_cast<double>(first_row_ + last_count_) / static_cast<double>(std::max<hsize_t>(rows_, 1));
+  }
+
+ private:
+  /// With `all`, what cannot be a column is an error, so that nothing is dropped unnoticed.
+  void add_sources(const std::string& table, bool all) {
+    const Handle object = file_.open(file_.root(), table);
+    const auto add = [&](const std::string& name, Handle dataset, Handle stored, bool is_member) {
+      const Handle space(file_.checked(H5Dget_space(dataset)));
+      const std::optional<Type> type = type_for(stored);
+      hsize_t rows = 0;
+      if (!type || H5Sget_simple_extent_ndims(space) != 1) {
+        if (all) throw InputError(fmt::format("{}: {} is not a plain column of numbers or text", file_.name(), shown(name)));
+        return;
+      }
+      H5Sget_simple_extent_dims(space, &rows, nullptr);
+      H5D_space_status_t written = H5D_SPACE_STATUS_ERROR;
+      file_.checked(H5Dget_space_status(dataset, &written));
+      if (rows > 0 && written == H5D_SPACE_STATUS_NOT_ALLOCATED) {
+        throw InputError(fmt::format("{}: {} declares {} rows but was never written", file_.name(), shown(name), rows));
+      }
+      sources_.push_back({name, std::move(dataset), std::move(stored), is_member, *type, rows});
+    };
+    if (File::holds_records(object)) {
+      const Handle record(H5Dget_type(object));
+      for (unsigned i = 0; i < static_cast<unsigned>(file_.checked(H5Tget_nmembers(record))); ++i) {
+        const std::unique_ptr<char, herr_t (*)(void*)> name(H5Tget_member_name(record, i), H5free_memory);
+        add(name.get(), file_.open(file_.root(), table), Handle(H5Tget_member_type(record, i)), true);
+      }
+      return;
+    }
+    for (const std::string& name : file_.children(object)) {
+      Handle child = file_.open(object, name);
+      if (H5Iget_type(child) != H5I_DATASET || (table == "/" && File::holds_records(child))) continue;
+      Handle stored(file_.checked(H5Dget_type(child)));
+      add(name, std::move(child), std::move(stored), false);
+    }
+  }
+
+  void read_values(const Source& source, hid_t type, void* to) const {
+    Handle record;
+    if (source.is_member) {
+      record = Handle(H5Tcreate(H5T_COMPOUND, H5Tget_size(type)));
+      file_.checked(H5Tinsert(record, source.name.c_str(), 0, type));
+    }
+    const Handle in_file(H5Dget_space(source.dataset));
+    file_.checked(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, &first_row_, nullptr, &last_count_, nullptr));
+    const Handle in_memory(H5Screate_simple(1, &last_count_, nullptr));
+    file_.checked(H5Dread(source.dataset, source.is_member ? record : type, in_memory, in_file, H5P_DEFAULT, to));
+  }
+
+  template <class Number>
+  void read_converted(const Source& source, const Binding& binding, Column& column) const {
+    std::vector<Number> values(last_count_);
+    read_values(source, hdf5_type(type_of<Number>()), values.data());
+    // HDF5 turns an unsigned number that is too large into the largest signed one.
+    const bool may_clip = source.type == Type::int64 && H5Tget_sign(source.stored_type) == H5T_SGN_NONE && !binding.spec.lenient;
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      if (store_number(binding, column, row, values[row]) && !(may_clip && values[row] == std::numeric_limits<Number>::max())) continue;
+      throw InputError(fmt::format("{}: {} is {}, which is not a whole number in range", where(row), binding.spec.name, values[row]));
+    }
+  }
+
+  void read_texts(const Source& source, Column& column) const {
+    const std::span<std::string> texts = column.values<std::string>();
+    if (H5Tis_variable_str(source.stored_type) > 0) {
+      std::vector<char*> pointers(last_count_);
+      read_values(source, source.stored_type, pointers.data());
+      for (std::size_t row = 0; row < pointers.size(); ++row) {
+        texts[row] = pointers[row] != nullptr ? pointers[row] : "";
+        H5free_memory(pointers[row]);
+      }
+      return;
+    }
+    constexpr std::size_t kWidest = 4096;
+    const std::size_t width = H5Tget_size(source.stored_type);
+    if (width > kWidest) throw InputError(fmt::format("{}: the texts in {} are longer than {} bytes", origin_, source.name, kWidest));
+    std::string padded(last_count_ * width, '\0');
+    read_values(source, source.stored_type, padded.data());
+    for (std::size_t row = 0; row < texts.size(); ++row) {
+      texts[row] = padded.substr(row * width, width);
+      texts[row].resize(std::min(texts[row].find('\0'), width));
+    }
+  }
+
+  File file_;
+  std::string origin_;
+  std::vector<Source> sources_;
+  std::vector<Binding> bindings_;
+  hsize_t rows_ = 0;
+  hsize_t first_row_ = 0;
+  hsize_t last_count_ = 0;
+};
+
+}  // namespace
+
+bool is_hdf5(const Path& path) {
+  std::error_code unreadable;
+  if (!std::filesystem::is_regular_file(path, unreadable)) return false;
+  std::string start(4, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
+  return start == "\x89HDF" || path.extension() == ".h5" || path.extension() == ".hdf5";
+}
+
+std::unique_ptr<TableReader> open_hdf5_table(const Path& path, const std::string& table, const Schema& schema) {
+  const Hdf5Lock lock;
+  return std::make_unique<Hdf5Reader>(path, table, schema);
+}
+
+std::vector<std::string> list_hdf5_tables(const Path& path) {
+  const Hdf5Lock lock;
+  const std::vector<std::string> tables = File(path).tables();
+  return tables.empty() ? std::vector{path.stem().string()} : tables;
+}
+
+std::string read_hdf5_run_record(const Path& path) {
+  const Hdf5Lock lock;
+  const File file(path);
+  const Handle root = file.root();
+  if (file.checked(H5Aexists(root, kRunRecordName)) == 0) return "";
+  const Handle attribute(file.checked(H5Aopen(root, kRunRecordName, H5P_DEFAULT)));
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1) return "";
+  char* text = nullptr;
+  file.checked(H5Aread(attribute, hdf5_type(Type::text), static_cast<void*>(&text)));
+  const std::unique_ptr<char, herr_t (*)(void*)> owned(text, H5free_memory);
+  return text != nullptr ? text : "";
+}
+
+}  // namespace hitweave::io

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "io/reader.hpp"
+
+namespace hitweave::io {
+
+/// By the file's first bytes, or else by its name.
+bool is_hdf5(const Path& path);
+
+/// A table is a group of one-dimensional datasets, or one dataset of records. If the file has no
+/// table of this name but only one table, that one is read.
+std::unique_ptr<TableReader> open_hdf5_table(const Path& path, const std::string& table, const Schema& schema);
+
+std::vector<std::string> list_hdf5_tables(const Path& path);
+std::string read_hdf5_run_record(const Path& path);
+
+}  // namespace hitweave::io

@@ -1,0 +1,106 @@
+#include "io/hdf5_writer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/text.hpp"
+#include "hitweave/error.hpp"
+#include "io/hdf5_handle.hpp"
+#include "io/run_record.hpp"
+
+namespace hitweave::io {
+namespace {
+
+class Hdf5Format : public Format {
+ public:
+  Hdf5Format(const Path& path, std::string shown_as) : shown_as_(std::move(shown_as)) {
+    const Hdf5Lock lock;
+    const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+    // The 1.8 layout has checksums on its metadata, and every reader in use opens it.
+    checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+    file_ = Handle(checked(H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, access)));
+  }
+
+  void append(const Table& rows) override {
+    const Hdf5Lock lock;
+    if (!tables_.contains(rows.name)) create(rows);
+    Stored& table = tables_[rows.name];
+    const hsize_t count = rows.rows();
+    const hsize_t total = table.rows + count;
+    for (std::size_t i = 0; i < rows.columns.size() && count > 0; ++i) {
+      const Column& column = rows.columns[i];
+      checked(H5Dset_extent(table.columns[i], &total));
+      const Handle in_file(H5Dget_space(table.columns[i]));
+      checked(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, &table.rows, nullptr, &count, nullptr));
+      std::vector<const char*> texts;
+      if (column.type() == Type::text) {
+        for (const std::string& text : column.values<std::string>()) texts.push_back(text.c_str());
+      }
+      checked(H5Dwrite(table.columns[i], hdf5_type(column.type()), Handle(H5Screate_simple(1, &count, nullptr)), in_file,
+                       H5P_DEFAULT, texts.empty() ? column.data() : texts.data()));
+    }
+    table.rows = total;
+  }
+
+  void finish(const std::string& run_record) override {
+    const Hdf5Lock lock;
+    const char* text = run_record.c_str();
+    const int version = kFormatVersion;
+    set_attribute(kRunRecordName, Type::text, static_cast<const void*>(&text));
+    set_attribute("format_version", Type::int32, &version);
+    checked(H5Fflush(file_, H5F_SCOPE_LOCAL));
+    tables_.clear();
+    checked(H5Fclose(file_.release()));
+  }
+
+ private:
+  struct Stored {
+    std::vector<Handle> columns;
+    hsize_t rows = 0;
+  };
+
+  template <class Status>
+  Status checked(Status status) const {
+    if (status < 0) throw Error(fmt::format("cannot write {}: {}", shown_as_, hdf5_cause()));
+    return status;
+  }
+
+  void create(const Table& first_rows) {
+    const Handle in_order(H5Pcreate(H5P_GROUP_CREATE));
+    checked(H5Pset_link_creation_order(in_order, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
+    const Handle group(checked(H5Gcreate2(file_, first_rows.name.c_str(), H5P_DEFAULT, in_order, H5P_DEFAULT)));
+    const hsize_t empty = 0;
+    const hsize_t unlimited = H5S_UNLIMITED;
+    const hsize_t chunk = std::clamp<hsize_t>(first_rows.rows(), 1 << 9, 1 << 15);
+    for (const Column& column : first_rows.columns) {
+      if (column.name().find('/') != std::string::npos) {
+        throw InputError(fmt::format("HDF5 cannot have a column named {}, because of the slash", shown(column.name())));
+      }
+      const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
+      checked(H5Pset_chunk(layout, 1, &chunk));
+      if (column.type() != Type::text) checked(H5Pset_fletcher32(layout));
+      tables_[first_rows.name].columns.emplace_back(checked(H5Dcreate2(group, column.name().c_str(), hdf5_type(column.type()),
+                                                   Handle(H5Screate_simple(1, &empty, &unlimited)), H5P_DEFAULT, layout, H5P_DEFAULT)));
+    }
+  }
+
+  void set_attribute(const char* name, Type type, const void* value) const {
+    const Handle stored = hdf5_type(type);
+    const Handle attribute(checked(H5Acreate2(file_, name, stored, Handle(H5Screate(H5S_SCALAR)), H5P_DEFAULT, H5P_DEFAULT)));
+    checked(H5Awrite(attribute, stored, value));
+  }
+
+  std::string shown_as_;
+  Handle file_;
+  std::map<std::string, Stored> tables_;
+};
+
+}  // namespace
+
+std::unique_ptr<Format> make_hdf5_format(const Path& file, const std::string& shown_as) {
+  return std::make_unique<Hdf5Format>(file, shown_as);
+}
+
+}  // namespace hitweave::io

@@ -1,0 +1,82 @@
+#include "io/reader.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "hitweave/error.hpp"
+#include "io/csv_reader.hpp"
+#include "io/hdf5_reader.hpp"
+#include "io/line_reader.hpp"
+#include "io/run_record.hpp"
+
+namespace hitweave::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_folder(const Path& path) {
+  std::error_code unreadable;  // opening the path then gives the reason
+  return fs::is_directory(path, unreadable);
+}
+
+Path file_in_folder(const Path& folder, const std::string& table) {
+  if (table.empty()) throw InputError(fmt::format("{} is a folder, not a file", folder.string()));
+  for (const char* ending : {".csv", ".csv.gz"}) {
+    if (fs::exists(folder / (table + ending))) return folder / (table + ending);
+  }
+  throw InputError(fmt::format("{0} has no {1}.csv or {1}.csv.gz", folder.string(), table));
+}
+
+}  // namespace
+
+std::unique_ptr<TableReader> open_table(const Path& path, const std::string& table, const Schema& schema) {
+  const std::string record = read_run_record(path);
+  if (is_hdf5(path)) return open_hdf5_table(path, table, schema);
+  return open_csv(is_folder(path) ? file_in_folder(path, table) : path, schema, column_types(record, table));
+}
+
+Table read_table(const Path& path, const std::string& table, const Schema& schema) {
+  const std::unique_ptr<TableReader> reader = open_table(path, table, schema);
+  Table whole = reader->shape();
+  Table piece = reader->shape();
+  whole.name = table;
+  while (const std::size_t rows = reader->read(piece, 1 << 16)) {
+    for (std::size_t i = 0; i < piece.columns.size(); ++i) whole.columns[i].append(piece.columns[i], 0, rows);
+  }
+  return whole;
+}
+
+std::vector<std::string> list_tables(const Path& path) {
+  if (is_hdf5(path)) return list_hdf5_tables(path);
+  if (!is_folder(path)) return {csv_stem(path)};
+  std::set<std::string> names;
+  for (const std::string& recorded : recorded_tables(read_run_record(path))) names.insert(recorded);
+  if (names.empty()) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
+      if (has_csv_ending(entry.path())) names.insert(csv_stem(entry.path()));
+    }
+  }
+  if (names.empty()) throw InputError(fmt::format("{} holds no CSV tables", path.string()));
+  return {names.begin(), names.end()};
+}
+
+std::string read_run_record(const Path& path) {
+  std::string record;
+  if (is_hdf5(path)) record = read_hdf5_run_record(path);
+  if (is_folder(path) && fs::exists(path / kRunRecordName)) record = read_text(path / kRunRecordName);
+  return is_run_record(record, path.string()) ? record : "";
+}
+
+std::string read_text(const Path& path) {
+  constexpr std::size_t kLargest = 16 << 20;
+  LineReader lines(path);
+  std::string text;
+  for (std::string_view line; lines.next(line);) {
+    text.append(line).push_back('\n');
+    if (text.size() > kLargest) throw InputError(fmt::format("{} is too large for a settings file", path.string()));
+  }
+  return text;
+}
+
+}  // namespace hitweave::io

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/schema.hpp"
+
+namespace hitweave::io {
+
+using Path = std::filesystem::path;
+
+/// Reads one table of a file, a few rows at a time.
+class TableReader {
+ public:
+  virtual ~TableReader() = default;
+
+  /// The columns that were found, under the schema's names and without rows.
+  [[nodiscard]] const Table& shape() const { return shape_; }
+
+  /// Replaces the rows of `table`, which has that shape, by the next ones. Returns how many; 0 at the end.
+  virtual std::size_t read(Table& table, std::size_t max_rows) = 0;
+
+  /// Names the file and the place of a row of the last `read`, for messages.
+  [[nodiscard]] virtual std::string where(std::size_t row) const = 0;
+
+  [[nodiscard]] virtual double share_read() const = 0;
+
+  /// What was assumed about the file, for the user to check.
+  [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
+
+ protected:
+  Table shape_;
+  std::vector<std::string> notices_;
+};
+
+/// `path` is a CSV file (gzip too), an HDF5 file, or a folder with `table`.csv. An empty schema
+/// reads every column under its own name.
+std::unique_ptr<TableReader> open_table(const Path& path, const std::string& table, const Schema& schema);
+
+/// The whole table at once.
+Table read_table(const Path& path, const std::string& table, const Schema& schema);
+
+/// The tables of a folder or a file, by name in alphabetical order.
+std::vector<std::string> list_tables(const Path& path);
+
+/// The `run.toml` of a result, in a folder or an HDF5 file; empty for anything else.
+/// A format newer than this program's is an `InputError`.
+std::string read_run_record(const Path& path);
+
+/// A small text file, whatever its byte-order mark and line ends.
+std::string read_text(const Path& path);
+
+}  // namespace hitweave::io

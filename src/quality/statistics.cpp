@@ -1,0 +1,30 @@
+#include "quality/statistics.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace hitweave::quality {
+
+std::optional<double> percent(double part, double whole) {
+  return whole > 0 ? std::optional(100 * part / whole) : std::nullopt;
+}
+
+std::optional<double> quantile(std::vector<double> values, double share) {
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  if (values.empty()) return std::nullopt;
+  std::sort(values.begin(), values.end());
+  const double place = share * static_cast<double>(values.size() - 1);
+  const auto below = static_cast<std::size_t>(place);
+  const std::size_t above = std::min(below + 1, values.size() - 1);
+  return values[below] + (values[above] - values[below]) * (place - static_cast<double>(below));
+}
+
+std::optional<double> median(const std::vector<double>& values) { return quantile(values, 0.5); }
+
+std::optional<double> width(const std::vector<double>& values) {
+  const std::optional<double> low = quantile(values, 0.1587);
+  const std::optional<double> high = quantile(values, 0.8413);
+  return low && high ? std::optional((*high - *low) / 2) : std::nullopt;
+}
+
+}  // namespace hitweave::quality
