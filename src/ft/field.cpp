@@ -19,11 +19,11 @@ double panda_shape(double z) {
 }
 
 math::Curve built_in(double tesla_metres) {
-  constexpr double kFt1 = 295;
-  constexpr double kFt6 = 653;
-  const double peak = 100 * tesla_metres / integrate(kFt1, kFt6, panda_shape);
+  constexpr int kFrom = 150;
+  constexpr int kTo = 850;
+  const double peak = 100 * tesla_metres / integrate(kFrom, kTo, panda_shape);
   math::Curve field;
-  for (int half_cm = 2 * 150; half_cm <= 2 * 850; ++half_cm) {
+  for (int half_cm = 2 * kFrom; half_cm <= 2 * kTo; ++half_cm) {
     field.x.push_back(half_cm / 2.0);
     field.y.push_back(peak * panda_shape(half_cm / 2.0));
   }

@@ -12,7 +12,7 @@ std::vector<Setting> reconstruction_settings() {
       {"geometry", ""s, "File of layers or of straws, as `hitweave geometry ft` writes. Empty: PANDA's 12,224 straws."},
       {"mask", ""s, "File of dead or noisy straws, in the column `straw`. Their hits are set aside."},
       {"field.dipole_tm", kDefaultDipoleTm,
-       "Integral of the built-in By(z) from FT1 to FT6, in T m. Above 0, positive particles bend to -x.", -10, 10},
+       "Integral of the built-in By(z), in T m. Above 0, positive particles bend to -x.", -10, 10},
       {"field.map", ""s, "File of By(z) to use instead: z_cm, by_t; or z_from_cm, z_to_cm, mean_by_t."},
       {"field.scale", 1.0, "Factor on either field; -1 reverses it.", -100, 100},
       {"field.assumed_p_gev", 1.0, "Momentum that sets the scattering when the field is off, in GeV/c.", 0.05, 1000},

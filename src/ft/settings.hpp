@@ -9,7 +9,7 @@
 
 namespace hitweave::ft {
 
-inline constexpr double kDefaultDipoleTm = 1.18;
+inline constexpr double kDefaultDipoleTm = 1.176;
 
 std::vector<Setting> reconstruction_settings();
 std::vector<Setting> simulation_settings();
