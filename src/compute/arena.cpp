@@ -1,10 +1,13 @@
 #include "compute/arena.hpp"
 
+#include "compute/lane_limit.hpp"
+
 namespace hitweave::compute {
 
 void* Arena::take_bytes(std::size_t bytes) {
   constexpr std::size_t kAlignment = 256;
-  bytes = (bytes / kAlignment + 1) * kAlignment;
+  constexpr std::size_t kLanePadding = kWidestLanes * sizeof(float);
+  bytes = (bytes + kLanePadding + kAlignment - 1) / kAlignment * kAlignment;
   taken_ += bytes;
   if (taken_ <= block_bytes_) return block_.get() + (taken_ - bytes);
   overflow_.push_back(device_->allocate(bytes));

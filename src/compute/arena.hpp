@@ -12,7 +12,7 @@ class Arena {
  public:
   explicit Arena(Device& device) : device_(&device) {}
 
-  /// The contents are whatever was there before.
+  /// The contents are whatever was there before. Lanes may read and write a little past the end.
   void* take_bytes(std::size_t bytes);
 
   template <class T>

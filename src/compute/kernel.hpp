@@ -3,6 +3,7 @@
 // All that a kernel header needs: the qualifier, the lane types and their operations.
 // docs/architecture.md describes the model.
 
+#include "compute/lane_limit.hpp"
 #include "compute/qualifier.hpp"
 #include "compute/scalar_math.hpp"
 
@@ -31,6 +32,17 @@ struct Best {
   float score;
   int item;
   float value[kValues];
+};
+
+/// Appends the kept lanes' values to arrays, in a team's `pack`.
+struct Packer {
+  Mask keep;
+  int place;
+
+  template <class Number, class Values>
+  HITWEAVE_FN void operator()(Number* array, Values values) const {
+    store_packed(array + place, keep, values);
+  }
 };
 
 /// What each lane offers to `best_of`.

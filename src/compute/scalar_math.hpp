@@ -14,6 +14,7 @@ HITWEAVE_FN bool any(bool condition) { return condition; }
 HITWEAVE_FN int min(int a, int b) { return a < b ? a : b; }
 HITWEAVE_FN int max(int a, int b) { return a > b ? a : b; }
 HITWEAVE_FN float to_float(int value) { return static_cast<float>(value); }
+HITWEAVE_FN float look_up(const float* table, int /*size*/, int index) { return table[index]; }
 HITWEAVE_FN int truncate(float value) { return static_cast<int>(value); }
 
 // Targets differ in which of two zeros, or of a NaN and a number, `min` and `max` return.

@@ -80,7 +80,28 @@ struct SimtTeam : Group {
     return total;
   }
 
-  /// The best of the bids `offer(items)`. Every lane gets a valid item; spare CPU lanes repeat the last.
+  /// `compact` for lanes. `body(items, keep)` calls `keep(mask)` once, and appends values to arrays
+  /// with the `Packer` that it gets. Returns how many were kept; those past `room` are not stored
+  /// faithfully. The arrays need `kWidestLanes` entries beyond `room`.
+  template <class Body>
+  HITWEAVE_FN int pack(int count, int room, Body body) const {
+    this->sync();
+    int total = 0;
+    for (int first = 0; first < count; first += this->size()) {
+      const int item = first + this->rank();
+      body(min(item, count - 1), [&](bool wanted) {
+        int all = 0;
+        const bool kept = wanted && item < count;
+        const int place = total + this->count_before(kept, all);
+        total += all;
+        return Packer{kept && place < room, min(place, room)};
+      });
+    }
+    this->sync();
+    return total;
+  }
+
+  /// The best of the bids `offer(items)`. Here and in `pack`, spare lanes repeat the last item and do not count.
   template <int kValues, class Offer>
   [[nodiscard]] HITWEAVE_FN Best<kValues> best_of(int count, Offer offer) const {
     Best<kValues> own{0.0F, -1, {}};

@@ -19,6 +19,11 @@ HITWEAVE_FN Floats load(const float* from) { return *from; }
 HITWEAVE_FN Ints load(const int* from) { return *from; }
 HITWEAVE_FN void store(float* to, Floats values) { *to = values; }
 HITWEAVE_FN void store(int* to, Ints values) { *to = values; }
+HITWEAVE_FN int count_true(Mask mask) { return mask ? 1 : 0; }
+template <class Number>
+HITWEAVE_FN void store_packed(Number* to, Mask keep, Number value) {
+  if (keep) *to = value;
+}
 HITWEAVE_FN float largest(Floats values) { return values; }
 HITWEAVE_FN int first_true(Mask /*mask*/) { return 0; }
 HITWEAVE_FN float lane_of(Floats values, int /*lane*/) { return values; }

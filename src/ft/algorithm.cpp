@@ -40,7 +40,9 @@ void for_each_column(Workspace& work, Visit column) {
   column(kTracks, "chi2", tracks.chi2);
   column(kTracks, "ndf", tracks.ndf);
   column(kTracks, "n_hits", tracks.n_hits);
-  column(kTracks, "stations", tracks.stations);
+  column(kTracks, "n_hits_ft12", tracks.n_hits_in[kFt12]);
+  column(kTracks, "n_hits_ft34", tracks.n_hits_in[kFt34]);
+  column(kTracks, "n_hits_ft56", tracks.n_hits_in[kFt56]);
   column(kTracks, "scattering_scale", tracks.scattering_scale);
 
   column(kTrackHits, "hit", work.track_hits.hit);
@@ -50,17 +52,23 @@ void for_each_column(Workspace& work, Visit column) {
 /// Tracks share at most half of their hits with better ones.
 constexpr std::size_t kTrackHitsPerHit = 2;
 
+template <class T>
+compute::DeviceMemory upload(compute::Device& device, const std::vector<T>& values) {
+  return device.upload(values.data(), values.size() * sizeof(T));
+}
+
 class ForwardTracker : public compute::Algorithm {
  public:
   ForwardTracker(const Constants& constants, compute::Device& device)
       : target_(device.target()),
         model_(device.upload(&constants.model, sizeof(Model))),
-        straws_(device.upload(constants.straws.data(), constants.straws.size() * sizeof(Straw))),
-        rank_of_id_(device.upload(constants.rank_of_id.data(), constants.rank_of_id.size() * sizeof(int))) {}
+        straws_(upload(device, constants.straws)),
+        time_offsets_(upload(device, constants.time_offsets)),
+        entry_of_id_(upload(device, constants.entry_of_id)) {}
 
   [[nodiscard]] compute::Footprint footprint() const override {
-    constexpr std::size_t kPerCandidate = sizeof(Candidate) + sizeof(FitBlock) / kWidestLanes + 32 * sizeof(float);
-    constexpr std::size_t kPerHit = sizeof(Hit) + 3 * sizeof(Segment) / kHitsPerSegment + kPerCandidate / kHitsPerCandidate + 32;
+    constexpr std::size_t kPerCandidate = sizeof(Candidate) + sizeof(FitBlockOf<1>) + sizeof(TrackHits) + 32 * sizeof(float);
+    constexpr std::size_t kPerHit = 3 * sizeof(Segment) / kHitsPerSegment + kPerCandidate / kHitsPerCandidate + 64;
     return {64 << 10, kSpareCandidates * kPerCandidate + sizeof(EventCounts) + (kLayers + 16) * sizeof(int), kPerHit};
   }
 
@@ -72,14 +80,16 @@ class ForwardTracker : public compute::Algorithm {
     Workspace work{};
     work.model = reinterpret_cast<const Model*>(model_.get());
     work.straws = reinterpret_cast<const Straw*>(straws_.get());
-    work.rank_of_id = reinterpret_cast<const int*>(rank_of_id_.get());
+    work.time_offsets = reinterpret_cast<const float*>(time_offsets_.get());
+    work.entry_of_id = reinterpret_cast<const int*>(entry_of_id_.get());
     work.input = {slice.n_events, slice.event_offsets, static_cast<const int*>(slice.columns[0].data),
                   static_cast<const float*>(slice.columns[1].data), slice.columns[1].name == "drift_time_ns"};
 
     const auto take = [&]<class T>(T*& buffer, std::size_t count) { buffer = scratch.take<T>(count); };
-    take(work.hits, hits);
-    take(work.rank_of_row, hits);
-    take(work.per_hit, hits);
+    const auto take_per_hit = [&](auto&... buffers) { (take(buffers, hits), ...); };
+    Hits& sorted = work.hits;
+    take_per_hit(sorted.u, sorted.radius, sorted.dz, sorted.weight, sorted.slot, sorted.y_span, sorted.row);
+    take_per_hit(work.entry_of_row, work.per_hit);
     take(work.first_hit, events * (kLayers + 1));
     take(work.counts, events);
     take(work.lines, hits / kHitsPerSegment);
@@ -87,9 +97,10 @@ class ForwardTracker : public compute::Algorithm {
     take(work.segments, hits / kHitsPerSegment);
     take(work.candidates, candidates);
     take(work.n_fits, 1);
-    take(work.candidate_of_fit, candidates);
+    take(work.fit_hits, candidates);
+    take(work.ranked_fits, candidates);
     take(work.fit_of_track, candidates);
-    take(work.fits, candidates / kWidestLanes + 1);
+    work.fit_blocks = scratch.take<FitBlockOf<kWidestLanes>>(candidates / kWidestLanes + 1);
     work.candidate_limit = static_cast<int>(candidates);
 
     const std::array<std::size_t, 3> most_rows{events, candidates, kTrackHitsPerHit * hits};
@@ -108,7 +119,7 @@ class ForwardTracker : public compute::Algorithm {
 
  private:
   compute::Target target_;
-  compute::DeviceMemory model_, straws_, rank_of_id_;
+  compute::DeviceMemory model_, straws_, time_offsets_, entry_of_id_;
 };
 
 }  // namespace

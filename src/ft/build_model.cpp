@@ -13,10 +13,19 @@ namespace {
 
 float narrow(double value) { return static_cast<float>(value); }
 
-SampledCurve sampled(const math::Curve& curve, double first, double last) {
-  SampledCurve samples{narrow(first), narrow(last), narrow(kCurvePoints / (last - first)), {}};
-  for (int i = 0; i <= kCurvePoints; ++i) samples.value[i] = narrow(curve(first + (last - first) * i / kCurvePoints));
-  return samples;
+template <int kPoints>
+void sample(const math::Curve& curve, double first, double last, SampledCurve<kPoints>& samples) {
+  samples = {narrow(first), narrow(last), narrow(kPoints / (last - first)), {}, {}};
+  const auto point = [&](int i) { return curve(first + (last - first) * i / kPoints); };
+  for (int i = 0; i < kPoints; ++i) {
+    samples.value[i] = narrow(point(i));
+    samples.rise[i] = narrow(point(i + 1) - point(i));
+  }
+}
+
+int y_span_of(const Wire& wire) {
+  const auto steps = [](double y) { return static_cast<int>(std::clamp<double>(std::round(y / kYStep), 1 - kYBias, kYBias - 1)); };
+  return steps(wire.y_centre + wire.y_reach) * (1 << 16) + steps(wire.y_centre - wire.y_reach) + kYBias;
 }
 
 Cuts cuts_from(const Settings& settings) {
@@ -58,10 +67,11 @@ class ModelBuilder {
     const double radius = response_.straw_radius;
     model.straw_radius = narrow(radius);
     model.max_radius = narrow(1.1 * radius);
-    model.hit_sigma = narrow(response_.sigma_of_radius(radius / 2));
-    model.sigma_of_radius = sampled(response_.sigma_of_radius, 0, radius);
+    const auto variance = [&](double at) { return response_.sigma_of_radius(at) * response_.sigma_of_radius(at); };
+    model.hit_sigma = narrow(std::sqrt(integrate(0, radius, variance) / radius));
+    sample(response_.sigma_of_radius, 0, radius, model.sigma_of_radius);
     const math::Curve& drift = response_.radius_of_time;
-    model.radius_of_time = sampled(drift, drift.x.front(), drift.x.back());
+    sample(drift, drift.x.front(), drift.x.back(), model.radius_of_time);
     return constants;
   }
 
@@ -166,15 +176,15 @@ class ModelBuilder {
     for (int layer = 0; layer < kLayers; ++layer) by_slot[slot_of(layer)] = &geometry_[layer];
     for (int slot = 0; slot < kLayers; ++slot) {
       for (const Wire& wire : by_slot[slot]->wires) {
-        constants.rank_of_id.resize(std::max<std::size_t>(constants.rank_of_id.size(), wire.id + 1), kUnknownStraw);
-        constants.rank_of_id[wire.id] =
-            response_.masked.contains(wire.id) ? kMaskedStraw : static_cast<int>(constants.straws.size());
-        constants.straws.push_back(
-            {narrow(wire.u), narrow(wire.y_centre), narrow(wire.y_reach), narrow(response_.time_offset(wire.id)), slot});
+        constants.entry_of_id.resize(std::max<std::size_t>(constants.entry_of_id.size(), wire.id + 1), kUnknownStraw);
+        constants.entry_of_id[wire.id] =
+            response_.masked.contains(wire.id) ? kMaskedStraw : slot << 16 | static_cast<int>(constants.straws.size());
+        constants.straws.push_back({narrow(wire.u), y_span_of(wire)});
+        constants.time_offsets.push_back(narrow(response_.time_offset(wire.id)));
       }
       constants.model.first_straw[slot + 1] = static_cast<int>(constants.straws.size());
     }
-    constants.model.n_ids = static_cast<int>(constants.rank_of_id.size());
+    constants.model.n_ids = static_cast<int>(constants.entry_of_id.size());
   }
 
   const Settings& settings_;

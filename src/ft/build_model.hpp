@@ -10,8 +10,9 @@ namespace hitweave::ft {
 /// Everything that the kernels read besides the hits.
 struct Constants {
   Model model;
-  std::vector<Straw> straws;    // by rank
-  std::vector<int> rank_of_id;  // or kUnknownStraw, or kMaskedStraw
+  std::vector<Straw> straws;  // by rank, as are the offsets
+  std::vector<float> time_offsets;
+  std::vector<int> entry_of_id;
 };
 
 Constants build_model(const Conditions& conditions);

@@ -31,7 +31,4 @@ inline constexpr int kMaxStrawId = 1 << 20;
 inline constexpr int kMaxEventHits = 16384;  // usable ones: a link must fit 15 bits
 inline constexpr int kMaxEventRows = 65535;  // with those that are set aside
 
-/// No CPU has more lanes. Arrays that lanes load or store are padded to this.
-inline constexpr int kWidestLanes = 16;
-
 }  // namespace hitweave::ft

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "compute/lane_limit.hpp"
 #include "ft/layout.hpp"
 
 namespace hitweave::ft {
@@ -20,7 +21,7 @@ using Step = StepOf<float>;
 struct View {
   float dz[kWidestLanes], kick_in[kWidestLanes], kick_out[kWidestLanes], focus[kWidestLanes];
   float tilt[kWidestLanes];  // dx/dy of the wires
-  float gain[kViewLayers];   // shift in the view's coordinate, x or y, per shift across the wires
+  float gain[kWidestLanes];  // shift in the view's coordinate, x or y, per shift across the wires
   float y_reach;             // of the longest straw
 };
 
@@ -44,20 +45,24 @@ struct Stop {
 };
 
 inline constexpr int kMaxStops = 64;
-inline constexpr int kCurvePoints = 512;
 
-/// Equally spaced samples of a function.
+/// Equally spaced samples of a function, and the rise from each to the next.
+template <int kPoints>
 struct SampledCurve {
   float first, last, per_unit;
-  float value[kCurvePoints + 1];
+  float value[kPoints], rise[kPoints];
 };
 
 /// Straws are ranked by slot, then by their wire's x at y = 0, which is `u`.
 struct Straw {
-  float u, y_centre, y_reach, time_offset;
-  int slot;
+  float u;
+  int y_span;  // the wire's ends in steps of kYStep: the upper in the high half, the lower plus kYBias in the low
 };
 
+inline constexpr float kYStep = 1.0F / 16;
+inline constexpr int kYBias = 1 << 15;
+
+/// A straw id's entry is its slot in the high half and its rank in the low, or one of these.
 inline constexpr int kUnknownStraw = -1;
 inline constexpr int kMaskedStraw = -2;
 
@@ -85,7 +90,8 @@ struct Model {
   bool has_field;
 
   float straw_radius, max_radius, hit_sigma;
-  SampledCurve sigma_of_radius, radius_of_time;
+  SampledCurve<kWidestLanes> sigma_of_radius;
+  SampledCurve<512> radius_of_time;
   int first_straw[kLayers + 1];
   int n_ids;
 };

@@ -10,6 +10,8 @@
 #include "ft/kernels/line_zox.hpp"
 #include "ft/kernels/line_zoy.hpp"
 #include "ft/kernels/match.hpp"
+#include "ft/kernels/pick_hits.hpp"
+#include "ft/kernels/prepare_fits.hpp"
 #include "ft/kernels/rewrite.hpp"
 #include "ft/kernels/select_tracks.hpp"
 #include "ft/kernels/sort_hits.hpp"
@@ -41,7 +43,12 @@ void run_pipeline(compute::Stream& stream, const Workspace& work) {
   launch_teams(stream, CircleZOY{work}, events);
   launch_teams(stream, Extend{work}, events);
 
-  launch_lanes(stream, Fit{work}, work.n_fits, work.candidate_limit);
+  // A first fit, a fresh choice of hits along it, and the final fit.
+  launch_teams(stream, PrepareFits{work}, events);
+  launch_lanes(stream, Fit{work, false}, work.n_fits, work.candidate_limit);
+  launch_teams(stream, PickHits{work}, events);
+  launch_lanes(stream, Fit{work, true}, work.n_fits, work.candidate_limit);
+
   launch_teams(stream, SelectTracks{work}, events);
   prefix_sums(stream, work.track_rows);
   prefix_sums(stream, work.track_hit_rows);

@@ -10,15 +10,13 @@
 
 namespace hitweave::ft {
 
-/// A usable hit. An event's hits are sorted by straw rank, from the event's input offset on.
-struct alignas(16) Hit {
-  float u, radius;
-  float dz;      // from the centre of its station
-  float weight;  // in pattern recognition: 1, or less once a track has a claim on it
-  float variance, y_centre, y_reach;
-  std::uint16_t row;  // among the event's input rows
-  std::uint8_t layer_in_view;
-  std::uint8_t on_line;
+/// The usable hits. An event's are sorted by straw rank, from the event's input offset on.
+struct Hits {
+  float *u, *radius;
+  float* dz;      // from the centre of its station
+  float* weight;  // in pattern recognition: 1, or less once a line or a track has a claim on it
+  int *slot, *y_span;
+  std::uint16_t* row;  // among the event's input rows
 };
 
 /// A link is a hit's index in its event, doubled, plus 1 if the track passes the wire at larger x.
@@ -51,8 +49,7 @@ struct Candidate {
   int n_hits[kStations];
   int segment[kStations];  // or -1
   float score;
-  int event;
-  int links[kLayers];
+  std::int16_t links[kLayers];
 };
 
 struct EventCounts {
@@ -61,19 +58,34 @@ struct EventCounts {
   int first_fit, fits;
 };
 
-inline constexpr int kHitsPerLayer = 2;
-inline constexpr int kTrackSlots = kLayers * kHitsPerLayer;
 inline constexpr int kParameters = 5;
 inline constexpr int kCorrelations = 10;
 
-/// Fitted candidates, interleaved so that lanes store side by side.
-struct FitBlock {
-  int hit[kHitsPerLayer][kLayers][kWidestLanes];  // index in the event, or -1
-  float u[kLayers][kWidestLanes], secant[kLayers][kWidestLanes];
-  float parameter[kParameters][kWidestLanes], sigma[kParameters][kWidestLanes];
-  float correlation[kCorrelations][kWidestLanes];
-  float chi2[kWidestLanes], scattering_scale[kWidestLanes], quality[kWidestLanes];
-  int n_hits[kWidestLanes], ndf[kWidestLanes];
+/// The candidates that one set of lanes fits, interleaved so that the lanes load and store side by side.
+template <int kWidth>
+struct alignas(sizeof(float) * kWidth) FitBlockOf {
+  using Value = float[kWidth];
+
+  // Going in. A layer's hit says that the track is at wire + drift * secant; variance 0 is no hit.
+  Value wire[kLayers], drift[kLayers], variance[kLayers];
+  Value seed[kParameters];
+  int seed_station[kWidth];
+  Value scattering_scale;
+
+  // Coming out: the smoothed track in each layer, and the state at FT1.
+  Value u[kLayers], y[kLayers], secant[kLayers];
+  Value parameter[kParameters], sigma[kParameters], correlation[kCorrelations];
+  Value chi2;
+};
+
+/// No track touches more than two straws in every layer.
+inline constexpr int kMaxTrackHits = 2 * kLayers;
+
+struct TrackHits {
+  int count;
+  float disagreement;  // the chi2 between hits of one layer
+  float quality;
+  int hit[kMaxTrackHits + kWidestLanes];
 };
 
 /// Room for lines and segments, and for candidates, in proportion to an event's hits.
@@ -99,7 +111,7 @@ struct TrackColumns {
   float *p, *z;
   float *parameter[kParameters], *sigma[kParameters], *correlation[kCorrelations];
   float *chi2, *scattering_scale;
-  std::uint8_t *ndf, *n_hits, *stations;
+  std::uint8_t *ndf, *n_hits, *n_hits_in[kStations];
 };
 
 struct TrackHitColumns {
@@ -109,20 +121,22 @@ struct TrackHitColumns {
 
 struct Workspace {
   const Model* model;
-  const int* rank_of_id;
+  const int* entry_of_id;
   const Straw* straws;
+  const float* time_offsets;
   Input input;
 
-  Hit* hits;
+  Hits hits;
   int* first_hit;  // kLayers + 1 for each event: where each slot starts among the event's hits
-  int* rank_of_row;
+  int* entry_of_row;
   std::uint32_t* per_hit;
   EventCounts* counts;
   Segment *lines, *kept_lines, *segments;
   Candidate* candidates;
   int candidate_limit;
-  int *n_fits, *candidate_of_fit, *fit_of_track;
-  FitBlock* fits;
+  int *n_fits, *ranked_fits, *fit_of_track;
+  void* fit_blocks;
+  TrackHits* fit_hits;
   compute::PrefixSums track_rows, track_hit_rows;
 
   EventColumns events;

@@ -1,7 +1,7 @@
 #pragma once
 
 // Lanes as AVX2 or AVX-512 registers. xsimd does the arithmetic. The wrappers add one mask type for
-// floats and integers alike, conversion from plain numbers, and gathers, which xsimd 8 lacks.
+// floats and integers alike, conversion from plain numbers, and the lane moves that xsimd 8 lacks.
 
 #include <immintrin.h>
 
@@ -33,9 +33,11 @@ HITWEAVE_FN FloatBatch gather(const float* base, IntBatch at) { return _mm512_i3
 HITWEAVE_FN IntBatch gather(const int* base, IntBatch at) { return _mm512_i32gather_epi32(at, base, 4); }
 HITWEAVE_FN int first(IntBatch values) { return _mm_cvtsi128_si32(_mm512_castsi512_si128(values)); }
 HITWEAVE_FN float largest(FloatBatch values) { return _mm512_reduce_max_ps(values); }
-HITWEAVE_FN float lane(FloatBatch values, int at) {
-  return _mm512_cvtss_f32(_mm512_permutexvar_ps(_mm512_set1_epi32(at), values));
-}
+HITWEAVE_FN float first(FloatBatch values) { return _mm512_cvtss_f32(values); }
+HITWEAVE_FN FloatBatch permute(FloatBatch values, IntBatch at) { return _mm512_permutexvar_ps(at, values); }
+HITWEAVE_FN FloatBatch pack(FloatBatch values, FloatBools keep) { return _mm512_mask_compress_ps(values, keep.data, values); }
+HITWEAVE_FN FloatBatch as_floats(IntBatch values) { return _mm512_castsi512_ps(values); }
+HITWEAVE_FN IntBatch as_ints(FloatBatch values) { return _mm512_castps_si512(values); }
 #else
 HITWEAVE_FN FloatBools retype(IntBools mask) { return _mm256_castsi256_ps(mask); }
 HITWEAVE_FN IntBools retype(FloatBools mask) { return _mm256_castps_si256(mask); }
@@ -48,9 +50,15 @@ HITWEAVE_FN float largest(FloatBatch values) {
   half = _mm_max_ps(half, _mm_movehl_ps(half, half));
   return _mm_cvtss_f32(_mm_max_ss(half, _mm_movehdup_ps(half)));
 }
-HITWEAVE_FN float lane(FloatBatch values, int at) {
-  return _mm256_cvtss_f32(_mm256_permutevar8x32_ps(values, _mm256_set1_epi32(at)));
+HITWEAVE_FN float first(FloatBatch values) { return _mm256_cvtss_f32(values); }
+HITWEAVE_FN FloatBatch permute(FloatBatch values, IntBatch at) { return _mm256_permutevar8x32_ps(values, at); }
+HITWEAVE_FN FloatBatch pack(FloatBatch values, FloatBools keep) {
+  // The numbers of the kept lanes, a hex digit each.
+  const unsigned digits = _pext_u32(0x76543210, _pdep_u32(bits(keep), 0x11111111) * 15);
+  return permute(values, _mm256_srlv_epi32(_mm256_set1_epi32(static_cast<int>(digits)), _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28)));
 }
+HITWEAVE_FN FloatBatch as_floats(IntBatch values) { return _mm256_castsi256_ps(values); }
+HITWEAVE_FN IntBatch as_ints(FloatBatch values) { return _mm256_castps_si256(values); }
 #endif
 }  // namespace registers
 
@@ -95,6 +103,7 @@ HITWEAVE_FN void operator-=(Floats& a, Floats b) { a = a - b; }
 HITWEAVE_FN Mask operator<(Floats a, Floats b) { return a.batch < b.batch; }
 HITWEAVE_FN Mask operator>(Floats a, Floats b) { return b.batch < a.batch; }
 HITWEAVE_FN Mask operator>=(Floats a, Floats b) { return b.batch <= a.batch; }
+HITWEAVE_FN Mask operator==(Floats a, Floats b) { return a.batch == b.batch; }
 HITWEAVE_FN Floats min(Floats a, Floats b) { return xsimd::min(a.batch, b.batch); }
 HITWEAVE_FN Floats max(Floats a, Floats b) { return xsimd::max(a.batch, b.batch); }
 HITWEAVE_FN Floats abs(Floats a) { return xsimd::abs(a.batch); }
@@ -130,7 +139,23 @@ HITWEAVE_FN void store(float* to, Floats values) { values.batch.store_unaligned(
 HITWEAVE_FN void store(int* to, Ints values) { values.batch.store_unaligned(to); }
 HITWEAVE_FN int first_lane(Ints values) { return registers::first(values.batch); }
 HITWEAVE_FN float largest(Floats values) { return registers::largest(values.batch); }
-HITWEAVE_FN float lane_of(Floats values, int lane) { return registers::lane(values.batch, lane); }
+HITWEAVE_FN float lane_of(Floats values, int lane) { return registers::first(registers::permute(values.batch, IntBatch(lane))); }
+HITWEAVE_FN int count_true(Mask mask) { return __builtin_popcount(registers::bits(mask.batch)); }
+
+/// Stores the kept lanes side by side. It overwrites a whole register's worth.
+HITWEAVE_FN void store_packed(float* to, Mask keep, Floats values) { registers::pack(values.batch, keep.batch).store_unaligned(to); }
+HITWEAVE_FN void store_packed(int* to, Mask keep, Ints values) {
+  registers::as_ints(registers::pack(registers::as_floats(values.batch), keep.batch)).store_unaligned(to);
+}
+
+/// A gather from a short table, which costs a tenth when the table fits in registers.
+/// It may read up to 15 entries past the size.
+HITWEAVE_FN Floats look_up(const float* table, int size, Ints index) {
+  const auto permuted = [&](int first) { return Floats(registers::permute(load(table + first).batch, index.batch)); };
+  if (size <= kLanes) return permuted(0);
+  if (size <= 2 * kLanes) return select(index < kLanes, permuted(0), permuted(kLanes));
+  return gather(table, index);
+}
 
 HITWEAVE_FN Ints count_from(int first) {
   static constexpr int kLaneNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};

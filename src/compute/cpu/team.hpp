@@ -59,15 +59,29 @@ struct CpuTeam {
     return total;
   }
 
+  template <class Body>
+  HITWEAVE_FN int pack(int count, int room, Body body) const {
+    int total = 0;
+    for_lanes(count, [&](Ints items, Mask live) {
+      body(min(items, count - 1), [&](Mask wanted) {
+        const Packer packer{wanted && live, min(total, room)};
+        total += count_true(packer.keep);
+        return packer;
+      });
+    });
+    return total;
+  }
+
   template <int kValues, class Offer>
   [[nodiscard]] HITWEAVE_FN Best<kValues> best_of(int count, Offer offer) const {
     Best<kValues> best{0.0F, -1, {}};
     for (int first = 0; first < count; first += kLanes) {
       const Ints items = count_from(first);
       const Bid<kValues> bid = offer(min(items, count - 1));
-      const float top = largest(bid.score);
+      const Floats score = select(items < count, bid.score, Floats(0.0F));
+      const float top = largest(score);
       if (!(top > best.score)) continue;
-      const int lane = first_true(bid.score >= top);
+      const int lane = first_true(score >= top);
       best.score = top;
       best.item = first + lane;
       for (int i = 0; i < kValues; ++i) best.value[i] = lane_of(bid.value[i], lane);

@@ -11,8 +11,15 @@ namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 inline constexpr int kTeamsPerBlock = 2;
 inline constexpr int kLaneBlockSize = 64;
 
+// Teams wait on short chains of dependent steps, so many resident warps beat many registers.
+#if defined(HITWEAVE_TARGET_HIP)
+#define HITWEAVE_TEAM_BOUNDS __launch_bounds__(64 * kTeamsPerBlock)
+#else
+#define HITWEAVE_TEAM_BOUNDS __launch_bounds__(32 * kTeamsPerBlock, 16)
+#endif
+
 template <class Kernel>
-__global__ void run_teams(const Kernel kernel, int groups) {
+__global__ void HITWEAVE_TEAM_BOUNDS run_teams(const Kernel kernel, int groups) {
   __shared__ typename Kernel::Shared shared[kTeamsPerBlock];
   const int group = static_cast<int>(blockIdx.x * kTeamsPerBlock + threadIdx.y);
   if (group < groups) kernel(SimtTeam<Warp>{}, shared[threadIdx.y], group);

@@ -7,18 +7,25 @@
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
+/// Whether a candidate has enough in two stations to give a momentum.
+HITWEAVE_FN bool is_viable(const Candidate& candidate) {
+  constexpr int kLeastFt34Hits = 4;
+  return (candidate.segment[kFt12] >= 0 && candidate.segment[kFt56] >= 0) || candidate.n_hits[kFt34] >= kLeastFt34Hits;
+}
+
 /// Fills a candidate with the segments that it names, and with no other hits.
 template <class Team>
 HITWEAVE_FN void adopt_segments(const Team& team, const Event& event, Candidate& candidate) {
-  team.for_each(kLayers, [&](int slot) {
-    const int station = slot / kStationLayers;
+  for (int station = 0; station < kStations; ++station) {
     const int index = candidate.segment[station];
-    const Segment* segment = index < 0 ? nullptr : event.segments(station) + index;
-    candidate.links[slot] = index < 0 ? kNoLink : segment->links[slot % kStationLayers];
-    if (slot % kStationLayers != 0) return;
-    candidate.n_hits[station] = index < 0 ? 0 : segment->n_hits;
-    if (station != kFt34) candidate.at[station] = index < 0 ? Guess{} : segment->guess;
-  });
+    const Segment* segment = event.segments(station) + max(index, 0);
+    std::int16_t* links = candidate.links + station * kStationLayers;
+    team.for_each(kStationLayers, [&](int i) { links[i] = index < 0 ? static_cast<std::int16_t>(kNoLink) : segment->links[i]; });
+    team.once([&] {
+      candidate.n_hits[station] = index < 0 ? 0 : segment->n_hits;
+      if (index >= 0) candidate.at[station] = segment->guess;
+    });
+  }
 }
 
 /// Looks for a candidate's hits in one view of a station, within its reach of where it is expected.
@@ -33,7 +40,7 @@ HITWEAVE_FN void follow(const Team& team, RoadMemory& memory, const Event& event
   const Line line = road.best_line(team, true);
   constexpr float kMoreThanOneHit = 1.0F;
   if (!(line.score > kMoreThanOneHit)) return;
-  const int n_hits = road.take_hits(team, line, candidate.links + station * kStationLayers + view * kViewLayers);
+  const int n_hits = road.take_hits(team, line, candidate.links + station * kStationLayers + view * kViewLayers).layers;
   team.once([&] {
     candidate.at[station] = moved(guess, view, line);
     candidate.n_hits[station] += n_hits;

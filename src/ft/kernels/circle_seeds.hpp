@@ -12,7 +12,10 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 /// a segment, and the q/p whose track passes the most wires is kept.
 struct CircleSeeds {
   static constexpr const char* kName = "CircleSeeds";
-  struct Shared {};
+  static constexpr int kRoom = 1024 - kWidestLanes;
+  struct Shared {
+    int free_hits[kRoom + kWidestLanes];
+  };
   Workspace work;
 
   static constexpr int kSureFt34Hits = 8;
@@ -44,7 +47,7 @@ struct CircleSeeds {
       if (candidate.n_hits[kFt34] < kSureFt34Hits || best_match(i, kFt12) != own || best_match(i, kFt56) != own) continue;
       team.for_each(kStationLayers, [&](int layer) {
         const int link = candidate.links[kStationLayers + layer];
-        if (link != kNoLink) event.hits[hit_of(link)].weight = kClaimed;
+        if (link != kNoLink) event.hits.weight[hit_of(link)] = kClaimed;
         if (layer == 0) best_match(i, kFt12) = best_match(i, kFt56) = kSettled;
       });
     }
@@ -66,12 +69,12 @@ struct CircleSeeds {
   };
 
   template <class Team>
-  HITWEAVE_FN static Best<5> best_qop(const Team& team, const Event& event, int station, const Segment& segment) {
+  HITWEAVE_FN static Best<5> best_qop(const Team& team, const Event& event, int station, const Segment& segment, const int* free_hits, int n_free) {
     const Model& model = event.model;
     const View& view = model.views[2 * kFt34 + kAxial];
     const Station& origin = model.stations[station];
     const int* layers = event.layers(kFt34, kAxial);
-    const Hit* hits = event.hits;
+    const Hits& hits = event.hits;
     const Vector5<float> start = state_of(segment.guess);
 
     // How x at the centre of FT34 moves with q/p, for a track along z.
@@ -82,13 +85,12 @@ struct CircleSeeds {
       kick += hop.kick_in + hop.kick_out;
     }
 
-    return team.template best_of<5>(layers[kViewLayers] - layers[0], [&](Ints index) {
-      const Ints seed = index + layers[0];
-      Ints layer = 0;
-      for (int next = 1; next < kViewLayers; ++next) layer += select(seed >= layers[next], Ints(1), Ints(0));
-      const Floats u = gather_member(hits, hits->u, seed);
-      const Floats dz = gather(view.dz, layer);
-      const Floats kick_in = gather(view.kick_in, layer);
+    return team.template best_of<5>(n_free, [&](Ints index) {
+      const Ints seed = select(index < n_free - 1, load(free_hits + first_lane(index)), Ints(free_hits[n_free - 1]));
+      const Ints layer = gather(hits.slot, seed) & (kViewLayers - 1);
+      const Floats u = gather(hits.u, seed);
+      const Floats dz = look_up(view.dz, kViewLayers, layer);
+      const Floats kick_in = look_up(view.kick_in, kViewLayers, layer);
       const Floats own_lever = lever + dz * (kick + kick_in);
       const Floats qop_per_x = own_lever / (square(own_lever) + square(kFaintKick * origin.z));
 
@@ -108,24 +110,30 @@ struct CircleSeeds {
       const Arc arc(track);
       const Floats width = 2.4F * model.straw_radius * (1.0F + arc.tx * arc.tx);
       const Floats votes =
-          count_wires(hits, layers, width, [&](const Hit& hit) { return arc.at(hit.dz, view.kick_in[hit.layer_in_view]); });
+          count_wires(hits, layers, width, [&](int hit) { return arc.at(hits.dz[hit], view.kick_in[hits.slot[hit] & (kViewLayers - 1)]); });
       return Bid<5>{votes, {track.x, track.y, track.sx, track.sy, qop}};
     });
   }
 
   template <class Team>
-  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int index) const {
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int index) const {
     const Event event(work, index);
     const Model& model = event.model;
     settle_matches(team, event);
 
+    const int* layers = event.layers(kFt34, kAxial);
+    const int n_free = team.pack(layers[kViewLayers] - layers[0], kRoom, [&](Ints hit, auto keep) {
+      keep(load(event.hits.weight + layers[0] + first_lane(hit)) > kClaimed)(shared.free_hits, hit + layers[0]);
+    });
+    if (n_free > kRoom) event.give_up(team);
+
     const int matched = event.counts.candidates;
     int n = matched;
-    for (int station = kFt12; station <= kFt56; station += 2) {
+    for (int station = kFt12; station <= kFt56 && n_free >= 2 && n_free <= kRoom; station += 2) {
       for (int i = 0; i < event.counts.segments[station]; ++i) {
         const Segment& segment = event.segments(station)[i];
         if (segment.best_match == kSettled) continue;
-        const Best<5> best = best_qop(team, event, station, segment);
+        const Best<5> best = best_qop(team, event, station, segment, shared.free_hits, n_free);
         if (!(best.score > kLeastVotes)) continue;
         if (n == event.candidate_room()) {
           event.give_up(team);
@@ -147,7 +155,6 @@ struct CircleSeeds {
           candidate.segment[kFt12] = candidate.segment[kFt34] = candidate.segment[kFt56] = -1;
           candidate.segment[station] = i;
           candidate.score = segment.score;
-          candidate.event = index;
         });
         adopt_segments(team, event, candidate);
       }

@@ -12,6 +12,9 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 /// share straws, but four free hits outvote eight claimed ones.
 inline constexpr float kClaimed = 0.4F;
 
+/// The weight of a hit on a weak line: it seeds no further line, but is free to join one.
+inline constexpr float kTried = 0.95F;
+
 HITWEAVE_FN int hit_of(int link) { return link >> 1; }
 
 HITWEAVE_FN int first_row(const Input& input, int event) {
@@ -23,7 +26,7 @@ struct Event {
   const Model& model;
   int index;
   int offset;
-  Hit* hits;
+  Hits hits;
   const int* first_hit;
   EventCounts& counts;
 
@@ -32,7 +35,8 @@ struct Event {
         model(*workspace.model),
         index(event),
         offset(first_row(workspace.input, event)),
-        hits(workspace.hits + offset),
+        hits{work.hits.u + offset,    work.hits.radius + offset, work.hits.dz + offset,  work.hits.weight + offset,
+             work.hits.slot + offset, work.hits.y_span + offset, work.hits.row + offset},
         first_hit(workspace.first_hit + event * (kLayers + 1)),
         counts(workspace.counts[event]) {}
 
@@ -73,6 +77,13 @@ template <class Record, class Value>
 HITWEAVE_FN auto gather_member(const Record* /*records*/, const Value& member, Ints index) {
   static_assert(sizeof(Record) % sizeof(Value) == 0);
   return gather(&member, index * static_cast<int>(sizeof(Record) / sizeof(Value)));
+}
+
+template <int kPoints, class F>
+HITWEAVE_FN F evaluate(const SampledCurve<kPoints>& curve, F at) {
+  const F place = clamp((at - curve.first) * curve.per_unit, 0.0F, to_float(kPoints));
+  const auto below = min(truncate(place), kPoints - 1);
+  return look_up(curve.value, kPoints, below) + look_up(curve.rise, kPoints, below) * (place - to_float(below));
 }
 
 /// Splits `index` into `index / width` and the rest, without a division per lane. Exact below 2^22.

@@ -6,16 +6,11 @@
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
 /// Carries the candidates that have one segment and FT34 into the third station, where a few hits
-/// suffice because the rest of the track says where they must be. Then lists all for the fit.
+/// suffice because the rest of the track says where they must be.
 struct Extend {
   static constexpr const char* kName = "Extend";
-  struct Shared {
-    RoadMemory road;
-    int first_fit;
-  };
+  using Shared = RoadMemory;
   Workspace work;
-
-  static constexpr int kLeastFt34Hits = 4;
 
   HITWEAVE_FN static void aim(const Event& event, Candidate& candidate, int from, int to) {
     const Model& model = event.model;
@@ -39,26 +34,13 @@ struct Extend {
   HITWEAVE_FN void operator()(const Team& team, Shared& shared, int index) const {
     const Event event(work, index);
     Candidate* candidates = event.candidates();
-    const int matched = event.counts.followed;
-    const int n = event.counts.candidates;
-    const auto worth_fitting = [&](int i) { return i < matched || candidates[i].n_hits[kFt34] >= kLeastFt34Hits; };
-
-    for (int i = matched; i < n; ++i) {
-      if (!worth_fitting(i)) continue;
+    for (int i = event.counts.followed; i < event.counts.candidates; ++i) {
+      if (!is_viable(candidates[i])) continue;
       Candidate& candidate = candidates[i];
       const int to = candidate.segment[kFt12] < 0 ? kFt12 : kFt56;
       team.once([&] { aim(event, candidate, kFt56 - to, to); });
-      for (int view = 0; view < 2; ++view) follow(team, shared.road, event, candidate, to, view);
+      for (int view = 0; view < 2; ++view) follow(team, shared, event, candidate, to, view);
     }
-
-    // Events take their places in the list as they come. A fit does not depend on its neighbours.
-    const int fits = static_cast<int>(team.sum(n, worth_fitting));
-    team.once([&] {
-      event.counts.fits = fits;
-      event.counts.first_fit = shared.first_fit = team.atomic_add(*work.n_fits, fits);
-    });
-    team.compact(n, worth_fitting,
-                 [&](int i, int place) { work.candidate_of_fit[shared.first_fit + place] = event.first_candidate() + i; });
   }
 };
 

@@ -29,19 +29,27 @@ struct LineZOX {
     return clamp(qop_of_turn(turn, here.kick - model.stations[kFt12].kick), -model.cuts.max_qop, model.cuts.max_qop);
   }
 
+  /// Partners in the last double layer come first. Nearer ones are tried if those leave layers empty.
   template <class Team>
-  HITWEAVE_FN static Best<1> best_partner(const Team& team, const Event& event, const int* layers, const Hit& seed) {
-    const Hit* hits = event.hits;
-    const int first = layers[(seed.layer_in_view | 1) + 1];
-    return team.template best_of<1>(layers[kViewLayers] - first, [&](Ints index) {
-      const Ints partner = index + first;
-      const Floats tx =
-          (gather_member(hits, hits->u, partner) - seed.u) / (gather_member(hits, hits->dz, partner) - seed.dz);
-      const Floats x = seed.u - tx * seed.dz;
-      const Floats width = (kRoadWidth * event.model.straw_radius) * (1.0F + 0.5F * tx * tx);
-      const Floats votes = count_wires(hits, layers, width, [&](const Hit& hit) { return x + tx * hit.dz; });
-      return Bid<1>{select(abs(tx) < event.model.cuts.max_slope, votes, Floats(0.0F)), {tx}};
-    });
+  HITWEAVE_FN static Best<1> best_partner(const Team& team, const Event& event, const int* layers, int seed) {
+    const Hits& hits = event.hits;
+    const float seed_u = hits.u[seed];
+    const float seed_dz = hits.dz[seed];
+    Best<1> best{0.0F, -1, {}};
+    for (int attempt = 0; attempt < 2 && best.score < kSureLine; ++attempt) {
+      const int first = layers[attempt == 0 ? kViewLayers - 2 : (hits.slot[seed] % kViewLayers | 1) + 1];
+      const int last = layers[attempt == 0 ? kViewLayers : kViewLayers - 2];
+      const Best<1> found = team.template best_of<1>(last - first, [&](Ints index) {
+        const int at = first + first_lane(index);
+        const Floats tx = (load(hits.u + at) - seed_u) / (load(hits.dz + at) - seed_dz);
+        const Floats x = seed_u - tx * seed_dz;
+        const Floats width = (kRoadWidth * event.model.straw_radius) * (1.0F + 0.5F * tx * tx);
+        const Floats votes = count_wires(hits, layers, width, [&](int hit) { return x + tx * hits.dz[hit]; });
+        return Bid<1>{select(abs(tx) < event.model.cuts.max_slope, votes, Floats(0.0F)), {tx}};
+      });
+      if (found.score > best.score) best = found;
+    }
+    return best;
   }
 
   template <class Team>
@@ -55,13 +63,12 @@ struct LineZOX {
 
     int n_lines = 0;
     for (int i = layers[0]; i < layers[kViewLayers - 2]; ++i) {
-      if (event.hits[i].on_line != 0) continue;
-      const Hit seed = event.hits[i];
-      const Best<1> partner = best_partner(team, event, layers, seed);
+      if (event.hits.weight[i] < 1.0F) continue;
+      const Best<1> partner = best_partner(team, event, layers, i);
       if (!(partner.score > least_score)) continue;
 
       const float tx = partner.value[0];
-      const float x = seed.u - tx * seed.dz;
+      const float x = event.hits.u[i] - tx * event.hits.dz[i];
       const Guess guess{x, 0.0F, tx, 0.0F, likely_qop(model, station, x, tx)};
       const float reach = kRoadWidth * model.straw_radius * (1.0F + 0.5F * tx * tx);
       const Road road(team, shared, event, station, kAxial, guess, {reach, 1.0F, 0.0F});
@@ -73,14 +80,13 @@ struct LineZOX {
       }
 
       Segment& found = lines[n_lines];
-      const int n_hits = road.take_hits(team, line, found.links);
+      const int n_hits = road.take_hits(team, line, found.links).layers;
       const std::uint32_t fresh = team.sum(kViewLayers, [&](int layer) {
         if (found.links[layer] == kNoLink) return false;
-        Hit& hit = event.hits[hit_of(found.links[layer])];
-        const bool was_free = hit.on_line == 0;
-        hit.on_line = 1;
-        if (line.score > kSureLine) hit.weight = kClaimed;
-        return was_free;
+        float& weight = event.hits.weight[hit_of(found.links[layer])];
+        const bool was_untried = weight == 1.0F;
+        weight = min(weight, line.score > kSureLine ? kClaimed : kTried);
+        return was_untried;
       });
       if (fresh == 0 || n_hits < model.cuts.min_view_hits) continue;
       team.once([&] {

@@ -33,26 +33,29 @@ struct LineZOY {
       const Segment& zox = lines[i];
       const Guess guess = zox.guess;
       const Road road(team, shared, event, station, kStereo, guess, prior);
-      for (int round = 0; round < kViewLayers && road.free_hits(team) >= model.cuts.min_view_hits - 1; ++round) {
+      for (int left = road.size(); left >= model.cuts.min_view_hits;) {
         const Line line = road.best_line(team, false);
         if (!(line.score > least_score)) break;
         if (n_segments == event.segment_room(station)) {
           event.give_up(team);
           break;
         }
-        Segment& segment = segments[n_segments++];
-        const int n_hits = road.take_hits(team, line, segment.links + kViewLayers);
+        Segment& segment = segments[n_segments];
+        const Taken taken = road.take_hits(team, line, segment.links + kViewLayers);
+        if (taken.free < model.cuts.min_view_hits - 1) break;
+        left -= taken.free;
+        ++n_segments;
         team.for_each(kViewLayers, [&](int layer) {
           segment.links[layer] = zox.links[layer];
           const int link = segment.links[kViewLayers + layer];
-          if (link != kNoLink && line.score > kSureLine) event.hits[hit_of(link)].weight = kClaimed;
+          if (link != kNoLink && line.score > kSureLine) event.hits.weight[hit_of(link)] = kClaimed;
         });
         team.once([&] {
           segment.guess = moved(guess, kStereo, line);
           segment.slope_error[kAxial] = zox.slope_error[kAxial];
           segment.slope_error[kStereo] = line.slope_error;
           segment.score = zox.score + line.score;
-          segment.n_hits = static_cast<std::int16_t>(zox.n_hits + n_hits);
+          segment.n_hits = static_cast<std::int16_t>(zox.n_hits + taken.layers);
           segment.best_match = ~0U;
         });
       }

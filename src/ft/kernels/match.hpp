@@ -104,7 +104,6 @@ struct Match {
             candidate.segment[kFt34] = -1;
             candidate.segment[kFt56] = after;
             candidate.score = ft12[before].score + ft56[after].score - shared.mismatch[i];
-            candidate.event = index;
           });
     }
     if (n > room) {

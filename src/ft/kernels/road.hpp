@@ -12,17 +12,15 @@
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
-inline constexpr int kRoadRoom = 128;
-
-struct alignas(16) RoadPoint {
-  float t, v, r, weight;
-};
+inline constexpr int kRoadRoom = 112;
 
 struct RoadMemory {
-  RoadPoint points[kRoadRoom];
-  std::uint16_t hit[kRoadRoom];
-  std::uint8_t layer[kRoadRoom];
+  using Column = float[kRoadRoom + kWidestLanes];
+  Column t, v, r, weight, layer;
+  int hit[kRoadRoom + kWidestLanes];
+  Column anchor_t, anchor_v, anchor_layer;
   float u[kWidestLanes], secant[kWidestLanes];  // of the guess, by layer
+  std::uint32_t links[kViewLayers];
 };
 
 /// Where the line is expected, and how far off it may be before that costs a whole hit.
@@ -37,19 +35,17 @@ struct Line {
   float slope_error;
 };
 
-/// How far `at` is from the nearer of the two places that a hit allows.
-template <class F>
-HITWEAVE_FN F miss(const RoadPoint& point, F at) {
-  const F from_wire = at - point.v;
-  return from_wire - copy_sign(F(point.r), from_wire);
-}
+/// Layers with a hit on a line, and how many of those hits were free.
+struct Taken {
+  int layers, free;
+};
 
 class Road {
  public:
   template <class Team>
   HITWEAVE_FN Road(const Team& team, RoadMemory& memory, const Event& event, int station, int view, const Guess& guess,
                    const Prior& prior)
-      : memory_(memory), layers_(event.model.views[2 * station + view]), prior_(prior) {
+      : event_(event), memory_(memory), layers_(event.model.views[2 * station + view]), prior_(prior) {
     const Vector5<float> centre = state_of(guess);
     team.for_lanes(kViewLayers, [&](Ints layers, Mask /*live*/) {
       const int at = first_lane(layers);
@@ -60,7 +56,7 @@ class Road {
       store(memory.u + at, track.x - tilt * track.y);
       store(memory.secant + at, secant(track, stretch, tilt));
     });
-    collect(team, event, event.layers(station, view));
+    collect(team, event.layers(station, view));
 
     // Steep tracks are measured less well along x, and in a dipole they are the slow ones.
     const float scale = abs(layers_.gain[0]) * (1.0F + square(guess.tx));
@@ -68,125 +64,139 @@ class Road {
     hit_sigma_ = event.model.hit_sigma * scale;
   }
 
-  [[nodiscard]] HITWEAVE_FN int size() const { return size_; }
-
-  /// The best line that touches two drift circles in different double layers, after a refit.
-  /// With `lean_on_prior`, one double layer is enough if there is nothing better.
+  /// The best line through two anchors, after a refit. With `lean_on_prior`, one anchor and the
+  /// guess's slope will do if there is nothing better.
   template <class Team>
   [[nodiscard]] HITWEAVE_FN Line best_line(const Team& team, bool lean_on_prior) const {
-    // Pairs of double layers, a hex digit each, widest first. A line that the earlier pairs did not
-    // offer lacks their layers, so `kUnbeaten` hits are enough to stop before a pair.
-    constexpr std::uint64_t kFirst = 0x3210201100;
-    constexpr std::uint64_t kSecond = 0x3210312323;
-    constexpr std::uint64_t kUnbeaten = 0x222244466F;
+    const std::uint32_t ends = find_anchors(team);
+    const auto start_of = [&](int double_layer) {
+      return double_layer == 0 ? 0 : static_cast<int>(ends >> (8 * double_layer - 8) & 0xFF);
+    };
+    // Anchors from the two chambers; then from within each, and alone, where that could still win.
     Best<3> best{0.0F, -1, {}};
-    for (int digit = 0; digit < (lean_on_prior ? 40 : 24); digit += 4) {
-      if (best.score > to_float(static_cast<int>(kUnbeaten >> digit & 15)) - 0.5F) break;
-      const int first = static_cast<int>(kFirst >> digit & 15);
-      const int second = static_cast<int>(kSecond >> digit & 15);
-      const int tangents = 4 * count_in(first) * count_in(second);
-      if (tangents == 0) continue;
-      const Best<3> found =
-          team.template best_of<3>(tangents, [&](Ints tangent) { return try_tangent(tangent, first, second); });
+    for (int attempt = 0; attempt < (lean_on_prior ? 4 : 3); ++attempt) {
+      const bool alone = attempt == 3;
+      if (best.score > (alone ? 1.5F : 3.5F)) break;
+      const int first = start_of(attempt == 2 ? 2 : 0);
+      const int second = start_of(alone ? 4 : (attempt == 0 ? 2 : 2 * attempt - 1));
+      const int n_second = alone ? 1 : start_of(attempt == 1 ? 2 : 4) - second;
+      if (second == first || n_second == 0) continue;
+      const Best<3> found = team.template best_of<3>((second - first) * n_second, [&](Ints index) {
+        const GridIndex pair(index, second - first);
+        const Floats t = look_up(memory_.anchor_t + first, second - first, pair.column);
+        const Floats v = look_up(memory_.anchor_v + first, second - first, pair.column);
+        const Floats slope = alone ? Floats(0.0F)
+                                   : (look_up(memory_.anchor_v + second, n_second, pair.row) - v) /
+                                         (look_up(memory_.anchor_t + second, n_second, pair.row) - t);
+        return refit(v - slope * t, slope);
+      });
       if (found.score > best.score) best = found;
     }
     return {best.score, best.value[0], best.value[1], hit_sigma_ / sqrt(max(best.value[2], 1.0F))};
   }
 
-  /// Writes the link to each layer's nearest hit on the line, and returns how many layers have one.
-  /// Those hits count as claimed in this road from then on.
-  template <class Team, class Link>
-  HITWEAVE_FN int take_hits(const Team& team, const Line& line, Link* links) const {
-    return static_cast<int>(team.sum(kViewLayers, [&](int layer) {
-      float nearest = tolerance_;
-      int link = kNoLink;
-      const int first = start_of(layer / 2);
-      for (int i = first; i < first + count_in(layer / 2); ++i) {
-        if (memory_.layer[i] != layer) continue;
-        RoadPoint& point = memory_.points[i];
-        const float at = line.position + line.slope * point.t;
-        const float distance = abs(miss(point, at));
-        if (distance < tolerance_) point.weight = kClaimed;
-        if (distance < nearest) {
-          nearest = distance;
-          link = 2 * memory_.hit[i] + ((at - point.v) * layers_.gain[layer] > 0.0F ? 1 : 0);
-        }
-      }
-      links[layer] = static_cast<Link>(link);
-      return link == kNoLink ? 0 : 1;
-    }));
+  /// Writes each layer's link to a hit on the line. Those hits count as claimed in this road from then on.
+  template <class Team>
+  HITWEAVE_FN Taken take_hits(const Team& team, const Line& line, std::int16_t* links) const {
+    team.for_each(kViewLayers, [&](int layer) { memory_.links[layer] = ~0U; });
+    const std::uint32_t free = team.sum(size_, [&](int i) {
+      const float at = line.position + line.slope * memory_.t[i];
+      const int layer = truncate(memory_.layer[i]);
+      const bool on_line = abs(miss(i, at)) < tolerance_;
+      const int link = 2 * memory_.hit[i] + ((at - memory_.v[i]) * layers_.gain[layer] > 0.0F ? 1 : 0);
+      const float weight = memory_.weight[i];
+      team.atomic_min(memory_.links[layer], static_cast<std::uint32_t>(link) | (on_line ? 0U : ~0U));
+      memory_.weight[i] = min(weight, on_line ? kClaimed : 1.0F);
+      return static_cast<int>(on_line) & static_cast<int>(weight > kClaimed);
+    });
+    const std::uint32_t layers = team.sum(kViewLayers, [&](int layer) {
+      links[layer] = static_cast<std::int16_t>(memory_.links[layer]);
+      return memory_.links[layer] != ~0U;
+    });
+    return {static_cast<int>(layers), static_cast<int>(free)};
   }
 
-  template <class Team>
-  [[nodiscard]] HITWEAVE_FN int free_hits(const Team& team) const {
-    return static_cast<int>(team.sum(size_, [&](int i) { return memory_.points[i].weight > kClaimed ? 1 : 0; }));
-  }
+  [[nodiscard]] HITWEAVE_FN int size() const { return size_; }
 
  private:
+  /// How far `at` is from the nearer of the two places that hit `i` allows.
+  template <class F>
+  [[nodiscard]] HITWEAVE_FN F miss(int i, F at) const {
+    const F from_wire = at - memory_.v[i];
+    return from_wire - copy_sign(F(memory_.r[i]), from_wire);
+  }
+
   template <class Team>
-  HITWEAVE_FN void collect(const Team& team, const Event& event, const int* first_hit) {
+  HITWEAVE_FN void collect(const Team& team, const int* first_hit) {
     const int first = first_hit[0];
-    const Hit* hits = event.hits + first;
-    const auto point_of = [&](const Hit& hit) {
-      const float gain = layers_.gain[hit.layer_in_view];
-      return RoadPoint{hit.dz, (hit.u - memory_.u[hit.layer_in_view]) * gain,
-                       hit.radius * memory_.secant[hit.layer_in_view] * abs(gain), hit.weight};
-    };
-    size_ = team.compact(
-        first_hit[kViewLayers] - first,
-        [&](int i) {
-          const RoadPoint point = point_of(hits[i]);
-          return abs(point.v) - point.r < prior_.position_reach;
-        },
-        [&](int i, int place) {
-          if (place >= kRoadRoom) return;
-          memory_.points[place] = point_of(hits[i]);
-          memory_.hit[place] = static_cast<std::uint16_t>(first + i);
-          memory_.layer[place] = hits[i].layer_in_view;
-        });
-    if (size_ > kRoadRoom) {
-      event.give_up(team);
-      size_ = 0;
+    const Hits& hits = event_.hits;
+    size_ = team.pack(first_hit[kViewLayers] - first, kRoadRoom, [&](Ints index, auto keep) {
+      const int at = first + first_lane(index);
+      const Ints layer = load(hits.slot + at) & (kViewLayers - 1);
+      const Floats gain = look_up(layers_.gain, kViewLayers, layer);
+      const Floats v = (load(hits.u + at) - look_up(memory_.u, kViewLayers, layer)) * gain;
+      const Floats r = load(hits.radius + at) * look_up(memory_.secant, kViewLayers, layer) * abs(gain);
+      const Packer append = keep(abs(v) - r < prior_.position_reach);
+      append(memory_.t, load(hits.dz + at));
+      append(memory_.v, v);
+      append(memory_.r, r);
+      append(memory_.weight, load(hits.weight + at));
+      append(memory_.layer, to_float(layer));
+      append(memory_.hit, index + first);
+    });
+    if (size_ <= kRoadRoom) return;
+    event_.give_up(team);
+    size_ = 0;
+  }
+
+  /// An anchor is a place where the line may touch a free hit. Two hits of a double layer that agree
+  /// resolve left and right, and make one anchor; a hit on its own makes two.
+  /// Returns where the anchors of each double layer end, a byte each.
+  template <class Team>
+  [[nodiscard]] HITWEAVE_FN std::uint32_t find_anchors(const Team& team) const {
+    const int count = team.pack(2 * size_, kRoadRoom, [&](Ints index, auto keep) {
+      // Lanes hold a run of hits, so a short stretch of each column serves them all.
+      const int first = first_lane(index) >> 1;
+      const auto own = [&](const float* column) { return look_up(column + first, kLanes, (index >> 1) - first); };
+      const Floats layer = own(memory_.layer);
+      const Floats in_second_layer = to_float(truncate(layer) & 1);
+      const Floats mate_layer = layer + 1.0F - 2.0F * in_second_layer;
+      const Floats r = own(memory_.r) * to_float((index & 1) * 2 - 1);
+      const Floats here = own(memory_.v) + r;
+      const Floats opposite = own(memory_.v) - r;
+      Floats off_here = tolerance_;
+      Floats off_opposite = tolerance_;
+      for (int i = 0; i < size_; ++i) {
+        const Mask mate = mate_layer == (memory_.weight[i] > kClaimed ? memory_.layer[i] : -1.0F);
+        off_here = select(mate, min(off_here, abs(abs(here - memory_.v[i]) - memory_.r[i])), off_here);
+        off_opposite = select(mate, min(off_opposite, abs(abs(opposite - memory_.v[i]) - memory_.r[i])), off_opposite);
+      }
+      const Mask resolved = off_here < tolerance_ && in_second_layer < 0.5F;
+      const Mask on_its_own = min(off_here, off_opposite) >= tolerance_;
+      const Packer append = keep(own(memory_.weight) > kClaimed && (resolved || on_its_own));
+      append(memory_.anchor_t, own(memory_.t));
+      append(memory_.anchor_v, here);
+      append(memory_.anchor_layer, layer);
+    });
+    if (count > kRoadRoom) {
+      event_.give_up(team);
+      return 0;
     }
-    counts_ = team.sum(size_, [&](int i) { return 1U << (8 * (memory_.layer[i] / 2)); });
+    return team.sum(count, [&](int i) { return 0x01010101U << (8 * (truncate(memory_.anchor_layer[i]) >> 1)); });
   }
 
-  [[nodiscard]] HITWEAVE_FN int count_in(int double_layer) const {
-    return static_cast<int>(counts_ >> (8 * double_layer) & 0xFF);
-  }
-  [[nodiscard]] HITWEAVE_FN int start_of(int double_layer) const {
-    return static_cast<int>(counts_ * 0x01010100U >> (8 * double_layer) & 0xFF);
+  [[nodiscard]] HITWEAVE_FN Floats prior_cost(Floats position, Floats slope) const {
+    return square(position * (1.0F / prior_.position_reach)) +
+           square((slope - prior_.slope_per_position * position) * (1.0F / prior_.slope_reach));
   }
 
-  [[nodiscard]] HITWEAVE_FN Bid<3> try_tangent(Ints tangent, int first, int second) const {
-    const RoadPoint* points = memory_.points;
-    const GridIndex pair(tangent >> 2, count_in(first));
-    const Ints i = pair.column + start_of(first);
-    const Ints j = pair.row + start_of(second);
-    const Floats t_i = gather_member(points, points->t, i);
-    const Floats v_i = gather_member(points, points->v, i) +
-                       gather_member(points, points->r, i) * to_float((tangent & 1) * 2 - 1);
-    Floats slope = 0.0F;
-    if (first != second) {
-      const Floats v_j =
-          gather_member(points, points->v, j) + gather_member(points, points->r, j) * to_float((tangent & 2) - 1);
-      slope = (v_j - v_i) / (gather_member(points, points->t, j) - t_i);
-    }
-    Floats position = v_i - slope * t_i;
-    const Floats spread = refit(position, slope);
+  /// One least-squares step on the hits near a line. Bids its position, its slope, and the hits' sum of
+  /// squares in t about their mean.
+  [[nodiscard]] HITWEAVE_FN Bid<3> refit(Floats position, Floats slope) const {
+    constexpr float kHopelessCost = 3.0F;
+    const Mask plausible = prior_cost(position, slope) < kHopelessCost;
+    if (!any(plausible)) return {0.0F, {0.0F, 0.0F, 0.0F}};
 
-    Floats score = -square(position * (1.0F / prior_.position_reach)) -
-                   square((slope - prior_.slope_per_position * position) * (1.0F / prior_.slope_reach));
-    const float per_tolerance = 1.0F / tolerance_;
-    for (int k = 0; k < size_; ++k) {
-      const Floats off = miss(points[k], position + slope * points[k].t) * per_tolerance;
-      score += points[k].weight * max(1.0F - off * off, Floats(0.0F));
-    }
-    return {score, {position, slope, spread}};
-  }
-
-  /// One least-squares step on the hits near the line. Returns their sum of squares in t about their mean.
-  HITWEAVE_FN Floats refit(Floats& position, Floats& slope) const {
     constexpr float kLooser = 1.3F;
     constexpr float kDamping = 1.0F;  // cm^2: holds the slope where only one double layer has hits
     Floats n = 1e-3F;
@@ -194,31 +204,37 @@ class Road {
     Floats sum_tt = kDamping;
     Floats sum_off = 0.0F;
     Floats sum_t_off = 0.0F;
-    for (int k = 0; k < size_; ++k) {
-      const RoadPoint point = memory_.points[k];
-      const Floats off = miss(point, position + slope * point.t);
-      const Floats near = select(abs(off) < kLooser * tolerance_, Floats(point.weight), Floats(0.0F));
-      const Floats near_t = near * point.t;
+    Floats sum_off_off = 0.0F;
+    for (int i = 0; i < size_; ++i) {
+      const float t = memory_.t[i];
+      const Floats off = miss(i, position + slope * t);
+      const Floats near = select(abs(off) < kLooser * tolerance_, Floats(memory_.weight[i]), Floats(0.0F));
+      const Floats near_t = near * t;
+      const Floats near_off = near * off;
       n += near;
       sum_t += near_t;
-      sum_tt += near_t * point.t;
-      sum_off += near * off;
-      sum_t_off += near_t * off;
+      sum_tt += near_t * t;
+      sum_off += near_off;
+      sum_t_off += near_off * t;
+      sum_off_off += near_off * off;
     }
     const Floats per_hit = 1.0F / n;
     const Floats mean_t = sum_t * per_hit;
     const Floats spread = max(sum_tt - mean_t * sum_t, Floats(kDamping));
     const Floats slope_off = (sum_t_off - mean_t * sum_off) / spread;
+    const Floats position_off = sum_off * per_hit - slope_off * mean_t;
+    const Floats squares = sum_off_off - position_off * sum_off - slope_off * sum_t_off;
+    position -= position_off;
     slope -= slope_off;
-    position -= sum_off * per_hit - slope_off * mean_t;
-    return spread;
+    const Floats score = n - squares * (1.0F / square(tolerance_)) - prior_cost(position, slope);
+    return {select(plausible, score, Floats(0.0F)), {position, slope, spread}};
   }
 
+  const Event& event_;
   RoadMemory& memory_;
   const View& layers_;
   Prior prior_;
   int size_ = 0;
-  std::uint32_t counts_ = 0;  // a byte for each double layer
   float tolerance_ = 0.0F;
   float hit_sigma_ = 0.0F;
 };
@@ -235,17 +251,17 @@ HITWEAVE_FN Guess moved(Guess guess, int view, const Line& line) {
   return guess;
 }
 
-/// A coarse count of a view's hits that ignores drift radii: up to 2 for each double layer with
-/// wires within `width` of `x_at(hit)`.
+/// A coarse count of hits that ignores drift radii: up to 2 for each double layer with wires within
+/// `width` of `x_at(hit)`. `first_hit` has the starts of a view's layers.
 template <class Path>
-HITWEAVE_FN Floats count_wires(const Hit* hits, const int* first_hit, Floats width, Path x_at) {
+HITWEAVE_FN Floats count_wires(const Hits& hits, const int* first_hit, Floats width, Path x_at) {
   const Floats per_width = 1.0F / width;
   Floats votes = 0.0F;
   for (int layer = 0; layer < kViewLayers; layer += 2) {
     Floats here = 0.0F;
     for (int i = first_hit[layer]; i < first_hit[layer + 2]; ++i) {
-      const Floats off = (x_at(hits[i]) - hits[i].u) * per_width;
-      here += hits[i].weight * max(1.0F - off * off, Floats(0.0F));
+      const Floats off = (x_at(i) - hits.u[i]) * per_width;
+      here += hits.weight[i] * max(1.0F - off * off, Floats(0.0F));
     }
     votes += min(here, Floats(2.0F));
   }

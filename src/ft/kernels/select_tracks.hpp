@@ -4,19 +4,9 @@
 
 #include "compute/kernel.hpp"
 #include "ft/kernels/event.hpp"
+#include "ft/kernels/fit_slot.hpp"
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
-
-/// One fitted candidate in its block.
-struct Fitted {
-  FitBlock& block;
-  int lane;
-
-  HITWEAVE_FN Fitted(const Workspace& work, int fit) : block(work.fits[fit / kWidestLanes]), lane(fit % kWidestLanes) {}
-
-  /// Most tracks have one hit a layer, and need not look at the second row.
-  [[nodiscard]] HITWEAVE_FN int hit(int place) const { return block.hit[place / kLayers][place % kLayers][lane]; }
-};
 
 /// Chooses among all of an event's candidates: the best fit first, and each further one only if it
 /// has enough hits that no chosen track has.
@@ -25,41 +15,46 @@ struct SelectTracks {
   struct Shared {};
   Workspace work;
 
+  /// A hit is worth one point, less its share of chi2: nothing at four standard deviations.
+  /// Extra scattering costs too. 0 rules the candidate out.
+  HITWEAVE_FN static float quality_of(const Model& model, const FitSlot& fit) {
+    const int n_hits = fit.hits.count;
+    const float chi2 = fit(fit.block.chi2) + fit.hits.disagreement;
+    const bool fits = chi2 < model.cuts.max_chi2_per_ndf * to_float(degrees_of_freedom(model, n_hits));
+    const float quality = to_float(n_hits) - chi2 * (1.0F / 16.0F) - sqrt(fit(fit.block.scattering_scale)) + 1.0F;
+    return fits && n_hits >= model.cuts.min_track_hits ? max(quality, 1.0F) : 0.0F;
+  }
+
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int index) const {
     const Event event(work, index);
     const Cuts& cuts = event.model.cuts;
     const int first = event.counts.first_fit;
-    const int fits = (work.events.status[index] & status::kTooComplex) != 0 ? 0 : event.counts.fits;
+    const int fits = event.counts.fits;
+    TrackHits* candidates = work.fit_hits + first;
+    int* ranked = work.ranked_fits + first;
     std::uint32_t* taken = work.per_hit + event.offset;
-    team.for_each(event.first_hit[kLayers], [&](int hit) { taken[hit] = 0; });
+
+    team.for_each(fits > 1 ? event.first_hit[kLayers] : 0, [&](int hit) { taken[hit] = 0; });
+    team.for_each(fits, [&](int i) { candidates[i].quality = quality_of(event.model, FitSlot(work, first + i)); });
+    const auto good = team.sum(fits, [&](int i) {
+      const float quality = candidates[i].quality;
+      int rank = 0;
+      for (int j = 0; j < fits; ++j) rank += (j < i ? candidates[j].quality >= quality : candidates[j].quality > quality) ? 1 : 0;
+      ranked[rank] = i;
+      return quality > 0.0F;
+    });
 
     int n_tracks = 0;
     int n_track_hits = 0;
-    for (int round = 0; round < fits; ++round) {
-      const Best<1> best = team.template best_of<1>(fits, [&](Ints candidate) {
-        const Ints fit = candidate + first;
-        constexpr int kBlockWords = sizeof(FitBlock) / sizeof(float);
-        static_assert(kWidestLanes == 1 << 4);
-        return Bid<1>{gather(work.fits->quality, (fit >> 4) * kBlockWords + (fit & 15)), {0.0F}};
-      });
-      if (best.item < 0) break;
-      const Fitted fitted(work, first + best.item);
-      const int n_hits = fitted.block.n_hits[fitted.lane];
-      const int shared_hits = n_tracks == 0 ? 0 : static_cast<int>(team.sum(kTrackSlots, [&](int place) {
-        return fitted.hit(place) >= 0 ? taken[fitted.hit(place)] : 0U;
-      }));
-      const bool chosen = n_hits - shared_hits >= cuts.min_track_hits && to_float(shared_hits) <= cuts.max_shared * to_float(n_hits);
-      team.once([&] {
-        fitted.block.quality[fitted.lane] = 0.0F;
-        if (chosen) work.fit_of_track[first + n_tracks] = first + best.item;
-      });
-      if (!chosen) continue;
-      team.for_each(kTrackSlots, [&](int place) {
-        if (fitted.hit(place) >= 0) taken[fitted.hit(place)] = 1;
-      });
+    for (int rank = 0; rank < static_cast<int>(good); ++rank) {
+      const TrackHits& track = candidates[ranked[rank]];
+      const int shared_hits = static_cast<int>(team.sum(rank == 0 ? 0 : track.count, [&](int i) { return taken[track.hit[i]]; }));
+      if (track.count - shared_hits < cuts.min_track_hits || to_float(shared_hits) > cuts.max_shared * to_float(track.count)) continue;
+      team.for_each(track.count, [&](int i) { taken[track.hit[i]] = 1; });
+      team.once([&] { work.fit_of_track[first + n_tracks] = first + ranked[rank]; });
       ++n_tracks;
-      n_track_hits += n_hits;
+      n_track_hits += track.count;
     }
     team.once([&] {
       work.track_rows.sizes[index] = n_tracks;

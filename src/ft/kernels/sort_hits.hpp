@@ -7,12 +7,6 @@
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
-HITWEAVE_FN float evaluate(const SampledCurve& curve, float at) {
-  const float place = clamp((at - curve.first) * curve.per_unit, 0.0F, to_float(kCurvePoints));
-  const int below = min(truncate(place), kCurvePoints - 1);
-  return curve.value[below] + (curve.value[below + 1] - curve.value[below]) * (place - to_float(below));
-}
-
 /// Checks an event's hits and sorts them by straw, so that no later stage sees the input's order.
 /// A hit's place is the number of lit straws before its own. Of several hits in one straw the
 /// smallest radius is kept, as in a real straw, where the first electrons stop the clock.
@@ -28,60 +22,58 @@ struct SortHits {
   static constexpr int kBadValue = -3;
   static constexpr std::uint32_t kNone = ~0U;
 
+  HITWEAVE_FN static int rank_of(int entry) { return entry & 0xFFFF; }
+
   /// The drift radius of an input row, or a negative number if its value is unusable.
-  [[nodiscard]] HITWEAVE_FN float radius_of(int row, int rank) const {
+  [[nodiscard]] HITWEAVE_FN float radius_of(int row, int entry) const {
     const Model& model = *work.model;
     const float value = work.input.measurement[row];
     if (!work.input.measures_time) return value >= 0.0F && value <= model.max_radius ? abs(value) : -1.0F;
     constexpr float kEarlyOrLate = 0.1F;  // of the longest drift, for the time resolution
-    const SampledCurve& curve = model.radius_of_time;
-    const float time = value - work.straws[rank].time_offset;
+    const auto& curve = model.radius_of_time;
+    const float time = value - work.time_offsets[rank_of(entry)];
     const float margin = kEarlyOrLate * (curve.last - curve.first);
     return time >= curve.first - margin && time <= curve.last + margin ? abs(evaluate(curve, time)) : -1.0F;
   }
 
-  [[nodiscard]] HITWEAVE_FN int rank_or_reason(int row) const {
-    const int id = work.input.straw[row];
-    const int rank = id >= 0 && id < work.model->n_ids ? work.rank_of_id[id] : kUnknownStraw;
-    return rank >= 0 && radius_of(row, rank) < 0.0F ? kBadValue : rank;
+  [[nodiscard]] HITWEAVE_FN int entry_or_reason(int row) const {
+    const auto id = static_cast<std::uint32_t>(work.input.straw[row]);
+    const int entry = id < static_cast<std::uint32_t>(work.model->n_ids) ? work.entry_of_id[id] : kUnknownStraw;
+    return entry >= 0 && radius_of(row, entry) < 0.0F ? kBadValue : entry;
   }
 
-  HITWEAVE_FN static int place_of(const Shared& shared, int rank) {
+  HITWEAVE_FN static int place_of(const Shared& shared, int entry) {
+    const int rank = rank_of(entry);
     return shared.lit_before[rank >> 5] + count_bits(shared.lit[rank >> 5] & ((1U << (rank & 31)) - 1));
   }
 
-  HITWEAVE_FN void fill(Hit& hit, int offset, int row) const {
-    const int rank = work.rank_of_row[offset + row];
-    const Straw straw = work.straws[rank];
-    const int layer = straw.slot % kViewLayers;
-    const float radius = radius_of(offset + row, rank);
-    hit = {straw.u,
-           radius,
-           work.model->views[straw.slot / kViewLayers].dz[layer],
-           1.0F,
-           square(evaluate(work.model->sigma_of_radius, radius)),
-           straw.y_centre,
-           straw.y_reach,
-           static_cast<std::uint16_t>(row),
-           static_cast<std::uint8_t>(layer),
-           0};
+  HITWEAVE_FN void fill(int hit, int offset, int row, int entry) const {
+    const Straw straw = work.straws[rank_of(entry)];
+    const int slot = entry >> 16;
+    work.hits.radius[hit] = radius_of(offset + row, entry);
+    work.hits.u[hit] = straw.u;
+    work.hits.dz[hit] = work.model->views[slot >> 3].dz[slot & 7];
+    work.hits.weight[hit] = 1.0F;
+    work.hits.slot[hit] = slot;
+    work.hits.y_span[hit] = straw.y_span;
+    work.hits.row[hit] = static_cast<std::uint16_t>(row);
   }
 
   /// Drops all but one of each straw's rows: the smallest radius, and among equals the first row.
   template <class Team>
   HITWEAVE_FN void drop_repeats(const Team& team, const Shared& shared, int offset, int rows, int straws) const {
-    int* ranks = work.rank_of_row + offset;
+    int* entries = work.entry_of_row + offset;
     std::uint32_t* least = work.per_hit + offset;
     const auto keep_least = [&](auto key) {
       team.for_each(straws, [&](int i) { least[i] = kNone; });
       team.for_each(rows, [&](int row) {
-        if (ranks[row] >= 0) team.atomic_min(least[place_of(shared, ranks[row])], key(row));
+        if (entries[row] >= 0) team.atomic_min(least[place_of(shared, entries[row])], key(row));
       });
       team.for_each(rows, [&](int row) {
-        if (ranks[row] >= 0 && least[place_of(shared, ranks[row])] != key(row)) ranks[row] = kBadValue;
+        if (entries[row] >= 0 && least[place_of(shared, entries[row])] != key(row)) entries[row] = kBadValue;
       });
     };
-    keep_least([&](int row) { return bits_of(radius_of(offset + row, ranks[row])); });
+    keep_least([&](int row) { return bits_of(radius_of(offset + row, entries[row])); });
     keep_least([](int row) { return static_cast<std::uint32_t>(row); });
   }
 
@@ -91,19 +83,19 @@ struct SortHits {
     const int offset = first_row(work.input, event);
     const int rows = first_row(work.input, event + 1) - offset;
     const int words = model.first_straw[kLayers] / 32 + 1;
-    int* ranks = work.rank_of_row + offset;
+    int* entries = work.entry_of_row + offset;
 
     team.for_each(words, [&](int word) { shared.lit[word] = 0; });
     const int usable = static_cast<int>(team.sum(rows, [&](int row) {
-      const int rank = ranks[row] = rank_or_reason(offset + row);
-      if (rank >= 0) team.atomic_or(shared.lit[rank >> 5], 1U << (rank & 31));
-      return rank >= 0 ? 1 : 0;
+      const int entry = entries[row] = entry_or_reason(offset + row);
+      if (entry >= 0) team.atomic_or(shared.lit[rank_of(entry) >> 5], 1U << (entry & 31));
+      return entry >= 0 ? 1 : 0;
     }));
     const int straws = team.scan(
         words, [&](int word) { return count_bits(shared.lit[word]); },
         [&](int word, int before) { shared.lit_before[word] = static_cast<std::uint16_t>(before); });
     const auto count_reason = [&](int reason) {
-      return usable == rows ? 0 : static_cast<int>(team.sum(rows, [&](int row) { return ranks[row] == reason; }));
+      return usable == rows ? 0 : static_cast<int>(team.sum(rows, [&](int row) { return entries[row] == reason; }));
     };
     const int unknown = count_reason(kUnknownStraw);
     const int masked = count_reason(kMaskedStraw);
@@ -125,7 +117,7 @@ struct SortHits {
     if (too_many) return;
     if (usable > straws) drop_repeats(team, shared, offset, rows, straws);
     team.for_each(rows, [&](int row) {
-      if (ranks[row] >= 0) fill(work.hits[offset + place_of(shared, ranks[row])], offset, row);
+      if (entries[row] >= 0) fill(offset + place_of(shared, entries[row]), offset, row, entries[row]);
     });
   }
 };

@@ -3,11 +3,12 @@
 #include <cstdint>
 
 #include "compute/kernel.hpp"
-#include "ft/kernels/select_tracks.hpp"
+#include "ft/kernels/event.hpp"
+#include "ft/kernels/fit_slot.hpp"
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// Copies the chosen tracks into the result tables, with each track's hits in order along the beam.
+/// Copies the chosen tracks into the result tables.
 struct WriteTracks {
   static constexpr const char* kName = "WriteTracks";
   struct Shared {};
@@ -16,59 +17,47 @@ struct WriteTracks {
   /// No dipole tells this from a straight track, and it keeps the momentum finite.
   static constexpr float kHighestMomentum = 1e4F;
 
-  HITWEAVE_FN void write_track(const Fitted& fitted, int row, std::uint32_t stations) const {
-    const FitBlock& block = fitted.block;
+  HITWEAVE_FN void write_track(const FitSlot& fit, int row, std::uint32_t hits_by_station) const {
+    const Model& model = *work.model;
     const TrackColumns& out = work.tracks;
-    const int lane = fitted.lane;
+    FitBlock& block = fit.block;
     for (int i = 0; i < kParameters; ++i) {
       // Adding 0 turns a negative zero into a plain one.
-      out.parameter[i][row] = block.parameter[i][lane] + 0.0F;
-      out.sigma[i][row] = block.sigma[i][lane];
+      out.parameter[i][row] = fit(block.parameter[i]) + 0.0F;
+      out.sigma[i][row] = fit(block.sigma[i]);
     }
-    for (int i = 0; i < kCorrelations; ++i) out.correlation[i][row] = block.correlation[i][lane] + 0.0F;
-    const float qop = block.parameter[kParameters - 1][lane];
-    const bool has_field = work.model->has_field;
-    out.charge[row] = static_cast<std::int8_t>(has_field ? (qop < 0.0F ? -1 : 1) : 0);
-    out.p[row] = has_field ? 1.0F / max(abs(qop), 1.0F / kHighestMomentum) : 0.0F;
-    out.z[row] = work.model->z_first;
-    out.chi2[row] = block.chi2[lane];
-    out.scattering_scale[row] = block.scattering_scale[lane];
-    out.ndf[row] = static_cast<std::uint8_t>(block.ndf[lane]);
-    out.n_hits[row] = static_cast<std::uint8_t>(block.n_hits[lane]);
-    out.stations[row] = static_cast<std::uint8_t>(stations);
+    for (int i = 0; i < kCorrelations; ++i) out.correlation[i][row] = fit(block.correlation[i]) + 0.0F;
+    const float qop = fit(block.parameter[kParameters - 1]);
+    out.charge[row] = static_cast<std::int8_t>(model.has_field ? (qop < 0.0F ? -1 : 1) : 0);
+    out.p[row] = model.has_field ? 1.0F / max(abs(qop), 1.0F / kHighestMomentum) : 0.0F;
+    out.z[row] = model.z_first;
+    out.chi2[row] = fit(block.chi2) + fit.hits.disagreement;
+    out.scattering_scale[row] = fit(block.scattering_scale);
+    out.ndf[row] = static_cast<std::uint8_t>(degrees_of_freedom(model, fit.hits.count));
+    out.n_hits[row] = static_cast<std::uint8_t>(fit.hits.count);
+    for (int station = 0; station < kStations; ++station) {
+      out.n_hits_in[station][row] = static_cast<std::uint8_t>(hits_by_station >> (8 * station));
+    }
   }
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int index) const {
     const Event event(work, index);
+    const Hits& hits = event.hits;
     int first_row = work.track_hit_rows.starts[index];
     for (int track = 0; track < work.track_rows.sizes[index]; ++track) {
-      const Fitted fitted(work, work.fit_of_track[event.counts.first_fit + track]);
-      const FitBlock& block = fitted.block;
-      const auto hit_at = [&](int place) {
-        return block.hit[place % kHitsPerLayer][slot_of_layer(place / kHitsPerLayer)][fitted.lane];
-      };
-      first_row += team.compact(
-          kTrackSlots, [&](int place) { return hit_at(place) >= 0; },
-          [&](int place, int row) {
-            const Hit& hit = event.hits[hit_at(place)];
-            const int slot = slot_of_layer(place / kHitsPerLayer);
-            const float distance = abs(block.u[slot][fitted.lane] - hit.u) / block.secant[slot][fitted.lane];
-            work.track_hits.hit[first_row + row] = hit.row;
-            work.track_hits.residual[first_row + row] = hit.radius - distance;
-          });
-      const std::uint32_t by_station = team.sum(
-          kLayers, [&](int slot) { return (block.hit[0][slot][fitted.lane] >= 0 ? 1U : 0U) << (8 * (slot / kStationLayers)); });
-      std::uint32_t stations = 0;
-      for (int station = 0; station < kStations; ++station) {
-        stations |= ((by_station >> (8 * station) & 0xFF) != 0 ? 1U : 0U) << station;
-      }
-      team.once([&] { write_track(fitted, work.track_rows.starts[index] + track, stations); });
+      const FitSlot fit(work, work.fit_of_track[event.counts.first_fit + track]);
+      const std::uint32_t hits_by_station = team.sum(fit.hits.count, [&](int i) {
+        const int hit = fit.hits.hit[i];
+        const int slot = hits.slot[hit];
+        const float distance = abs(fit(fit.block.u[slot]) - hits.u[hit]) / fit(fit.block.secant[slot]);
+        work.track_hits.hit[first_row + i] = hits.row[hit];
+        work.track_hits.residual[first_row + i] = hits.radius[hit] - distance;
+        return 1U << (8 * (slot >> 4));
+      });
+      team.once([&] { write_track(fit, work.track_rows.starts[index] + track, hits_by_station); });
+      first_row += fit.hits.count;
     }
-  }
-
-  HITWEAVE_FN static int slot_of_layer(int layer) {
-    return (layer & ~(kStationLayers - 1)) + static_cast<int>(kSlotsInStation >> (4 * (layer % kStationLayers)) & 15);
   }
 };
 
