@@ -43,7 +43,7 @@ void for_each_column(Workspace& work, Visit column) {
   column(kTracks, "n_hits_ft12", tracks.n_hits_in[kFt12]);
   column(kTracks, "n_hits_ft34", tracks.n_hits_in[kFt34]);
   column(kTracks, "n_hits_ft56", tracks.n_hits_in[kFt56]);
-  column(kTracks, "scattering_scale", tracks.scattering_scale);
+  column(kTracks, "looseness", tracks.looseness);
 
   column(kTrackHits, "hit", work.track_hits.hit);
   column(kTrackHits, "residual_cm", work.track_hits.residual);

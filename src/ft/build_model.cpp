@@ -41,7 +41,7 @@ Cuts cuts_from(const Settings& settings) {
           .hit_gate = number("fit.hit_gate"),
           .max_chi2_per_ndf = number("select.max_chi2_per_ndf"),
           .max_shared = number("select.max_shared"),
-          .max_scattering_scale = number("fit.max_scattering_scale")};
+          .max_looseness = number("fit.max_looseness")};
 }
 
 class ModelBuilder {
@@ -132,6 +132,11 @@ class ModelBuilder {
       x0 += x0_per_cm * (from - to);
       stop.step = step(from, to);
       stop.scattering = narrow(kScatteringPerX0 * x0);
+      // A field map is least sure behind FT34, where no layer checks it and tracks are far off the axis.
+      constexpr double kExtraScattering = 0.1;
+      constexpr double kFieldError = 0.05;
+      const double unsure_kick = to > centre_of(kFt34) && stop.slot < 0 ? kFieldError * kick(from, to) : 0;
+      stop.untidiness = narrow(kExtraScattering * kScatteringPerX0 * x0 + unsure_kick * unsure_kick);
       stop.loss = narrow(settings_.number("material.loss_gev_per_x0") * x0);
       model.stops[model.n_stops++] = stop;
     };
@@ -144,11 +149,11 @@ class ModelBuilder {
       const bool enters = index % kStationLayers == kStationLayers - 1;
       for (int left = enters ? std::min(static_cast<int>(std::ceil((z - layer.z) / kLongestStep)), kMostSteps) : 1; left > 1; --left) {
         const double next = z + (layer.z - z) / left;
-        add(z, next, 0, {.step = {}, .scattering = 0, .loss = 0, .tilt = 0, .slot = -1, .enters_station = -1});
+        add(z, next, 0, {.step = {}, .scattering = 0, .untidiness = 0, .loss = 0, .tilt = 0, .slot = -1, .enters_station = -1});
         z = next;
       }
       add(z, layer.z, layer.wires.empty() ? 0 : layer_x0,
-          {.step = {}, .scattering = 0, .loss = 0, .tilt = narrow(layer.tilt), .slot = slot_of(index),
+          {.step = {}, .scattering = 0, .untidiness = 0, .loss = 0, .tilt = narrow(layer.tilt), .slot = slot_of(index),
            .enters_station = enters ? index / kStationLayers : -1});
       z = layer.z;
     }

@@ -19,6 +19,6 @@ Constants build_model(const Conditions& conditions);
 
 /// The variance of the scattering angle per radiation length and (q/p)^2: Highland's formula, with
 /// its logarithm taken at the thickness of one station.
-inline constexpr double kScatteringPerX0 = (0.0136 * 0.83) * (0.0136 * 0.83);
+inline constexpr double kScatteringPerX0 = (0.0136 * 0.8) * (0.0136 * 0.8);
 
 }  // namespace hitweave::ft

@@ -38,6 +38,7 @@ struct Station {
 struct Stop {
   Step step;         // from the previous stop
   float scattering;  // variance of the angle, per (q/p)^2
+  float untidiness;  // more of that, per unit of a track's looseness
   float loss;        // in GeV
   float tilt;
   int slot;            // or -1
@@ -72,7 +73,7 @@ struct Cuts {
   float max_slope, max_qop;
   float line_tolerance, field_tolerance;
   int min_view_hits, min_track_hits;
-  float hit_gate, max_chi2_per_ndf, max_shared, max_scattering_scale;
+  float hit_gate, max_chi2_per_ndf, max_shared, max_looseness;
 };
 
 struct Model {

@@ -70,7 +70,7 @@ struct alignas(sizeof(float) * kWidth) FitBlockOf {
   Value wire[kLayers], drift[kLayers], variance[kLayers];
   Value seed[kParameters];
   int seed_station[kWidth];
-  Value scattering_scale;
+  Value n_linked, looseness;
 
   // Coming out: the smoothed track in each layer, and the state at FT1.
   Value u[kLayers], y[kLayers], secant[kLayers];
@@ -91,7 +91,7 @@ struct TrackHits {
 /// Room for lines and segments, and for candidates, in proportion to an event's hits.
 inline constexpr int kHitsPerSegment = 2;
 inline constexpr int kHitsPerCandidate = 8;
-inline constexpr int kSpareCandidates = 2;
+inline constexpr int kSpareCandidates = 8;
 
 struct Input {
   int n_events;
@@ -110,7 +110,7 @@ struct TrackColumns {
   std::int8_t* charge;
   float *p, *z;
   float *parameter[kParameters], *sigma[kParameters], *correlation[kCorrelations];
-  float *chi2, *scattering_scale;
+  float *chi2, *looseness;
   std::uint8_t *ndf, *n_hits, *n_hits_in[kStations];
 };
 

@@ -18,7 +18,7 @@ struct CircleSeeds {
   };
   Workspace work;
 
-  static constexpr int kSureFt34Hits = 8;
+  static constexpr int kSureFt34Hits = 12;
   static constexpr float kLeastVotes = 2.5F;
   static constexpr std::uint32_t kSettled = ~1U;
 
@@ -133,6 +133,10 @@ struct CircleSeeds {
       for (int i = 0; i < event.counts.segments[station]; ++i) {
         const Segment& segment = event.segments(station)[i];
         if (segment.best_match == kSettled) continue;
+        // Extend may need this segment's hits, if it was the match that failed rather than the segment.
+        team.for_each(kStationLayers, [&](int layer) {
+          if (segment.links[layer] != kNoLink) event.hits.weight[hit_of(segment.links[layer])] = 1.0F;
+        });
         const Best<5> best = best_qop(team, event, station, segment, shared.free_hits, n_free);
         if (!(best.score > kLeastVotes)) continue;
         if (n == event.candidate_room()) {
@@ -143,10 +147,11 @@ struct CircleSeeds {
         team.once([&] {
           const Station& origin = model.stations[station];
           const float qop = best.value[4];
-          candidate.at[kFt34] = guess_of({best.value[0], best.value[1], best.value[2], best.value[3], qop});
+          const Vector5<float> track{best.value[0], best.value[1], best.value[2], best.value[3], qop};
+          candidate.at[kFt34] = guess_of(track);
           for (int view = 0; view < 2; ++view) {
             const Extrapolation<float> reach(model, abs(model.stations[kFt34].z - origin.z), qop, qop * origin.kick,
-                                             segment.slope_error[view]);
+                                             segment.slope_error[view], steepness(view, track));
             // The seed's wire stands in for the track, up to a straw's radius away.
             const float seed_reach = view == kAxial ? 3.0F * model.straw_radius : 0.0F;
             candidate.reach.position[view] = view == kAxial ? seed_reach : reach.position;

@@ -76,18 +76,26 @@ HITWEAVE_FN F secant(const Vector5<F>& track, F stretch, Number tilt) {
   return sqrt(1.0F + tilt * tilt + square((track.sx - tilt * track.sy) * stretch));
 }
 
+/// How much faster than its direction cosine a track's slope changes in a view.
+template <class F>
+HITWEAVE_FN F steepness(int view, const Vector5<F>& track) {
+  const F stretch = path_per_z(track.sx, track.sy);
+  return view == kAxial ? stretch * stretch * stretch : stretch;
+}
+
 /// Errors in a track that is extrapolated over `distance`, through a field that turns it by `turn`.
-/// `slope_error` is that of the segment it starts from.
+/// `slope_error` is that of the segment it starts from, and `steepness` is d(slope)/d(direction cosine).
 template <class F>
 struct Extrapolation {
   F position, slope;
 
-  HITWEAVE_FN Extrapolation(const Model& model, float distance, F qop, F turn, F slope_error) {
+  HITWEAVE_FN Extrapolation(const Model& model, float distance, F qop, F turn, F slope_error, F steepness) {
     constexpr float kSigmas = 4.0F;
     constexpr float kSegmentReach = 0.2F;
+    constexpr float kWidestReach = 10.0F;
     slope = kSigmas * sqrt(square(slope_error) + square(model.scattering_angle * softness(model, qop))) +
             model.cuts.field_tolerance * abs(turn);
-    position = kSegmentReach + distance * slope;
+    position = min(kSegmentReach + distance * slope * steepness, F(kWidestReach));
   }
 };
 

@@ -12,6 +12,9 @@ struct Extend {
   using Shared = RoadMemory;
   Workspace work;
 
+  static constexpr float kLeastGain = 1.5F;
+  static constexpr float kGainPerCm = 0.35F;
+
   HITWEAVE_FN static void aim(const Event& event, Candidate& candidate, int from, int to) {
     const Model& model = event.model;
     const Station& target = model.stations[to];
@@ -24,9 +27,9 @@ struct Extend {
     candidate.at[to] = guess_of(track);
     for (int view = 0; view < 2; ++view) {
       const float slope_error = event.segments(from)[candidate.segment[from]].slope_error[view];
-      const Extrapolation<float> reach(model, abs(target.z - z_middle), track.qop, track.qop * target.kick, slope_error);
+      const Extrapolation<float> reach(model, abs(target.z - z_middle), track.qop, track.qop * target.kick, slope_error, steepness(view, track));
       candidate.reach.position[view] = reach.position;
-      candidate.reach.slope[view] = 2.0F * reach.slope;
+      candidate.reach.slope[view] = 2.0F * reach.slope * steepness(view, track);
     }
   }
 
@@ -39,7 +42,12 @@ struct Extend {
       Candidate& candidate = candidates[i];
       const int to = candidate.segment[kFt12] < 0 ? kFt12 : kFt56;
       team.once([&] { aim(event, candidate, kFt56 - to, to); });
+      const float score_before = candidate.score;
       for (int view = 0; view < 2; ++view) follow(team, shared, event, candidate, to, view);
+      // The wider the search, the more it takes to rule out chance.
+      if (candidate.score - score_before > kLeastGain + kGainPerCm * candidate.reach.position[kAxial]) continue;
+      team.for_each(kStationLayers, [&](int layer) { candidate.links[to * kStationLayers + layer] = kNoLink; });
+      team.once([&] { candidate.n_hits[to] = 0; });
     }
   }
 };

@@ -85,7 +85,8 @@ struct Fit {
     const Floats qop = clamp(load(is_final ? block.parameter[4] : block.seed[4]), -max_qop, max_qop);
     const Floats soft_squared = square(softness(model, qop));
     const Floats per_beta_squared = 1.0F + model.mass_squared * soft_squared;
-    const Floats scattering = load(block.scattering_scale) * soft_squared * per_beta_squared;
+    const Floats scattering = soft_squared * per_beta_squared;
+    const Floats looseness = load(block.looseness);
     const Floats qop_per_loss = qop * abs(qop) * per_beta_squared;
 
     Vector5<Floats> track{};
@@ -101,7 +102,7 @@ struct Fit {
       trace.x_per_sx = path * (1.0F + square(track.sx * stretch));
       trace.y_per_sy = path * (1.0F + square(track.sy * stretch));
       transport(covariance, trace.jacobian(stop));
-      scatter(covariance, track, stop.scattering * stretch * scattering);
+      scatter(covariance, track, (stop.scattering + stop.untidiness * looseness) * stretch * scattering);
       if (stop.slot < 0) continue;
 
       // Tracks that leave after FT34 have only idled so far.
@@ -123,6 +124,16 @@ struct Fit {
     }
   }
 
+  /// Heavy particles, frames and an untidy field all bend tracks in ways that the model lacks. A track
+  /// whose first fit is too poor for chance gets as much leeway as it takes, up to a limit.
+  HITWEAVE_FN Mask loosen(FitBlock& block) const {
+    constexpr float kChi2PerUnit = 5.0F;
+    const Floats excess = load(block.chi2) - 2.0F * load(block.n_linked);
+    const Mask poor = excess > 0.0F;
+    store(block.looseness, select(poor, min(excess * (1.0F / kChi2PerUnit), Floats(work.model->cuts.max_looseness)), Floats(0.0F)));
+    return poor;
+  }
+
   HITWEAVE_FN void smooth(FitBlock& block, const Trace* traces) const {
     const Model& model = *work.model;
     Vector5<Floats> pull{};
@@ -133,10 +144,14 @@ struct Fit {
     }
   }
 
-  HITWEAVE_FN void operator()(Ints fits, Mask /*live*/) const {
+  HITWEAVE_FN void operator()(Ints fits, Mask live) const {
     FitBlock& block = FitSlot(work, first_lane(fits)).block;
     Trace traces[kMaxStops];
-    filter(block, traces);
+    // Lanes that need no leeway get the same from a second round, so they do not depend on their neighbours.
+    for (bool first = !is_final;; first = false) {
+      filter(block, traces);
+      if (!first || !any(loosen(block) && live)) break;
+    }
     smooth(block, traces);
   }
 };

@@ -46,15 +46,16 @@ struct Match {
     const Station& ft56 = model.stations[kFt56];
     const Floats qop = qop_of_turn(after.track.sx - before.track.sx, ft56.kick - ft12.kick);
     before.track.qop = after.track.qop = clamp(qop, -model.cuts.max_qop, model.cuts.max_qop);
+    const Vector5<Floats> leaving = after.track;
     advance(before.track, ft12.to_ft34);
     advance(after.track, ft56.to_ft34);
 
     Floats mismatch = 0.0F;
     for (int view = 0; view < 2; ++view) {
       const Extrapolation<Floats> from12(model, model.stations[kFt34].z - ft12.z, qop, qop * ft12.kick,
-                                         before.slope_error[view]);
+                                         before.slope_error[view], steepness(view, before.track));
       const Extrapolation<Floats> from56(model, ft56.z - model.stations[kFt34].z, qop, qop * ft56.kick,
-                                         after.slope_error[view]);
+                                         after.slope_error[view], steepness(view, leaving));
       const bool axial = view == kAxial;
       const Meeting position(axial ? before.track.x : before.track.y, from12.position,
                              axial ? after.track.x : after.track.y, from56.position);
@@ -70,20 +71,15 @@ struct Match {
     store(shared.mismatch + at, mismatch);
   }
 
-  static constexpr float kMaxMismatch = 2.0F;
-
+  /// Makes candidates of the pairs that meet well enough. Returns how many, or more than `room`.
   template <class Team>
-  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int index) const {
-    const Event event(work, index);
+  HITWEAVE_FN static int join(const Team& team, Shared& shared, const Event& event, float max_mismatch, int room) {
     const Segment* ft12 = event.segments(kFt12);
     const Segment* ft56 = event.segments(kFt56);
     const int n_ft56 = event.counts.segments[kFt56];
     const int pairs = event.counts.segments[kFt12] * n_ft56;
     Candidate* candidates = event.candidates();
-    const int room = event.candidate_room();
-
-    constexpr int kMaxPairs = 1 << 21;
-    int n = pairs > kMaxPairs ? room + 1 : 0;
+    int n = 0;
     for (int first = 0; first < pairs && n <= room; first += kTile) {
       const int length = min(kTile, pairs - first);
       team.for_lanes(length, [&](Ints items, Mask /*live*/) {
@@ -91,7 +87,7 @@ struct Match {
         meet(event.model, arm_of(ft12, pair.row), arm_of(ft56, pair.column), shared, first_lane(items));
       });
       n += team.compact(
-          length, [&](int i) { return shared.mismatch[i] < kMaxMismatch; },
+          length, [&](int i) { return shared.mismatch[i] < max_mismatch; },
           [&](int i, int place) {
             if (n + place >= room) return;
             Candidate& candidate = candidates[n + place];
@@ -105,6 +101,23 @@ struct Match {
             candidate.segment[kFt56] = after;
             candidate.score = ft12[before].score + ft56[after].score - shared.mismatch[i];
           });
+    }
+    return n;
+  }
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int index) const {
+    const Event event(work, index);
+    Candidate* candidates = event.candidates();
+    // Each segment may yet start a candidate of its own.
+    const int room = event.candidate_room() - event.counts.segments[kFt12] - event.counts.segments[kFt56];
+
+    // Among a bundle of close tracks everything meets everything, and the match has to be closer.
+    constexpr float kUsualMismatch = 2.0F;
+    constexpr float kStrictestMismatch = 0.01F;
+    int n = room + 1;
+    for (float limit = kUsualMismatch; room >= 0 && n > room && limit > kStrictestMismatch; limit *= 0.5F) {
+      n = join(team, shared, event, limit, room);
     }
     if (n > room) {
       event.give_up(team);

@@ -76,14 +76,6 @@ struct PickHits {
     return truncate(256.0F * chi2);
   }
 
-  /// Heavy particles, frames and an untidy field all look like more scattering. A track whose first
-  /// fit is too poor for chance gets as much more as it takes, up to a limit.
-  HITWEAVE_FN static float scattering_scale(const Cuts& cuts, float chi2, int n_hits) {
-    constexpr float kChi2PerScale = 5.0F;
-    const float excess = chi2 - 2.0F * to_float(n_hits);
-    return clamp(1.0F + excess * (1.0F / kChi2PerScale), 1.0F, cuts.max_scattering_scale);
-  }
-
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& shared, int index) const {
     const Event event(work, index);
@@ -98,7 +90,6 @@ struct PickHits {
         return hit == 0 || shared.slot[hit - 1] != shared.slot[hit] ? measure_layer(shared, fit, hit, count) : 0;
       });
       team.once([&] {
-        fit(fit.block.scattering_scale) = scattering_scale(event.model.cuts, fit(fit.block.chi2), fit.hits.count);
         fit.hits.count = count;
         fit.hits.disagreement = to_float(static_cast<int>(disagreement)) * (1.0F / 256.0F);
       });

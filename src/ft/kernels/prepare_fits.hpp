@@ -31,8 +31,8 @@ struct PrepareFits {
       const float values[kParameters] = {seed.x, seed.y, seed.sx, seed.sy, seed.qop};
       for (int i = 0; i < kParameters; ++i) fit(block.seed[i]) = values[i];
       block.seed_station[fit.lane] = station;
-      fit(block.scattering_scale) = 1.0F;
-      fit.hits.count = candidate.n_hits[kFt12] + candidate.n_hits[kFt34] + candidate.n_hits[kFt56];
+      fit(block.looseness) = 0.0F;
+      fit(block.n_linked) = to_float(candidate.n_hits[kFt12] + candidate.n_hits[kFt34] + candidate.n_hits[kFt56]);
     });
   }
 

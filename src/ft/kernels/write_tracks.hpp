@@ -32,7 +32,7 @@ struct WriteTracks {
     out.p[row] = model.has_field ? 1.0F / max(abs(qop), 1.0F / kHighestMomentum) : 0.0F;
     out.z[row] = model.z_first;
     out.chi2[row] = fit(block.chi2) + fit.hits.disagreement;
-    out.scattering_scale[row] = fit(block.scattering_scale);
+    out.looseness[row] = fit(block.looseness);
     out.ndf[row] = static_cast<std::uint8_t>(degrees_of_freedom(model, fit.hits.count));
     out.n_hits[row] = static_cast<std::uint8_t>(fit.hits.count);
     for (int station = 0; station < kStations; ++station) {
