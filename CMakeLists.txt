@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(hitweave VERSION 0.1.0 DESCRIPTION "Online reconstruction for particle physics" LANGUAGES C CXX)
 
 option(HITWEAVE_CUDA "Build the CUDA back end if nvcc is found" ON)
-option(HITWEAVE_HIP "Build the HIP back end; the C++ compiler must be hipcc" OFF)
+option(HITWEAVE_HIP "Build the HIP back end with hipcc" OFF)
 set(HITWEAVE_SYCL "" CACHE STRING "Build the SYCL back end: dpcpp (as the C++ compiler) or adaptivecpp")
 set(HITWEAVE_CPU_TARGETS "scalar;avx2;avx512;check" CACHE STRING "The CPU compilations of the kernels")
 option(HITWEAVE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -42,6 +42,8 @@ target_include_directories(hitweave_base INTERFACE include src ${PROJECT_BINARY_
 target_compile_definitions(hitweave_base INTERFACE HITWEAVE_VERSION="${PROJECT_VERSION}")
 target_compile_options(hitweave_base INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;$<$<BOOL:${HITWEAVE_WERROR}>:-Werror>>"
+  # GCC 12 sees overlapping copies in std::string where there are none.
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>"
   # Contraction and fast arithmetic would make results depend on the compiler.
   "$<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise;-Wno-overriding-option>"
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>")

@@ -30,6 +30,8 @@ endif()
 
 if(HITWEAVE_HIP)
   set(HITWEAVE_HIP_ARCHITECTURES gfx90a CACHE STRING "The AMD GPUs to compile for")
+  find_program(HIPCC hipcc REQUIRED)
+  find_library(HIP_RUNTIME amdhip64 HINTS /opt/rocm/lib REQUIRED)
   list(APPEND hitweave_targets hip)
 endif()
 
@@ -47,6 +49,26 @@ list(TRANSFORM hitweave_targets PREPEND "Target::" OUTPUT_VARIABLE built_targets
 list(JOIN built_targets ", " built_targets)
 configure_file(src/compute/built_targets.hpp.in generated/compute/built_targets.hpp)
 
+# hipcc compiles the HIP objects alone, so the rest of the build is the same as without it.
+function(hitweave_add_hip_objects owner)
+  list(TRANSFORM HITWEAVE_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE architectures)
+  foreach(source IN LISTS ARGN)
+    file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${source})
+    string(MAKE_C_IDENTIFIER ${name} name)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.hip.o)
+    add_custom_command(OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d COMMENT "Building HIP object ${name}"
+      COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd
+              ${HIPCC} -x hip ${architectures} -std=c++20 -O3 -DNDEBUG -fPIC -Wall -ffp-contract=off
+              -fhip-fp32-correctly-rounded-divide-sqrt -fno-gpu-flush-denormals-to-zero
+              -DHITWEAVE_TARGET=hip -DHITWEAVE_TARGET_HIP
+              "-I$<JOIN:$<TARGET_PROPERTY:hitweave_base,INTERFACE_INCLUDE_DIRECTORIES>,;-I>" -I${CMAKE_CURRENT_SOURCE_DIR}
+              -MD -MF ${object}.d -c ${source} -o ${object}
+      COMMAND_EXPAND_LISTS VERBATIM)
+    target_sources(${owner} PRIVATE ${object})
+  endforeach()
+  target_link_libraries(${owner} PRIVATE ${HIP_RUNTIME})
+endfunction()
+
 # Compiles SOURCES for every target and adds the objects to `owner`. WITH_DEVICES adds each back end's runtime.
 function(hitweave_add_kernels owner)
   cmake_parse_arguments(PARSE_ARGV 1 arg WITH_DEVICES "" SOURCES)
@@ -60,7 +82,10 @@ function(hitweave_add_kernels owner)
     if(arg_WITH_DEVICES AND DEFINED devices_${target})
       list(APPEND sources ${PROJECT_SOURCE_DIR}/src/compute/${devices_${target}})
     endif()
-    if(target STREQUAL "cuda")
+    if(target STREQUAL "hip")
+      hitweave_add_hip_objects(${owner} ${sources})
+      continue()
+    elseif(target STREQUAL "cuda")
       # CMake gives a source file one language, so nvcc gets a .cu file that includes it.
       set(wrappers)
       foreach(source IN LISTS sources)
@@ -89,6 +114,26 @@ function(hitweave_add_kernels owner)
       set_target_properties(${objects} PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY None)
       # The static runtime looks for the driver when it is first called, so the program starts without one.
       target_link_libraries(${owner} PRIVATE CUDA::cudart_static)
+    elseif(target STREQUAL "sycl" AND HITWEAVE_SYCL STREQUAL "dpcpp")
+      target_compile_options(${objects} PRIVATE -fsycl -fsycl-device-code-split=per_source)
+      target_link_options(${owner} PUBLIC -fsycl -fsycl-device-code-split=per_source)
+      if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 2025.1)
+        target_compile_options(${objects} PRIVATE -foffload-fp32-prec-div -foffload-fp32-prec-sqrt)
+        target_link_options(${owner} PUBLIC -foffload-fp32-prec-div -foffload-fp32-prec-sqrt)
+      endif()
+    elseif(target STREQUAL "sycl")
+      set_target_properties(${objects} PROPERTIES CXX_COMPILER_LAUNCHER "")
+      target_compile_options(${objects} PRIVATE -Wno-unknown-warning-option -Wno-pass-failed)
+      target_compile_definitions(${objects} PRIVATE ACPP_ALLOW_INSTANT_SUBMISSION=1)
+      if(ACPP_TARGETS MATCHES "cuda:")
+        # SYCL has no launch bounds; this is the register budget that the CUDA launcher sets with them.
+        target_compile_options(${objects} PRIVATE "SHELL:-Xcuda-ptxas --maxrregcount=64")
+      endif()
+      add_sycl_to_target(TARGET ${objects} SOURCES ${sources})
+      target_link_libraries(${owner} PUBLIC AdaptiveCpp::acpp-rt)
+      # Whatever links the objects needs the same driver, for the runtimes of the chosen devices.
+      get_target_property(linker ${objects} RULE_LAUNCH_LINK)
+      set_property(GLOBAL PROPERTY RULE_LAUNCH_LINK "${linker}")
     endif()
   endforeach()
 endfunction()

@@ -11,8 +11,8 @@ Reconstructor::Reconstructor(const Conditions& conditions, const Options& option
 
 const Tables& Reconstructor::run(const Hits& hits) {
   const bool timed = hits.radius_cm.empty() && !hits.drift_time_ns.empty();
-  const std::array columns{ColumnView("straw", hits.straw),
-                           timed ? ColumnView("drift_time_ns", hits.drift_time_ns) : ColumnView("radius_cm", hits.radius_cm)};
+  const std::array columns{ColumnView("straw", hits.straw), timed ? ColumnView("drift_time_ns", hits.drift_time_ns)
+                                                                  : ColumnView("radius_cm", hits.radius_cm)};
   return run(Batch{hits.event_offsets, columns});
 }
 

@@ -37,11 +37,13 @@ struct Reconstructor::Parts {
         continue;
       }
       if (view->type != spec.type) {
-        throw InputError(fmt::format("column {} must be {}, not {}", spec.name, name_of(spec.type), name_of(view->type)));
+        throw InputError(
+            fmt::format("column {} must be {}, not {}", spec.name, name_of(spec.type), name_of(view->type)));
       }
       const std::size_t hits = offsets.empty() ? 0 : offsets.back();
       if (view->size < hits || (offsets.empty() && view->size > 0)) {
-        throw InputError(fmt::format("event_offsets end at {}, but column {} has {} rows", hits, spec.name, view->size));
+        throw InputError(
+            fmt::format("event_offsets end at {}, but column {} has {} rows", hits, spec.name, view->size));
       }
       has_alternative = has_alternative || is_alternative;
       columns.push_back(*view);
@@ -51,7 +53,8 @@ struct Reconstructor::Parts {
   }
 
   [[noreturn]] static void refuse_without(const ColumnSpec& spec, const Batch& batch) {
-    throw InputError(fmt::format("the batch has no column {}; it has {}", spec.name, listed(batch.columns, &ColumnView::name)));
+    throw InputError(
+        fmt::format("the batch has no column {}; it has {}", spec.name, listed(batch.columns, &ColumnView::name)));
   }
 };
 

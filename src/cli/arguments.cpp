@@ -11,7 +11,8 @@
 namespace hitweave::cli {
 
 Options options_from(const Arguments& arguments) {
-  return {backend_named(arguments.backend), arguments.device, arguments.threads, isa_named(arguments.isa), arguments.memory_bytes};
+  return {backend_named(arguments.backend), arguments.device, arguments.threads, isa_named(arguments.isa),
+          arguments.memory_bytes};
 }
 
 io::EventRange event_range_from(const Arguments& arguments) {
@@ -23,8 +24,8 @@ io::EventRange event_range_from(const Arguments& arguments) {
     return part.empty() || (error == std::errc{} && end == part.data() + part.size());
   };
   const std::size_t colon = text.find(':');
-  if (colon == std::string_view::npos || !read(text.substr(0, colon), range.first) || !read(text.substr(colon + 1), range.last) ||
-      range.first > range.last) {
+  if (colon == std::string_view::npos || !read(text.substr(0, colon), range.first) ||
+      !read(text.substr(colon + 1), range.last) || range.first > range.last) {
     throw InputError(fmt::format("--events takes a range such as 100:200, 100: or :200, not {}", shown(text)));
   }
   return range;
@@ -36,17 +37,20 @@ Settings settings_from(const Arguments& arguments, const Detector& detector) {
   Settings settings(std::move(all));
   if (!arguments.config.empty()) {
     const std::string text = io::read_text(arguments.config);
-    settings.apply_toml(io::is_run_record(text, arguments.config) ? io::recorded_settings(text) : text, arguments.config);
+    settings.apply_toml(io::is_run_record(text, arguments.config) ? io::recorded_settings(text) : text,
+                        arguments.config);
     // A file that a settings file names lies beside it.
     for (const auto& [key, schema] : detector.files) {
-      if (!settings.text(key).empty()) settings.set(key, (io::Path(arguments.config).parent_path() / settings.text(key)).string());
+      if (!settings.text(key).empty())
+        settings.set(key, (io::Path(arguments.config).parent_path() / settings.text(key)).string());
     }
   }
   if (!arguments.geometry.empty()) settings.set("geometry", arguments.geometry);
   if (!arguments.mask.empty()) settings.set("mask", arguments.mask);
   for (const std::string_view assignment : arguments.assignments) {
     const std::size_t equals = assignment.find('=');
-    if (equals == std::string_view::npos) throw InputError(fmt::format("--set takes KEY=VALUE, not {}", shown(assignment)));
+    if (equals == std::string_view::npos)
+      throw InputError(fmt::format("--set takes KEY=VALUE, not {}", shown(assignment)));
     settings.parse(trimmed(assignment.substr(0, equals)), assignment.substr(equals + 1));
   }
   return settings;
@@ -62,7 +66,8 @@ std::vector<io::Path> files_read(const Arguments& arguments, const Detector& det
   return files;
 }
 
-std::string run_record(std::string_view command, const Detector& detector, const Settings& settings, std::string_view details) {
+std::string run_record(std::string_view command, const Detector& detector, const Settings& settings,
+                       std::string_view details) {
   std::vector<Setting> used;
   for (Setting setting : settings.all()) {
     if (command != "simulate" && setting.key.starts_with("simulate.")) continue;
@@ -71,8 +76,8 @@ std::string run_record(std::string_view command, const Detector& detector, const
     }
     used.push_back(std::move(setting));
   }
-  return fmt::format("{}command = \"{}\"\ndetector = \"{}\"\n{}\n[settings]\n{}", io::record_header(), command, detector.name, details,
-                     Settings(used).to_toml(false));
+  return fmt::format("{}command = \"{}\"\ndetector = \"{}\"\n{}\n[settings]\n{}", io::record_header(), command,
+                     detector.name, details, Settings(used).to_toml(false));
 }
 
 }  // namespace hitweave::cli

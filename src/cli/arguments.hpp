@@ -53,6 +53,7 @@ Conditions conditions_from(const Arguments& arguments, const Detector& detector)
 std::vector<io::Path> files_read(const Arguments& arguments, const Detector& detector, const Settings& settings);
 
 /// The text of run.toml. `details` are further top-level lines.
-std::string run_record(std::string_view command, const Detector& detector, const Settings& settings, std::string_view details);
+std::string run_record(std::string_view command, const Detector& detector, const Settings& settings,
+                       std::string_view details);
 
 }  // namespace hitweave::cli

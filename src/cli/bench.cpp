@@ -20,7 +20,10 @@ Json to_json(const Measurement& measured) {
           {"batches", measured.batches},
           {"events_per_s", measured.events_per_s},
           {"hits_per_s", measured.hits_per_s},
-          {"latency_ms", {{"median", 1e3 * measured.median_seconds}, {"p99", 1e3 * measured.p99_seconds}, {"max", 1e3 * measured.max_seconds}}}};
+          {"latency_ms",
+           {{"median", 1e3 * measured.median_seconds},
+            {"p99", 1e3 * measured.p99_seconds},
+            {"max", 1e3 * measured.max_seconds}}}};
 }
 
 std::size_t peak_host_memory() {
@@ -37,7 +40,8 @@ class Benchmark {
         conditions_(conditions_from(arguments, detector_)),
         options_(options_from(arguments)) {
     if (arguments.scan == "threads" && options_.backend == Backend::automatic) options_.backend = Backend::cpu;
-    if (arguments.scan == "threads" && options_.backend != Backend::cpu) throw InputError("--scan threads is for the cpu back end");
+    if (arguments.scan == "threads" && options_.backend != Backend::cpu)
+      throw InputError("--scan threads is for the cpu back end");
   }
 
   Json run() {
@@ -69,8 +73,10 @@ class Benchmark {
   void read_sample(Reconstructor& reconstructor) {
     constexpr std::size_t kMostHits = 1 << 24;
     const Progress clock;
-    io::EventReader reader(arguments_.inputs.front(), detector_.hits, detector_.max_event_rows, event_range_from(arguments_));
-    if (!reader.read(sample_, kMostHits, kMostHits, nullptr)) throw InputError(arguments_.inputs.front() + " has no events to time");
+    io::EventReader reader(arguments_.inputs.front(), detector_.hits, detector_.max_event_rows,
+                           event_range_from(arguments_));
+    if (!reader.read(sample_, kMostHits, kMostHits, nullptr))
+      throw InputError(arguments_.inputs.front() + " has no events to time");
     const double seconds = clock.seconds();
     for (const std::string& notice : reader.table().notices()) say(notice);
     report_["hits_per_event"] = hits_per_event();
@@ -82,15 +88,19 @@ class Benchmark {
     tally.check(true);
     report_["sample_events"] = tally.events();
     report_["flagged_events"] = tally.flagged();
-    if (tally.flagged() > 0) say(fmt::format("{} of the {} events are flagged; `reco` says why", tally.flagged(), tally.events()));
+    if (tally.flagged() > 0)
+      say(fmt::format("{} of the {} events are flagged; `reco` says why", tally.flagged(), tally.events()));
   }
 
-  [[nodiscard]] double hits_per_event() const { return static_cast<double>(sample_.hits.rows()) / static_cast<double>(sample_.events()); }
+  [[nodiscard]] double hits_per_event() const {
+    return static_cast<double>(sample_.hits.rows()) / static_cast<double>(sample_.events());
+  }
 
   [[nodiscard]] std::size_t batch_for(const Reconstructor& reconstructor) const {
     if (arguments_.batch > 0) return arguments_.batch;
     const DeviceInfo& device = reconstructor.device();
-    const double hits = device.is_gpu ? 0x1p26 : (device.backend == Backend::cpu ? 0x1p19 * reconstructor.threads() : 0x1p16);
+    const double hits =
+        device.is_gpu ? 0x1p26 : (device.backend == Backend::cpu ? 0x1p19 * reconstructor.threads() : 0x1p16);
     return static_cast<std::size_t>(hits / hits_per_event()) + 1;
   }
 
@@ -99,7 +109,8 @@ class Benchmark {
     const Measurement measured = workload.measure(reconstructor, 0.65 * arguments_.seconds);
     const auto events = static_cast<double>(measured.batch_events);
     const int passes = static_cast<int>(std::max(3.0, 0.2 * arguments_.seconds / measured.median_seconds));
-    const double device_rate = events / quality::median(reconstructor.time_on_device(workload.batch(0), passes)).value();
+    const double device_rate =
+        events / quality::median(reconstructor.time_on_device(workload.batch(0), passes)).value();
     report_.update(to_json(measured));
     report_["device_events_per_s"] = device_rate;
     print("host to host    {:.0f} events/s, {:.0f} hits/s\n", measured.events_per_s, measured.hits_per_s);
@@ -112,26 +123,31 @@ class Benchmark {
       print("  {:<14}{:10.1f} ns/event\n", stage.stage, 1e9 * stage.seconds / events);
     }
     report_["peak_memory_bytes"] = {{"host", peak_host_memory()}, {"device", reconstructor.working_memory()}};
-    print("peak memory     {} MiB on the host, {} MiB of working memory\n", peak_host_memory() >> 20, reconstructor.working_memory() >> 20);
+    print("peak memory     {} MiB on the host, {} MiB of working memory\n", peak_host_memory() >> 20,
+          reconstructor.working_memory() >> 20);
   }
 
   void scan_batch(Reconstructor& reconstructor) {
     // The Forward Tracker paper's sizes, and small ones for latency.
     const std::vector<std::size_t> sizes{1, 10, 100, 1000, 10000, 20000, 40000, 80000, 160000, 320000, 640000};
-    const std::size_t largest = arguments_.batch > 0 ? arguments_.batch : static_cast<std::size_t>(0x1p28 / hits_per_event());
+    const std::size_t largest =
+        arguments_.batch > 0 ? arguments_.batch : static_cast<std::size_t>(0x1p28 / hits_per_event());
     report_["scan"] = "batch";
     print("{:>8}{:>14}{:>14}{:>14}\n", "events", "events/s", "median ms", "99 % ms");
     for (const std::size_t size : sizes) {
       if (size > largest) break;
-      const Measurement measured = Workload(sample_, size, reconstructor.input_memory()).measure(reconstructor, arguments_.seconds / 5);
+      const Measurement measured =
+          Workload(sample_, size, reconstructor.input_memory()).measure(reconstructor, arguments_.seconds / 5);
       report_["points"].push_back(to_json(measured));
-      print("{:>8}{:>14.0f}{:>14.3f}{:>14.3f}\n", size, measured.events_per_s, 1e3 * measured.median_seconds, 1e3 * measured.p99_seconds);
+      print("{:>8}{:>14.0f}{:>14.3f}{:>14.3f}\n", size, measured.events_per_s, 1e3 * measured.median_seconds,
+            1e3 * measured.p99_seconds);
     }
   }
 
   void scan_threads(const Reconstructor& widest) {
     std::vector<int> counts;
-    for (int threads = 1; threads < widest.threads(); threads += threads < 4 ? threads : std::max(4, threads / 16 * 8)) counts.push_back(threads);
+    for (int threads = 1; threads < widest.threads(); threads += threads < 4 ? threads : std::max(4, threads / 16 * 8))
+      counts.push_back(threads);
     counts.push_back(widest.threads());
     std::vector<double> speedups;
     double single = 0;
@@ -140,7 +156,8 @@ class Benchmark {
     for (const int threads : counts) {
       options_.threads = threads;
       Reconstructor reconstructor(detector_.name, conditions_, options_);
-      const Measurement measured = Workload(sample_, batch_for(reconstructor), nullptr).measure(reconstructor, arguments_.seconds / 2);
+      const Measurement measured =
+          Workload(sample_, batch_for(reconstructor), nullptr).measure(reconstructor, arguments_.seconds / 2);
       single = threads == 1 ? measured.events_per_s : single;
       speedups.push_back(measured.events_per_s / single);
       Json point{{"threads", threads}, {"speedup", speedups.back()}};

@@ -52,7 +52,8 @@ std::vector<std::string> column_names(const Table& table) {
 std::string keys_of(const Table& table, std::size_t row) {
   std::string keys;
   for (const char* name : {"event", "track"}) {
-    if (const Column* key = table.find(name)) keys += fmt::format("{}{} {}", keys.empty() ? " (" : ", ", name, cell_text(*key, row));
+    if (const Column* key = table.find(name))
+      keys += fmt::format("{}{} {}", keys.empty() ? " (" : ", ", name, cell_text(*key, row));
   }
   return keys.empty() ? keys : keys + ")";
 }
@@ -78,7 +79,9 @@ std::optional<std::string> compare_tables(io::TableReader& first, io::TableReade
       return fmt::format("row {}{}, column {}: {} against {}", passed + row, keys_of(a, row), differing->name(),
                          cell_text(*differing, row), cell_text(b[differing->name()], row));
     }
-    if (rows_a != rows_b) return fmt::format("the {} ends after {} rows and the other goes on", rows_a < rows_b ? "first" : "second", passed + row);
+    if (rows_a != rows_b)
+      return fmt::format("the {} ends after {} rows and the other goes on", rows_a < rows_b ? "first" : "second",
+                         passed + row);
     if (rows_a == 0) return std::nullopt;
   }
 }

@@ -41,7 +41,9 @@ Progress::~Progress() {
   if (shown_at_ > 0) std::fputs("\r\x1B[K", stderr);
 }
 
-double Progress::seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count(); }
+double Progress::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
+}
 
 void Progress::update(std::uint64_t events, double share) {
   constexpr double kSecondsBetween = 0.5;
@@ -49,7 +51,9 @@ void Progress::update(std::uint64_t events, double share) {
   if (now - shown_at_ < kSecondsBetween || isatty(STDERR_FILENO) == 0) return;
   shown_at_ = now;
   const std::string done = share > 0 ? fmt::format("{:3.0f} %  ", 100 * share) : "";
-  std::fputs(fmt::format("\r{}{} events, {:.0f} a second\x1B[K", done, events, static_cast<double>(events) / now).c_str(), stderr);
+  std::fputs(
+      fmt::format("\r{}{} events, {:.0f} a second\x1B[K", done, events, static_cast<double>(events) / now).c_str(),
+      stderr);
 }
 
 }  // namespace hitweave::cli

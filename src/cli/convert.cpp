@@ -14,7 +14,8 @@ int convert(const Arguments& arguments) {
   const std::vector<std::string> tables = io::list_tables(input);
   const bool single_file = io::has_csv_ending(arguments.output);
   if (single_file && tables.size() > 1) {
-    throw InputError(fmt::format("{} has several tables ({}); convert it to a folder or an .h5 file", input.string(), listed(tables)));
+    throw InputError(fmt::format("{} has several tables ({}); convert it to a folder or an .h5 file", input.string(),
+                                 listed(tables)));
   }
   catch_interrupts();
   io::Output output(arguments.output, {{input}, arguments.gzip, single_file});

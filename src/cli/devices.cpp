@@ -22,7 +22,9 @@ int devices(const Arguments& arguments) {
     std::string flags = fmt::format("--backend {}", name_of(device.backend));
     if (is_cpu) flags += fmt::format(" --isa {}", name_of(device.isa));
     if (!is_cpu && !device.name.empty()) flags += fmt::format(" --device {}", device.index);
-    const std::string memory = device.memory_bytes > 0 ? fmt::format(", {:.0f} GiB", static_cast<double>(device.memory_bytes) / (1 << 30)) : "";
+    const std::string memory = device.memory_bytes > 0
+                                   ? fmt::format(", {:.0f} GiB", static_cast<double>(device.memory_bytes) / (1 << 30))
+                                   : "";
     fmt::print("{:<28}{}\n", flags, usable ? device.name + memory : "unusable: " + device.problem);
   }
   if (arguments.json) print_json(document);

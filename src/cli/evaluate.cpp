@@ -10,7 +10,9 @@ namespace {
 
 Tables read_tables(const io::Path& path, const std::map<std::string, Schema>& schemas) {
   // Naming one table of a folder, such as its hits, means the folder.
-  const io::Path place = io::has_csv_ending(path) && !std::filesystem::is_directory(path) ? std::filesystem::absolute(path).parent_path() : path;
+  const io::Path place = io::has_csv_ending(path) && !std::filesystem::is_directory(path)
+                             ? std::filesystem::absolute(path).parent_path()
+                             : path;
   Tables tables;
   for (const auto& [name, schema] : schemas) tables.tables.push_back(io::read_table(place, name, schema));
   return tables;
@@ -21,7 +23,8 @@ Tables read_tables(const io::Path& path, const std::map<std::string, Schema>& sc
 int evaluate(const Arguments& arguments) {
   const Detector& detector = detector_named(arguments.detector);
   const Tables result = read_tables(arguments.inputs.front(), detector.evaluated);
-  const std::vector<Figure> figures = detector.evaluate(conditions_from(arguments, detector), read_tables(arguments.truth, detector.truth), result);
+  const std::vector<Figure> figures =
+      detector.evaluate(conditions_from(arguments, detector), read_tables(arguments.truth, detector.truth), result);
   Json document;
   for (const Figure& figure : figures) {
     const bool is_count = figure.unit.empty();

@@ -9,7 +9,8 @@ int geometry(const Arguments& arguments) {
   const Conditions conditions = conditions_from(arguments, detector);
   Table table = detector.geometry(conditions, arguments.per_channel);
   table.name = "geometry";
-  io::Output output(arguments.output, {.inputs = files_read(arguments, detector, conditions.settings), .single_file = true});
+  io::Output output(arguments.output,
+                    {.inputs = files_read(arguments, detector, conditions.settings), .single_file = true});
   output.append(table);
   output.commit(run_record("geometry", detector, conditions.settings, ""));
   return 0;

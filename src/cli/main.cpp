@@ -42,15 +42,21 @@ class CommandLine {
     actions_[added] = action;
     if (!for_detector) return added;
     added->add_option("detector", arguments_.detector, "One of: " + listed(detector_names()))->required();
-    added->add_option("--config", arguments_.config, "Settings as TOML; the run.toml of a result works too")->type_name("FILE");
-    added->add_option("--set", arguments_.assignments, "One setting; `hitweave settings` lists them")->type_name("KEY=VALUE")->allow_extra_args(false);
-    added->add_option("--geometry", arguments_.geometry, "A geometry table instead of the built-in one")->type_name("FILE");
+    added->add_option("--config", arguments_.config, "Settings as TOML; the run.toml of a result works too")
+        ->type_name("FILE");
+    added->add_option("--set", arguments_.assignments, "One setting; `hitweave settings` lists them")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+    added->add_option("--geometry", arguments_.geometry, "A geometry table instead of the built-in one")
+        ->type_name("FILE");
     added->add_option("--mask", arguments_.mask, "A table of channels to ignore")->type_name("FILE");
     return added;
   }
 
   void add_output(CLI::App* command) {
-    command->add_option("-o,--output", arguments_.output, "An HDF5 file if it ends in .h5, or else a folder of CSV tables")->required();
+    command
+        ->add_option("-o,--output", arguments_.output, "An HDF5 file if it ends in .h5, or else a folder of CSV tables")
+        ->required();
     command->add_flag("--gzip", arguments_.gzip, "Pack the CSV tables");
   }
 
@@ -60,33 +66,43 @@ class CommandLine {
 
   void add_running(CLI::App* command) {
     command->add_option("--backend", arguments_.backend, "auto, cpu, cuda, hip or sycl; see `hitweave devices`");
-    command->add_option("--device", arguments_.device, "Which of the back end's devices")->check(CLI::NonNegativeNumber);
+    command->add_option("--device", arguments_.device, "Which of the back end's devices")
+        ->check(CLI::NonNegativeNumber);
     command->add_option("--isa", arguments_.isa, "The CPU's instruction set: auto, scalar, avx2 or avx512");
     add_threads(command);
-    command->add_option("--batch", arguments_.batch, "Events per batch (default: what suits the device)")->check(CLI::Range(1, 1 << 30));
-    command->add_option("--memory", arguments_.memory_bytes, "Cap on working memory, such as 2GB")->transform(CLI::AsSizeValue(false));
-    command->add_option("--events", arguments_.event_range, "Only the events from position A up to, not including, B")->type_name("A:B");
+    command->add_option("--batch", arguments_.batch, "Events per batch (default: what suits the device)")
+        ->check(CLI::Range(1, 1 << 30));
+    command->add_option("--memory", arguments_.memory_bytes, "Cap on working memory, such as 2GB")
+        ->transform(CLI::AsSizeValue(false));
+    command->add_option("--events", arguments_.event_range, "Only the events from position A up to, not including, B")
+        ->type_name("A:B");
   }
 
   void add_reconstruction() {
     CLI::App* run = command("reco", "Reconstruct hits", reco, true);
-    run->add_option("input", arguments_.inputs, "Hits as CSV, CSV in gzip or HDF5, or the folder of a sample")->required();
+    run->add_option("input", arguments_.inputs, "Hits as CSV, CSV in gzip or HDF5, or the folder of a sample")
+        ->required();
     add_output(run);
     add_running(run);
     run->add_flag("--strict", arguments_.strict, "Exit with 1 if any event is flagged");
 
     CLI::App* time = command("bench", "Measure the reconstruction's speed", bench, true);
-    time->add_option("input", arguments_.inputs, "Hits, which are repeated to fill the batches")->required()->expected(1);
+    time->add_option("input", arguments_.inputs, "Hits, which are repeated to fill the batches")
+        ->required()
+        ->expected(1);
     add_running(time);
-    time->add_option("--scan", arguments_.scan, "Repeat for several batch sizes or thread counts")->check(CLI::IsMember({"batch", "threads"}));
-    time->add_option("--seconds", arguments_.seconds, "About how long to measure (default: 5)")->check(CLI::Range(0.0, 1e6));
+    time->add_option("--scan", arguments_.scan, "Repeat for several batch sizes or thread counts")
+        ->check(CLI::IsMember({"batch", "threads"}));
+    time->add_option("--seconds", arguments_.seconds, "About how long to measure (default: 5)")
+        ->check(CLI::Range(0.0, 1e6));
     time->add_flag("--json", arguments_.json, "Print JSON");
   }
 
   void add_simulation() {
     CLI::App* make = command("simulate", "Make a sample of events with their truth", simulate, true);
     make->add_option("-n", arguments_.n_events, "Events (default: 1000)")->check(CLI::NonNegativeNumber);
-    make->add_option("--seed", arguments_.seed, "The same seed gives the same sample (default: 1)")->check(CLI::NonNegativeNumber);
+    make->add_option("--seed", arguments_.seed, "The same seed gives the same sample (default: 1)")
+        ->check(CLI::NonNegativeNumber);
     add_output(make);
     add_threads(make);
 
@@ -101,12 +117,15 @@ class CommandLine {
     CLI::App* table = command("geometry", "Write the geometry as a table to edit", geometry, true);
     table->add_option("-o,--output", arguments_.output, "A CSV file, or HDF5 if it ends in .h5")->required();
     table->add_flag("--channels", arguments_.per_channel, "A row for each channel");
-    command("devices", "List the devices, and why any cannot be used", devices, false)->add_flag("--json", arguments_.json, "Print JSON");
+    command("devices", "List the devices, and why any cannot be used", devices, false)
+        ->add_flag("--json", arguments_.json, "Print JSON");
   }
 
   void add_file_tools() {
     command("compare", "Print the first difference between two results; exit with 1 if there is one", compare, false)
-        ->add_option("results", arguments_.inputs, "Two folders or files")->required()->expected(2);
+        ->add_option("results", arguments_.inputs, "Two folders or files")
+        ->required()
+        ->expected(2);
     CLI::App* copy = command("convert", "Copy a table, a sample or a result between CSV and HDF5", convert, false);
     copy->add_option("input", arguments_.inputs, "A file or a folder")->required()->expected(1);
     add_output(copy);

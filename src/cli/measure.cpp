@@ -53,8 +53,13 @@ Measurement Workload::measure(Reconstructor& reconstructor, double seconds) {
   run_for(0.15 * seconds, 2);
   run_for(0.85 * seconds, 3);
   const auto time_at = [&](double share) { return quality::quantile(times, share).value(); };
-  return {batch_events_, times.size(), static_cast<double>(batch_events_) / time_at(0.5), quality::median(hit_rates).value(),
-          time_at(0.5),  time_at(0.99), time_at(1)};
+  return {batch_events_,
+          times.size(),
+          static_cast<double>(batch_events_) / time_at(0.5),
+          quality::median(hit_rates).value(),
+          time_at(0.5),
+          time_at(0.99),
+          time_at(1)};
 }
 
 double amdahl_fraction(const std::vector<int>& threads, const std::vector<double>& speedups) {

@@ -38,7 +38,8 @@ class Inputs {
     if (arguments.memory_bytes > 0) max_hits_ = std::min(max_hits_, arguments.memory_bytes / 1024 + 1);
     for (const std::string& path : paths_) {
       std::error_code cause;
-      if (!std::filesystem::exists(std::filesystem::status(path, cause))) throw InputError(fmt::format("cannot read {}: {}", path, cause.message()));
+      if (!std::filesystem::exists(std::filesystem::status(path, cause)))
+        throw InputError(fmt::format("cannot read {}: {}", path, cause.message()));
     }
     open();
   }
@@ -52,7 +53,8 @@ class Inputs {
       open();
     }
     work.input = static_cast<int>(current_);
-    work.share_read = (static_cast<double>(current_) + reader_->table().share_read()) / static_cast<double>(paths_.size());
+    work.share_read =
+        (static_cast<double>(current_) + reader_->table().share_read()) / static_cast<double>(paths_.size());
     return true;
   }
 
@@ -81,7 +83,8 @@ Table event_keys(const Work& work, bool several_inputs) {
 
 std::string details_of(const Arguments& arguments, const Reconstructor& reconstructor) {
   const DeviceInfo& device = reconstructor.device();
-  std::string details = fmt::format("backend = \"{}\"\ndevice = {}\n", name_of(device.backend), string_literal(device.name));
+  std::string details =
+      fmt::format("backend = \"{}\"\ndevice = {}\n", name_of(device.backend), string_literal(device.name));
   if (device.backend == Backend::cpu) details += fmt::format("isa = \"{}\"\n", name_of(device.isa));
   details += fmt::format("inputs = [{}]\n", listed(arguments.inputs, string_literal));
   if (!arguments.event_range.empty()) details += fmt::format("events = {}\n", string_literal(arguments.event_range));
@@ -130,7 +133,8 @@ int reco(const Arguments& arguments) {
   if (tally.events() == 0) {
     Tables empty;
     for (const ResultSpec& spec : detector.result) empty.tables.push_back(spec.columns);
-    for (const Table& table : with_keys(empty, detector.result, event_keys({}, several_inputs)).tables) output.append(table);
+    for (const Table& table : with_keys(empty, detector.result, event_keys({}, several_inputs)).tables)
+      output.append(table);
   }
   tally.check(true);
   stop_if_interrupted();

@@ -33,9 +33,11 @@ int simulate(const Arguments& arguments) {
     const auto write = [&](const Tables& sample) {
       for (const Table& table : sample.tables) output.append(table);
       written = std::min(written + kEventsPerPiece, arguments.n_events);
-      progress.update(written, static_cast<double>(written) / static_cast<double>(std::max<std::int64_t>(arguments.n_events, 1)));
+      progress.update(
+          written, static_cast<double>(written) / static_cast<double>(std::max<std::int64_t>(arguments.n_events, 1)));
     };
-    tbb::task_arena arena(arguments.threads > 0 ? std::min(arguments.threads, tbb::this_task_arena::max_concurrency()) : tbb::task_arena::automatic);
+    tbb::task_arena arena(arguments.threads > 0 ? std::min(arguments.threads, tbb::this_task_arena::max_concurrency())
+                                                : tbb::task_arena::automatic);
     arena.execute([&] {
       tbb::parallel_pipeline(2 * static_cast<std::size_t>(arena.max_concurrency()),
                              tbb::make_filter<void, std::int64_t>(tbb::filter_mode::serial_in_order, next_piece) &
@@ -43,7 +45,8 @@ int simulate(const Arguments& arguments) {
                                  tbb::make_filter<Tables, void>(tbb::filter_mode::serial_in_order, write));
     });
   }
-  output.commit(run_record("simulate", detector, conditions.settings, fmt::format("seed = \"{}\"\nevents = {}\n", arguments.seed, written)));
+  output.commit(run_record("simulate", detector, conditions.settings,
+                           fmt::format("seed = \"{}\"\nevents = {}\n", arguments.seed, written)));
   say(fmt::format("simulated {} events", written));
   return 0;
 }

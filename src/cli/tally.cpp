@@ -49,8 +49,8 @@ void Tally::check(bool at_end) const {
   for (std::size_t i = 0; i < set_aside_.size(); ++i) {
     const SetAside& kind = detector_.set_aside[i];
     if (kind.if_most.empty() || 2 * set_aside_[i].total <= hits_) continue;
-    throw InputError(fmt::format("{} of {} hits are {}, the first in event {}. {}", set_aside_[i].total, hits_, kind.reason,
-                                 set_aside_[i].first_event, kind.if_most));
+    throw InputError(fmt::format("{} of {} hits are {}, the first in event {}. {}", set_aside_[i].total, hits_,
+                                 kind.reason, set_aside_[i].first_event, kind.if_most));
   }
 }
 
@@ -63,10 +63,11 @@ void Tally::report(double seconds) const {
   for (const auto& [bit, meaning] : kStatusMeanings) {
     const auto count = by_status_.find(bit);
     if (count == by_status_.end()) continue;
-    say(fmt::format("{} events {}; the first is event {} (status bit {})", count->second.total, meaning, count->second.first_event, bit));
+    say(fmt::format("{} events {}; the first is event {} (status bit {})", count->second.total, meaning,
+                    count->second.first_event, bit));
   }
-  say(fmt::format("{} {} from {} hits in {} events, {} flagged, in {:.2f} s", found_, detector_.result.at(1).columns.name, hits_,
-                  events_, flagged_, seconds));
+  say(fmt::format("{} {} from {} hits in {} events, {} flagged, in {:.2f} s", found_,
+                  detector_.result.at(1).columns.name, hits_, events_, flagged_, seconds));
 }
 
 }  // namespace hitweave::cli

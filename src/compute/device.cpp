@@ -20,7 +20,8 @@ constexpr std::array<std::string_view, 4> kIsaNames{"auto", "scalar", "avx2", "a
 template <class Enum, class Names>
 Enum named(const Names& names, std::string_view name, std::string_view what) {
   const auto found = std::find(names.begin(), names.end(), name);
-  if (found == names.end()) throw InputError(fmt::format("unknown {} {}; choose from {}", what, shown(name), listed(names)));
+  if (found == names.end())
+    throw InputError(fmt::format("unknown {} {}; choose from {}", what, shown(name), listed(names)));
   return static_cast<Enum>(found - names.begin());
 }
 
@@ -68,7 +69,8 @@ DeviceInfo choose(Backend backend, const Options& options) {
   if (devices.front().name.empty()) {
     throw Error(fmt::format("the {} back end cannot run: {}", name_of(backend), devices.front().problem));
   }
-  throw InputError(fmt::format("the {} back end has no device {}; see `hitweave devices`", name_of(backend), options.device));
+  throw InputError(
+      fmt::format("the {} back end has no device {}; see `hitweave devices`", name_of(backend), options.device));
 }
 
 Backend automatic_backend(const Options& options) {

@@ -52,7 +52,8 @@ std::size_t Executor::bytes_held() const {
 void Executor::cut(std::span<const std::uint32_t> offsets) {
   const Footprint footprint = algorithm_.footprint();
   const auto bytes = [&](std::size_t first, std::size_t last) {
-    return footprint.per_slice + footprint.per_event * (last - first) + footprint.per_hit * (offsets[last] - offsets[first]);
+    return footprint.per_slice + footprint.per_event * (last - first) +
+           footprint.per_hit * (offsets[last] - offsets[first]);
   };
   const std::size_t events = offsets.empty() ? 0 : offsets.size() - 1;
   // An arena that grows holds its old block and the overflow at once, then the new block with slack.
@@ -67,10 +68,11 @@ void Executor::cut(std::span<const std::uint32_t> offsets) {
       while (last + step <= events && bytes(first, last + step) <= budget) last += step;
     }
     const std::size_t hits = offsets[last] - offsets[first];
-    if (hits > kMaxSliceHits) throw InputError(fmt::format("an event has {} hits; the limit is {}", hits, kMaxSliceHits));
+    if (hits > kMaxSliceHits)
+      throw InputError(fmt::format("an event has {} hits; the limit is {}", hits, kMaxSliceHits));
     if (bytes(first, last) > share) {
-      throw Error(fmt::format("the memory cap of {} bytes is too low: an event of {} hits needs a cap of {}", memory_cap_,
-                              hits, (bytes(first, last) + 1) * parcels_.size() * 2));
+      throw Error(fmt::format("the memory cap of {} bytes is too low: an event of {} hits needs a cap of {}",
+                              memory_cap_, hits, (bytes(first, last) + 1) * parcels_.size() * 2));
     }
     slice_starts_.push_back(last);
   }
@@ -188,7 +190,8 @@ std::vector<StageTime> Executor::time_stages(const Batch& batch) {
   cut(batch.event_offsets);
   StageClock clock;
   Worker& worker = workers_.front();
-  const std::unique_ptr<Stream, void (*)(Stream*)> timed(worker.stream.get(), [](Stream* own) { own->time_stages(nullptr); });
+  const std::unique_ptr<Stream, void (*)(Stream*)> timed(worker.stream.get(),
+                                                         [](Stream* own) { own->time_stages(nullptr); });
   timed->time_stages(&clock);
   for (std::size_t slice = 0; slice < slices(); ++slice) {
     start({batch, false, batch.event_offsets.data()}, slice, worker, parcels_.front());

@@ -84,7 +84,9 @@ class Executor {
 };
 
 /// Threads that each take a slice through all stages, or streams that overlap copies and kernels.
-std::unique_ptr<Executor> make_thread_executor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options);
-std::unique_ptr<Executor> make_stream_executor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options);
+std::unique_ptr<Executor> make_thread_executor(Device& device, const Algorithm& algorithm, Tables shape,
+                                               const Options& options);
+std::unique_ptr<Executor> make_stream_executor(Device& device, const Algorithm& algorithm, Tables shape,
+                                               const Options& options);
 
 }  // namespace hitweave::compute

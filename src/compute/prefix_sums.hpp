@@ -15,7 +15,8 @@ struct SumTiles {
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int tile) const {
     const int first = tile * compute::kPrefixTile;
-    const auto total = team.sum(min(compute::kPrefixTile, sums.count - first), [&](int i) { return sums.sizes[first + i]; });
+    const auto total =
+        team.sum(min(compute::kPrefixTile, sums.count - first), [&](int i) { return sums.sizes[first + i]; });
     team.once([&] { sums.tile_sums[tile] = static_cast<int>(total); });
   }
 };

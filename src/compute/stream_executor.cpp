@@ -44,7 +44,8 @@ class StreamExecutor : public Executor {
 
 }  // namespace
 
-std::unique_ptr<Executor> make_stream_executor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options) {
+std::unique_ptr<Executor> make_stream_executor(Device& device, const Algorithm& algorithm, Tables shape,
+                                               const Options& options) {
   return std::make_unique<StreamExecutor>(device, algorithm, std::move(shape), options);
 }
 

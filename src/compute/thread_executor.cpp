@@ -79,7 +79,8 @@ class ThreadExecutor : public Executor {
 
 }  // namespace
 
-std::unique_ptr<Executor> make_thread_executor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options) {
+std::unique_ptr<Executor> make_thread_executor(Device& device, const Algorithm& algorithm, Tables shape,
+                                               const Options& options) {
   return std::make_unique<ThreadExecutor>(device, algorithm, std::move(shape), options);
 }
 

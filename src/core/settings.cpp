@@ -66,15 +66,18 @@ toml::table parse_toml(std::string_view document, std::string_view origin) {
 }
 
 const Setting& Settings::at(std::string_view key) const {
-  const auto found = std::find_if(settings_.begin(), settings_.end(), [&](const Setting& own) { return own.key == key; });
+  const auto found =
+      std::find_if(settings_.begin(), settings_.end(), [&](const Setting& own) { return own.key == key; });
   if (found != settings_.end()) return *found;
-  if (settings_.empty()) throw InputError(fmt::format("unknown setting {}: start from default_conditions()", shown(key)));
+  if (settings_.empty())
+    throw InputError(fmt::format("unknown setting {}: start from default_conditions()", shown(key)));
   // People leave out the group as often as they mistype.
   const auto distance = [&](const Setting& own) {
     return std::min(edit_distance(key, own.key), 1 + edit_distance(key, own.key.substr(own.key.rfind('.') + 1)));
   };
-  const Setting& nearest = *std::min_element(settings_.begin(), settings_.end(),
-                                             [&](const Setting& a, const Setting& b) { return distance(a) < distance(b); });
+  const Setting& nearest =
+      *std::min_element(settings_.begin(), settings_.end(),
+                        [&](const Setting& a, const Setting& b) { return distance(a) < distance(b); });
   throw InputError(fmt::format("unknown setting {}; the nearest is {}", shown(key), nearest.key));
 }
 

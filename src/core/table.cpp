@@ -80,7 +80,8 @@ void Column::resize(std::size_t size) {
 
 void Column::append(const Column& other, std::size_t first, std::size_t count) {
   other.require(type_);
-  if (first > other.size_ || count > other.size_ - first) throw Error(fmt::format("column {} has too few rows", other.name_));
+  if (first > other.size_ || count > other.size_ - first)
+    throw Error(fmt::format("column {} has too few rows", other.name_));
   const std::size_t end = size_;
   resize(end + count);
   visit_values(*this, [&]<class T>(std::span<T> own) {
@@ -113,7 +114,8 @@ void Table::resize(std::size_t rows) {
 }
 
 const Column* Table::find(std::string_view column) const {
-  const auto found = std::find_if(columns.begin(), columns.end(), [&](const Column& own) { return own.name() == column; });
+  const auto found =
+      std::find_if(columns.begin(), columns.end(), [&](const Column& own) { return own.name() == column; });
   return found == columns.end() ? nullptr : &*found;
 }
 

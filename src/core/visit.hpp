@@ -39,8 +39,9 @@ decltype(auto) visit_type(Type type, Visitor&& visitor) {
 /// Calls `visitor` with the column's values as a span of their own type.
 template <class AnyColumn, class Visitor>
 decltype(auto) visit_values(AnyColumn& column, Visitor&& visitor) {
-  return visit_type(column.type(),
-                    [&]<class T>(std::type_identity<T>) -> decltype(auto) { return visitor(column.template values<T>()); });
+  return visit_type(column.type(), [&]<class T>(std::type_identity<T>) -> decltype(auto) {
+    return visitor(column.template values<T>());
+  });
 }
 
 constexpr bool is_integer(Type type) { return type <= Type::int64; }

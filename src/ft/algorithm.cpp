@@ -14,9 +14,11 @@ constexpr std::size_t kTracks = 1;
 constexpr std::size_t kTrackHits = 2;
 
 constexpr std::array<const char*, kParameters> kParameterNames{"x_cm", "y_cm", "tx", "ty", "qop_per_gev"};
-constexpr std::array<const char*, kParameters> kSigmaNames{"sigma_x_cm", "sigma_y_cm", "sigma_tx", "sigma_ty", "sigma_qop_per_gev"};
-constexpr std::array<const char*, kCorrelations> kCorrelationNames{"corr_x_y",   "corr_x_tx",  "corr_y_tx",  "corr_x_ty",   "corr_y_ty",
-                                                                   "corr_tx_ty", "corr_x_qop", "corr_y_qop", "corr_tx_qop", "corr_ty_qop"};
+constexpr std::array<const char*, kParameters> kSigmaNames{"sigma_x_cm", "sigma_y_cm", "sigma_tx", "sigma_ty",
+                                                           "sigma_qop_per_gev"};
+constexpr std::array<const char*, kCorrelations> kCorrelationNames{
+    "corr_x_y",   "corr_x_tx",  "corr_y_tx",  "corr_x_ty",   "corr_y_ty",
+    "corr_tx_ty", "corr_x_qop", "corr_y_qop", "corr_tx_qop", "corr_ty_qop"};
 
 /// The one list of the result's columns: calls `column(table, name, pointer to its values)` for each.
 template <class Visit>
@@ -67,7 +69,8 @@ class ForwardTracker : public compute::Algorithm {
         entry_of_id_(upload(device, constants.entry_of_id)) {}
 
   [[nodiscard]] compute::Footprint footprint() const override {
-    constexpr std::size_t kPerCandidate = sizeof(Candidate) + sizeof(FitBlockOf<1>) + sizeof(TrackHits) + 32 * sizeof(float);
+    constexpr std::size_t kPerCandidate =
+        sizeof(Candidate) + sizeof(FitBlockOf<1>) + sizeof(TrackHits) + 32 * sizeof(float);
     constexpr std::size_t kPerHit = 3 * sizeof(Segment) / kHitsPerSegment + kPerCandidate / kHitsPerCandidate + 64;
     return {64 << 10, kSpareCandidates * kPerCandidate + sizeof(EventCounts) + (kLayers + 16) * sizeof(int), kPerHit};
   }

@@ -24,7 +24,9 @@ void sample(const math::Curve& curve, double first, double last, SampledCurve<kP
 }
 
 int y_span_of(const Wire& wire) {
-  const auto steps = [](double y) { return static_cast<int>(std::clamp<double>(std::round(y / kYStep), 1 - kYBias, kYBias - 1)); };
+  const auto steps = [](double y) {
+    return static_cast<int>(std::clamp<double>(std::round(y / kYStep), 1 - kYBias, kYBias - 1));
+  };
   return steps(wire.y_centre + wire.y_reach) * (1 << 16) + steps(wire.y_centre - wire.y_reach) + kYBias;
 }
 
@@ -80,7 +82,8 @@ class ModelBuilder {
   void place_absent_layers() {
     for (int first = 0; first < kLayers; first += kStationLayers) {
       Layer* layers = &geometry_[first];
-      for (int i = kStationLayers - 2; i >= 0; --i) layers[i].z = layers[i].wires.empty() ? layers[i + 1].z : layers[i].z;
+      for (int i = kStationLayers - 2; i >= 0; --i)
+        layers[i].z = layers[i].wires.empty() ? layers[i + 1].z : layers[i].z;
       for (int i = 1; i < kStationLayers; ++i) layers[i].z = std::max(layers[i].z, layers[i - 1].z);
     }
   }
@@ -89,11 +92,14 @@ class ModelBuilder {
     return (geometry_[station * kStationLayers].z + geometry_[(station + 1) * kStationLayers - 1].z) / 2;
   }
 
-  [[nodiscard]] double kick(double from, double to) const { return kGevPerTeslaCm * integrate(from, to, std::cref(field_)); }
+  [[nodiscard]] double kick(double from, double to) const {
+    return kGevPerTeslaCm * integrate(from, to, std::cref(field_));
+  }
 
   [[nodiscard]] Step step(double from, double to) const {
     if (from == to) return {};
-    const double kick_in = kGevPerTeslaCm * integrate(from, to, [&](double z) { return field_(z) * (to - z) / (to - from); });
+    const double kick_in =
+        kGevPerTeslaCm * integrate(from, to, [&](double z) { return field_(z) * (to - z) / (to - from); });
     return {narrow(to - from), narrow(kick_in), narrow(kick(from, to) - kick_in),
             narrow(kGevPerTeslaCm * (field_(to) - field_(from)))};
   }
@@ -101,7 +107,8 @@ class ModelBuilder {
   [[nodiscard]] Station station_at(int index) const {
     const double here = centre_of(index);
     const double middle = centre_of(kFt34);
-    Station station{narrow(here), narrow(kick(middle, here)), {}, {}, step(here, geometry_[(index + 1) * kStationLayers - 1].z)};
+    Station station{
+        narrow(here), narrow(kick(middle, here)), {}, {}, step(here, geometry_[(index + 1) * kStationLayers - 1].z)};
     const auto along = [&](int hop) { return here + (middle - here) * hop / kHops; };
     for (int hop = 0; hop < kHops; ++hop) {
       station.to_ft34[hop] = step(along(hop), along(hop + 1));
@@ -122,7 +129,8 @@ class ModelBuilder {
     view.focus[i] = from_centre.focus;
     view.tilt[i] = narrow(layer.tilt);
     view.gain[i] = view_of(index) == kAxial ? 1.0F : narrow(-1 / (layer.wires.empty() ? kNominalTilt : layer.tilt));
-    for (const Wire& wire : layer.wires) view.y_reach = std::max(view.y_reach, narrow(std::abs(wire.y_centre) + wire.y_reach));
+    for (const Wire& wire : layer.wires)
+      view.y_reach = std::max(view.y_reach, narrow(std::abs(wire.y_centre) + wire.y_reach));
   }
 
   void add_stops(Model& model) const {
@@ -147,13 +155,20 @@ class ModelBuilder {
     for (int index = kLayers - 1; index >= 0; --index) {
       const Layer& layer = geometry_[index];
       const bool enters = index % kStationLayers == kStationLayers - 1;
-      for (int left = enters ? std::min(static_cast<int>(std::ceil((z - layer.z) / kLongestStep)), kMostSteps) : 1; left > 1; --left) {
+      for (int left = enters ? std::min(static_cast<int>(std::ceil((z - layer.z) / kLongestStep)), kMostSteps) : 1;
+           left > 1; --left) {
         const double next = z + (layer.z - z) / left;
-        add(z, next, 0, {.step = {}, .scattering = 0, .untidiness = 0, .loss = 0, .tilt = 0, .slot = -1, .enters_station = -1});
+        add(z, next, 0,
+            {.step = {}, .scattering = 0, .untidiness = 0, .loss = 0, .tilt = 0, .slot = -1, .enters_station = -1});
         z = next;
       }
       add(z, layer.z, layer.wires.empty() ? 0 : layer_x0,
-          {.step = {}, .scattering = 0, .untidiness = 0, .loss = 0, .tilt = narrow(layer.tilt), .slot = slot_of(index),
+          {.step = {},
+           .scattering = 0,
+           .untidiness = 0,
+           .loss = 0,
+           .tilt = narrow(layer.tilt),
+           .slot = slot_of(index),
            .enters_station = enters ? index / kStationLayers : -1});
       z = layer.z;
     }

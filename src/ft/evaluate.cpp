@@ -35,7 +35,8 @@ struct Find {
   std::size_t track, particle, own;
 };
 
-void add_fit_figures(const Table& tracks, const Table& particles, const std::vector<Find>& finds, std::vector<Figure>& figures) {
+void add_fit_figures(const Table& tracks, const Table& particles, const std::vector<Find>& finds,
+                     std::vector<Figure>& figures) {
   double right_charge = 0;
   std::vector<double> ratios;
   std::map<std::string, std::vector<double>> pulls;
@@ -70,7 +71,8 @@ void add_fit_figures(const Table& tracks, const Table& particles, const std::vec
 
 std::map<std::string, Schema> truth_schemas() {
   Schema particles{{"event", Type::int64}};
-  for (const char* name : {"particle", "charge", "n_hits", "n_chambers", "n_x12", "n_uv12", "n_x34"}) particles.push_back({name, Type::int64});
+  for (const char* name : {"particle", "charge", "n_hits", "n_chambers", "n_x12", "n_uv12", "n_x34"})
+    particles.push_back({name, Type::int64});
   for (const char* name : {"px_gev", "py_gev", "pz_gev"}) particles.push_back({name, Type::float64});
   for (const char* name : kStateNames) particles.push_back({name, Type::float64, ColumnSpec::Need::optional});
   const ColumnSpec straw{"straw", Type::int32, ColumnSpec::Need::required, {"tube_id", "ftubeid"}, true};
@@ -97,14 +99,16 @@ std::vector<Figure> evaluate(const Conditions& conditions, const Tables& sample,
   const auto in_all_stations = [&](const MatchedTrack& track) {
     std::set<int> stations;
     for (const std::size_t hit : track.hits) {
-      if (const auto found = station_of.find(straws.integer(hit)); found != station_of.end()) stations.insert(found->second);
+      if (const auto found = station_of.find(straws.integer(hit)); found != station_of.end())
+        stations.insert(found->second);
     }
     return stations.size() == kStations;
   };
 
   const Table& particles = sample["particles"];
   const std::map<Key, std::size_t> particle_rows = quality::index_rows(particles, "particle");
-  const std::vector<MatchedTrack> tracks = quality::match_tracks(sample["hits"], result["tracks"], result["track_hits"]);
+  const std::vector<MatchedTrack> tracks =
+      quality::match_tracks(sample["hits"], result["tracks"], result["track_hits"]);
   std::set<Key> seen;
   std::set<Key> seen_whole;
   std::vector<Find> finds;
@@ -114,7 +118,8 @@ std::vector<Figure> evaluate(const Conditions& conditions, const Tables& sample,
     ++pure;
     seen.insert(track.owner);
     const auto particle = particle_rows.find(track.owner);
-    if (particle == particle_rows.end() || !crosses_all(particles, particle->second) || !in_all_stations(track)) continue;
+    if (particle == particle_rows.end() || !crosses_all(particles, particle->second) || !in_all_stations(track))
+      continue;
     if (seen_whole.insert(track.owner).second) finds.push_back({track.row, particle->second, track.own});
   }
 

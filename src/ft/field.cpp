@@ -15,7 +15,8 @@ constexpr double kEdge = 1e-3;  // cm over which a step in the field is drawn
 
 /// A smooth fit to the deflection of PandaRoot tracks in the map for 8.9 GeV/c.
 double panda_shape(double z) {
-  return (1 - 0.1392 * (z - 450) / 100) / (1 + math::exp(-(z - 376.23) / 14.02)) / (1 + math::exp((z - 582.60) / 18.22));
+  return (1 - 0.1392 * (z - 450) / 100) / (1 + math::exp(-(z - 376.23) / 14.02)) /
+         (1 + math::exp((z - 582.60) / 18.22));
 }
 
 math::Curve built_in(double tesla_metres) {
@@ -54,7 +55,7 @@ math::Curve load_field(const Conditions& conditions) {
   if (map != nullptr && tesla_metres != kDefaultDipoleTm) {
     throw InputError("field.dipole_tm applies to the built-in field only; scale a field.map with field.scale");
   }
-  math::Curve field = map == nullptr                       ? built_in(tesla_metres)
+  math::Curve field = map == nullptr                      ? built_in(tesla_metres)
                       : map->find("z_from_cm") != nullptr ? from_bins(*map)
                                                           : math::curve_from(*map, "z_cm", "by_t");
   constexpr double kStrongest = 20;

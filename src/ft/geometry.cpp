@@ -32,7 +32,8 @@ class GeometryBuilder {
     if (pitch == 0) row.fail("dx_per_col_cm must not be 0");
     int id = row.integer("first_tube_id", 0, kMaxStrawId);
     const auto add_columns = [&](int first, int last, double y, double half_length) {
-      for (int column = first; column < last; ++column) add_wire(row, layer, id++, first_x + column * pitch, y, half_length);
+      for (int column = first; column < last; ++column)
+        add_wire(row, layer, id++, first_x + column * pitch, y, half_length);
     };
     add_columns(0, hole_first, 0, row.number("half_length_cm"));
     for (const double side : {1.0, -1.0}) {
@@ -58,7 +59,8 @@ class GeometryBuilder {
       Layer& layer = geometry_[i];
       if (layer.wires.empty()) continue;
       if (layer.z <= last_z) {
-        throw InputError(fmt::format("{}: layer {} at z = {} is not behind the target and the layers before it", origin, i + 1, layer.z));
+        throw InputError(fmt::format("{}: layer {} at z = {} is not behind the target and the layers before it", origin,
+                                     i + 1, layer.z));
       }
       last_z = layer.z;
       ++layers_in_view[slot_of(i) / kViewLayers];
@@ -135,7 +137,8 @@ Table geometry_table(const Conditions& conditions, bool per_channel) {
   }
   std::sort(straws.begin(), straws.end(), [](const auto& a, const auto& b) { return a.first->id < b.first->id; });
   Table table{"geometry", {{"straw", Type::int32}, {"layer_id", Type::int32}}};
-  for (const char* name : {"x_cm", "y_cm", "z_cm", "dir_x", "dir_y", "half_length_cm"}) table.columns.emplace_back(name, Type::float64);
+  for (const char* name : {"x_cm", "y_cm", "z_cm", "dir_x", "dir_y", "half_length_cm"})
+    table.columns.emplace_back(name, Type::float64);
   for (const auto& [wire, index] : straws) {
     const Layer& layer = geometry[index];
     const double cosine = cosine_of(layer.tilt);

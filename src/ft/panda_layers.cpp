@@ -21,7 +21,10 @@ struct Chamber {
 };
 
 constexpr Chamber upstream_chamber(double z) {
-  return {132, 60, 12, 9.6,
+  return {132,
+          60,
+          12,
+          9.6,
           {{{z, 65.9025, 66.4075, 32},
             {z + 4.495, 67.16906, 66.66213, 32},
             {z + 9.495, 67.16906, 66.66213, 32},
@@ -29,7 +32,10 @@ constexpr Chamber upstream_chamber(double z) {
 }
 
 constexpr Chamber downstream_chamber(double z) {
-  return {388, 176, 24, 12.9,
+  return {388,
+          176,
+          24,
+          12.9,
           {{{z, 195.1825, 195.6875, 60},
             {z + 4.495, 196.94289, 196.43596, 60},
             {z + 9.495, 196.94289, 196.43596, 60},
@@ -39,12 +45,18 @@ constexpr Chamber downstream_chamber(double z) {
 constexpr std::array kChambers{
     upstream_chamber(294.895),
     upstream_chamber(326.895),
-    Chamber{176, 80, 16, 10.2,
+    Chamber{176,
+            80,
+            16,
+            10.2,
             {{{393.995, 88.1225, 88.6275, 34.515},
               {400.965, 88.46008, 88.96701, 35.17},
               {415.49, 88.46008, 88.96701, 36.44},
               {422.965, 88.1225, 88.6275, 37.095}}}},
-    Chamber{208, 96, 16, 10.2,
+    Chamber{208,
+            96,
+            16,
+            10.2,
             {{{437.49, 104.2825, 104.7875, 38.365},
               {444.965, 104.68181, 105.18874, 39.02},
               {459.49, 104.68181, 105.18874, 40.29},

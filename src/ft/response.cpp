@@ -13,7 +13,8 @@ math::Curve load_resolution(const Conditions& conditions) {
   math::Curve sigma{{0, 0.1, 0.2, 0.3, 0.4}, {168, 129, 101, 80, 65}};
   if (const Table* table = table_in(conditions, "straw.resolution")) {
     sigma = math::curve_from(*table, "radius_cm", "sigma_um");
-    if (*std::min_element(sigma.y.begin(), sigma.y.end()) < 1) throw InputError(table->name + ": sigma_um must be at least 1");
+    if (*std::min_element(sigma.y.begin(), sigma.y.end()) < 1)
+      throw InputError(table->name + ": sigma_um must be at least 1");
   }
   for (double& value : sigma.y) value *= 1e-4;
   return sigma;
@@ -41,7 +42,8 @@ double Response::time_offset(int straw) const {
 }
 
 Response load_response(const Conditions& conditions, const Geometry& geometry) {
-  Response response{conditions.settings.number("straw.radius_cm"), load_resolution(conditions), load_drift_curve(conditions), {}, {}};
+  Response response{
+      conditions.settings.number("straw.radius_cm"), load_resolution(conditions), load_drift_curve(conditions), {}, {}};
   if (table_in(conditions, "drift.curve") != nullptr && response.radius_of_time.y.back() > 2 * response.straw_radius) {
     throw InputError(fmt::format("drift.curve reaches a radius of {} cm, far outside the straw; is it in millimetres?",
                                  response.radius_of_time.y.back()));
@@ -61,7 +63,8 @@ Response load_response(const Conditions& conditions, const Geometry& geometry) {
   };
   for_each_straw("mask", [&](const Row& /*row*/, int id) { response.masked.insert(id); });
   for_each_straw("drift.offsets", [&](const Row& row, int id) {
-    if (!response.time_offsets.emplace(id, row.number("offset_ns")).second) row.fail(fmt::format("straw {} is there twice", id));
+    if (!response.time_offsets.emplace(id, row.number("offset_ns")).second)
+      row.fail(fmt::format("straw {} is there twice", id));
   });
   return response;
 }

@@ -18,7 +18,8 @@ std::vector<Setting> reconstruction_settings() {
       {"field.assumed_p_gev", 1.0, "Momentum that sets the scattering when the field is off, in GeV/c.", 0.05, 1000},
       {"straw.radius_cm", 0.505, "Radius of a straw. A drift radius over 10 % above it is a bad value.", 0.05, 2},
       {"straw.resolution", ""s, "File of the resolution curve: radius_cm, sigma_um. Empty: PandaRoot's, 168 to 65 um."},
-      {"drift.curve", ""s, "File of r(t), for hits that bring drift_time_ns: time_ns, radius_cm. Empty: Ar/CO2 at 2 bar."},
+      {"drift.curve", ""s,
+       "File of r(t), for hits that bring drift_time_ns: time_ns, radius_cm. Empty: Ar/CO2 at 2 bar."},
       {"drift.offsets", ""s, "File of times to subtract from drift_time_ns: straw, offset_ns. Other straws have 0."},
       {"material.layer_x0", 4.4e-4, "Thickness of one layer of straws, in radiation lengths.", 0, 0.1},
       {"material.gap_x0_per_m", 3.3e-3, "Radiation lengths per metre between the layers; the default is air.", 0, 0.1},
@@ -30,11 +31,13 @@ std::vector<Setting> reconstruction_settings() {
       {"find.field_tolerance", 0.04, "Share of a track's deflection by which the field model may be wrong.", 0, 0.5},
       {"find.min_view_hits", Int{4}, "Fewest hits, of 8, in each projection of a segment that starts a track.", 3, 8},
       {"fit.hit_gate", 4.5, "How far a fitted track may miss a hit, in standard deviations.", 1, 20},
-      {"fit.max_looseness", 100.0, "Most extra scattering and field error granted to a track that fits badly; 0 is off.", 0, 1000},
+      {"fit.max_looseness", 100.0,
+       "Most extra scattering and field error granted to a track that fits badly; 0 is off.", 0, 1000},
       {"select.min_hits", Int{18}, "Fewest hits of a track that no better track has.", 8, 48},
       {"select.max_shared", 0.25, "Largest share of a track's hits that better tracks may have too.", 0, 0.5},
       {"select.max_chi2_per_ndf", 5.0, "Largest chi2 per degree of freedom.", 1, 1000},
-      {"limits.max_event_hits", Int{4096}, "An event with more lit straws gets a status and no tracks.", 1, kMaxEventHits},
+      {"limits.max_event_hits", Int{4096}, "An event with more lit straws gets a status and no tracks.", 1,
+       kMaxEventHits},
   };
 }
 
@@ -44,7 +47,8 @@ std::vector<Setting> simulation_settings() {
       {"simulate.p_min_gev", 0.5, "Lowest momentum, in GeV/c. The spectrum is flat in 1/p.", 0.05, 1000},
       {"simulate.p_max_gev", 6.0, "Highest momentum, in GeV/c.", 0.05, 1000},
       {"simulate.max_angle_deg", 15.0, "Largest polar angle. The distribution is flat in the angle.", 0, 45},
-      {"simulate.max_vertex_z_cm", 0.0, "Particles start up to this far downstream, within 3 degrees of the beam.", 0, 290},
+      {"simulate.max_vertex_z_cm", 0.0, "Particles start up to this far downstream, within 3 degrees of the beam.", 0,
+       290},
       {"simulate.solenoid_t", 2.0, "Field of the target solenoid, in T.", -5, 5},
       {"simulate.efficiency", 0.98, "Chance that a crossed straw fires.", 0, 1},
       {"simulate.noise", 0.0005, "Chance that any straw fires by itself.", 0, 1},
@@ -56,7 +60,9 @@ std::map<std::string, Schema> file_schemas() {
   using Need = ColumnSpec::Need;
   const auto real = [](const char* name, Need need = Need::required) { return ColumnSpec{name, Type::float64, need}; };
   const auto whole = [](const char* name, Need need = Need::required) { return ColumnSpec{name, Type::int32, need}; };
-  const auto straw = [](Need need) { return ColumnSpec{"straw", Type::int32, need, {"tube_id", "ftubeid", "straw_id"}}; };
+  const auto straw = [](Need need) {
+    return ColumnSpec{"straw", Type::int32, need, {"tube_id", "ftubeid", "straw_id"}};
+  };
   return {
       {"geometry",
        {{"layer_id", Type::int32, Need::required, {"layer"}},
@@ -84,7 +90,8 @@ std::map<std::string, Schema> file_schemas() {
         real("z_to_cm", Need::optional)}},
       {"straw.resolution", {real("radius_cm"), real("sigma_um")}},
       {"drift.curve", {{"time_ns", Type::float64, Need::required, {"drift_time_ns"}}, real("radius_cm")}},
-      {"drift.offsets", {straw(Need::required), {"offset_ns", Type::float64, Need::required, {"time_offset_ns", "t0_ns"}}}},
+      {"drift.offsets",
+       {straw(Need::required), {"offset_ns", Type::float64, Need::required, {"time_offset_ns", "t0_ns"}}}},
   };
 }
 

@@ -84,9 +84,13 @@ class MuonSimulator : public Simulator {
     const double z = random.uniform() * settings_.number("simulate.max_vertex_z_cm");
     const double offset = random.uniform() * kVertexCone * z;
     const double side = random.uniform(0, 2 * math::kPi);
-    const double p = 1 / random.uniform(1 / settings_.number("simulate.p_max_gev"), 1 / settings_.number("simulate.p_min_gev"));
-    return {{offset * math::cos(side), offset * math::sin(side), math::tan(polar) * math::cos(azimuth), math::tan(polar) * math::sin(azimuth)},
-            z, p, random.chance(0.5) ? 1 : -1};
+    const double p =
+        1 / random.uniform(1 / settings_.number("simulate.p_max_gev"), 1 / settings_.number("simulate.p_min_gev"));
+    return {{offset * math::cos(side), offset * math::sin(side), math::tan(polar) * math::cos(azimuth),
+             math::tan(polar) * math::sin(azimuth)},
+            z,
+            p,
+            random.chance(0.5) ? 1 : -1};
   }
 
   /// d(x, y, tx, ty)/dz. The solenoid's fall-off and radial field are a fit to PandaRoot tracks.
@@ -98,7 +102,8 @@ class MuonSimulator : public Simulator {
     const double by = radial * y + dipole_(z);
     const double bz = solenoid_ * inside + y * (dipole_(z + 0.5) - dipole_(z - 0.5));
     const double strength = kGevPerTeslaCm * qop * std::sqrt(1 + tx * tx + ty * ty);
-    return {tx, ty, strength * (ty * bz + tx * ty * bx - (1 + tx * tx) * by), strength * ((1 + ty * ty) * bx - tx * ty * by - tx * bz)};
+    return {tx, ty, strength * (ty * bz + tx * ty * bx - (1 + tx * tx) * by),
+            strength * ((1 + ty * ty) * bx - tx * ty * by - tx * bz)};
   }
 
   void runge_kutta(Particle& particle, double dz) const {
@@ -147,7 +152,8 @@ class MuonSimulator : public Simulator {
     const double secant = std::sqrt(1 + layer.tilt * layer.tilt + (tx - layer.tilt * ty) * (tx - layer.tilt * ty));
     const double reach = response_.straw_radius * secant;
     bool fired = false;
-    auto wire = std::partition_point(layer.wires.begin(), layer.wires.end(), [&](const Wire& own) { return own.u < u - reach; });
+    auto wire = std::partition_point(layer.wires.begin(), layer.wires.end(),
+                                     [&](const Wire& own) { return own.u < u - reach; });
     for (; wire != layer.wires.end() && wire->u < u + reach; ++wire) {
       if (std::abs(y - wire->y_centre) > wire->y_reach || !random.chance(efficiency_)) continue;
       const double distance = std::abs(u - wire->u) / secant;
@@ -198,11 +204,14 @@ class MuonSimulator : public Simulator {
 
   [[nodiscard]] Tables empty_sample() const {
     const char* measured = settings_.flag("simulate.drift_times") ? "drift_time_ns" : "radius_cm";
-    Table hits{"hits", {{"event", Type::int64}, {"straw", Type::int32}, {measured, Type::float32}, {"particle", Type::int32}}};
+    Table hits{"hits",
+               {{"event", Type::int64}, {"straw", Type::int32}, {measured, Type::float32}, {"particle", Type::int32}}};
     Table particles{"particles", {{"event", Type::int64}}};
-    for (const char* name : {"particle", "pdg", "charge", "n_hits", "n_chambers"}) particles.columns.emplace_back(name, Type::int32);
+    for (const char* name : {"particle", "pdg", "charge", "n_hits", "n_chambers"})
+      particles.columns.emplace_back(name, Type::int32);
     for (const char* name : kViewCounts) particles.columns.emplace_back(name, Type::int32);
-    for (const char* name : {"px_gev", "py_gev", "pz_gev", "x_cm", "y_cm", "tx", "ty"}) particles.columns.emplace_back(name, Type::float32);
+    for (const char* name : {"px_gev", "py_gev", "pz_gev", "x_cm", "y_cm", "tx", "ty"})
+      particles.columns.emplace_back(name, Type::float32);
     return {{hits, particles}};
   }
 
@@ -211,12 +220,14 @@ class MuonSimulator : public Simulator {
     for (const auto& [straw, signal] : signals) {
       hits.columns[0].push_back(event);
       hits.columns[1].push_back(straw);
-      hits.columns[2].push_back(static_cast<float>(timed ? time_of_radius_(signal.radius) + response_.time_offset(straw) : signal.radius));
+      hits.columns[2].push_back(
+          static_cast<float>(timed ? time_of_radius_(signal.radius) + response_.time_offset(straw) : signal.radius));
       hits.columns[3].push_back(signal.particle);
     }
   }
 
-  static void write_particle(std::int64_t event, int id, const History& history, const Signals& signals, Table& particles) {
+  static void write_particle(std::int64_t event, int id, const History& history, const Signals& signals,
+                             Table& particles) {
     int n_hits = 0;
     std::set<int> chambers;
     std::array<std::set<int>, kViews> layers;
@@ -231,9 +242,11 @@ class MuonSimulator : public Simulator {
     const double pz = first.p / first.stretch();
     auto column = particles.columns.begin();
     (column++)->push_back(event);
-    for (const int value : {id, -kMuon * first.charge, first.charge, n_hits, static_cast<int>(chambers.size())}) (column++)->push_back(value);
+    for (const int value : {id, -kMuon * first.charge, first.charge, n_hits, static_cast<int>(chambers.size())})
+      (column++)->push_back(value);
     for (const std::set<int>& view : layers) (column++)->push_back(static_cast<int>(view.size()));
-    for (const double value : {pz * first.state[2], pz * first.state[3], pz}) (column++)->push_back(static_cast<float>(value));
+    for (const double value : {pz * first.state[2], pz * first.state[3], pz})
+      (column++)->push_back(static_cast<float>(value));
     for (const double value : history.at_ft1.state) (column++)->push_back(static_cast<float>(value));
   }
 
@@ -247,6 +260,8 @@ class MuonSimulator : public Simulator {
 
 }  // namespace
 
-std::unique_ptr<Simulator> make_simulator(const Conditions& conditions) { return std::make_unique<MuonSimulator>(conditions); }
+std::unique_ptr<Simulator> make_simulator(const Conditions& conditions) {
+  return std::make_unique<MuonSimulator>(conditions);
+}
 
 }  // namespace hitweave::ft

@@ -17,11 +17,19 @@ struct Unit {
   double size;
 };
 
-constexpr std::array kUnits{
-    Unit{"m", "length", 1e6},    Unit{"cm", "length", 1e4}, Unit{"mm", "length", 1e3}, Unit{"um", "length", 1},
-    Unit{"us", "time", 1e6},     Unit{"ns", "time", 1e3},   Unit{"ps", "time", 1},     Unit{"gev", "energy", 1e3},
-    Unit{"mev", "energy", 1},    Unit{"t", "field", 1e3},   Unit{"mt", "field", 1},    Unit{"deg", "angle", 1},
-    Unit{"rad", "angle", 57.29577951308232}};
+constexpr std::array kUnits{Unit{"m", "length", 1e6},
+                            Unit{"cm", "length", 1e4},
+                            Unit{"mm", "length", 1e3},
+                            Unit{"um", "length", 1},
+                            Unit{"us", "time", 1e6},
+                            Unit{"ns", "time", 1e3},
+                            Unit{"ps", "time", 1},
+                            Unit{"gev", "energy", 1e3},
+                            Unit{"mev", "energy", 1},
+                            Unit{"t", "field", 1e3},
+                            Unit{"mt", "field", 1},
+                            Unit{"deg", "angle", 1},
+                            Unit{"rad", "angle", 57.29577951308232}};
 
 /// A name without case or punctuation, apart from its unit: "Tube ID" is tubeid, "Radius [mm]" radius in mm.
 struct Name {
@@ -61,7 +69,8 @@ std::optional<double> factor_for(const Name& found, const ColumnSpec& spec) {
 
 }  // namespace
 
-std::vector<Binding> bind_columns(const std::vector<std::string>& names, const Schema& schema, std::string_view origin) {
+std::vector<Binding> bind_columns(const std::vector<std::string>& names, const Schema& schema,
+                                  std::string_view origin) {
   const std::vector<Name> parsed(names.begin(), names.end());
   std::vector<Binding> bindings;
   bool has_alternative = false;
@@ -90,7 +99,8 @@ std::string missing_column(const std::vector<Binding>& bindings, const Schema& s
   std::string alternatives;
   bool has_alternative = false;
   for (const ColumnSpec& spec : schema) {
-    const bool bound = std::any_of(bindings.begin(), bindings.end(), [&](const Binding& own) { return own.spec.name == spec.name; });
+    const bool bound =
+        std::any_of(bindings.begin(), bindings.end(), [&](const Binding& own) { return own.spec.name == spec.name; });
     if (spec.need == ColumnSpec::Need::required && !bound) return spec.name;
     if (spec.need != ColumnSpec::Need::alternative) continue;
     alternatives += (alternatives.empty() ? "" : " or ") + spec.name;
@@ -99,7 +109,8 @@ std::string missing_column(const std::vector<Binding>& bindings, const Schema& s
   return has_alternative ? "" : alternatives;
 }
 
-std::vector<Binding> bind_all_columns(const std::vector<std::string>& names, const Schema& schema, std::string_view origin) {
+std::vector<Binding> bind_all_columns(const std::vector<std::string>& names, const Schema& schema,
+                                      std::string_view origin) {
   std::vector<Binding> bindings = bind_columns(names, schema, origin);
   const std::string missing = missing_column(bindings, schema);
   if (missing.empty()) return bindings;

@@ -31,7 +31,8 @@ std::vector<Binding> bind_columns(const std::vector<std::string>& names, const S
 std::string missing_column(const std::vector<Binding>& bindings, const Schema& schema);
 
 /// As `bind_columns`, but a missing column is an error that lists those present.
-std::vector<Binding> bind_all_columns(const std::vector<std::string>& names, const Schema& schema, std::string_view origin);
+std::vector<Binding> bind_all_columns(const std::vector<std::string>& names, const Schema& schema,
+                                      std::string_view origin);
 
 Table shape_of(const std::vector<Binding>& bindings);
 
@@ -43,7 +44,8 @@ bool store_number(const Binding& binding, Column& column, std::size_t row, Numbe
     if constexpr (std::is_floating_point_v<T>) {
       const double scaled = static_cast<double>(value) * binding.factor;
       constexpr double kLargest = std::numeric_limits<T>::max();
-      values[row] = std::abs(scaled) > kLargest * (1 + 0x1p-25) ? static_cast<T>(scaled * HUGE_VAL) : static_cast<T>(scaled);
+      values[row] =
+          std::abs(scaled) > kLargest * (1 + 0x1p-25) ? static_cast<T>(scaled * HUGE_VAL) : static_cast<T>(scaled);
       return true;
     } else if constexpr (std::is_integral_v<T>) {
       bool fits = true;

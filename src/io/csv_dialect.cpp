@@ -25,13 +25,15 @@ std::string_view uncommented(std::string_view line) {
 }
 
 std::size_t numbers_in(const std::vector<std::string>& fields) {
-  return std::count_if(fields.begin(), fields.end(), [](const std::string& field) { return to_number(field, 0).has_value(); });
+  return std::count_if(fields.begin(), fields.end(),
+                       [](const std::string& field) { return to_number(field, 0).has_value(); });
 }
 
 /// The separator that finds most numbers in a line.
 char separator_of_data(std::string_view line) {
-  return *std::max_element(kSeparators.begin(), kSeparators.end(),
-                           [&](char a, char b) { return numbers_in(fields_of(line, a)) < numbers_in(fields_of(line, b)); });
+  return *std::max_element(kSeparators.begin(), kSeparators.end(), [&](char a, char b) {
+    return numbers_in(fields_of(line, a)) < numbers_in(fields_of(line, b));
+  });
 }
 
 bool looks_like_data(std::string_view line) {
@@ -141,14 +143,18 @@ bool split_fields(std::string_view line, char separator, std::vector<std::string
 
 bool is_filler(std::string_view line) {
   const std::size_t first = line.find_first_not_of(" \t\r\x1A");
-  return first == std::string_view::npos || line[first] == '#' || line.find_first_not_of(" \t,;|\"") == std::string_view::npos;
+  return first == std::string_view::npos || line[first] == '#' ||
+         line.find_first_not_of(" \t,;|\"") == std::string_view::npos;
 }
 
 std::optional<double> to_number(std::string field, char decimal_mark) {
-  for (const auto& [typeset, plain] : {std::pair<std::string_view, std::string_view>{"\xE2\x88\x92", "-"}, {"\xC2\xA0", " "}}) {
-    for (auto at = field.find(typeset); at != std::string::npos; at = field.find(typeset)) field.replace(at, typeset.size(), plain);
+  for (const auto& [typeset, plain] :
+       {std::pair<std::string_view, std::string_view>{"\xE2\x88\x92", "-"}, {"\xC2\xA0", " "}}) {
+    for (auto at = field.find(typeset); at != std::string::npos; at = field.find(typeset))
+      field.replace(at, typeset.size(), plain);
   }
-  if (decimal_mark == ',' && may_be_grouped(trimmed(field)) && field.find('.') != std::string::npos) return std::nullopt;
+  if (decimal_mark == ',' && may_be_grouped(trimmed(field)) && field.find('.') != std::string::npos)
+    return std::nullopt;
   if (decimal_mark != '.') std::replace(field.begin(), field.end(), ',', '.');
   return hitweave::to_number(trimmed(field));
 }
@@ -156,7 +162,8 @@ std::optional<double> to_number(std::string field, char decimal_mark) {
 bool may_be_grouped(std::string_view field) {
   if (field.starts_with('-')) field.remove_prefix(1);
   const std::size_t mark = field.find_first_not_of("0123456789");
-  return mark >= 1 && mark <= 3 && field.size() == mark + 4 && field[0] != '0' && (field[mark] == '.' || field[mark] == ',') &&
+  return mark >= 1 && mark <= 3 && field.size() == mark + 4 && field[0] != '0' &&
+         (field[mark] == '.' || field[mark] == ',') &&
          field.find_first_not_of("0123456789", mark + 1) == std::string_view::npos;
 }
 
@@ -166,10 +173,12 @@ Dialect detect_dialect(const std::vector<std::string>& lines, const Schema& sche
   Dialect dialect;
   if (header) dialect = {header->separator, 0, header->names, header->line, header->line + 1, header->names.size()};
 
-  const auto data = std::find_if_not(lines.begin() + static_cast<std::ptrdiff_t>(dialect.first_data_line), lines.end(), is_filler);
+  const auto data =
+      std::find_if_not(lines.begin() + static_cast<std::ptrdiff_t>(dialect.first_data_line), lines.end(), is_filler);
   if (data == lines.end()) return dialect;
   // numpy.savetxt writes its header as given, whatever separates the numbers.
-  if (!header || (dialect.n_fields > 1 && fields_of(*data, dialect.separator).size() == 1)) dialect.separator = separator_of_data(*data);
+  if (!header || (dialect.n_fields > 1 && fields_of(*data, dialect.separator).size() == 1))
+    dialect.separator = separator_of_data(*data);
   const std::size_t width = fields_of(*data, dialect.separator).size();
   if (!header) dialect.n_fields = width;
   // Between blanks, the unnamed index column of pandas or R leaves no trace in the header.

@@ -19,7 +19,8 @@ namespace {
 
 bool marks_absence(std::string_view field) {
   const std::string word = lower_case(field);
-  return word.empty() || word == "na" || word == "n/a" || word == "#n/a" || word == "<na>" || word == "null" || word == "none";
+  return word.empty() || word == "na" || word == "n/a" || word == "#n/a" || word == "<na>" || word == "null" ||
+         word == "none";
 }
 
 std::optional<std::int64_t> to_integer(std::string_view field) {
@@ -33,14 +34,16 @@ class CsvReader : public TableReader {
   CsvReader(const Path& path, const Schema& schema) : lines_(path) {
     constexpr std::size_t kLinesToInspect = 200;
     std::size_t filled = 0;
-    for (std::string_view line; filled < kLinesToInspect && head_.size() < 100 * kLinesToInspect && lines_.next(line);) {
+    for (std::string_view line;
+         filled < kLinesToInspect && head_.size() < 100 * kLinesToInspect && lines_.next(line);) {
       if (line.find('\0') != std::string_view::npos) fail(lines_.line_number(), "this is not a text file");
       head_.emplace_back(line);
       filled += is_filler(line) ? 0 : 1;
     }
     dialect_ = detect_dialect(head_, schema, lines_.name());
     next_in_head_ = dialect_.first_data_line;
-    if (dialect_.n_fields == 0) throw InputError(fmt::format("{} is empty: it has no header and no rows", lines_.name()));
+    if (dialect_.n_fields == 0)
+      throw InputError(fmt::format("{} is empty: it has no header and no rows", lines_.name()));
     if (dialect_.names.empty()) name_by_position(schema);
     if (!schema.empty()) bind(bind_all_columns(dialect_.names, schema, where_line(dialect_.header_line + 1)));
   }
@@ -53,7 +56,8 @@ class CsvReader : public TableReader {
     std::set<std::string> seen;
     for (std::size_t i = 0; i < dialect_.names.size(); ++i) {
       const std::string name = dialect_.names[i].empty() ? fmt::format("column_{}", i + 1) : dialect_.names[i];
-      if (!seen.insert(name).second) fail(dialect_.header_line + 1, fmt::format("column {} is there twice", shown(name)));
+      if (!seen.insert(name).second)
+        fail(dialect_.header_line + 1, fmt::format("column {} is there twice", shown(name)));
       bindings.push_back({{name, type_of_column(name)}, i});
     }
     bind(std::move(bindings));
@@ -77,7 +81,9 @@ class CsvReader : public TableReader {
  private:
   static constexpr std::size_t kUnused = ~std::size_t{0};
 
-  [[nodiscard]] std::string where_line(std::size_t line) const { return fmt::format("{}, line {}", lines_.name(), line); }
+  [[nodiscard]] std::string where_line(std::size_t line) const {
+    return fmt::format("{}, line {}", lines_.name(), line);
+  }
   [[noreturn]] void fail(std::size_t line, std::string_view cause) const {
     throw InputError(fmt::format("{}: {}", where_line(line), cause));
   }
@@ -90,9 +96,11 @@ class CsvReader : public TableReader {
       if (!second_choice && dialect_.names.size() < dialect_.n_fields) dialect_.names.push_back(spec.name);
     }
     if (schema.empty() || !missing_column(bind_columns(dialect_.names, schema, ""), schema).empty()) {
-      throw InputError(fmt::format("{} needs a header line that names its {} columns", lines_.name(), dialect_.n_fields));
+      throw InputError(
+          fmt::format("{} needs a header line that names its {} columns", lines_.name(), dialect_.n_fields));
     }
-    notices_.push_back(fmt::format("{} has no header; taking its columns as {}", lines_.name(), listed(dialect_.names)));
+    notices_.push_back(
+        fmt::format("{} has no header; taking its columns as {}", lines_.name(), listed(dialect_.names)));
     dialect_.names.resize(dialect_.n_fields);
   }
 
@@ -101,7 +109,8 @@ class CsvReader : public TableReader {
     shape_ = shape_of(bindings_);
     column_of_field_.assign(dialect_.n_fields, kUnused);
     for (std::size_t i = 0; i < bindings_.size(); ++i) column_of_field_[bindings_[i].source] = i;
-    all_numeric_ = std::none_of(bindings_.begin(), bindings_.end(), [](const Binding& own) { return own.spec.type == Type::text; });
+    all_numeric_ = std::none_of(bindings_.begin(), bindings_.end(),
+                                [](const Binding& own) { return own.spec.type == Type::text; });
   }
 
   bool next_line(std::string_view& line) {
@@ -120,7 +129,8 @@ class CsvReader : public TableReader {
     if (!all_numeric_) return false;
     const char* at = line.data();
     const char* const end = at + line.size();
-    const fast_float::parse_options format(fast_float::chars_format::general, dialect_.decimal_mark == ',' && dialect_.separator != ',' ? ',' : '.');
+    const fast_float::parse_options format(fast_float::chars_format::general,
+                                           dialect_.decimal_mark == ',' && dialect_.separator != ',' ? ',' : '.');
     for (std::size_t field = 0; field < column_of_field_.size(); ++field) {
       if (field > 0 && (at == end || *at++ != dialect_.separator)) return false;
       const std::size_t index = column_of_field_[field];
@@ -160,7 +170,8 @@ class CsvReader : public TableReader {
     }
     while (fields_.size() > dialect_.n_fields && fields_.back().empty()) fields_.pop_back();
     if (fields_.size() != dialect_.n_fields) {
-      fail(first_line, fmt::format("the row has {} fields where {} are expected: {}", fields_.size(), dialect_.n_fields, shown(whole)));
+      fail(first_line, fmt::format("the row has {} fields where {} are expected: {}", fields_.size(), dialect_.n_fields,
+                                   shown(whole)));
     }
     for (std::size_t i = 0; i < bindings_.size(); ++i) {
       const std::string& field = fields_[bindings_[i].source];
@@ -184,7 +195,8 @@ class CsvReader : public TableReader {
     if (whole && may_be_grouped(field) && field.find(dialect_.decimal_mark) == std::string::npos) {
       return "which is ambiguous; save the file without thousands separators";
     }
-    const std::optional<double> number = marks_absence(field) ? std::optional(std::nan("")) : to_number(field, dialect_.decimal_mark);
+    const std::optional<double> number =
+        marks_absence(field) ? std::optional(std::nan("")) : to_number(field, dialect_.decimal_mark);
     if (!number) return "which is not a number";
     return store_number(binding, column, row, *number) ? nullptr : "which is not a whole number in range";
   }
@@ -222,7 +234,8 @@ std::map<std::string, Type> infer_types(const Path& path) {
 
 }  // namespace
 
-std::unique_ptr<TableReader> open_csv(const Path& path, const Schema& schema, const std::map<std::string, Type>& known_types) {
+std::unique_ptr<TableReader> open_csv(const Path& path, const Schema& schema,
+                                      const std::map<std::string, Type>& known_types) {
   auto reader = std::make_unique<CsvReader>(path, schema);
   if (!schema.empty()) return reader;
   std::map<std::string, Type> types = known_types;

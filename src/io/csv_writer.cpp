@@ -32,14 +32,17 @@ class TextFile {
   }
 
  private:
-  [[noreturn]] void fail() const { throw Error(fmt::format("cannot write {}: {}", shown_as_, std::generic_category().message(errno))); }
+  [[noreturn]] void fail() const {
+    throw Error(fmt::format("cannot write {}: {}", shown_as_, std::generic_category().message(errno)));
+  }
 
   std::string shown_as_;
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
 };
 
 void put_text(std::string& out, std::string_view text) {
-  const bool plain = !text.empty() && text.find_first_of(",;\t\"\r\n#") == std::string_view::npos && trimmed(text) == text;
+  const bool plain =
+      !text.empty() && text.find_first_of(",;\t\"\r\n#") == std::string_view::npos && trimmed(text) == text;
   if (!plain) out += '"';
   for (const char letter : text) out.append(letter == '"' ? 2 : 1, letter);
   if (!plain) out += '"';

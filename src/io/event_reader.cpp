@@ -8,7 +8,8 @@ namespace hitweave::io {
 namespace {
 
 Schema with_event_column(Schema columns) {
-  columns.insert(columns.begin(), {"event", Type::int64, ColumnSpec::Need::required, {"event_id", "event_number", "evt"}});
+  columns.insert(columns.begin(),
+                 {"event", Type::int64, ColumnSpec::Need::required, {"event_id", "event_number", "evt"}});
   return columns;
 }
 
@@ -56,16 +57,19 @@ bool EventReader::has_row() {
 void EventReader::take_event(EventBatch* batch) {
   const std::int64_t number = piece_.columns[0].values<std::int64_t>()[next_row_];
   if (!seen_.insert(number)) {
-    throw InputError(fmt::format("{}: event {} has rows here and further up; sort the rows by event", reader_->where(next_row_), number));
+    throw InputError(fmt::format("{}: event {} has rows here and further up; sort the rows by event",
+                                 reader_->where(next_row_), number));
   }
   std::size_t rows = 0;
   do {
     const auto numbers = piece_.columns[0].values<std::int64_t>().subspan(next_row_);
-    const std::size_t count = std::find_if(numbers.begin(), numbers.end(), [&](std::int64_t own) { return own != number; }) - numbers.begin();
+    const std::size_t count =
+        std::find_if(numbers.begin(), numbers.end(), [&](std::int64_t own) { return own != number; }) - numbers.begin();
     if (count == 0) break;
     rows += count;
     if (rows > max_event_rows_) {
-      throw InputError(fmt::format("{}: event {} has more than {} rows, which is the limit", reader_->where(next_row_), number, max_event_rows_));
+      throw InputError(fmt::format("{}: event {} has more than {} rows, which is the limit", reader_->where(next_row_),
+                                   number, max_event_rows_));
     }
     for (std::size_t i = 1; batch != nullptr && i < piece_.columns.size(); ++i) {
       batch->hits.columns[i - 1].append(piece_.columns[i], next_row_, count);

@@ -17,7 +17,8 @@ namespace {
 /// A file with errors that name it.
 class File {
  public:
-  explicit File(const Path& path) : name_(path.string()), file_(checked(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT))) {}
+  explicit File(const Path& path)
+      : name_(path.string()), file_(checked(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT))) {}
 
   template <class Status>
   Status checked(Status status) const {
@@ -26,7 +27,9 @@ class File {
   }
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] Handle open(hid_t parent, const std::string& name) const { return Handle(checked(H5Oopen(parent, name.c_str(), H5P_DEFAULT))); }
+  [[nodiscard]] Handle open(hid_t parent, const std::string& name) const {
+    return Handle(checked(H5Oopen(parent, name.c_str(), H5P_DEFAULT)));
+  }
   [[nodiscard]] Handle root() const { return open(file_, "/"); }
 
   /// In the order of their making, if the file remembers it. Links to other files are not followed.
@@ -100,7 +103,8 @@ class Hdf5Reader : public TableReader {
     std::string name = std::find(tables.begin(), tables.end(), table) != tables.end() ? table : "/";
     if (name == "/") add_sources(name, schema.empty());
     if (sources_.empty() && name == "/") {
-      if (tables.size() != 1) throw InputError(fmt::format("{} has no table {}; it has {}", file_.name(), table, listed(tables, shown)));
+      if (tables.size() != 1)
+        throw InputError(fmt::format("{} has no table {}; it has {}", file_.name(), table, listed(tables, shown)));
       name = tables.front();
     }
     if (sources_.empty()) add_sources(name, schema.empty());
@@ -109,12 +113,15 @@ class Hdf5Reader : public TableReader {
     std::vector<std::string> names;
     for (const Source& source : sources_) names.push_back(source.name);
     if (!schema.empty()) bindings_ = bind_all_columns(names, schema, origin_);
-    for (std::size_t i = 0; schema.empty() && i < sources_.size(); ++i) bindings_.push_back({{names[i], sources_[i].type}, i});
+    for (std::size_t i = 0; schema.empty() && i < sources_.size(); ++i)
+      bindings_.push_back({{names[i], sources_[i].type}, i});
     shape_ = shape_of(bindings_);
     for (const Binding& binding : bindings_) {
       const Source& source = sources_[binding.source];
       rows_ = sources_[bindings_.front().source].rows;
-      if (source.rows != rows_) throw InputError(fmt::format("{}: column {} has {} rows, and others {}", origin_, source.name, source.rows, rows_));
+      if (source.rows != rows_)
+        throw InputError(
+            fmt::format("{}: column {} has {} rows, and others {}", origin_, source.name, source.rows, rows_));
       if (source.type == Type::text && binding.spec.type != Type::text) {
         throw InputError(fmt::format("{}: column {} holds text, not numbers", origin_, source.name));
       }
@@ -143,7 +150,9 @@ class Hdf5Reader : public TableReader {
     return last_count_;
   }
 
-  [[nodiscard]] std::string where(std::size_t row) const override { return fmt::format("{}, row {}", origin_, first_row_ + row); }
+  [[nodiscard]] std::string where(std::size_t row) const override {
+    return fmt::format("{}, row {}", origin_, first_row_ + row);
+  }
   [[nodiscard]] double share_read() const override {
     return static_cast<double>(first_row_ + last_count_) / static_cast<double>(std::max<hsize_t>(rows_, 1));
   }
@@ -157,7 +166,8 @@ class Hdf5Reader : public TableReader {
       const std::optional<Type> type = type_for(stored);
       hsize_t rows = 0;
       if (!type || H5Sget_simple_extent_ndims(space) != 1) {
-        if (all) throw InputError(fmt::format("{}: {} is not a plain column of numbers or text", file_.name(), shown(name)));
+        if (all)
+          throw InputError(fmt::format("{}: {} is not a plain column of numbers or text", file_.name(), shown(name)));
         return;
       }
       H5Sget_simple_extent_dims(space, &rows, nullptr);
@@ -201,10 +211,14 @@ class Hdf5Reader : public TableReader {
     std::vector<Number> values(last_count_);
     read_values(source, hdf5_type(type_of<Number>()), values.data());
     // HDF5 turns an unsigned number that is too large into the largest signed one.
-    const bool may_clip = source.type == Type::int64 && H5Tget_sign(source.stored_type) == H5T_SGN_NONE && !binding.spec.lenient;
+    const bool may_clip =
+        source.type == Type::int64 && H5Tget_sign(source.stored_type) == H5T_SGN_NONE && !binding.spec.lenient;
     for (std::size_t row = 0; row < values.size(); ++row) {
-      if (store_number(binding, column, row, values[row]) && !(may_clip && values[row] == std::numeric_limits<Number>::max())) continue;
-      throw InputError(fmt::format("{}: {} is {}, which is not a whole number in range", where(row), binding.spec.name, values[row]));
+      if (store_number(binding, column, row, values[row]) &&
+          !(may_clip && values[row] == std::numeric_limits<Number>::max()))
+        continue;
+      throw InputError(fmt::format("{}: {} is {}, which is not a whole number in range", where(row), binding.spec.name,
+                                   values[row]));
     }
   }
 
@@ -221,7 +235,8 @@ class Hdf5Reader : public TableReader {
     }
     constexpr std::size_t kWidest = 4096;
     const std::size_t width = H5Tget_size(source.stored_type);
-    if (width > kWidest) throw InputError(fmt::format("{}: the texts in {} are longer than {} bytes", origin_, source.name, kWidest));
+    if (width > kWidest)
+      throw InputError(fmt::format("{}: the texts in {} are longer than {} bytes", origin_, source.name, kWidest));
     std::string padded(last_count_ * width, '\0');
     read_values(source, source.stored_type, padded.data());
     for (std::size_t row = 0; row < texts.size(); ++row) {

@@ -38,8 +38,8 @@ class Hdf5Format : public Format {
       if (column.type() == Type::text) {
         for (const std::string& text : column.values<std::string>()) texts.push_back(text.c_str());
       }
-      checked(H5Dwrite(table.columns[i], hdf5_type(column.type()), Handle(H5Screate_simple(1, &count, nullptr)), in_file,
-                       H5P_DEFAULT, texts.empty() ? column.data() : texts.data()));
+      checked(H5Dwrite(table.columns[i], hdf5_type(column.type()), Handle(H5Screate_simple(1, &count, nullptr)),
+                       in_file, H5P_DEFAULT, texts.empty() ? column.data() : texts.data()));
     }
     table.rows = total;
   }
@@ -81,14 +81,16 @@ class Hdf5Format : public Format {
       const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
       checked(H5Pset_chunk(layout, 1, &chunk));
       if (column.type() != Type::text) checked(H5Pset_fletcher32(layout));
-      tables_[first_rows.name].columns.emplace_back(checked(H5Dcreate2(group, column.name().c_str(), hdf5_type(column.type()),
-                                                   Handle(H5Screate_simple(1, &empty, &unlimited)), H5P_DEFAULT, layout, H5P_DEFAULT)));
+      tables_[first_rows.name].columns.emplace_back(
+          checked(H5Dcreate2(group, column.name().c_str(), hdf5_type(column.type()),
+                             Handle(H5Screate_simple(1, &empty, &unlimited)), H5P_DEFAULT, layout, H5P_DEFAULT)));
     }
   }
 
   void set_attribute(const char* name, Type type, const void* value) const {
     const Handle stored = hdf5_type(type);
-    const Handle attribute(checked(H5Acreate2(file_, name, stored, Handle(H5Screate(H5S_SCALAR)), H5P_DEFAULT, H5P_DEFAULT)));
+    const Handle attribute(
+        checked(H5Acreate2(file_, name, stored, Handle(H5Screate(H5S_SCALAR)), H5P_DEFAULT, H5P_DEFAULT)));
     checked(H5Awrite(attribute, stored, value));
   }
 

@@ -15,7 +15,8 @@ namespace hitweave::io {
 /// The file's bytes, unpacked and as UTF-8.
 class LineReader::Source {
  public:
-  explicit Source(const std::filesystem::path& path) : name_(path.string()), file_(gzopen(path.c_str(), "rb"), gzclose) {
+  explicit Source(const std::filesystem::path& path)
+      : name_(path.string()), file_(gzopen(path.c_str(), "rb"), gzclose) {
     if (!file_) throw InputError(fmt::format("cannot read {}: {}", name_, std::generic_category().message(errno)));
     gzbuffer(file_.get(), 1 << 17);
     std::error_code not_regular;
@@ -25,10 +26,16 @@ class LineReader::Source {
     pending_.resize(4);
     pending_.resize(unpack(pending_.data(), pending_.size()));
     if (pending_.starts_with("\xEF\xBB\xBF")) pending_.erase(0, 3);
-    if (pending_.starts_with("\xFF\xFE") || pending_.starts_with("\xFE\xFF")) from_utf16_.reset(iconv_open("UTF-8", "UTF-16"));
-    for (const auto& [start, kind] : {std::pair{"root", "a ROOT file"}, {"PK\x03\x04", "a zip archive or a spreadsheet"},
-                                      {"\xFD" "7zX", "packed with xz"}, {"\x28\xB5\x2F\xFD", "packed with zstd"},
-                                      {"BZh9", "packed with bzip2"}, {"PAR1", "a Parquet file"}}) {
+    if (pending_.starts_with("\xFF\xFE") || pending_.starts_with("\xFE\xFF"))
+      from_utf16_.reset(iconv_open("UTF-8", "UTF-16"));
+    for (const auto& [start, kind] : {std::pair{"root", "a ROOT file"},
+                                      {"PK\x03\x04", "a zip archive or a spreadsheet"},
+                                      {"\xFD"
+                                       "7zX",
+                                       "packed with xz"},
+                                      {"\x28\xB5\x2F\xFD", "packed with zstd"},
+                                      {"BZh9", "packed with bzip2"},
+                                      {"PAR1", "a Parquet file"}}) {
       if (pending_ == start && (pending_ != "root" || path.extension() == ".root")) {
         throw InputError(fmt::format("{} is {}; hitweave reads CSV, CSV in gzip, and HDF5", name_, kind));
       }
@@ -53,7 +60,8 @@ class LineReader::Source {
     if (code == Z_OK) return static_cast<std::size_t>(bytes);
     if (code == Z_ERRNO) throw InputError(fmt::format("cannot read {}", message));
     throw InputError(fmt::format("{}, near byte {}: the gzip data is {} ({})", name_, gzoffset(file_.get()),
-                                 code == Z_BUF_ERROR ? "truncated" : "corrupt", message.substr(message.rfind(": ") + 2)));
+                                 code == Z_BUF_ERROR ? "truncated" : "corrupt",
+                                 message.substr(message.rfind(": ") + 2)));
   }
 
   std::size_t read_utf16(char* to, std::size_t room) {
@@ -94,7 +102,8 @@ double LineReader::share_read() const { return source_->share_read(); }
 bool LineReader::refill() {
   const std::size_t held = end_ - begin_;
   if (held > kLongestLine) {
-    throw InputError(fmt::format("{}, line {}: the line is longer than {} bytes; is this a text file?", name_, line_number_ + 1, kLongestLine));
+    throw InputError(fmt::format("{}, line {}: the line is longer than {} bytes; is this a text file?", name_,
+                                 line_number_ + 1, kLongestLine));
   }
   std::memmove(buffer_.data(), buffer_.data() + begin_, held);
   buffer_.resize(std::max(buffer_.size(), held + kReadBytes));

@@ -70,7 +70,8 @@ Staging::Staging(const Path& target, bool is_folder, const std::vector<Path>& in
     target_ = fs::weakly_canonical(fs::absolute(target));
     if (!target_.has_filename()) target_ = target_.parent_path();
     fs::create_directories(target_.parent_path());
-    staged_ = target_.parent_path() / fmt::format(".{}.partial-{:08x}", target_.filename().string(), std::random_device{}());
+    staged_ =
+        target_.parent_path() / fmt::format(".{}.partial-{:08x}", target_.filename().string(), std::random_device{}());
     if (is_folder) fs::create_directory(staged_);
   } catch (const fs::filesystem_error& error) {
     cannot_write(target, error);
@@ -102,7 +103,8 @@ void Staging::replace_folder() {
     const Path name = entry.path().filename();
     if (outdated.contains(name)) continue;
     if (fs::exists(staged_ / name)) {
-      throw InputError(fmt::format("{} is not part of the earlier result and would be overwritten", entry.path().string()));
+      throw InputError(
+          fmt::format("{} is not part of the earlier result and would be overwritten", entry.path().string()));
     }
     kept.push_back(name);
   }

@@ -32,7 +32,8 @@ void Output::append(const Table& rows) {
   if (std::none_of(shapes_.begin(), shapes_.end(), [&](const Table& shape) { return shape.name == rows.name; })) {
     Table& shape = shapes_.emplace_back(Table{rows.name, {}});
     for (const Column& column : rows.columns) shape.columns.emplace_back(column.name(), column.type());
-    if (rows.name.find('/') != std::string::npos) throw InputError(fmt::format("{} cannot name a table", shown(rows.name)));
+    if (rows.name.find('/') != std::string::npos)
+      throw InputError(fmt::format("{} cannot name a table", shown(rows.name)));
   }
   format_->append(rows);
 }

@@ -42,8 +42,9 @@ std::vector<MatchedTrack> match_tracks(const Table& hits, const Table& tracks, c
     const std::vector<std::size_t>& event_rows = rows_of_event[key.first];
     const auto hit = static_cast<std::size_t>(hit_ids.integer(row));
     if (hit >= event_rows.size()) {
-      throw InputError(fmt::format("the result names hit {} of event {}, which the sample lacks; is it this sample's result?",
-                                   hit_ids.integer(row), key.first));
+      throw InputError(
+          fmt::format("the result names hit {} of event {}, which the sample lacks; is it this sample's result?",
+                      hit_ids.integer(row), key.first));
     }
     matched[track->second].hits.push_back(event_rows[hit]);
   }

@@ -22,7 +22,9 @@ std::string processor_name() {
   return "CPU";
 }
 
-Target target_of(Isa isa) { return isa == Isa::avx512 ? Target::avx512 : (isa == Isa::avx2 ? Target::avx2 : Target::scalar); }
+Target target_of(Isa isa) {
+  return isa == Isa::avx512 ? Target::avx512 : (isa == Isa::avx2 ? Target::avx2 : Target::scalar);
+}
 
 /// These are the features that cmake/Targets.cmake switches on.
 bool processor_has(Isa isa) {
@@ -31,7 +33,8 @@ bool processor_has(Isa isa) {
   if (isa == Isa::avx2) return avx2;
   if (isa == Isa::avx512) {
     return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&
-           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512vl");
   }
 #endif
   return isa == Isa::scalar;

@@ -35,7 +35,9 @@ HITWEAVE_FN int first(IntBatch values) { return _mm_cvtsi128_si32(_mm512_castsi5
 HITWEAVE_FN float largest(FloatBatch values) { return _mm512_reduce_max_ps(values); }
 HITWEAVE_FN float first(FloatBatch values) { return _mm512_cvtss_f32(values); }
 HITWEAVE_FN FloatBatch permute(FloatBatch values, IntBatch at) { return _mm512_permutexvar_ps(at, values); }
-HITWEAVE_FN FloatBatch pack(FloatBatch values, FloatBools keep) { return _mm512_mask_compress_ps(values, keep.data, values); }
+HITWEAVE_FN FloatBatch pack(FloatBatch values, FloatBools keep) {
+  return _mm512_mask_compress_ps(values, keep.data, values);
+}
 HITWEAVE_FN FloatBatch as_floats(IntBatch values) { return _mm512_castsi512_ps(values); }
 HITWEAVE_FN IntBatch as_ints(FloatBatch values) { return _mm512_castps_si512(values); }
 #else
@@ -55,7 +57,8 @@ HITWEAVE_FN FloatBatch permute(FloatBatch values, IntBatch at) { return _mm256_p
 HITWEAVE_FN FloatBatch pack(FloatBatch values, FloatBools keep) {
   // The numbers of the kept lanes, a hex digit each.
   const unsigned digits = _pext_u32(0x76543210, _pdep_u32(bits(keep), 0x11111111) * 15);
-  return permute(values, _mm256_srlv_epi32(_mm256_set1_epi32(static_cast<int>(digits)), _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28)));
+  return permute(values, _mm256_srlv_epi32(_mm256_set1_epi32(static_cast<int>(digits)),
+                                           _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28)));
 }
 HITWEAVE_FN FloatBatch as_floats(IntBatch values) { return _mm256_castsi256_ps(values); }
 HITWEAVE_FN IntBatch as_ints(FloatBatch values) { return _mm256_castps_si256(values); }
@@ -139,11 +142,15 @@ HITWEAVE_FN void store(float* to, Floats values) { values.batch.store_unaligned(
 HITWEAVE_FN void store(int* to, Ints values) { values.batch.store_unaligned(to); }
 HITWEAVE_FN int first_lane(Ints values) { return registers::first(values.batch); }
 HITWEAVE_FN float largest(Floats values) { return registers::largest(values.batch); }
-HITWEAVE_FN float lane_of(Floats values, int lane) { return registers::first(registers::permute(values.batch, IntBatch(lane))); }
+HITWEAVE_FN float lane_of(Floats values, int lane) {
+  return registers::first(registers::permute(values.batch, IntBatch(lane)));
+}
 HITWEAVE_FN int count_true(Mask mask) { return __builtin_popcount(registers::bits(mask.batch)); }
 
 /// Stores the kept lanes side by side. It overwrites a whole register's worth.
-HITWEAVE_FN void store_packed(float* to, Mask keep, Floats values) { registers::pack(values.batch, keep.batch).store_unaligned(to); }
+HITWEAVE_FN void store_packed(float* to, Mask keep, Floats values) {
+  registers::pack(values.batch, keep.batch).store_unaligned(to);
+}
 HITWEAVE_FN void store_packed(int* to, Mask keep, Ints values) {
   registers::as_ints(registers::pack(registers::as_floats(values.batch), keep.batch)).store_unaligned(to);
 }

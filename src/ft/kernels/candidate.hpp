@@ -20,7 +20,8 @@ HITWEAVE_FN void adopt_segments(const Team& team, const Event& event, Candidate&
     const int index = candidate.segment[station];
     const Segment* segment = event.segments(station) + max(index, 0);
     std::int16_t* links = candidate.links + station * kStationLayers;
-    team.for_each(kStationLayers, [&](int i) { links[i] = index < 0 ? static_cast<std::int16_t>(kNoLink) : segment->links[i]; });
+    team.for_each(kStationLayers,
+                  [&](int i) { links[i] = index < 0 ? static_cast<std::int16_t>(kNoLink) : segment->links[i]; });
     team.once([&] {
       candidate.n_hits[station] = index < 0 ? 0 : segment->n_hits;
       if (index >= 0) candidate.at[station] = segment->guess;

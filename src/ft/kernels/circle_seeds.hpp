@@ -44,7 +44,8 @@ struct CircleSeeds {
     for (int i = 0; i < n; ++i) {
       const Candidate& candidate = candidates[i];
       const std::uint32_t own = standing(candidate, i);
-      if (candidate.n_hits[kFt34] < kSureFt34Hits || best_match(i, kFt12) != own || best_match(i, kFt56) != own) continue;
+      if (candidate.n_hits[kFt34] < kSureFt34Hits || best_match(i, kFt12) != own || best_match(i, kFt56) != own)
+        continue;
       team.for_each(kStationLayers, [&](int layer) {
         const int link = candidate.links[kStationLayers + layer];
         if (link != kNoLink) event.hits.weight[hit_of(link)] = kClaimed;
@@ -69,7 +70,8 @@ struct CircleSeeds {
   };
 
   template <class Team>
-  HITWEAVE_FN static Best<5> best_qop(const Team& team, const Event& event, int station, const Segment& segment, const int* free_hits, int n_free) {
+  HITWEAVE_FN static Best<5> best_qop(const Team& team, const Event& event, int station, const Segment& segment,
+                                      const int* free_hits, int n_free) {
     const Model& model = event.model;
     const View& view = model.views[2 * kFt34 + kAxial];
     const Station& origin = model.stations[station];
@@ -109,8 +111,9 @@ struct CircleSeeds {
 
       const Arc arc(track);
       const Floats width = 2.4F * model.straw_radius * (1.0F + arc.tx * arc.tx);
-      const Floats votes =
-          count_wires(hits, layers, width, [&](int hit) { return arc.at(hits.dz[hit], view.kick_in[hits.slot[hit] & (kViewLayers - 1)]); });
+      const Floats votes = count_wires(hits, layers, width, [&](int hit) {
+        return arc.at(hits.dz[hit], view.kick_in[hits.slot[hit] & (kViewLayers - 1)]);
+      });
       return Bid<5>{votes, {track.x, track.y, track.sx, track.sy, qop}};
     });
   }

@@ -35,7 +35,7 @@ struct Event {
         model(*workspace.model),
         index(event),
         offset(first_row(workspace.input, event)),
-        hits{work.hits.u + offset,    work.hits.radius + offset, work.hits.dz + offset,  work.hits.weight + offset,
+        hits{work.hits.u + offset,    work.hits.radius + offset, work.hits.dz + offset, work.hits.weight + offset,
              work.hits.slot + offset, work.hits.y_span + offset, work.hits.row + offset},
         first_hit(workspace.first_hit + event * (kLayers + 1)),
         counts(workspace.counts[event]) {}

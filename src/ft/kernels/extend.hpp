@@ -21,13 +21,15 @@ struct Extend {
     const float z_middle = model.stations[kFt34].z;
     const Vector5<float> segment = state_of(candidate.at[from]);
     Vector5<float> track = state_of(candidate.at[kFt34]);
-    track.qop = clamp(qop_of_turn(segment.sx - track.sx, model.stations[from].kick), -model.cuts.max_qop, model.cuts.max_qop);
+    track.qop =
+        clamp(qop_of_turn(segment.sx - track.sx, model.stations[from].kick), -model.cuts.max_qop, model.cuts.max_qop);
     candidate.at[kFt34].qop = track.qop;
     advance(track, target.from_ft34);
     candidate.at[to] = guess_of(track);
     for (int view = 0; view < 2; ++view) {
       const float slope_error = event.segments(from)[candidate.segment[from]].slope_error[view];
-      const Extrapolation<float> reach(model, abs(target.z - z_middle), track.qop, track.qop * target.kick, slope_error, steepness(view, track));
+      const Extrapolation<float> reach(model, abs(target.z - z_middle), track.qop, track.qop * target.kick, slope_error,
+                                       steepness(view, track));
       candidate.reach.position[view] = reach.position;
       candidate.reach.slope[view] = 2.0F * reach.slope * steepness(view, track);
     }

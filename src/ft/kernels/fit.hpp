@@ -94,7 +94,12 @@ struct Fit {
     start(block, true, track, covariance);
     Floats chi2 = 0.0F;
     for (int i = 0; i < model.n_stops; ++i) {
-      const Stop& stop = model.stops[i];
+      // Reading the hit before the step lets a GPU fetch it meanwhile.
+      const Stop stop = model.stops[i];
+      const int slot = max(stop.slot, 0);
+      const Floats wire = load(block.wire[slot]);
+      const Floats drift = load(block.drift[slot]);
+      const Floats variance = load(block.variance[slot]);
       Trace& trace = traces[i];
       Floats stretch = advance(track, stop.step);
       track.qop -= stop.loss * stretch * qop_per_loss;
@@ -103,17 +108,19 @@ struct Fit {
       trace.y_per_sy = path * (1.0F + square(track.sy * stretch));
       transport(covariance, trace.jacobian(stop));
       scatter(covariance, track, (stop.scattering + stop.untidiness * looseness) * stretch * scattering);
-      if (stop.slot < 0) continue;
+      if (stop.slot < 0) {
+        trace.innovation = {};
+        continue;
+      }
 
       // Tracks that leave after FT34 have only idled so far.
       if (stop.enters_station == kFt34) start(block, load(block.seed_station) == kFt34, track, covariance);
       if (stop.enters_station >= 0) stretch = path_per_z(track.sx, track.sy);
       const Floats widening = secant(track, stretch, stop.tilt);
-      const Floats variance = load(block.variance[stop.slot]);
       store(block.secant[stop.slot], widening);
       if (!is_final) store(block.y[stop.slot], track.y);
-      trace.innovation = update(track, covariance, stop.tilt, load(block.wire[stop.slot]) + load(block.drift[stop.slot]) * widening,
-                                variance * square(widening), variance > 0.0F);
+      trace.innovation =
+          update(track, covariance, stop.tilt, wire + drift * widening, variance * square(widening), variance > 0.0F);
       chi2 += trace.innovation.weight * square(trace.innovation.residual);
     }
     store(block.chi2, chi2);
@@ -130,17 +137,21 @@ struct Fit {
     constexpr float kChi2PerUnit = 5.0F;
     const Floats excess = load(block.chi2) - 2.0F * load(block.n_linked);
     const Mask poor = excess > 0.0F;
-    store(block.looseness, select(poor, min(excess * (1.0F / kChi2PerUnit), Floats(work.model->cuts.max_looseness)), Floats(0.0F)));
+    store(block.looseness,
+          select(poor, min(excess * (1.0F / kChi2PerUnit), Floats(work.model->cuts.max_looseness)), Floats(0.0F)));
     return poor;
   }
 
   HITWEAVE_FN void smooth(FitBlock& block, const Trace* traces) const {
     const Model& model = *work.model;
     Vector5<Floats> pull{};
+    Trace ahead = traces[model.n_stops - 1];
     for (int i = model.n_stops - 1; i >= 0; --i) {
-      const Stop& stop = model.stops[i];
-      if (stop.slot >= 0) store(block.u[stop.slot], smooth_update(pull, traces[i].innovation, stop.tilt));
-      smooth_transport(pull, traces[i].jacobian(stop));
+      const Stop stop = model.stops[i];
+      const Trace trace = ahead;
+      ahead = traces[max(i - 1, 0)];
+      if (stop.slot >= 0) store(block.u[stop.slot], smooth_update(pull, trace.innovation, stop.tilt));
+      smooth_transport(pull, trace.jacobian(stop));
     }
   }
 

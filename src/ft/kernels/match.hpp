@@ -25,9 +25,10 @@ struct Match {
 
   HITWEAVE_FN static Arm arm_of(const Segment* all, Ints index) {
     const Guess& first = all->guess;
-    return {from_slopes(gather_member(all, first.x, index), gather_member(all, first.y, index),
-                        gather_member(all, first.tx, index), gather_member(all, first.ty, index), Floats(0.0F)),
-            {gather_member(all, all->slope_error[kAxial], index), gather_member(all, all->slope_error[kStereo], index)}};
+    return {
+        from_slopes(gather_member(all, first.x, index), gather_member(all, first.y, index),
+                    gather_member(all, first.tx, index), gather_member(all, first.ty, index), Floats(0.0F)),
+        {gather_member(all, all->slope_error[kAxial], index), gather_member(all, all->slope_error[kStereo], index)}};
   }
 
   /// Two estimates of one quantity, each with its reach.

@@ -20,7 +20,8 @@ struct PickHits {
 
   /// Appends the station's hits that the track touches to the `count` so far, and returns the new count.
   template <class Team>
-  HITWEAVE_FN static int pick(const Team& team, Shared& shared, const Event& event, const FitSlot& fit, int station, int count) {
+  HITWEAVE_FN static int pick(const Team& team, Shared& shared, const Event& event, const FitSlot& fit, int station,
+                              int count) {
     constexpr float kBeyondStrawEnd = 1.5F;
     const Hits& hits = event.hits;
     const int first_slot = station * kStationLayers;
@@ -34,7 +35,9 @@ struct PickHits {
     const int found = team.pack(length, kMaxTrackHits - count, [&](Ints index, auto keep) {
       const int at = first + first_lane(index);
       const Ints slot = load(hits.slot + at);
-      const auto of_track = [&](const float* by_layer) { return look_up(by_layer, kStationLayers, slot & (kStationLayers - 1)); };
+      const auto of_track = [&](const float* by_layer) {
+        return look_up(by_layer, kStationLayers, slot & (kStationLayers - 1));
+      };
       const Floats wire = load(hits.u + at);
       const Floats radius = select(index < length - 1, load(hits.radius + at), Floats(hits.radius[first + length - 1]));
       const Floats from_wire = of_track(shared.u) - wire;

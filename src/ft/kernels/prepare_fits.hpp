@@ -13,7 +13,8 @@ struct PrepareFits {
   Workspace work;
 
   template <class Team>
-  HITWEAVE_FN static void prepare(const Team& team, const Event& event, const Candidate& candidate, const FitSlot& fit) {
+  HITWEAVE_FN static void prepare(const Team& team, const Event& event, const Candidate& candidate,
+                                  const FitSlot& fit) {
     FitBlock& block = fit.block;
     const float variance = square(event.model.hit_sigma);
     team.for_each(kLayers, [&](int slot) {

@@ -40,7 +40,8 @@ struct SelectTracks {
     const auto good = team.sum(fits, [&](int i) {
       const float quality = candidates[i].quality;
       int rank = 0;
-      for (int j = 0; j < fits; ++j) rank += (j < i ? candidates[j].quality >= quality : candidates[j].quality > quality) ? 1 : 0;
+      for (int j = 0; j < fits; ++j)
+        rank += (j < i ? candidates[j].quality >= quality : candidates[j].quality > quality) ? 1 : 0;
       ranked[rank] = i;
       return quality > 0.0F;
     });
@@ -49,8 +50,11 @@ struct SelectTracks {
     int n_track_hits = 0;
     for (int rank = 0; rank < static_cast<int>(good); ++rank) {
       const TrackHits& track = candidates[ranked[rank]];
-      const int shared_hits = static_cast<int>(team.sum(rank == 0 ? 0 : track.count, [&](int i) { return taken[track.hit[i]]; }));
-      if (track.count - shared_hits < cuts.min_track_hits || to_float(shared_hits) > cuts.max_shared * to_float(track.count)) continue;
+      const int shared_hits =
+          static_cast<int>(team.sum(rank == 0 ? 0 : track.count, [&](int i) { return taken[track.hit[i]]; }));
+      if (track.count - shared_hits < cuts.min_track_hits ||
+          to_float(shared_hits) > cuts.max_shared * to_float(track.count))
+        continue;
       team.for_each(track.count, [&](int i) { taken[track.hit[i]] = 1; });
       team.once([&] { work.fit_of_track[first + n_tracks] = first + ranked[rank]; });
       ++n_tracks;

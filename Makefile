@@ -1,0 +1,61 @@
+# Short names for the usual CMake calls. Each target first installs what it lacks; see scripts/setup.sh.
+
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+TOOLCHAINS ?= $(HOME)/.cache/hitweave
+DPCPP := $(TOOLCHAINS)/dpcpp-2024.2.1
+
+HITWEAVE := build/release/bin/hitweave
+DEMO_SAMPLE := examples/ft_geant4
+
+# $(call build,PRESET,TARGET,CMAKE FLAGS)
+define build
+	@cmake --preset $(1) --log-level=WARNING $(3) $(CMAKE_FLAGS) >/dev/null
+	cmake --build build/$(1) --parallel $(JOBS) --target $(2)
+endef
+run_tests = ctest --test-dir build/$(1) --verbose --no-tests=error --parallel $(JOBS)
+dpcpp_flags := -DCMAKE_CXX_COMPILER=$(DPCPP)/bin/icpx -DCMAKE_BUILD_RPATH=$(DPCPP)/lib
+
+.PHONY: release demo test sanitize lint format hip sycl test-sycl clean setup
+
+release: setup
+	$(call build,release,hitweave_cli)
+
+setup:
+	@scripts/setup.sh build
+
+demo: release
+	$(HITWEAVE) reco ft $(DEMO_SAMPLE) -o build/demo
+	$(HITWEAVE) evaluate ft build/demo --truth $(DEMO_SAMPLE)
+	$(HITWEAVE) bench ft $(DEMO_SAMPLE) --seconds 2
+
+test: setup
+	$(call build,release,all)
+	$(call run_tests,release)
+
+sanitize: setup
+	$(call build,sanitize,hitweave_tests)
+	$(call run_tests,sanitize) --label-exclude packaging
+
+lint: setup
+	@scripts/setup.sh lint $(TOOLCHAINS)
+	$(call build,release,hitweave_cli)
+	scripts/lint.sh $(TOOLCHAINS)
+
+format:
+	git ls-files '*.cpp' '*.hpp' | xargs clang-format -i
+
+hip: setup
+	@scripts/setup.sh hip
+	$(call build,hip,hitweave_cli)
+
+sycl: setup
+	@scripts/setup.sh sycl $(DPCPP)
+	$(call build,sycl,hitweave_cli,$(dpcpp_flags))
+
+test-sycl: sycl
+	$(call build,sycl,hitweave_tests,$(dpcpp_flags))
+	$(call run_tests,sycl) --label-regex kernels
+
+clean:
+	rm -rf build

@@ -1,0 +1,25 @@
+# For conda users, and for Linux systems other than Debian and Ubuntu:
+#   conda env create -f environment.yml && conda activate hitweave && make demo
+name: hitweave
+channels:
+  - conda-forge
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - make
+  - cmake>=3.22
+  - ninja
+  - ccache
+  - python>=3.10
+  - cli11
+  - fast_float
+  - fmt
+  - gmock
+  - gtest
+  - hdf5
+  - libboost-devel
+  - nlohmann_json
+  - tbb-devel
+  - tomlplusplus
+  - xsimd
+  - zlib

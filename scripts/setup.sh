@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Installs what a make target lacks, and says so first.
+# usage: setup.sh build | lint FOLDER | hip | sycl FOLDER
+set -euo pipefail
+
+has() { command -v "$1" >/dev/null 2>&1; }
+
+install_packages() {
+  if ! has dpkg-query; then
+    echo "setup: this is not Debian or Ubuntu, so nothing is installed. environment.yml lists what is needed." >&2
+    return
+  fi
+  local missing=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "setup: installing with apt-get: ${missing[*]}"
+  local as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# A conda environment made from environment.yml has the libraries already.
+in_conda_environment() { [[ -n ${CONDA_PREFIX:-} && -e $CONDA_PREFIX/include/fast_float ]]; }
+
+install_dpcpp() {
+  local folder=$1
+  [[ -e $folder/.complete ]] && return
+  for manager in micromamba mamba conda; do
+    has "$manager" || continue
+    echo "setup: installing DPC++ 2024.2.1 from conda-forge into $folder with $manager (about 3 GB)"
+    "$manager" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
+      dpcpp_linux-64=2024.2.1 gxx_linux-64=12 >/dev/null
+    touch "$folder/.complete"
+    return
+  done
+  echo "setup: DPC++ comes from conda-forge, which needs micromamba, mamba or conda on the PATH." >&2
+  exit 1
+}
+
+install_python_linters() {
+  local folder=$1/linters
+  [[ -x $folder/bin/mypy && -x $folder/bin/ruff ]] && return
+  echo "setup: installing ruff and mypy with pip into $folder"
+  python3 -m venv "$folder"
+  "$folder/bin/pip" install --quiet --disable-pip-version-check 'ruff==0.6.*' 'mypy==1.11.*'
+}
+
+case ${1:-} in
+  build)
+    in_conda_environment || install_packages g++ cmake ninja-build ccache python3 libboost-context-dev libcli11-dev \
+      libfast-float-dev libfmt-dev libgmock-dev libgtest-dev libhdf5-dev libtbb-dev libtomlplusplus-dev libxsimd-dev \
+      nlohmann-json3-dev zlib1g-dev
+    ;;
+  lint)
+    install_packages clang-format clang-tidy python3-venv
+    install_python_linters "$2"
+    ;;
+  hip) has hipcc || install_packages hipcc libamdhip64-dev rocm-device-libs ;;
+  sycl) install_dpcpp "$2" ;;
+  *)
+    echo "usage: setup.sh build | lint FOLDER | hip | sycl FOLDER" >&2
+    exit 2
+    ;;
+esac

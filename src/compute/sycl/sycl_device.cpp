@@ -1,0 +1,148 @@
+#include <algorithm>
+#include <memory_resource>
+#include <string>
+#include <sycl/sycl.hpp>
+
+#include "compute/device.hpp"
+#include "compute/sycl/errors.hpp"
+#include "compute/sycl/work_group.hpp"
+
+namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
+namespace {
+
+constexpr std::size_t kAlignment = 256;
+
+/// Some runtimes want the size to be a multiple of the alignment.
+std::size_t padded(std::size_t bytes) { return (bytes / kAlignment + 1) * kAlignment; }
+
+sycl::queue make_queue(const sycl::context& context, const sycl::device& device) {
+  const auto rethrow = [](const sycl::exception_list& errors) {
+    for (const std::exception_ptr& error : errors) std::rethrow_exception(error);
+  };
+#if defined(__ADAPTIVECPP__)
+  // No submission's own event is ever waited for. On the host device this property deadlocks.
+  if (device.is_gpu()) {
+    return sycl::queue(context, device, rethrow,
+                       sycl::property_list{sycl::property::queue::in_order(),
+                                           sycl::property::queue::AdaptiveCpp_coarse_grained_events()});
+  }
+#endif
+  return sycl::queue(context, device, rethrow, sycl::property_list{sycl::property::queue::in_order()});
+}
+
+class PinnedMemory : public std::pmr::memory_resource {
+ public:
+  explicit PinnedMemory(sycl::queue queue) : queue_(std::move(queue)) {}
+
+ private:
+  void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override {
+    void* memory =
+        guarded("pinning host memory", [&] { return sycl::aligned_alloc_host(kAlignment, padded(bytes), queue_); });
+    if (memory == nullptr) throw std::bad_alloc();
+    return memory;
+  }
+  void do_deallocate(void* memory, std::size_t /*bytes*/, std::size_t /*alignment*/) override {
+    sycl::free(memory, queue_);
+  }
+  [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+  sycl::queue queue_;
+};
+
+class SyclStream : public compute::Stream {
+ public:
+  explicit SyclStream(sycl::queue queue) : queue_(std::move(queue)) {}
+  ~SyclStream() override {
+    try {
+      queue_.wait();
+    } catch (const sycl::exception&) {
+      // This repeats a failure that was reported already.
+    }
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    if (bytes > 0) guarded("a copy", [&] { queue_.memcpy(to, from, bytes); });
+  }
+  void wait() override {
+    guarded("a kernel or a copy", [&] { queue_.wait_and_throw(); });
+  }
+  void* native() override { return &queue_; }
+
+ private:
+  sycl::queue queue_;
+};
+
+class SyclDevice : public compute::Device {
+ public:
+  SyclDevice(const DeviceInfo& info, const sycl::device& device)
+      : Device(info, compute::Target::sycl), queue_(make_queue(sycl::context(device), device)) {}
+
+  [[nodiscard]] bool runs_on_host() const override { return false; }
+  Memory host_memory() override { return std::make_shared<PinnedMemory>(queue_); }
+
+  std::unique_ptr<compute::Stream> make_stream() override {
+    return std::make_unique<SyclStream>(
+        guarded("creating a queue", [&] { return make_queue(queue_.get_context(), queue_.get_device()); }));
+  }
+
+  compute::DeviceMemory allocate(std::size_t bytes) override {
+    void* memory =
+        guarded("allocating memory", [&] { return sycl::aligned_alloc_device(kAlignment, padded(bytes), queue_); });
+    if (memory == nullptr) throw Error("the SYCL device is out of memory; --memory sets a cap");
+    return {static_cast<std::byte*>(memory), [queue = queue_](std::byte* own) { sycl::free(own, queue); }};
+  }
+
+ private:
+  sycl::queue queue_;
+};
+
+/// GPUs first.
+std::vector<sycl::device> sycl_devices() {
+  std::vector<sycl::device> devices = sycl::device::get_devices();
+  std::stable_partition(devices.begin(), devices.end(), [](const sycl::device& device) { return device.is_gpu(); });
+  return devices;
+}
+
+std::string problem_with(const sycl::device& device) {
+  if (!device.has(sycl::aspect::usm_device_allocations) || !device.has(sycl::aspect::usm_host_allocations)) {
+    return "it has no unified shared memory";
+  }
+  if (device.get_info<sycl::info::device::max_work_group_size>() < 2 * kTeamSize)
+    return "its work-groups are too small";
+  return "";
+}
+
+std::vector<DeviceInfo> list_sycl_devices() {
+#if defined(__ADAPTIVECPP__)
+  const std::string compiler = " (AdaptiveCpp)";
+#else
+  const std::string compiler = " (DPC++)";
+#endif
+  std::vector<DeviceInfo> devices;
+  std::string absence = "the SYCL runtime found no device";
+  try {
+    for (const sycl::device& device : sycl_devices()) {
+      std::string name = device.get_info<sycl::info::device::name>();
+      name.erase(name.find_last_not_of(' ') + 1);
+      const std::size_t memory = device.is_gpu() ? device.get_info<sycl::info::device::global_mem_size>() : 0;
+      devices.push_back({Backend::sycl, static_cast<int>(devices.size()), name + compiler, device.is_gpu(), memory,
+                         Isa::automatic, problem_with(device)});
+    }
+  } catch (const sycl::exception& error) {
+    absence += std::string(": ") + error.what();
+  }
+  if (devices.empty()) devices.push_back({Backend::sycl, 0, "", false, 0, Isa::automatic, absence});
+  return devices;
+}
+
+std::unique_ptr<compute::Device> open_sycl_device(const DeviceInfo& info) {
+  return guarded("starting", [&] { return std::make_unique<SyclDevice>(info, sycl_devices().at(info.index)); });
+}
+
+}  // namespace
+}  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE
+
+template <>
+hitweave::compute::Driver hitweave::compute::driver_for<hitweave::compute::Target::sycl>() {
+  return {list_sycl_devices, open_sycl_device};
+}

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "compute/prefix_sums_data.hpp"
+#include "compute/stream.hpp"
+#include "compute/target.hpp"
+
+namespace hitweave::test {
+
+/// Input and output of kernels that use each operation of the team once. Group g works on the first
+/// `g * kProbeStep` values, and writes its lists from `g * kProbeRoom` on.
+inline constexpr int kProbeGroups = 12;
+inline constexpr int kProbeStep = 13;
+inline constexpr int kProbeValues = kProbeGroups * kProbeStep;
+inline constexpr int kProbeRoom = kProbeValues + 16;
+
+struct ProbeData {
+  int values[kProbeRoom];
+  int count;
+  int sum[kProbeGroups], compacted_count[kProbeGroups], packed_count[kProbeGroups], best_item[kProbeGroups];
+  float best_value[kProbeGroups];
+  int starts[kProbeGroups * kProbeRoom], compacted[kProbeGroups * kProbeRoom], packed[kProbeGroups * kProbeRoom];
+  int teams_run;
+  float operands[kProbeRoom], arithmetic[kProbeRoom];
+};
+
+template <compute::Target kTarget>
+void run_probes(compute::Stream& stream, ProbeData* data);
+
+template <compute::Target kTarget>
+void run_prefix_sums(compute::Stream& stream, const compute::PrefixSums& sums);
+
+}  // namespace hitweave::test

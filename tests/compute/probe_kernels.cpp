@@ -1,0 +1,70 @@
+#include "compute/launch.hpp"
+#include "compute/prefix_sums.hpp"
+#include "probe.hpp"
+
+namespace hitweave::test::inline HITWEAVE_TARGET_NAMESPACE {
+
+struct TeamProbe {
+  static constexpr const char* kName = "TeamProbe";
+  struct Shared {
+    int reversed[kProbeRoom];
+  };
+  ProbeData* data;
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int group) const {
+    const int n = group * kProbeStep;
+    const int first = group * kProbeRoom;
+    const int* values = data->values;
+    team.for_each(n, [&](int i) { shared.reversed[n - 1 - i] = values[i]; });
+    const auto sum = team.sum(n, [&](int i) { return shared.reversed[i]; });
+    team.scan(
+        n, [&](int i) { return values[i]; }, [&](int i, int before) { data->starts[first + i] = before; });
+    const int compacted = team.compact(
+        n, [&](int i) { return values[i] > 4; }, [&](int i, int place) { data->compacted[first + place] = i; });
+    const int packed = team.pack(n, kProbeValues, [&](Ints items, auto keep) {
+      keep(load(values + first_lane(items)) > 4)(data->packed + first, items);
+    });
+    const Best<1> best = team.template best_of<1>(n, [&](Ints items) {
+      return Bid<1>{to_float(gather(values, items)), {to_float(items) * 0.5F}};
+    });
+    team.once([&] {
+      data->sum[group] = static_cast<int>(sum);
+      data->compacted_count[group] = compacted;
+      data->packed_count[group] = packed;
+      data->best_item[group] = best.item;
+      data->best_value[group] = best.value[0];
+      team.atomic_add(data->teams_run, 1);
+    });
+  }
+};
+
+struct LaneProbe {
+  static constexpr const char* kName = "LaneProbe";
+  ProbeData* data;
+
+  HITWEAVE_FN void operator()(Ints items, Mask /*live*/) const {
+    const Floats x = load(data->operands + first_lane(items));
+    store(data->arithmetic + first_lane(items), (x * x - 1.7F) / sqrt(x) + 1.0F / x);
+  }
+};
+
+}  // namespace hitweave::test::inline HITWEAVE_TARGET_NAMESPACE
+
+namespace hitweave::test {
+
+template <compute::Target kTarget>
+void run_probes(compute::Stream& stream, ProbeData* data) {
+  launch_teams(stream, TeamProbe{data}, kProbeGroups);
+  launch_lanes(stream, LaneProbe{data}, &data->count, kProbeValues);
+}
+
+template <compute::Target kTarget>
+void run_prefix_sums(compute::Stream& stream, const compute::PrefixSums& sums) {
+  prefix_sums(stream, sums);
+}
+
+template void run_probes<kThisTarget>(compute::Stream& stream, ProbeData* data);
+template void run_prefix_sums<kThisTarget>(compute::Stream& stream, const compute::PrefixSums& sums);
+
+}  // namespace hitweave::test

@@ -1,0 +1,88 @@
+// The Geant4 and PandaRoot samples, which are not part of the project.
+
+#include <fmt/format.h>
+
+#include "hitweave/device.hpp"
+#include "support/command.hpp"
+
+namespace hitweave::test {
+namespace {
+
+class FtReference : public Command {
+ protected:
+  void SetUp() override {
+    if (exists(samples_folder() / "ft")) return;
+    fmt::print("Skipping FtReference.{}: the samples are not in {}\n",
+               testing::UnitTest::GetInstance()->current_test_info()->name(), samples_folder().string());
+    GTEST_SKIP();
+  }
+
+  static std::string shared(const std::string& name) { return "'" + (samples_folder() / "ft" / name).string() + "'"; }
+
+  [[nodiscard]] nlohmann::json figures_of(const std::string& sample, const std::string& flags = "") const {
+    ok("reco ft " + shared(sample + "/hits.csv.gz") + " -o out --strict " + flags);
+    return ok("evaluate ft out --json --truth " + shared(sample)).json();
+  }
+
+  static std::vector<std::string> geant4_samples() {
+    std::vector<std::string> names{"geant4/busy"};
+    for (const int muons : {1, 3, 5, 8}) {
+      for (const char* momentum : {"0.55", "2.55", "5.55"})
+        names.push_back(fmt::format("geant4/mu{}_p{}", muons, momentum));
+    }
+    return names;
+  }
+};
+
+TEST_F(FtReference, Geant4) {
+  for (const std::string& sample : geant4_samples()) {
+    SCOPED_TRACE(sample);
+    const nlohmann::json figures = figures_of(sample);
+    const bool busy = sample.ends_with("busy");
+    EXPECT_GE(figures["efficiency"], 98);
+    EXPECT_LE(figures["ghosts"], busy ? 2.5 : 1.5);
+    EXPECT_LE(figures["clones"], 0.5);
+    EXPECT_GE(figures["completeness"], 99);
+    EXPECT_GE(figures["right_charge"], 99.5);
+    EXPECT_GE(figures["short_efficiency"], 85);
+    EXPECT_LE(figures["p_resolution"], 0.55);
+    EXPECT_NEAR(figures["p_bias"].get<double>(), 0, 0.15);
+    for (const char* pull : {"pull_qop", "pull_tx", "pull_ty"})
+      EXPECT_NEAR(figures[pull].get<double>(), 1, 0.2) << pull;
+  }
+}
+
+TEST_F(FtReference, PandaRoot) {
+  for (const std::string& field : {std::string(), "--set field.map=" + shared("dipole_by_measured.csv")}) {
+    const nlohmann::json figures = figures_of("pandaroot_llbar", field);
+    EXPECT_GE(figures["found"], 21);
+    EXPECT_LE(figures["ghosts"], 8);
+    EXPECT_LE(figures["clones"], 5);
+  }
+  EXPECT_EQ(figures_of("pandaroot_lowfield", "--set field.dipole_tm=0.197")["found"], 3);
+}
+
+TEST_F(FtReference, TheBuiltInGeometryIsPandaRoots) {
+  const nlohmann::json built_in = figures_of("geant4/busy");
+  ok("reco ft " + shared("geant4/busy") + " -o layers --geometry " + shared("ft_layers.csv"));
+  ok("compare out layers");
+  const nlohmann::json straws =
+      figures_of("geant4/busy", "--geometry " + shared("ft_straws.csv.gz") +
+                                    " --set straw.resolution=" + shared("straw_resolution.csv"));
+  EXPECT_NEAR(straws["found"].get<double>(), built_in["found"].get<double>(), 3);
+}
+
+TEST_F(FtReference, EveryDeviceGivesTheSameBits) {
+  std::string inputs = shared("pandaroot_llbar") + " " + shared("pandaroot_lowfield");
+  for (const std::string& sample : geant4_samples()) inputs += " " + shared(sample);
+  ok("reco ft " + inputs + " -o first.h5 --backend cpu");
+  for (const DeviceInfo& device : list_devices()) {
+    if (!device.problem.empty() || device.backend == Backend::check) continue;
+    ok(fmt::format("reco ft {} -o other.h5 --backend {} --device {} --isa {}", inputs, name_of(device.backend),
+                   device.index, name_of(device.isa)));
+    ok("compare first.h5 other.h5");
+  }
+}
+
+}  // namespace
+}  // namespace hitweave::test

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <vector>
+
+#include "hitweave/table.hpp"
+
+namespace hitweave::test {
+
+std::vector<double> numbers(const Column& column);
+
+/// The same tables, columns, types and bytes.
+testing::AssertionResult same_bits(const Tables& a, const Tables& b);
+
+testing::AssertionResult all_finite(const Tables& tables);
+
+/// The rows of `more` under those of `tables`, which may be empty.
+void append(Tables& tables, const Tables& more);
+
+}  // namespace hitweave::test
