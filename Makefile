@@ -54,6 +54,7 @@ sycl: setup
 	$(call build,sycl,hitweave_cli,$(dpcpp_flags))
 
 test-sycl: sycl
+	build/sycl/bin/hitweave devices | grep -e '--backend sycl --device 0 .*(DPC++)'
 	$(call build,sycl,hitweave_tests,$(dpcpp_flags))
 	$(call run_tests,sycl) --label-regex kernels
 

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "core/text.hpp"
+#include "io/hdf5_writer.hpp"
 
 namespace hitweave::cli {
 namespace {
@@ -141,6 +142,7 @@ class CommandLine {
 
 int main(int count, char** words) {
   using namespace hitweave::cli;
+  hitweave::io::skip_hdf5_cleanup_at_exit();
   try {
     const int code = CommandLine().run(count, words);
     if (std::fflush(stdout) != 0) throw hitweave::Error("cannot write to standard output");

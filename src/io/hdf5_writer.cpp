@@ -101,6 +101,8 @@ class Hdf5Format : public Format {
 
 }  // namespace
 
+void skip_hdf5_cleanup_at_exit() { H5dont_atexit(); }
+
 std::unique_ptr<Format> make_hdf5_format(const Path& file, const std::string& shown_as) {
   return std::make_unique<Hdf5Format>(file, shown_as);
 }

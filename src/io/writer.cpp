@@ -39,6 +39,7 @@ void Output::append(const Table& rows) {
 }
 
 void Output::commit(const std::string& run_record) {
+  std::sort(shapes_.begin(), shapes_.end(), [](const Table& a, const Table& b) { return a.name < b.name; });
   format_->finish(with_tables(run_record, shapes_));
   staging_.commit();
 }

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 namespace hitweave {
 
 void PrintTo(const DeviceInfo& device, std::ostream* out) { *out << name_of(device.backend) << " " << device.name; }
@@ -12,13 +10,23 @@ void PrintTo(const DeviceInfo& device, std::ostream* out) { *out << name_of(devi
 
 namespace hitweave::test {
 
-void OnDevice::SetUp() {
-  const DeviceInfo& device = GetParam();
-  if (device.problem.empty()) return;
-  static std::set<std::string> named;
-  const std::string label = device_label({device, 0});
-  if (named.insert(label).second) fmt::print("Skipping all tests on {}: {}\n", label, device.problem);
-  GTEST_SKIP();
+namespace {
+
+std::vector<DeviceInfo> find_usable_devices() {
+  std::vector<DeviceInfo> devices = list_devices();
+  std::erase_if(devices, [](const DeviceInfo& device) {
+    if (device.problem.empty()) return false;
+    fmt::print("Skipping the kernel tests on {}: {}\n", device_label({device, 0}), device.problem);
+    return true;
+  });
+  return devices;
+}
+
+}  // namespace
+
+const std::vector<DeviceInfo>& usable_devices() {
+  static const std::vector<DeviceInfo> devices = find_usable_devices();
+  return devices;
 }
 
 Options OnDevice::options() {

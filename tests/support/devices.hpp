@@ -14,16 +14,18 @@ void PrintTo(const DeviceInfo& device, std::ostream* out);
 
 namespace hitweave::test {
 
-/// Runs on every device of every back end, and skips, with the reason, those that cannot be used.
+/// The first call prints the others, each with the reason.
+const std::vector<DeviceInfo>& usable_devices();
+
+/// Runs on every usable device of every back end.
 class OnDevice : public testing::TestWithParam<DeviceInfo> {
  protected:
-  void SetUp() override;
   [[nodiscard]] static Options options();
 };
 
 std::string device_label(const testing::TestParamInfo<DeviceInfo>& info);
 
 #define HITWEAVE_ON_EVERY_DEVICE(Suite) \
-  INSTANTIATE_TEST_SUITE_P(OnDevice, Suite, testing::ValuesIn(list_devices()), device_label)
+  INSTANTIATE_TEST_SUITE_P(OnDevice, Suite, testing::ValuesIn(usable_devices()), device_label)
 
 }  // namespace hitweave::test

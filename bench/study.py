@@ -1,0 +1,187 @@
+#!/usr/bin/env python3
+"""Time every detector on every usable device, and write the tables of docs/performance.md.
+
+Give one --program for each build: the default build has the CPU and CUDA, and each SYCL compiler
+makes a build of its own. Every device's result is compared with the first device's.
+
+    bench/study.py --program build/release/bin/hitweave --program build/sycl/bin/hitweave \\
+        --sample ft=samples/mu3_p2.55 --json study.json --docs docs/performance.md
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Report = dict[str, Any]
+
+BEGIN = "<!-- begin of what bench/study.py writes -->"
+END = "<!-- end of what bench/study.py writes -->"
+
+
+@dataclass(frozen=True)
+class Device:
+    program: str
+    label: str
+    flags: tuple[str, ...]
+    scan: str = ""
+
+
+def call(program: str, *arguments: str) -> str:
+    run = subprocess.run([program, *arguments], capture_output=True, text=True, check=False)
+    if run.returncode != 0:
+        sys.exit(f"{program} {' '.join(arguments)} failed:\n{run.stdout}{run.stderr}")
+    return run.stdout
+
+
+def usable_devices(programs: list[str]) -> list[Device]:
+    devices: dict[str, Device] = {}
+
+    def add(device: Device) -> None:
+        devices.setdefault(device.label, device)
+
+    for program in programs:
+        listed = [entry for entry in json.loads(call(program, "devices", "--json")) if entry["usable"]]
+        instruction_sets = [entry["isa"] for entry in listed if entry["backend"] == "cpu"]
+        for isa in instruction_sets:
+            add(Device(program, f"cpu, {isa}, one thread", ("--backend", "cpu", "--isa", isa, "--threads", "1")))
+        add(Device(program, "cpu, all threads", ("--backend", "cpu"), "threads"))
+        for entry in listed:
+            if entry["backend"] not in ("cpu", "check"):
+                flags = ("--backend", entry["backend"], "--device", str(entry["device"]))
+                add(Device(program, f"{entry['backend']}, {entry['name']}", flags, "batch" if entry["is_gpu"] else ""))
+    return list(devices.values())
+
+
+def detectors_of(program: str) -> list[str]:
+    names = re.search(r"One of: (.+)", call(program, "reco", "--help"))
+    return names.group(1).strip().split(", ") if names else []
+
+
+def study(detector: str, sample: str, devices: list[Device], seconds: float, scans: bool, scratch: Path) -> Report:
+    runs = []
+    for index, device in enumerate(devices):
+        print(f"{detector}, {Path(sample).name}: {device.label}", file=sys.stderr)
+        result = str(scratch / ("first.h5" if index == 0 else "other.h5"))
+        call(device.program, "reco", detector, sample, "-o", result, *device.flags)
+        comparison = [device.program, "compare", str(scratch / "first.h5"), result]
+        same = subprocess.run(comparison, capture_output=True, check=False).returncode == 0
+        bench = ("bench", detector, sample, "--json", "--seconds", str(seconds), *device.flags)
+        run = {"label": device.label, "same_bits": same, "bench": json.loads(call(device.program, *bench))}
+        if scans and device.scan:
+            run[device.scan] = json.loads(call(device.program, *bench, "--scan", device.scan))
+        runs.append(run)
+    return {"detector": detector, "sample": Path(sample).name, "runs": runs}
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines) + "\n"
+
+
+def rate(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,.0f}"
+
+
+def as_markdown(report: Report) -> str:
+    runs = report["runs"]
+    first = runs[0]["bench"]
+    text = f"### {report['detector']}, {report['sample']}\n\n"
+    text += f"{first['hits_per_event']:.0f} hits an event. The host is {first['hardware']['host']}.\n\n"
+    rows = [
+        [
+            run["label"],
+            rate(run["bench"]["events_per_s"]),
+            rate(run["bench"]["device_events_per_s"]),
+            f"{run['bench']['events_per_s'] / first['events_per_s']:.1f}",
+            "yes" if run["same_bits"] else "**no**",
+        ]
+        for run in runs
+    ]
+    text += table(["Device", "Events/s, host to host", "On the device", "Times the first", "Same bits"], rows)
+
+    for scan in (run["threads"] for run in runs if "threads" in run):
+        points = scan["points"]
+        rates = ["Events/s", *(rate(point["events_per_s"]) for point in points)]
+        speedups = ["Speedup", *(f"{point['speedup']:.1f}" for point in points)]
+        text += table(["Threads", *(str(point["threads"]) for point in points)], [rates, speedups])
+        if scan["parallel_fraction"] is not None:
+            text += f"Amdahl's law fits these with a parallel fraction of {scan['parallel_fraction']:.4f}.\n\n"
+
+    scanned = [run for run in runs if "batch" in run]
+    if scanned:
+        header = ["Batch", *(f"{run['label']}: {what}" for run in scanned for what in ("events/s", "99 % within, ms"))]
+        rows = []
+        for points in zip(*(run["batch"]["points"] for run in scanned), strict=True):
+            cells = [(rate(point["events_per_s"]), f"{point['latency_ms']['p99']:.2f}") for point in points]
+            rows.append([f"{points[0]['batch_events']:,}", *(cell for pair in cells for cell in pair)])
+        text += table(header, rows)
+    return text
+
+
+def write_into(page: Path, tables: str) -> None:
+    before, begin, rest = page.read_text().partition(BEGIN)
+    _, end, after = rest.partition(END)
+    if not begin or not end:
+        sys.exit(f"{page} lacks the lines {BEGIN} and {END}")
+    page.write_text(f"{before}{BEGIN}\n\n{tables}{END}{after}")
+
+
+def measure(programs: list[str], given: list[str], seconds: float) -> list[Report]:
+    devices = usable_devices(programs)
+    reports = []
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        for detector in detectors_of(programs[0]):
+            samples = [text.partition("=")[2] for text in given if text.startswith(f"{detector}=")]
+            if not samples:
+                samples = [str(scratch / "simulated")]
+                call(programs[0], "simulate", detector, "-o", samples[0])
+            reports += [study(detector, path, devices, seconds, path == samples[0], scratch) for path in samples]
+    return reports
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--program", action="append", help="a hitweave to run (default: every one under build/)")
+    parser.add_argument(
+        "--sample",
+        action="append",
+        default=[],
+        metavar="DETECTOR=PATH",
+        help="default: a simulated one; the scans use each detector's first",
+    )
+    parser.add_argument("--seconds", type=float, default=5, help="for each measurement")
+    parser.add_argument("--json", type=Path, help="keep all figures in this file")
+    parser.add_argument("--from-json", type=Path, help="take the figures from an earlier run, perhaps elsewhere")
+    parser.add_argument("--docs", type=Path, help="replace the tables in this page")
+    arguments = parser.parse_args()
+
+    builds = Path(__file__).resolve().parent.parent / "build"
+    built = [builds / name / "bin/hitweave" for name in ("release", "hip", "sycl", "adaptivecpp")]
+    programs = arguments.program or [str(path) for path in built if path.exists()]
+    if arguments.from_json:
+        reports = json.loads(arguments.from_json.read_text())
+    elif not programs:
+        parser.error("nothing is built; run make, or give --program")
+    elif unknown := [text for text in arguments.sample if text.partition("=")[0] not in detectors_of(programs[0])]:
+        parser.error(f"--sample takes DETECTOR=PATH, not {unknown[0]}")
+    else:
+        reports = measure(programs, arguments.sample, arguments.seconds)
+
+    tables = "".join(as_markdown(report) for report in reports)
+    print(tables, end="")
+    if arguments.json:
+        arguments.json.write_text(json.dumps(reports, indent=1))
+    if arguments.docs:
+        write_into(arguments.docs, tables)
+    return 0 if all(run["same_bits"] for report in reports for run in report["runs"]) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
