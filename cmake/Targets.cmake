@@ -126,8 +126,9 @@ function(hitweave_add_kernels owner)
       target_compile_options(${objects} PRIVATE -Wno-unknown-warning-option -Wno-pass-failed)
       target_compile_definitions(${objects} PRIVATE ACPP_ALLOW_INSTANT_SUBMISSION=1)
       if(ACPP_TARGETS MATCHES "cuda:")
-        # SYCL has no launch bounds; this is the register budget that the CUDA launcher sets with them.
-        target_compile_options(${objects} PRIVATE "SHELL:-Xcuda-ptxas --maxrregcount=64")
+        # Unless a kernel is inlined into AdaptiveCpp's wrapper, every thread copies its arguments.
+        # SYCL has no launch bounds, so the register budget that the CUDA launcher sets with them is a flag.
+        target_compile_options(${objects} PRIVATE -fgpu-inline-threshold=1000000 "SHELL:-Xcuda-ptxas --maxrregcount=64")
       endif()
       add_sycl_to_target(TARGET ${objects} SOURCES ${sources})
       target_link_libraries(${owner} PUBLIC AdaptiveCpp::acpp-rt)

@@ -37,7 +37,7 @@ void Executor::add_workers(std::size_t workers, std::size_t parcels) {
   const Memory memory = device_.host_memory();
   for (std::size_t i = 0; i < workers; ++i) workers_.push_back({Arena(device_), device_.make_stream()});
   for (std::size_t i = 0; i < parcels; ++i) {
-    parcels_.push_back({Arena(device_), {}, {"offsets", Type::uint32, memory}, {"rows", Type::int32, memory}, {}});
+    parcels_.push_back({Arena(device_), {}, {"offsets", Type::uint32, memory}, {"rows", Type::int32, memory}});
     parcels_.back().row_counts.resize(shape_.tables.size());
   }
 }
@@ -136,15 +136,20 @@ void Executor::place(Parcel& parcel) {
   }
 }
 
-void Executor::deliver(const Parcel& parcel, Stream& stream) {
+void Executor::deliver(Parcel& parcel, Stream& stream) {
+  parcel.to.clear();
+  parcel.from.clear();
+  parcel.bytes.clear();
   for (std::size_t i = 0; i < result_.tables.size(); ++i) {
     std::vector<Column>& columns = result_.tables[i].columns;
-    for (std::size_t j = 0; j < columns.size(); ++j) {
+    for (std::size_t j = 0; j < columns.size() && rows_of(parcel, i) > 0; ++j) {
       const std::size_t width = size_of(columns[j].type());
-      stream.copy(static_cast<std::byte*>(columns[j].data()) + parcel.first_rows[i] * width, parcel.slice.output(i, j),
-                  rows_of(parcel, i) * width);
+      parcel.to.push_back(static_cast<std::byte*>(columns[j].data()) + parcel.first_rows[i] * width);
+      parcel.from.push_back(parcel.slice.output(i, j));
+      parcel.bytes.push_back(rows_of(parcel, i) * width);
     }
   }
+  stream.copy_all(parcel.to.data(), parcel.from.data(), parcel.bytes.data(), parcel.bytes.size());
 }
 
 void Executor::run_to_end(const Job& job) {

@@ -37,7 +37,12 @@ class Executor {
     Arena memory;
     Slice slice;
     Column offsets, row_counts;  // on the host
-    std::vector<std::size_t> first_rows;
+    std::vector<std::size_t> first_rows = {};
+
+    // The copies that deliver it.
+    std::vector<void*> to = {};
+    std::vector<const void*> from = {};
+    std::vector<std::size_t> bytes = {};
   };
 
   struct Job {
@@ -65,7 +70,7 @@ class Executor {
   void place(Parcel& parcel);
 
   /// Queues the copies into those rows.
-  void deliver(const Parcel& parcel, Stream& stream);
+  void deliver(Parcel& parcel, Stream& stream);
 
   std::vector<Parcel> parcels_;
   std::vector<Worker> workers_;  // after the parcels, whose memory the streams use too

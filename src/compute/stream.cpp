@@ -18,6 +18,10 @@ void StageClock::stop(const char* stage) {
 Stream::Stream() = default;
 Stream::~Stream() = default;
 
+void Stream::copy_all(void* const* to, const void* const* from, const std::size_t* bytes, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) copy(to[i], from[i], bytes[i]);
+}
+
 void Stream::time_stages(StageClock* clock) { clock_ = clock; }
 
 void Stream::begin_stage() {

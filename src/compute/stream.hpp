@@ -16,6 +16,10 @@ class Stream {
   virtual ~Stream();
 
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+
+  /// Copies that may run in any order. Some devices start them together for the price of one.
+  virtual void copy_all(void* const* to, const void* const* from, const std::size_t* bytes, std::size_t count);
+
   virtual void wait() = 0;
 
   /// The back end's own queue, for its launcher.

@@ -143,6 +143,9 @@ bool split_fields(std::string_view line, char separator, std::vector<std::string
 
 bool is_filler(std::string_view line) {
   const std::size_t first = line.find_first_not_of(" \t\r\x1A");
+  for (const std::string_view error_cell : {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}) {
+    if (line.starts_with(error_cell)) return false;
+  }
   return first == std::string_view::npos || line[first] == '#' ||
          line.find_first_not_of(" \t,;|\"") == std::string_view::npos;
 }

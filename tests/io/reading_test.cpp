@@ -65,6 +65,7 @@ TEST(Csv, NamesTheLineAndTheCause) {
   EXPECT_REFUSAL(read(start + "0,2\n"), "line 3: the row has 2 fields");
   EXPECT_REFUSAL(read(start + "0,2,0,1\n"), "line 3: the row has 4 fields");
   EXPECT_REFUSAL(read(start + "0,2,\"0.1\n"), "line 3: a quote is never closed");
+  EXPECT_REFUSAL(read(start + "#REF!,2,0.1\n"), "line 3: event");
   EXPECT_REFUSAL(read(start + ",2,0.1\n"), "line 3: event");
   EXPECT_REFUSAL(read(start + "99999999999999999999,2,0.1\n"), "line 3: event");
   EXPECT_REFUSAL(read(start + "1,2,0.1\n0,3,0.1\n"), "line 4: event 0 has rows here and further up");

@@ -55,6 +55,14 @@ class GpuStream : public compute::Stream {
     if (bytes == 0) return;
     require(HITWEAVE_GPU(MemcpyAsync)(to, from, bytes, HITWEAVE_GPU(MemcpyDefault), queue_.stream), "a copy");
   }
+#if defined(HITWEAVE_TARGET_CUDA) && CUDART_VERSION >= 13000
+  void copy_all(void* const* to, const void* const* from, const std::size_t* bytes, std::size_t count) override {
+    cudaMemcpyAttributes attributes{};
+    attributes.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
+    std::size_t from_first = 0;
+    require(cudaMemcpyBatchAsync(to, from, bytes, count, &attributes, &from_first, 1, queue_.stream), "a copy");
+  }
+#endif
   void wait() override { require(HITWEAVE_GPU(StreamSynchronize)(queue_.stream), "a kernel or a copy"); }
   void* native() override { return &queue_; }
 

@@ -255,13 +255,15 @@ HITWEAVE_FN Guess moved(Guess guess, int view, const Line& line) {
 /// `width` of `x_at(hit)`. `first_hit` has the starts of a view's layers.
 template <class Path>
 HITWEAVE_FN Floats count_wires(const Hits& hits, const int* first_hit, Floats width, Path x_at) {
+  // Without radii, any hit beside a found track would borrow its hits.
+  constexpr float kClaimedVote = 0.1F;
   const Floats per_width = 1.0F / width;
   Floats votes = 0.0F;
   for (int layer = 0; layer < kViewLayers; layer += 2) {
     Floats here = 0.0F;
     for (int i = first_hit[layer]; i < first_hit[layer + 2]; ++i) {
       const Floats off = (x_at(i) - hits.u[i]) * per_width;
-      here += hits.weight[i] * max(1.0F - off * off, Floats(0.0F));
+      here += (hits.weight[i] > kClaimed ? 1.0F : kClaimedVote) * max(1.0F - off * off, Floats(0.0F));
     }
     votes += min(here, Floats(2.0F));
   }
