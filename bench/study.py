@@ -91,8 +91,9 @@ def rate(value: float) -> str:
 def as_markdown(report: Report) -> str:
     runs = report["runs"]
     first = runs[0]["bench"]
-    text = f"### {report['detector']}, {report['sample']}\n\n"
-    text += f"{first['hits_per_event']:.0f} hits an event. The host is {first['hardware']['host']}.\n\n"
+    text = f"### {report['detector']}, {report['sample']}, on {first['hardware']['host']}\n\n"
+    threads = max(run["bench"]["threads"] for run in runs)
+    text += f"{first['hits_per_event']:.0f} hits an event; {threads} CPU threads.\n\n"
     rows = [
         [
             run["label"],
@@ -158,7 +159,9 @@ def main() -> int:
     )
     parser.add_argument("--seconds", type=float, default=5, help="for each measurement")
     parser.add_argument("--json", type=Path, help="keep all figures in this file")
-    parser.add_argument("--from-json", type=Path, help="take the figures from an earlier run, perhaps elsewhere")
+    parser.add_argument(
+        "--from-json", type=Path, nargs="+", help="take the figures from earlier runs, perhaps elsewhere"
+    )
     parser.add_argument("--docs", type=Path, help="replace the tables in this page")
     arguments = parser.parse_args()
 
@@ -166,7 +169,7 @@ def main() -> int:
     built = [builds / name / "bin/hitweave" for name in ("release", "hip", "sycl", "adaptivecpp")]
     programs = arguments.program or [str(path) for path in built if path.exists()]
     if arguments.from_json:
-        reports = json.loads(arguments.from_json.read_text())
+        reports = [report for path in arguments.from_json for report in json.loads(path.read_text())]
     elif not programs:
         parser.error("nothing is built; run make, or give --program")
     elif unknown := [text for text in arguments.sample if text.partition("=")[0] not in detectors_of(programs[0])]:

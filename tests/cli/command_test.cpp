@@ -146,6 +146,21 @@ TEST_F(Command, DevicesSaysWhyABackEndCannotRun) {
   }
 }
 
+TEST_F(Command, TheStudyFillsInAPage) {
+  scratch_.write(
+      "page.md",
+      "above\n<!-- begin of what bench/study.py writes -->\nold\n<!-- end of what bench/study.py writes -->\nbelow\n");
+  ok("simulate ft -n 5 -o small");
+  // Small batches keep this quick, in a sanitised build too.
+  scratch_.write("quick", "#!/bin/bash\n[[ $1 == bench ]] && set -- \"$@\" --batch 10\nexec hitweave \"$@\"\n");
+  const Outcome study = shell("chmod +x quick; python3 '" + (source_folder() / "bench/study.py").string() +
+                              "' --program ./quick --sample ft=small --seconds 0 --docs page.md");
+  ASSERT_EQ(study.code, 0) << study.err;
+  const std::string page = read_bytes(scratch_ / "page.md");
+  EXPECT_THAT(page, testing::ContainsRegex("^above.*cpu, scalar, one thread.* yes .*Speedup.*below"));
+  EXPECT_THAT(page, testing::Not(HasSubstr("old")));
+}
+
 TEST_F(Command, TheShippedSampleMeetsItsFigures) {
   const std::string sample = "'" + (source_folder() / "examples/ft_geant4").string() + "'";
   ok("reco ft " + sample + " -o out");
