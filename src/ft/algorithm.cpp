@@ -51,9 +51,6 @@ void for_each_column(Workspace& work, Visit column) {
   column(kTrackHits, "residual_cm", work.track_hits.residual);
 }
 
-/// Tracks share at most half of their hits with better ones.
-constexpr std::size_t kTrackHitsPerHit = 2;
-
 template <class T>
 compute::DeviceMemory upload(compute::Device& device, const std::vector<T>& values) {
   return device.upload(values.data(), values.size() * sizeof(T));
@@ -71,7 +68,7 @@ class ForwardTracker : public compute::Algorithm {
   [[nodiscard]] compute::Footprint footprint() const override {
     constexpr std::size_t kPerCandidate =
         sizeof(Candidate) + sizeof(FitBlockOf<1>) + sizeof(TrackHits) + 32 * sizeof(float);
-    constexpr std::size_t kPerHit = 3 * sizeof(Segment) / kHitsPerSegment + kPerCandidate / kHitsPerCandidate + 64;
+    constexpr std::size_t kPerHit = 3 * sizeof(Segment) / kHitsPerSegment + kPerCandidate / kHitsPerCandidate + 72;
     return {64 << 10, kSpareCandidates * kPerCandidate + sizeof(EventCounts) + (kLayers + 16) * sizeof(int), kPerHit};
   }
 

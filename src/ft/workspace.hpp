@@ -93,6 +93,9 @@ inline constexpr int kHitsPerSegment = 2;
 inline constexpr int kHitsPerCandidate = 8;
 inline constexpr int kSpareCandidates = 8;
 
+/// SelectTracks keeps no track that has less than one hit in this many to itself.
+inline constexpr int kTrackHitsPerHit = 3;
+
 struct Input {
   int n_events;
   const std::uint32_t* event_offsets;  // the first need not be 0; the columns start there

@@ -1,5 +1,7 @@
 #include "support/command.hpp"
 
+#include <fmt/format.h>
+
 #include "io/reader.hpp"
 #include "support/tables.hpp"
 
@@ -87,7 +89,7 @@ TEST_F(Command, CountsFlaggedEventsAndStrictFailsOnThem) {
 TEST_F(Command, BadInputExitsWith2AndLeavesNothing) {
   const auto rows = [](const std::string& straw, const std::string& radius) {
     std::string text = "event,straw,radius_cm\n";
-    for (int i = 10; i < 40; ++i) text += "0," + straw + std::to_string(i) + "," + radius + "\n";
+    for (int i = 10; i < 40; ++i) text += fmt::format("0,{}{},{}\n", straw, i, radius);
     return text;
   };
   scratch_.write("foreign.csv", rows("900", "0.1"));

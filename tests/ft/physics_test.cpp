@@ -135,7 +135,7 @@ TEST(FtPhysics, SeparatesTracksThatShareTheirXProjection) {
   FtEvent event = straight_track(0, 0.06, 0, 0.04);
   const FtEvent below = straight_track(0, 0.06, 0, -0.03);
   event.insert(event.end(), below.begin(), below.end());
-  const Tables result = run({event}, ft_conditions({{"select.max_shared", 0.5}}));
+  const Tables result = run({event});
   std::vector<double> slopes = numbers(result["tracks"]["ty"]);
   std::sort(slopes.begin(), slopes.end());
   EXPECT_THAT(slopes, ElementsAre(testing::DoubleNear(-0.03, 1e-3), testing::DoubleNear(0.04, 1e-3)));

@@ -25,10 +25,29 @@ struct SelectTracks {
     return fits && n_hits >= model.cuts.min_track_hits ? max(quality, 1.0F) : 0.0F;
   }
 
+  /// Whether a candidate has enough hits that are not `taken`. Tracks above one another may have all
+  /// their axial hits in common, but then no stereo hits.
+  template <class Team>
+  HITWEAVE_FN static bool stands_alone(const Team& team, const Event& event, const TrackHits& track,
+                                       const std::uint32_t* taken) {
+    // A byte each: free axial, free stereo, taken axial and taken stereo hits.
+    const std::uint32_t counts = team.sum(track.count, [&](int i) {
+      const int hit = track.hit[i];
+      return 1U << (16 * taken[hit] + (event.hits.slot[hit] & kViewLayers));
+    });
+    const int free_stereo = static_cast<int>(counts >> 8 & 0xFF);
+    const int free = static_cast<int>(counts & 0xFF) + free_stereo;
+    const Cuts& cuts = event.model.cuts;
+    const bool mostly_own =
+        free >= cuts.min_track_hits && to_float(track.count - free) <= cuts.max_shared * to_float(track.count);
+    const bool own_in_y =
+        counts >> 24 == 0 && free_stereo >= cuts.min_track_hits && kTrackHitsPerHit * free >= track.count;
+    return mostly_own || own_in_y;
+  }
+
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int index) const {
     const Event event(work, index);
-    const Cuts& cuts = event.model.cuts;
     const int first = event.counts.first_fit;
     const int fits = event.counts.fits;
     TrackHits* candidates = work.fit_hits + first;
@@ -50,11 +69,7 @@ struct SelectTracks {
     int n_track_hits = 0;
     for (int rank = 0; rank < static_cast<int>(good); ++rank) {
       const TrackHits& track = candidates[ranked[rank]];
-      const int shared_hits =
-          static_cast<int>(team.sum(rank == 0 ? 0 : track.count, [&](int i) { return taken[track.hit[i]]; }));
-      if (track.count - shared_hits < cuts.min_track_hits ||
-          to_float(shared_hits) > cuts.max_shared * to_float(track.count))
-        continue;
+      if (rank > 0 && !stands_alone(team, event, track, taken)) continue;
       team.for_each(track.count, [&](int i) { taken[track.hit[i]] = 1; });
       team.once([&] { work.fit_of_track[first + n_tracks] = first + ranked[rank]; });
       ++n_tracks;
