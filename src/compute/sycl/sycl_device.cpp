@@ -104,6 +104,10 @@ std::vector<sycl::device> sycl_devices() {
 }
 
 std::string problem_with(const sycl::device& device) {
+#if defined(__ACPP_USE_ACCELERATED_CPU__) || defined(__ACPP_ENABLE_LLVM_SSCP_TARGET__)
+  // Seen in 24.06 with clang 16: a work-item's values are lost across barriers, and no error is raised.
+  if (!device.is_gpu()) return "AdaptiveCpp's CPU compiler miscompiles these kernels; use the target omp.library-only";
+#endif
   if (!device.has(sycl::aspect::usm_device_allocations) || !device.has(sycl::aspect::usm_host_allocations)) {
     return "it has no unified shared memory";
   }
