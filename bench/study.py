@@ -99,7 +99,7 @@ def as_markdown(report: Report) -> str:
             run["label"],
             rate(run["bench"]["events_per_s"]),
             rate(run["bench"]["device_events_per_s"]),
-            f"{run['bench']['events_per_s'] / first['events_per_s']:.1f}",
+            f"{run['bench']['events_per_s'] / first['events_per_s']:.3g}",
             "yes" if run["same_bits"] else "**no**",
         ]
         for run in runs

@@ -149,17 +149,26 @@ class Benchmark {
     for (int threads = 1; threads < widest.threads(); threads += threads < 4 ? threads : std::max(4, threads / 16 * 8))
       counts.push_back(threads);
     counts.push_back(widest.threads());
+    // Going round several times keeps a passing load on the machine from bending the curve.
+    constexpr std::size_t kRounds = 5;
+    std::vector<std::vector<Measurement>> rounds(counts.size());
+    for (std::size_t turn = 0; turn < kRounds * counts.size(); ++turn) {
+      options_.threads = counts[turn % counts.size()];
+      Reconstructor reconstructor(detector_.name, conditions_, options_);
+      Workload workload(sample_, batch_for(reconstructor), nullptr);
+      rounds[turn % counts.size()].push_back(workload.measure(reconstructor, arguments_.seconds / 10));
+    }
+    for (std::vector<Measurement>& own : rounds) {
+      std::sort(own.begin(), own.end(), [](const auto& a, const auto& b) { return a.events_per_s < b.events_per_s; });
+    }
+
     std::vector<double> speedups;
-    double single = 0;
     report_["scan"] = "threads";
     print("{:>8}{:>14}{:>10}\n", "threads", "events/s", "speedup");
-    for (const int threads : counts) {
-      options_.threads = threads;
-      Reconstructor reconstructor(detector_.name, conditions_, options_);
-      const Measurement measured =
-          Workload(sample_, batch_for(reconstructor), nullptr).measure(reconstructor, arguments_.seconds / 2);
-      single = threads == 1 ? measured.events_per_s : single;
-      speedups.push_back(measured.events_per_s / single);
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      const int threads = counts[i];
+      const Measurement& measured = rounds[i][kRounds / 2];
+      speedups.push_back(measured.events_per_s / rounds.front()[kRounds / 2].events_per_s);
       Json point{{"threads", threads}, {"speedup", speedups.back()}};
       point.update(to_json(measured));
       report_["points"].push_back(point);

@@ -1,6 +1,7 @@
-#include <tbb/concurrent_queue.h>
 #include <tbb/info.h>
 #include <tbb/parallel_pipeline.h>
+#include <tbb/spin_mutex.h>
+#include <tbb/spin_rw_mutex.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
@@ -21,9 +22,11 @@ class ThreadExecutor : public Executor {
  public:
   ThreadExecutor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options)
       : Executor(device, algorithm, std::move(shape), options), arena_(usable_threads(options.threads)) {
-    // Spare parcels let a thread go on while an earlier, slower slice holds up the order.
+    // Spare parcels let the other threads go on while one that the system has put aside holds up the order.
+    // They take memory only once they are used, but a cap has to allow for them all.
     const auto workers = static_cast<std::size_t>(arena_.max_concurrency());
-    add_workers(workers, 3 * workers - 2);
+    const std::size_t spares = options.memory_bytes > 0 ? 2 : 32;
+    add_workers(workers, workers + spares * (workers - 1));
   }
 
   [[nodiscard]] int threads() const override { return arena_.max_concurrency(); }
@@ -36,10 +39,18 @@ class ThreadExecutor : public Executor {
 
   Worker& own_worker() { return workers_[tbb::this_task_arena::current_thread_index()]; }
 
+  /// The last one returned, which is the likeliest to be in a cache. There are as many as slices in flight.
+  Parcel* take_parcel() {
+    const tbb::spin_mutex::scoped_lock guard(idle_mutex_);
+    Parcel* parcel = idle_.back();
+    idle_.pop_back();
+    return parcel;
+  }
+
   void run_slices(const Job& job) override {
-    tbb::concurrent_queue<Parcel*> idle;
-    for (Parcel& parcel : parcels_) idle.push(&parcel);
-    std::shared_mutex result_moves;
+    idle_.clear();
+    for (Parcel& parcel : parcels_) idle_.push_back(&parcel);
+    tbb::spin_rw_mutex result_moves;
     std::size_t next = 0;
 
     const auto next_slice = [&](tbb::flow_control& flow) {
@@ -47,8 +58,7 @@ class ThreadExecutor : public Executor {
       return next++;
     };
     const auto reconstruct = [&](std::size_t slice) {
-      Parcel* parcel = nullptr;
-      idle.try_pop(parcel);  // there are as many parcels as slices in flight
+      Parcel* parcel = take_parcel();
       start(job, slice, own_worker(), *parcel);
       return parcel;
     };
@@ -62,7 +72,8 @@ class ThreadExecutor : public Executor {
     const auto copy_rows = [&](Parcel* parcel) {
       const std::shared_lock lock(result_moves);
       if (!job.on_device) deliver(*parcel, *own_worker().stream);
-      idle.push(parcel);
+      const tbb::spin_mutex::scoped_lock guard(idle_mutex_);
+      idle_.push_back(parcel);
     };
     using tbb::filter_mode;
     arena_.execute([&] {
@@ -75,6 +86,8 @@ class ThreadExecutor : public Executor {
   }
 
   tbb::task_arena arena_;
+  std::vector<Parcel*> idle_;
+  tbb::spin_mutex idle_mutex_;
 };
 
 }  // namespace

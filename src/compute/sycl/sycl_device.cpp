@@ -129,7 +129,8 @@ std::vector<DeviceInfo> list_sycl_devices() {
       std::string name = device.get_info<sycl::info::device::name>();
       name.erase(name.find_last_not_of(' ') + 1);
       const std::size_t memory = device.is_gpu() ? device.get_info<sycl::info::device::global_mem_size>() : 0;
-      devices.push_back({Backend::sycl, static_cast<int>(devices.size()), name + compiler, device.is_gpu(), memory,
+      devices.push_back({Backend::sycl, static_cast<int>(devices.size()),
+                         name.starts_with("AdaptiveCpp") ? name : name + compiler, device.is_gpu(), memory,
                          Isa::automatic, problem_with(device)});
     }
   } catch (const sycl::exception& error) {
