@@ -10,6 +10,7 @@ makes a build of its own. Every device's result is compared with the first devic
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -33,7 +34,9 @@ class Device:
 
 
 def call(program: str, *arguments: str) -> str:
-    run = subprocess.run([program, *arguments], capture_output=True, text=True, check=False)
+    # AdaptiveCpp prints its warnings on standard output, among the JSON.
+    environment = {**os.environ, "ACPP_DEBUG_LEVEL": "0"}
+    run = subprocess.run([program, *arguments], capture_output=True, text=True, check=False, env=environment)
     if run.returncode != 0:
         sys.exit(f"{program} {' '.join(arguments)} failed:\n{run.stdout}{run.stderr}")
     return run.stdout

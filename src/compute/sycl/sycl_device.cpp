@@ -74,8 +74,9 @@ class SyclStream : public compute::Stream {
 
 class SyclDevice : public compute::Device {
  public:
+  // The default context keeps the compiled kernels from one reconstructor to the next.
   SyclDevice(const DeviceInfo& info, const sycl::device& device)
-      : Device(info, compute::Target::sycl), queue_(make_queue(sycl::context(device), device)) {}
+      : Device(info, compute::Target::sycl), queue_(make_queue(sycl::queue(device).get_context(), device)) {}
 
   [[nodiscard]] bool runs_on_host() const override { return false; }
   Memory host_memory() override { return std::make_shared<PinnedMemory>(queue_); }
