@@ -69,9 +69,7 @@ class Road {
   template <class Team>
   [[nodiscard]] HITWEAVE_FN Line best_line(const Team& team, bool lean_on_prior) const {
     const std::uint32_t ends = find_anchors(team);
-    const auto start_of = [&](int double_layer) {
-      return double_layer == 0 ? 0 : static_cast<int>(ends >> (8 * double_layer - 8) & 0xFF);
-    };
+    const auto start_of = [&](int double_layer) { return Road::start_of(ends, double_layer); };
     // Anchors from the two chambers; then from within each, and alone, where that could still win.
     Best<3> best{0.0F, -1, {}};
     for (int attempt = 0; attempt < (lean_on_prior ? 4 : 3); ++attempt) {
@@ -119,6 +117,16 @@ class Road {
   [[nodiscard]] HITWEAVE_FN int size() const { return size_; }
 
  private:
+  /// Where each double layer ends in a list that is sorted by layer, a byte each.
+  template <class Team>
+  HITWEAVE_FN static std::uint32_t ends_of(const Team& team, const float* layers, int count) {
+    return team.sum(count, [&](int i) { return 0x01010101U << (8 * (truncate(layers[i]) >> 1)); });
+  }
+  HITWEAVE_FN static int start_of(std::uint32_t ends, int double_layer) {
+    return static_cast<int>(std::uint64_t{ends} << 8 >> (8 * double_layer) & 0xFF);
+  }
+  [[nodiscard]] HITWEAVE_FN int double_layer_of(int hit) const { return truncate(memory_.layer[hit]) >> 1; }
+
   /// How far `at` is from the nearer of the two places that hit `i` allows.
   template <class F>
   [[nodiscard]] HITWEAVE_FN F miss(int i, F at) const {
@@ -144,14 +152,16 @@ class Road {
       append(memory_.layer, to_float(layer));
       append(memory_.hit, index + first);
     });
-    if (size_ <= kRoadRoom) return;
-    event_.give_up(team);
-    size_ = 0;
+    if (size_ > kRoadRoom) {
+      event_.give_up(team);
+      size_ = 0;
+    }
+    hit_ends_ = ends_of(team, memory_.layer, size_);
   }
 
   /// An anchor is a place where the line may touch a free hit. Two hits of a double layer that agree
   /// resolve left and right, and make one anchor; a hit on its own makes two.
-  /// Returns where the anchors of each double layer end, a byte each.
+  /// Returns the anchors' `ends_of`.
   template <class Team>
   [[nodiscard]] HITWEAVE_FN std::uint32_t find_anchors(const Team& team) const {
     const int count = team.pack(2 * size_, kRoadRoom, [&](Ints index, auto keep) {
@@ -166,8 +176,10 @@ class Road {
       const Floats opposite = own(memory_.v) - r;
       Floats off_here = tolerance_;
       Floats off_opposite = tolerance_;
-      for (int i = 0; i < size_; ++i) {
-        const Mask mate = mate_layer == (memory_.weight[i] > kClaimed ? memory_.layer[i] : -1.0F);
+      const int last = min(first + (kLanes - 1) / 2, size_ - 1);
+      const int end = start_of(hit_ends_, double_layer_of(last) + 1);
+      for (int i = start_of(hit_ends_, double_layer_of(first)); i < end; ++i) {
+        const Mask mate = mate_layer == memory_.layer[i] && Floats(memory_.weight[i]) > kClaimed;
         off_here = select(mate, min(off_here, abs(abs(here - memory_.v[i]) - memory_.r[i])), off_here);
         off_opposite = select(mate, min(off_opposite, abs(abs(opposite - memory_.v[i]) - memory_.r[i])), off_opposite);
       }
@@ -182,7 +194,7 @@ class Road {
       event_.give_up(team);
       return 0;
     }
-    return team.sum(count, [&](int i) { return 0x01010101U << (8 * (truncate(memory_.anchor_layer[i]) >> 1)); });
+    return ends_of(team, memory_.anchor_layer, count);
   }
 
   [[nodiscard]] HITWEAVE_FN Floats prior_cost(Floats position, Floats slope) const {
@@ -235,6 +247,7 @@ class Road {
   const View& layers_;
   Prior prior_;
   int size_ = 0;
+  std::uint32_t hit_ends_ = 0;
   float tolerance_ = 0.0F;
   float hit_sigma_ = 0.0F;
 };
@@ -255,15 +268,13 @@ HITWEAVE_FN Guess moved(Guess guess, int view, const Line& line) {
 /// `width` of `x_at(hit)`. `first_hit` has the starts of a view's layers.
 template <class Path>
 HITWEAVE_FN Floats count_wires(const Hits& hits, const int* first_hit, Floats width, Path x_at) {
-  // Without radii, any hit beside a found track would borrow its hits.
-  constexpr float kClaimedVote = 0.1F;
   const Floats per_width = 1.0F / width;
   Floats votes = 0.0F;
   for (int layer = 0; layer < kViewLayers; layer += 2) {
     Floats here = 0.0F;
     for (int i = first_hit[layer]; i < first_hit[layer + 2]; ++i) {
       const Floats off = (x_at(i) - hits.u[i]) * per_width;
-      here += (hits.weight[i] > kClaimed ? 1.0F : kClaimedVote) * max(1.0F - off * off, Floats(0.0F));
+      here += max(hits.weight[i] - off * off, Floats(0.0F));
     }
     votes += min(here, Floats(2.0F));
   }
