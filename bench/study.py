@@ -114,7 +114,7 @@ def as_markdown(report: Report) -> str:
         rates = ["Events/s", *(rate(point["events_per_s"]) for point in points)]
         speedups = ["Speedup", *(f"{point['speedup']:.1f}" for point in points)]
         text += table(["Threads", *(str(point["threads"]) for point in points)], [rates, speedups])
-        if scan["parallel_fraction"] is not None:
+        if len(points) > 2:
             text += f"Amdahl's law fits these with a parallel fraction of {scan['parallel_fraction']:.4f}.\n\n"
 
     scanned = [run for run in runs if "batch" in run]

@@ -149,14 +149,19 @@ class Benchmark {
     for (int threads = 1; threads < widest.threads(); threads += threads < 4 ? threads : std::max(4, threads / 16 * 8))
       counts.push_back(threads);
     counts.push_back(widest.threads());
+    std::vector<Reconstructor> reconstructors;
+    std::vector<Workload> workloads;
+    for (const int threads : counts) {
+      options_.threads = threads;
+      workloads.emplace_back(sample_, batch_for(reconstructors.emplace_back(detector_.name, conditions_, options_)),
+                             nullptr);
+    }
     // Going round several times keeps a passing load on the machine from bending the curve.
     constexpr std::size_t kRounds = 5;
     std::vector<std::vector<Measurement>> rounds(counts.size());
     for (std::size_t turn = 0; turn < kRounds * counts.size(); ++turn) {
-      options_.threads = counts[turn % counts.size()];
-      Reconstructor reconstructor(detector_.name, conditions_, options_);
-      Workload workload(sample_, batch_for(reconstructor), nullptr);
-      rounds[turn % counts.size()].push_back(workload.measure(reconstructor, arguments_.seconds / 10));
+      const std::size_t i = turn % counts.size();
+      rounds[i].push_back(workloads[i].measure(reconstructors[i], arguments_.seconds / 5));
     }
     for (std::vector<Measurement>& own : rounds) {
       std::sort(own.begin(), own.end(), [](const auto& a, const auto& b) { return a.events_per_s < b.events_per_s; });
