@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <malloc.h>
 #include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/parallel_pipeline.h>
@@ -94,6 +95,10 @@ std::string details_of(const Arguments& arguments, const Reconstructor& reconstr
 }  // namespace
 
 int reco(const Arguments& arguments) {
+#if defined(M_MMAP_THRESHOLD)
+  // Left to itself glibc moves the batches' columns onto its heap, which then fragments and grows with the file.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
   const Detector& detector = detector_named(arguments.detector);
   const Conditions conditions = conditions_from(arguments, detector);
   const tbb::global_control threads(tbb::global_control::max_allowed_parallelism,
