@@ -17,7 +17,7 @@ const Detector& detector() {
       .simulation_settings = simulation_settings(),
       .files = file_schemas(),
       .hits =
-          {{"straw", Type::int32, Need::required, {"tube_id", "ftubeid", "straw_id"}, true},
+          {straw_column(Need::required, true),
            {"radius_cm", Type::float32, Need::alternative, {"isochrone_cm", "fisochrone_cm", "drift_radius_cm"}, true},
            {"drift_time_ns", Type::float32, Need::alternative, {}, true}},
       .max_event_rows = 1 << 20,

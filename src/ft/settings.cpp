@@ -57,13 +57,15 @@ std::vector<Setting> simulation_settings() {
   };
 }
 
+ColumnSpec straw_column(ColumnSpec::Need need, bool lenient) {
+  return {"straw", Type::int32, need, {"tube_id", "ftubeid", "straw_id"}, lenient};
+}
+
 std::map<std::string, Schema> file_schemas() {
   using Need = ColumnSpec::Need;
   const auto real = [](const char* name, Need need = Need::required) { return ColumnSpec{name, Type::float64, need}; };
   const auto whole = [](const char* name, Need need = Need::required) { return ColumnSpec{name, Type::int32, need}; };
-  const auto straw = [](Need need) {
-    return ColumnSpec{"straw", Type::int32, need, {"tube_id", "ftubeid", "straw_id"}};
-  };
+  const auto straw = [](Need need) { return straw_column(need, false); };
   return {
       {"geometry",
        {{"layer_id", Type::int32, Need::required, {"layer"}},
