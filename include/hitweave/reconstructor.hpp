@@ -48,7 +48,7 @@ struct ColumnView {
 };
 
 /// The hits of many events. Event i has the rows from `event_offsets[i]` up to `event_offsets[i + 1]`,
-/// in any order.
+/// in any order. Without offsets and with a stream's columns, it is a whole stream.
 struct Batch {
   std::span<const std::uint32_t> event_offsets;
   std::span<const ColumnView> columns;
@@ -71,6 +71,14 @@ class Reconstructor {
   /// The result is valid until the next call. Its first table is `events`, with a row for each event.
   /// The rows of the other tables are in event order, and count columns such as `n_tracks` divide them.
   const Tables& run(const Batch& batch);
+
+  /// For a detector that reads a stream without events: takes the next hits, any number of them, and returns the
+  /// results that no later hit can change. `events` has one row, which counts the hits that were settled by this call.
+  /// All calls together give the same rows however the stream is cut. An error ends the stream.
+  const Tables& push(std::span<const ColumnView> hits);
+
+  /// Ends the stream and returns the results that were left. The next `push` begins a new one.
+  const Tables& finish();
 
   /// Memory for input columns that the device reads fastest: pinned, for a GPU.
   [[nodiscard]] Memory input_memory() const;

@@ -15,6 +15,8 @@
 namespace hitweave::cli {
 namespace {
 
+using namespace std::string_literals;
+
 Json to_json(const Measurement& measured) {
   return {{"batch_events", measured.batch_events},
           {"batches", measured.batches},
@@ -74,11 +76,12 @@ class Benchmark {
     constexpr std::size_t kMostHits = 1 << 24;
     const Progress clock;
     io::EventReader reader(arguments_.inputs.front(), detector_.hits, detector_.max_event_rows,
-                           event_range_from(arguments_));
+                           event_range_from(arguments_), detector_.stream.hits);
     if (!reader.read(sample_, kMostHits, kMostHits, nullptr))
       throw InputError(arguments_.inputs.front() + " has no events to time");
     const double seconds = clock.seconds();
     for (const std::string& notice : reader.table().notices()) say(notice);
+    report_["stream"] = sample_.is_stream();
     report_["hits_per_event"] = hits_per_event();
     report_["read_hits_per_s"] = static_cast<double>(sample_.hits.rows()) / seconds;
 
@@ -93,8 +96,10 @@ class Benchmark {
   }
 
   [[nodiscard]] double hits_per_event() const {
-    return static_cast<double>(sample_.hits.rows()) / static_cast<double>(sample_.events());
+    return static_cast<double>(sample_.hits.rows()) / static_cast<double>(units_in(sample_));
   }
+
+  [[nodiscard]] const char* unit() const { return sample_.is_stream() ? "hit" : "event"; }
 
   [[nodiscard]] std::size_t batch_for(const Reconstructor& reconstructor) const {
     if (arguments_.batch > 0) return arguments_.batch;
@@ -113,14 +118,16 @@ class Benchmark {
         events / quality::median(reconstructor.time_on_device(workload.batch(0), passes)).value();
     report_.update(to_json(measured));
     report_["device_events_per_s"] = device_rate;
-    print("host to host    {:.0f} events/s, {:.0f} hits/s\n", measured.events_per_s, measured.hits_per_s);
-    print("on the device   {:.0f} events/s\n", device_rate);
-    print("batch           {} events, {:.3f} ms (99 %: {:.3f} ms, of {} batches)\n", measured.batch_events,
+    report_["device_hits_per_s"] = device_rate * hits_per_event();
+    const std::string events_per_s = sample_.is_stream() ? "" : fmt::format("{:.0f} events/s, ", measured.events_per_s);
+    print("host to host    {}{:.0f} hits/s\n", events_per_s, measured.hits_per_s);
+    print("on the device   {:.0f} {}s/s\n", device_rate, unit());
+    print("batch           {} {}s, {:.3f} ms (99 %: {:.3f} ms, of {} batches)\n", measured.batch_events, unit(),
           1e3 * measured.median_seconds, 1e3 * measured.p99_seconds, measured.batches);
 
     for (const StageTime& stage : reconstructor.time_stages(workload.batch(0))) {
       report_["stage_ns_per_event"][stage.stage] = 1e9 * stage.seconds / events;
-      print("  {:<14}{:10.1f} ns/event\n", stage.stage, 1e9 * stage.seconds / events);
+      print("  {:<14}{:10.2f} ns/{}\n", stage.stage, 1e9 * stage.seconds / events, unit());
     }
     report_["peak_memory_bytes"] = {{"host", peak_host_memory()}, {"device", reconstructor.working_memory()}};
     print("peak memory     {} MiB on the host, {} MiB of working memory\n", peak_host_memory() >> 20,
@@ -129,11 +136,12 @@ class Benchmark {
 
   void scan_batch(Reconstructor& reconstructor) {
     // The Forward Tracker paper's sizes, and small ones for latency.
-    const std::vector<std::size_t> sizes{1, 10, 100, 1000, 10000, 20000, 40000, 80000, 160000, 320000, 640000};
+    std::vector<std::size_t> sizes{1, 10, 100, 1000, 10000, 20000, 40000, 80000, 160000, 320000, 640000};
+    if (sample_.is_stream()) sizes = {1'000, 10'000, 100'000, 1'000'000, 10'000'000, 100'000'000};
     const std::size_t largest =
         arguments_.batch > 0 ? arguments_.batch : static_cast<std::size_t>(0x1p28 / hits_per_event());
     report_["scan"] = "batch";
-    print("{:>8}{:>14}{:>14}{:>14}\n", "events", "events/s", "median ms", "99 % ms");
+    print("{:>8}{:>14}{:>14}{:>14}\n", unit() + "s"s, unit() + "s/s"s, "median ms", "99 % ms");
     for (const std::size_t size : sizes) {
       if (size > largest) break;
       const Measurement measured =
@@ -169,7 +177,7 @@ class Benchmark {
 
     std::vector<double> speedups;
     report_["scan"] = "threads";
-    print("{:>8}{:>14}{:>10}\n", "threads", "events/s", "speedup");
+    print("{:>8}{:>14}{:>10}\n", "threads", unit() + "s/s"s, "speedup");
     for (std::size_t i = 0; i < counts.size(); ++i) {
       const int threads = counts[i];
       const Measurement& measured = rounds[i][kRounds / 2];

@@ -45,14 +45,14 @@ double Progress::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
 }
 
-void Progress::update(std::uint64_t events, double share) {
+void Progress::update(std::uint64_t count, double share, std::string_view unit) {
   constexpr double kSecondsBetween = 0.5;
   const double now = seconds();
   if (now - shown_at_ < kSecondsBetween || isatty(STDERR_FILENO) == 0) return;
   shown_at_ = now;
   const std::string done = share > 0 ? fmt::format("{:3.0f} %  ", 100 * share) : "";
   std::fputs(
-      fmt::format("\r{}{} events, {:.0f} a second\x1B[K", done, events, static_cast<double>(events) / now).c_str(),
+      fmt::format("\r{}{} {}, {:.0f} a second\x1B[K", done, count, unit, static_cast<double>(count) / now).c_str(),
       stderr);
 }
 

@@ -28,7 +28,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  void update(std::uint64_t events, double share);
+  void update(std::uint64_t count, double share, std::string_view unit = "events");
   [[nodiscard]] double seconds() const;
 
  private:

@@ -71,7 +71,9 @@ class CommandLine {
         ->check(CLI::NonNegativeNumber);
     command->add_option("--isa", arguments_.isa, "The CPU's instruction set: auto, scalar, avx2 or avx512");
     add_threads(command);
-    command->add_option("--batch", arguments_.batch, "Events per batch (default: what suits the device)")
+    command
+        ->add_option("--batch", arguments_.batch,
+                     "Events per batch, or hits of a stream (default: what suits the device)")
         ->check(CLI::Range(1, 1 << 30));
     command->add_option("--memory", arguments_.memory_bytes, "Cap on working memory, such as 2GB")
         ->transform(CLI::AsSizeValue(false));

@@ -2,15 +2,32 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <limits>
 
 #include "quality/statistics.hpp"
 
 namespace hitweave::cli {
+namespace {
+
+/// Moves each copy of a stream to where the one before it ends, after a pause as long as PANDA's between bursts.
+void lay_end_to_end(std::span<double> times, std::size_t hits_per_copy) {
+  constexpr double kPauseNs = 400;
+  std::vector<double> usable;
+  std::copy_if(times.begin(), times.begin() + static_cast<std::ptrdiff_t>(hits_per_copy), std::back_inserter(usable),
+               [](double time) { return std::isfinite(time); });
+  const double period = quality::quantile(usable, 1).value_or(0) - quality::quantile(usable, 0).value_or(0) + kPauseNs;
+  for (std::size_t hit = hits_per_copy; hit < times.size(); ++hit) times[hit] = times[hit - hits_per_copy] + period;
+}
+
+}  // namespace
+
+std::size_t units_in(const io::EventBatch& sample) { return sample.is_stream() ? sample.hits.rows() : sample.events(); }
 
 Workload::Workload(const io::EventBatch& sample, std::size_t batch_events, const Memory& memory)
-    : batch_events_(batch_events), sample_events_(sample.events()) {
+    : batch_events_(batch_events), sample_events_(units_in(sample)) {
   const std::size_t copies = (batch_events + sample_events_ - 1) / sample_events_ + 1;
   const std::size_t hits = sample.hits.rows();
   if (copies * hits > std::numeric_limits<std::int32_t>::max()) {
@@ -22,6 +39,11 @@ Workload::Workload(const io::EventBatch& sample, std::size_t batch_events, const
     repeated.resize(0);
     for (std::size_t copy = 0; copy < copies; ++copy) repeated.append(column, 0, hits);
   }
+  if (sample.is_stream()) {
+    events_.offsets.clear();
+    lay_end_to_end(events_.hits.columns.back().values<double>(), hits);
+    return;
+  }
   for (std::size_t copy = 0; copy < copies; ++copy) {
     for (std::size_t event = 1; event <= sample_events_; ++event) {
       events_.offsets.push_back(static_cast<std::uint32_t>(copy * hits + sample.offsets[event]));
@@ -31,7 +53,13 @@ Workload::Workload(const io::EventBatch& sample, std::size_t batch_events, const
 
 Batch Workload::batch(std::size_t turn) {
   const Batch all = events_.view();
-  return {all.event_offsets.subspan(turn * batch_events_ % sample_events_, batch_events_ + 1), all.columns};
+  const std::size_t first = turn * batch_events_ % sample_events_;
+  if (!events_.is_stream()) return {all.event_offsets.subspan(first, batch_events_ + 1), all.columns};
+  for (ColumnView& column : events_.views) {
+    column.data = static_cast<const std::byte*>(column.data) + first * size_of(column.type);
+    column.size = batch_events_;
+  }
+  return all;
 }
 
 Measurement Workload::measure(Reconstructor& reconstructor, double seconds) {
@@ -46,7 +74,9 @@ Measurement Workload::measure(Reconstructor& reconstructor, double seconds) {
       const auto started = std::chrono::steady_clock::now();
       reconstructor.run(next);
       times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count());
-      hit_rates.push_back((next.event_offsets.back() - next.event_offsets.front()) / times.back());
+      const auto& offsets = next.event_offsets;
+      const std::size_t hits = offsets.empty() ? batch_events_ : offsets.back() - offsets.front();
+      hit_rates.push_back(static_cast<double>(hits) / times.back());
     }
   };
   // Buffers reach their size in the first batch and are merged in the second.

@@ -19,6 +19,9 @@ struct Measurement {
   double max_seconds = 0;
 };
 
+/// The number of events. A stream has none, so here and below its hits stand in for them.
+std::size_t units_in(const io::EventBatch& sample);
+
 /// The sample's events, repeated in the memory that the device reads fastest.
 class Workload {
  public:

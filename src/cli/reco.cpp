@@ -6,6 +6,7 @@
 
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "api/detectors.hpp"
 #include "cli/commands.hpp"
@@ -23,6 +24,7 @@ struct Work {
   io::EventBatch batch;
   int input = 0;
   double share_read = 0;
+  bool ends_stream = false;
   Tables result;
 };
 
@@ -37,6 +39,7 @@ class Inputs {
     max_events_ = arguments.batch > 0 ? arguments.batch : kHitsPerBatch / 8;
     max_hits_ = arguments.batch > 0 ? kMostHitsPerBatch : kHitsPerBatch;
     if (arguments.memory_bytes > 0) max_hits_ = std::min(max_hits_, arguments.memory_bytes / 1024 + 1);
+    max_stream_hits_ = arguments.batch > 0 ? std::min(arguments.batch, max_hits_) : max_hits_;
     for (const std::string& path : paths_) {
       std::error_code cause;
       if (!std::filesystem::exists(std::filesystem::status(path, cause)))
@@ -46,7 +49,13 @@ class Inputs {
   }
 
   bool read(Work& work) {
-    while (!reader_->read(work.batch, max_events_, max_hits_, memory_)) {
+    work.ends_stream = false;
+    while (!reader_->read(work.batch, max_events_, reader_->is_stream() ? max_stream_hits_ : max_hits_, memory_)) {
+      if (std::exchange(stream_is_open_, false)) {
+        work.batch.numbers.push_back<std::int64_t>(0);
+        work.ends_stream = true;
+        break;
+      }
       const std::uint64_t passed = reader_->events_passed();
       range_ = {range_.first - std::min(range_.first, passed), range_.last - passed};
       if (current_ + 1 == paths_.size() || range_.last == 0) return false;
@@ -61,7 +70,11 @@ class Inputs {
 
  private:
   void open() {
-    reader_.emplace(paths_[current_], detector_.hits, detector_.max_event_rows, range_);
+    reader_.emplace(paths_[current_], detector_.hits, detector_.max_event_rows, range_, detector_.stream.hits);
+    stream_is_open_ = reader_->is_stream() && range_.first == 0 && range_.last > 0;
+    if (current_ == 0) streams_ = reader_->is_stream();
+    if (streams_ != reader_->is_stream())
+      throw InputError(fmt::format("{} and {} are not both streams, or both events", paths_.front(), paths_[current_]));
     for (const std::string& notice : reader_->table().notices()) say(notice);
   }
 
@@ -71,6 +84,9 @@ class Inputs {
   Memory memory_;
   std::size_t max_events_;
   std::size_t max_hits_;
+  std::size_t max_stream_hits_;
+  bool streams_ = false;
+  bool stream_is_open_ = false;
   std::size_t current_ = 0;
   std::optional<io::EventReader> reader_;
 };
@@ -81,6 +97,34 @@ Table event_keys(const Work& work, bool several_inputs) {
   if (several_inputs) keys.columns.emplace_back("input", std::vector<std::int32_t>(work.batch.events(), work.input));
   return keys;
 }
+
+/// Gives the parts of a stream their keys: its rows are numbered on, and its one `events` row comes with the last part.
+class StreamKeys {
+ public:
+  Tables keyed(const Tables& part, const Detector& detector, const Table& keys, bool is_last) {
+    const Table& counts = part.tables.front();
+    if (events_.columns.empty()) {
+      events_ = counts;
+    } else {
+      for (std::size_t i = 0; i < counts.columns.size(); ++i) events_.columns[i].append(counts.columns[i], 0, 1);
+      sum_into_one_row(events_);
+    }
+    Tables result = with_keys(part, detector.result, keys, rows_before_);
+    rows_before_ += static_cast<std::int64_t>(part.tables.at(1).rows());
+    Table& events = result.tables.front();
+    std::copy(events_.columns.begin(), events_.columns.end(), events.columns.begin() + std::ssize(keys.columns));
+    if (is_last) {
+      *this = {};
+    } else {
+      events.resize(0);
+    }
+    return result;
+  }
+
+ private:
+  Table events_;
+  std::int64_t rows_before_ = 0;
+};
 
 std::string details_of(const Arguments& arguments, const Reconstructor& reconstructor) {
   const DeviceInfo& device = reconstructor.device();
@@ -111,6 +155,7 @@ int reco(const Arguments& arguments) {
 
   const bool several_inputs = arguments.inputs.size() > 1;
   Tally tally(detector);
+  StreamKeys stream_keys;
   std::optional<Progress> progress(std::in_place);
   std::array<Work, 3> in_flight;
   std::size_t turn = 0;
@@ -121,11 +166,16 @@ int reco(const Arguments& arguments) {
     return work;
   };
   const auto reconstruct = [&](Work* work) {
-    const Tables& result = reconstructor.run(work->batch.view());
-    tally.add(result, work->batch.numbers);
+    const bool is_stream = work->batch.is_stream();
+    const Tables& result = !is_stream          ? reconstructor.run(work->batch.view())
+                           : work->ends_stream ? reconstructor.finish()
+                                               : reconstructor.push(work->batch.view().columns);
+    tally.add(result, work->batch.numbers, is_stream && !work->ends_stream);
     tally.check(false);
-    progress->update(tally.events(), work->share_read);
-    work->result = with_keys(result, detector.result, event_keys(*work, several_inputs));
+    progress->update(is_stream ? tally.hits() : tally.events(), work->share_read, is_stream ? "hits" : "events");
+    const Table keys = event_keys(*work, several_inputs);
+    work->result = is_stream ? stream_keys.keyed(result, detector, keys, work->ends_stream)
+                             : with_keys(result, detector.result, keys);
     return work;
   };
   const auto write = [&](Work* work) {

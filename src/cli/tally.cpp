@@ -22,23 +22,26 @@ void Tally::Count::add(std::uint64_t more, std::int64_t event) {
   total += more;
 }
 
-void Tally::add(const Tables& result, const Column& event_numbers) {
+void Tally::add(const Tables& result, const Column& event_numbers, bool goes_on) {
   const Table& events = result.tables.front();
   const auto numbers = event_numbers.values<std::int64_t>();
   const auto statuses = events["status"].values<std::uint32_t>();
-  events_ += numbers.size();
+  events_ += goes_on ? 0 : numbers.size();
   found_ += result.tables.at(1).rows();
-  for (const std::int32_t hits : events["n_hits"].values<std::int32_t>()) hits_ += hits;
+  const Column& hits = events["n_hits"];
   for (std::size_t row = 0; row < numbers.size(); ++row) {
-    if (statuses[row] == 0) continue;
+    hits_ += hits.integer(row);
+    status_so_far_ |= statuses[row];
+    if (goes_on || status_so_far_ == 0) continue;
     ++flagged_;
     for (const auto& [bit, meaning] : kStatusMeanings) {
-      if ((statuses[row] & bit) != 0) by_status_[bit].add(1, numbers[row]);
+      if ((status_so_far_ & bit) != 0) by_status_[bit].add(1, numbers[row]);
     }
+    status_so_far_ = 0;
   }
   for (std::size_t i = 0; i < set_aside_.size(); ++i) {
-    const auto counts = events[detector_.set_aside[i].column].values<std::int32_t>();
-    for (std::size_t row = 0; row < numbers.size(); ++row) set_aside_[i].add(counts[row], numbers[row]);
+    const Column& counts = events[detector_.set_aside[i].column];
+    for (std::size_t row = 0; row < numbers.size(); ++row) set_aside_[i].add(counts.integer(row), numbers[row]);
   }
 }
 

@@ -14,7 +14,8 @@ class Tally {
  public:
   explicit Tally(const Detector& detector) : detector_(detector), set_aside_(detector.set_aside.size()) {}
 
-  void add(const Tables& result, const Column& event_numbers);
+  /// An event that `goes_on`, as a stream does, is counted with its last part.
+  void add(const Tables& result, const Column& event_numbers, bool goes_on = false);
 
   /// Throws if most hits were set aside for a reason that points to the wrong file or settings.
   /// Before the end it waits for enough hits to be sure.
@@ -23,6 +24,7 @@ class Tally {
   void report(double seconds) const;
 
   [[nodiscard]] std::uint64_t events() const { return events_; }
+  [[nodiscard]] std::uint64_t hits() const { return hits_; }
   [[nodiscard]] std::uint64_t flagged() const { return flagged_; }
 
  private:
@@ -37,6 +39,7 @@ class Tally {
   std::uint64_t hits_ = 0;
   std::uint64_t found_ = 0;
   std::uint64_t flagged_ = 0;
+  std::uint32_t status_so_far_ = 0;
   std::vector<Count> set_aside_;
   std::map<std::uint32_t, Count> by_status_;
 };

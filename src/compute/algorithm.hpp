@@ -6,17 +6,20 @@
 #include <vector>
 
 #include "compute/arena.hpp"
+#include "compute/stretch.hpp"
 #include "hitweave/reconstructor.hpp"
 
 namespace hitweave::compute {
 
-/// Whole events of a batch that go through the stages together. All pointers are device pointers.
+/// Whole events of a batch, or a stretch of a stream, that go through the stages together. A stretch counts as one
+/// event and has no offsets. All pointers are device pointers.
 class Slice {
  public:
   int n_events = 0;
   int n_hits = 0;
   const std::uint32_t* event_offsets = nullptr;  ///< as in the batch: the first need not be 0
   std::vector<ColumnView> columns;               ///< from the slice's first hit on
+  Stretch stretch = {};
 
   /// One for each result table. Kernels fill in all but the first, which is `events`.
   int* row_counts = nullptr;
@@ -44,12 +47,26 @@ struct Footprint {
   std::size_t per_slice, per_event, per_hit;
 };
 
+/// What an algorithm that takes streams needs of their slices.
+struct StreamRules {
+  std::size_t time_column = 0;
+  double window_ns = 0;           ///< how far out of time order a hit may be
+  double reach_ns = 0;            ///< no result depends on a hit that is further off in time
+  std::size_t bunch_tiles = 1;    ///< slices begin and end at multiples of this many tiles
+  double overlap_ns = 0;          ///< what such a bunch needs on either side of its own hits
+  double from_ns = 0, to_ns = 0;  ///< the part of the stream that is wanted
+  Footprint footprint = {};
+};
+
 /// A detector's reconstruction, ready to run on one device.
 class Algorithm {
  public:
   virtual ~Algorithm() = default;
 
   [[nodiscard]] virtual Footprint footprint() const = 0;
+
+  /// Asked only of a detector that declares a stream.
+  [[nodiscard]] virtual StreamRules stream_rules() const { return {}; }
 
   /// Queues the stages for one slice. Several threads may call this at once, each with its own stream.
   virtual void enqueue(Stream& stream, Arena& scratch, Slice& slice) const = 0;

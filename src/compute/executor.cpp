@@ -37,7 +37,11 @@ void Executor::add_workers(std::size_t workers, std::size_t parcels) {
   const Memory memory = device_.host_memory();
   for (std::size_t i = 0; i < workers; ++i) workers_.push_back({Arena(device_), device_.make_stream()});
   for (std::size_t i = 0; i < parcels; ++i) {
-    parcels_.push_back({Arena(device_), {}, {"offsets", Type::uint32, memory}, {"rows", Type::int32, memory}});
+    parcels_.push_back({Arena(device_),
+                        {},
+                        {"offsets", Type::uint32, memory},
+                        {"clocks", Type::float64, memory},
+                        {"rows", Type::int32, memory}});
     parcels_.back().row_counts.resize(shape_.tables.size());
   }
 }
@@ -49,21 +53,31 @@ std::size_t Executor::bytes_held() const {
   return bytes;
 }
 
-void Executor::cut(std::span<const std::uint32_t> offsets) {
+/// An arena that grows holds its old block and the overflow at once, then the new block with slack.
+std::size_t Executor::share_of_cap() const { return memory_cap_ / parcels_.size() / 2; }
+
+Timeline::Sizes Executor::stream_sizes(std::size_t piece_hits) const {
+  constexpr std::size_t kMaxStretchHits = 1 << 23;
+  const Footprint footprint = algorithm_.stream_rules().footprint;
+  const std::size_t room = share_of_cap() - std::min(share_of_cap(), footprint.per_slice);
+  return {stretch_hits(piece_hits), std::min(room / footprint.per_hit, kMaxStretchHits)};
+}
+
+std::span<const Portion> Executor::cut(const Batch& batch) {
+  const std::span<const std::uint32_t> offsets = batch.event_offsets;
   const Footprint footprint = algorithm_.footprint();
   const auto bytes = [&](std::size_t first, std::size_t last) {
     return footprint.per_slice + footprint.per_event * (last - first) +
            footprint.per_hit * (offsets[last] - offsets[first]);
   };
   const std::size_t events = offsets.empty() ? 0 : offsets.size() - 1;
-  // An arena that grows holds its old block and the overflow at once, then the new block with slack.
-  const std::size_t share = memory_cap_ / parcels_.size() / 2;
+  const std::size_t share = share_of_cap();
   const std::size_t wanted = events == 0 ? 0 : slice_hits(offsets.back() - offsets.front());
   const std::size_t budget = std::min(share, footprint.per_slice + footprint.per_hit * wanted);
 
-  slice_starts_.assign(1, 0);
-  for (std::size_t first = 0; first < events; first = slice_starts_.back()) {
-    std::size_t last = first + 1;
+  portions_.clear();
+  for (std::size_t first = 0, last = 0; first < events; first = last) {
+    last = first + 1;
     for (std::size_t step = events - last; step > 0; step /= 2) {
       while (last + step <= events && bytes(first, last + step) <= budget) last += step;
     }
@@ -74,40 +88,49 @@ void Executor::cut(std::span<const std::uint32_t> offsets) {
       throw Error(fmt::format("the memory cap of {} bytes is too low: an event of {} hits needs a cap of {}",
                               memory_cap_, hits, (bytes(first, last) + 1) * parcels_.size() * 2));
     }
-    slice_starts_.push_back(last);
+    portions_.push_back({batch.columns, offsets[first], hits, offsets.subspan(first, last - first + 1)});
   }
+  return portions_;
 }
 
 void Executor::start(const Job& job, std::size_t slice, Worker& worker, Parcel& parcel) {
   Stream& stream = *worker.stream;
   worker.scratch.reset(stream);
   parcel.memory.reset(stream);
-  const std::size_t first = slice_starts_[slice];
-  const auto offsets = job.batch.event_offsets.subspan(first, slice_starts_[slice + 1] - first + 1);
-
-  Slice& own = parcel.slice;
-  own.begin(shape_, parcel.memory);
-  own.n_events = static_cast<int>(offsets.size() - 1);
-  own.n_hits = static_cast<int>(offsets.back() - offsets.front());
-  const bool in_place = job.on_device || device_.runs_on_host();
+  const Portion& portion = job.portions[slice];
   const auto on_device = [&](const void* data, std::size_t bytes) {
-    if (in_place) return data;
+    if (device_.runs_on_host()) return data;
     void* copy = worker.scratch.take_bytes(bytes);
     stream.copy(copy, data, bytes);
     return static_cast<const void*>(copy);
   };
+  // The caller's offsets are not in memory that a stream can read without blocking.
+  const auto staged = [&]<class T>(std::span<const T> values, Column& stage) {
+    if (device_.runs_on_host()) return values.data();
+    stage.resize(values.size());
+    std::copy(values.begin(), values.end(), stage.values<T>().begin());
+    return static_cast<const T*>(on_device(stage.data(), values.size_bytes()));
+  };
 
-  own.event_offsets = job.device_offsets + first;
-  if (!in_place) {
-    parcel.offsets.resize(offsets.size());
-    std::copy(offsets.begin(), offsets.end(), parcel.offsets.values<std::uint32_t>().begin());
-    own.event_offsets = static_cast<const std::uint32_t*>(on_device(parcel.offsets.data(), offsets.size_bytes()));
+  Slice& own = parcel.slice;
+  own.begin(shape_, parcel.memory);
+  own.n_hits = static_cast<int>(portion.n_hits);
+  own.stretch = portion.stretch;
+  if (portion.event_offsets.empty()) {
+    const std::size_t clocks = (portion.n_hits + kTileRows - 1) / kTileRows + kTilesAhead;
+    own.n_events = 1;
+    own.event_offsets = nullptr;
+    own.stretch.clocks = staged(std::span(portion.stretch.clocks, clocks), parcel.clocks);
+  } else {
+    own.n_events = static_cast<int>(portion.event_offsets.size() - 1);
+    own.event_offsets = staged(portion.event_offsets, parcel.offsets);
   }
-  own.columns.assign(job.batch.columns.begin(), job.batch.columns.end());
+  own.columns.assign(portion.columns.begin(), portion.columns.end());
   for (ColumnView& column : own.columns) {
     const std::size_t width = size_of(column.type);
-    column.size = own.n_hits;
-    column.data = on_device(static_cast<const std::byte*>(column.data) + offsets.front() * width, column.size * width);
+    column.size = portion.n_hits;
+    column.data = static_cast<const std::byte*>(column.data) + portion.first_hit * width;
+    if (!job.on_device) column.data = on_device(column.data, column.size * width);
   }
 
   algorithm_.enqueue(stream, worker.scratch, own);
@@ -164,23 +187,24 @@ void Executor::run_to_end(const Job& job) {
   }
 }
 
-const Tables& Executor::run(const Batch& batch) {
+Tables& Executor::run(std::span<const Portion> portions) {
   device_.activate();
-  cut(batch.event_offsets);
   for (Table& table : result_.tables) table.resize(0);
-  run_to_end({batch, false, batch.event_offsets.data()});
+  run_to_end({portions, false});
   return result_;
 }
 
-std::vector<double> Executor::time_on_device(const Batch& batch, int passes) {
+std::vector<double> Executor::time_on_device(std::span<const Portion> portions, int passes) {
   device_.activate();
-  cut(batch.event_offsets);
-  std::vector<DeviceMemory> held{device_.upload(batch.event_offsets.data(), batch.event_offsets.size_bytes())};
-  std::vector<ColumnView> columns(batch.columns.begin(), batch.columns.end());
+  std::vector<ColumnView> columns;
+  if (!portions.empty()) columns.assign(portions.front().columns.begin(), portions.front().columns.end());
+  std::vector<DeviceMemory> held;
   for (ColumnView& column : columns) {
     column.data = held.emplace_back(device_.upload(column.data, column.size * size_of(column.type))).get();
   }
-  const Job job{{batch.event_offsets, columns}, true, reinterpret_cast<const std::uint32_t*>(held.front().get())};
+  std::vector<Portion> uploaded(portions.begin(), portions.end());
+  for (Portion& portion : uploaded) portion.columns = columns;
+  const Job job{uploaded, true};
   std::vector<double> seconds;
   for (int pass = 0; pass < passes; ++pass) {
     const auto started = std::chrono::steady_clock::now();
@@ -190,16 +214,15 @@ std::vector<double> Executor::time_on_device(const Batch& batch, int passes) {
   return seconds;
 }
 
-std::vector<StageTime> Executor::time_stages(const Batch& batch) {
+std::vector<StageTime> Executor::time_stages(std::span<const Portion> portions) {
   device_.activate();
-  cut(batch.event_offsets);
   StageClock clock;
   Worker& worker = workers_.front();
   const std::unique_ptr<Stream, void (*)(Stream*)> timed(worker.stream.get(),
                                                          [](Stream* own) { own->time_stages(nullptr); });
   timed->time_stages(&clock);
-  for (std::size_t slice = 0; slice < slices(); ++slice) {
-    start({batch, false, batch.event_offsets.data()}, slice, worker, parcels_.front());
+  for (std::size_t slice = 0; slice < portions.size(); ++slice) {
+    start({portions, false}, slice, worker, parcels_.front());
     timed->wait();
   }
   return clock.times();

@@ -8,19 +8,29 @@
 
 #include "compute/algorithm.hpp"
 #include "compute/device.hpp"
+#include "compute/portion.hpp"
+#include "compute/timeline.hpp"
 
 namespace hitweave::compute {
 
-/// Cuts a batch into slices, keeps several in flight, and joins their results in order.
+/// Takes portions of the input through the stages, keeps several in flight, and joins their results in order.
 class Executor {
  public:
   /// `shape` has the result's tables, without rows.
   Executor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options);
   virtual ~Executor() = default;
 
-  const Tables& run(const Batch& batch);
-  std::vector<double> time_on_device(const Batch& batch, int passes);
-  std::vector<StageTime> time_stages(const Batch& batch);
+  /// Portions of whole events, sized for this device. They are valid until the next call.
+  std::span<const Portion> cut(const Batch& batch);
+
+  /// The sizes that suit this device for portions of a stream.
+  [[nodiscard]] Timeline::Sizes stream_sizes(std::size_t piece_hits) const;
+
+  Tables& run(std::span<const Portion> portions);
+
+  /// The portions must share their columns.
+  std::vector<double> time_on_device(std::span<const Portion> portions, int passes);
+  std::vector<StageTime> time_stages(std::span<const Portion> portions);
 
   [[nodiscard]] virtual int threads() const = 0;
   [[nodiscard]] std::size_t bytes_held() const;
@@ -36,7 +46,7 @@ class Executor {
   struct Parcel {
     Arena memory;
     Slice slice;
-    Column offsets, row_counts;  // on the host
+    Column offsets, clocks, row_counts;  // on the host
     std::vector<std::size_t> first_rows = {};
 
     // The copies that deliver it.
@@ -46,9 +56,8 @@ class Executor {
   };
 
   struct Job {
-    Batch batch;
-    bool on_device;  ///< the batch is in device memory already, and results stay there
-    const std::uint32_t* device_offsets;
+    std::span<const Portion> portions;
+    bool on_device;  ///< the hits are in device memory already, and results stay there
   };
 
   /// Takes every slice through `start`, and unless `job.on_device` through `place` and `deliver`.
@@ -57,8 +66,10 @@ class Executor {
   /// The hits in a slice when memory is no object.
   [[nodiscard]] virtual std::size_t slice_hits(std::size_t batch_hits) const = 0;
 
+  /// The same for a stream, whose slices are longer because they overlap.
+  [[nodiscard]] virtual std::size_t stretch_hits(std::size_t piece_hits) const = 0;
+
   void add_workers(std::size_t workers, std::size_t parcels);
-  [[nodiscard]] std::size_t slices() const { return slice_starts_.size() - 1; }
 
   /// Queues a slice's upload, its stages, and the download of its row counts.
   void start(const Job& job, std::size_t slice, Worker& worker, Parcel& parcel);
@@ -76,7 +87,7 @@ class Executor {
   std::vector<Worker> workers_;  // after the parcels, whose memory the streams use too
 
  private:
-  void cut(std::span<const std::uint32_t> offsets);
+  [[nodiscard]] std::size_t share_of_cap() const;
   void run_to_end(const Job& job);
   [[nodiscard]] static std::size_t rows_of(const Parcel& parcel, std::size_t table);
 
@@ -85,7 +96,7 @@ class Executor {
   std::size_t memory_cap_;
   const Tables shape_;
   Tables result_;
-  std::vector<std::size_t> slice_starts_;
+  std::vector<Portion> portions_;
 };
 
 /// Threads that each take a slice through all stages, or streams that overlap copies and kernels.

@@ -3,6 +3,7 @@
 // All that a kernel header needs: the qualifier, the lane types and their operations.
 // docs/architecture.md describes the model.
 
+#include "compute/atomics.hpp"
 #include "compute/lane_limit.hpp"
 #include "compute/qualifier.hpp"
 #include "compute/scalar_math.hpp"
@@ -23,6 +24,30 @@ HITWEAVE_FN Number square(Number value) {
 template <class Number, class Bound>
 HITWEAVE_FN Number clamp(Number value, Bound low, Bound high) {
   return min(max(value, Number(low)), Number(high));
+}
+
+/// A value for each lane, which scalar code can fill or read one lane at a time.
+template <class Number>
+struct alignas(sizeof(Number) * kLanes) PerLane {
+  Number lane[kLanes];
+
+  HITWEAVE_FN Number& operator[](int which) { return lane[which]; }
+  HITWEAVE_FN Number operator[](int which) const { return lane[which]; }
+  [[nodiscard]] HITWEAVE_FN auto get() const { return load(lane); }
+  template <class Values>
+  HITWEAVE_FN void set(Values values) {
+    store(lane, values);
+  }
+};
+
+/// Runs `body(lane)` for the lanes of a mask in turn: for work that branches too much to share lanes.
+template <class Body>
+HITWEAVE_FN void for_each_lane(Mask mask, Body body) {
+  if constexpr (kLanes == 1) {
+    if (any(mask)) body(0);
+  } else {
+    for (unsigned left = lane_bits(mask); left != 0; left &= left - 1) body(lowest_bit(left));
+  }
 }
 
 /// The outcome of a team's `best_of`: the highest score, the lowest item that has it, and the

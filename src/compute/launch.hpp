@@ -35,4 +35,20 @@ void launch_lanes(compute::Stream& stream, const Kernel& kernel, const int* coun
   stream.end_stage(Kernel::kName);
 }
 
+template <class Kernel>
+struct ItemByItem {
+  static constexpr const char* kName = Kernel::kName;
+  Kernel kernel;
+
+  HITWEAVE_FN void operator()(Ints items, Mask live) const {
+    for_each_lane(live, [&](int lane) { kernel(first_lane(items) + lane); });
+  }
+};
+
+/// The same for scalar code: runs `kernel(item)`.
+template <class Kernel>
+void launch_items(compute::Stream& stream, const Kernel& kernel, const int* count, int limit) {
+  launch_lanes(stream, ItemByItem<Kernel>{kernel}, count, limit);
+}
+
 }  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE

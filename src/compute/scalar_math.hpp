@@ -13,6 +13,8 @@ HITWEAVE_FN int select(bool condition, int yes, int no) { return condition ? yes
 HITWEAVE_FN bool any(bool condition) { return condition; }
 HITWEAVE_FN int min(int a, int b) { return a < b ? a : b; }
 HITWEAVE_FN int max(int a, int b) { return a > b ? a : b; }
+HITWEAVE_FN std::int64_t min(std::int64_t a, std::int64_t b) { return a < b ? a : b; }
+HITWEAVE_FN std::int64_t max(std::int64_t a, std::int64_t b) { return a > b ? a : b; }
 HITWEAVE_FN float to_float(int value) { return static_cast<float>(value); }
 HITWEAVE_FN float look_up(const float* table, int /*size*/, int index) { return table[index]; }
 HITWEAVE_FN int truncate(float value) { return static_cast<int>(value); }
@@ -27,6 +29,7 @@ HITWEAVE_FN float abs(float value) { return fabsf(value); }
 HITWEAVE_FN float sqrt(float value) { return sqrtf(value); }
 HITWEAVE_FN float copy_sign(float size, float sign) { return copysignf(size, sign); }
 HITWEAVE_FN int count_bits(std::uint32_t bits) { return static_cast<int>(__popc(bits)); }
+HITWEAVE_FN int lowest_bit(std::uint32_t bits) { return static_cast<int>(__ffs(static_cast<int>(bits))) - 1; }
 HITWEAVE_FN std::uint32_t bits_of(float value) { return __float_as_uint(value); }
 HITWEAVE_FN float float_of(std::uint32_t bits) { return __uint_as_float(bits); }
 
@@ -42,6 +45,7 @@ HITWEAVE_FN float max(float a, float b) { return a > b ? a : b; }
 HITWEAVE_FN float abs(float value) { return __builtin_fabsf(value); }
 HITWEAVE_FN float copy_sign(float size, float sign) { return __builtin_copysignf(size, sign); }
 HITWEAVE_FN int count_bits(std::uint32_t bits) { return __builtin_popcount(bits); }
+HITWEAVE_FN int lowest_bit(std::uint32_t bits) { return __builtin_ctz(bits); }
 HITWEAVE_FN std::uint32_t bits_of(float value) { return __builtin_bit_cast(std::uint32_t, value); }
 HITWEAVE_FN float float_of(std::uint32_t bits) { return __builtin_bit_cast(float, bits); }
 

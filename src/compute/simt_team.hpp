@@ -12,8 +12,7 @@ namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 /// operation is fenced on both sides, so it sees all earlier writes, and kernels need no barriers.
 /// The items of one operation run in any order and must not depend on each other.
 ///
-/// `Group` supplies rank, size, sync, total, maximum, minimum, sum_before, count_before and broadcast,
-/// and the atomics.
+/// `Group` supplies rank, size, sync, total, maximum, minimum, sum_before, count_before and broadcast.
 template <class Group>
 struct SimtTeam : Group {
   /// Runs `body()` on one member.

@@ -26,6 +26,8 @@ HITWEAVE_FN void store_packed(Number* to, Mask keep, Number value) {
 }
 HITWEAVE_FN float largest(Floats values) { return values; }
 HITWEAVE_FN int first_true(Mask /*mask*/) { return 0; }
+HITWEAVE_FN unsigned lane_bits(Mask mask) { return mask ? 1 : 0; }
+HITWEAVE_FN int lane_of(Ints values, int /*lane*/) { return values; }
 HITWEAVE_FN float lane_of(Floats values, int /*lane*/) { return values; }
 
 }  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE

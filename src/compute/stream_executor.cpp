@@ -23,10 +23,15 @@ class StreamExecutor : public Executor {
     return std::clamp<std::size_t>(batch_hits / (2 * kStreams), 1 << 18, 1 << 21);
   }
 
+  [[nodiscard]] std::size_t stretch_hits(std::size_t piece_hits) const override { return slice_hits(piece_hits); }
+
   void run_slices(const Job& job) override {
     constexpr std::size_t kLag = kStreams - 1;
-    for (std::size_t turn = 0; turn < slices() + kLag; ++turn) {
-      if (turn < slices()) start(job, turn, workers_[turn % kStreams], parcels_[turn % kStreams]);
+    const std::size_t slices = job.portions.size();
+    for (std::size_t turn = 0; turn < slices + kLag; ++turn) {
+      // A parcel's offsets are staged on the host, so it must be idle before it is used again.
+      if (turn >= kStreams && job.on_device) workers_[turn % kStreams].stream->wait();
+      if (turn < slices) start(job, turn, workers_[turn % kStreams], parcels_[turn % kStreams]);
       if (turn >= kLag && !job.on_device) finish((turn - kLag) % kStreams);
     }
   }

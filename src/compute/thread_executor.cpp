@@ -37,6 +37,10 @@ class ThreadExecutor : public Executor {
     return std::clamp<std::size_t>(batch_hits / (4 * workers_.size()), 1 << 11, 1 << 13);
   }
 
+  [[nodiscard]] std::size_t stretch_hits(std::size_t piece_hits) const override {
+    return std::clamp<std::size_t>(piece_hits / (2 * workers_.size()), 1 << 16, 1 << 18);
+  }
+
   Worker& own_worker() { return workers_[tbb::this_task_arena::current_thread_index()]; }
 
   /// The last one returned, which is the likeliest to be in a cache. There are as many as slices in flight.
@@ -54,7 +58,7 @@ class ThreadExecutor : public Executor {
     std::size_t next = 0;
 
     const auto next_slice = [&](tbb::flow_control& flow) {
-      if (next == slices()) flow.stop();
+      if (next == job.portions.size()) flow.stop();
       return next++;
     };
     const auto reconstruct = [&](std::size_t slice) {

@@ -40,6 +40,14 @@ struct SetAside {
   std::string if_most;  ///< what is probably wrong if this befalls most hits; empty if that is no error
 };
 
+/// How a detector takes hits that come in time order, without events.
+struct StreamSpec {
+  Schema hits;  ///< empty if it does not
+
+  /// A column of the second table that numbers groups of rows along the stream. Kernels write 1 where a group begins.
+  std::string group_column;
+};
+
 /// All that the command line and the API know of a detector. api/detectors.cpp lists them.
 struct Detector {
   std::string name;
@@ -50,6 +58,7 @@ struct Detector {
   std::map<std::string, Schema> files;  ///< the settings that name a table file
 
   Schema hits;  ///< after the `event` column
+  StreamSpec stream = {};
   std::size_t max_event_rows;
   std::vector<ResultSpec> result;
   std::vector<SetAside> set_aside;

@@ -1,6 +1,7 @@
 #include "core/keys.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <numeric>
 
@@ -26,12 +27,13 @@ Column repeated(const Column& key, const std::vector<std::size_t>& counts, std::
   return column;
 }
 
-Column numbered(const std::string& name, const std::vector<std::size_t>& counts, std::size_t rows) {
-  Column column(name, Type::int32);
+template <class Index>
+Column numbered(const std::string& name, const std::vector<std::size_t>& counts, std::size_t rows, Index first) {
+  Column column(name, type_of<Index>());
   column.resize(rows);
-  std::int32_t* next = column.values<std::int32_t>().data();
+  Index* next = column.values<Index>().data();
   for (const std::size_t count : counts) {
-    std::iota(next, next + count, 0);
+    std::iota(next, next + count, first);
     next += count;
   }
   return column;
@@ -39,7 +41,8 @@ Column numbered(const std::string& name, const std::vector<std::size_t>& counts,
 
 }  // namespace
 
-Tables with_keys(const Tables& result, const std::vector<ResultSpec>& specs, const Table& event_keys) {
+Tables with_keys(const Tables& result, const std::vector<ResultSpec>& specs, const Table& event_keys,
+                 std::optional<std::int64_t> rows_before) {
   Tables keyed;
   std::map<std::string, std::size_t> key_count;
   for (const ResultSpec& spec : specs) {
@@ -54,13 +57,32 @@ Tables with_keys(const Tables& result, const std::vector<ResultSpec>& specs, con
       for (std::size_t key = 0; key < key_count[nesting.parent]; ++key) {
         table.columns.push_back(repeated(parent.columns[key], counts, source.rows()));
       }
-      if (!nesting.index_column.empty()) table.columns.push_back(numbered(nesting.index_column, counts, source.rows()));
+      if (!nesting.index_column.empty()) {
+        table.columns.push_back(rows_before ? numbered(nesting.index_column, counts, source.rows(), *rows_before)
+                                            : numbered(nesting.index_column, counts, source.rows(), 0));
+      }
     }
     key_count[table.name] = table.columns.size();
     table.columns.insert(table.columns.end(), source.columns.begin(), source.columns.end());
     keyed.tables.push_back(std::move(table));
   }
   return keyed;
+}
+
+void sum_into_one_row(Table& events) {
+  for (Column& column : events.columns) {
+    if (column.name() == "status") {
+      const auto bits = column.values<std::uint32_t>();
+      const std::uint32_t all = std::reduce(bits.begin(), bits.end(), 0U, std::bit_or());
+      column.resize(0);
+      column.push_back(all);
+    } else {
+      const auto counts = column.values<std::int64_t>();
+      const std::int64_t all = std::reduce(counts.begin(), counts.end());
+      column.resize(0);
+      column.push_back(all);
+    }
+  }
 }
 
 }  // namespace hitweave

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "core/schema.hpp"
@@ -7,7 +9,11 @@
 namespace hitweave {
 
 /// A batch's result as files hold it: each table starts with the keys of the rows above it.
-/// `event_keys` has a row for each event.
-Tables with_keys(const Tables& result, const std::vector<ResultSpec>& specs, const Table& event_keys);
+/// `event_keys` has a row for each event. A part of a stream numbers its rows in 64 bits, from `rows_before` on.
+Tables with_keys(const Tables& result, const std::vector<ResultSpec>& specs, const Table& event_keys,
+                 std::optional<std::int64_t> rows_before = {});
+
+/// Joins the `events` rows of the parts of a stream, which may be none: counts add up, and so do status bits.
+void sum_into_one_row(Table& events);
 
 }  // namespace hitweave

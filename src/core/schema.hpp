@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "hitweave/table.hpp"
+#include "hitweave/reconstructor.hpp"
 
 namespace hitweave {
 
@@ -27,6 +28,9 @@ struct ColumnSpec {
 
 /// A file without a header has these columns in this order.
 using Schema = std::vector<ColumnSpec>;
+
+/// Fills `picked` with the schema's columns among `given`, in its order. A missing one or a wrong type is an error.
+void pick_columns(const Schema& schema, std::span<const ColumnView> given, std::vector<ColumnView>& picked);
 
 /// How a result table hangs under an earlier one. In memory a count column divides its rows among the
 /// parent's; in files each row carries the parent's keys instead.

@@ -109,11 +109,15 @@ std::string missing_column(const std::vector<Binding>& bindings, const Schema& s
   return has_alternative ? "" : alternatives;
 }
 
-std::vector<Binding> bind_all_columns(const std::vector<std::string>& names, const Schema& schema,
+std::vector<Binding> bind_all_columns(const std::vector<std::string>& names, std::span<const Schema> schemas,
                                       std::string_view origin) {
-  std::vector<Binding> bindings = bind_columns(names, schema, origin);
-  const std::string missing = missing_column(bindings, schema);
-  if (missing.empty()) return bindings;
+  std::string missing;
+  for (const Schema& schema : schemas) {
+    std::vector<Binding> bindings = bind_columns(names, schema, origin);
+    const std::string lacked = missing_column(bindings, schema);
+    if (lacked.empty()) return bindings;
+    if (lacked != missing) missing += (missing.empty() ? "" : ", nor ") + lacked;
+  }
   constexpr std::size_t kMostShown = 40;
   const std::span some(names.data(), std::min(names.size(), kMostShown));
   throw InputError(fmt::format("{}: there is no column {}; the columns are {}", origin, missing, listed(some, shown)));

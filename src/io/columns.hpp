@@ -30,8 +30,8 @@ std::vector<Binding> bind_columns(const std::vector<std::string>& names, const S
 /// The name of a needed column that is not among the bindings, or an empty string.
 std::string missing_column(const std::vector<Binding>& bindings, const Schema& schema);
 
-/// As `bind_columns`, but a missing column is an error that lists those present.
-std::vector<Binding> bind_all_columns(const std::vector<std::string>& names, const Schema& schema,
+/// `bind_columns` for the first schema that lacks no column. If there is none, an error lists those present.
+std::vector<Binding> bind_all_columns(const std::vector<std::string>& names, std::span<const Schema> schemas,
                                       std::string_view origin);
 
 Table shape_of(const std::vector<Binding>& bindings);

@@ -31,7 +31,7 @@ std::optional<std::int64_t> to_integer(std::string_view field) {
 
 class CsvReader : public TableReader {
  public:
-  CsvReader(const Path& path, const Schema& schema) : lines_(path) {
+  CsvReader(const Path& path, std::span<const Schema> schemas) : lines_(path) {
     constexpr std::size_t kLinesToInspect = 200;
     std::size_t filled = 0;
     for (std::string_view line;
@@ -40,12 +40,15 @@ class CsvReader : public TableReader {
       head_.emplace_back(line);
       filled += is_filler(line) ? 0 : 1;
     }
-    dialect_ = detect_dialect(head_, schema, lines_.name());
+    for (const Schema& schema : schemas) {
+      dialect_ = detect_dialect(head_, schema, lines_.name());
+      if (fits(dialect_.names, schema)) break;
+    }
     next_in_head_ = dialect_.first_data_line;
     if (dialect_.n_fields == 0)
       throw InputError(fmt::format("{} is empty: it has no header and no rows", lines_.name()));
-    if (dialect_.names.empty()) name_by_position(schema);
-    if (!schema.empty()) bind(bind_all_columns(dialect_.names, schema, where_line(dialect_.header_line + 1)));
+    if (dialect_.names.empty()) name_by_position(schemas);
+    if (!schemas.front().empty()) bind(bind_all_columns(dialect_.names, schemas, where_line(dialect_.header_line + 1)));
   }
 
   [[nodiscard]] const Dialect& dialect() const { return dialect_; }
@@ -88,14 +91,22 @@ class CsvReader : public TableReader {
     throw InputError(fmt::format("{}: {}", where_line(line), cause));
   }
 
-  void name_by_position(const Schema& schema) {
+  [[nodiscard]] bool fits(const std::vector<std::string>& names, const Schema& schema) const {
+    return missing_column(bind_columns(names, schema, lines_.name()), schema).empty();
+  }
+
+  void name_by_position(std::span<const Schema> schemas) {
     has_header_ = false;
-    for (const ColumnSpec& spec : schema) {
-      const bool second_choice = spec.need == ColumnSpec::Need::alternative && &spec != schema.data() &&
-                                 (&spec - 1)->need == ColumnSpec::Need::alternative;
-      if (!second_choice && dialect_.names.size() < dialect_.n_fields) dialect_.names.push_back(spec.name);
-    }
-    if (schema.empty() || !missing_column(bind_columns(dialect_.names, schema, ""), schema).empty()) {
+    const auto names_columns = [&](const Schema& schema) {
+      dialect_.names.clear();
+      for (const ColumnSpec& spec : schema) {
+        const bool second_choice = spec.need == ColumnSpec::Need::alternative && &spec != schema.data() &&
+                                   (&spec - 1)->need == ColumnSpec::Need::alternative;
+        if (!second_choice && dialect_.names.size() < dialect_.n_fields) dialect_.names.push_back(spec.name);
+      }
+      return !schema.empty() && fits(dialect_.names, schema);
+    };
+    if (std::none_of(schemas.begin(), schemas.end(), names_columns)) {
       throw InputError(
           fmt::format("{} needs a header line that names its {} columns", lines_.name(), dialect_.n_fields));
     }
@@ -215,7 +226,8 @@ class CsvReader : public TableReader {
 };
 
 std::map<std::string, Type> infer_types(const Path& path) {
-  CsvReader reader(path, {});
+  const Schema every_column;
+  CsvReader reader(path, {&every_column, 1});
   reader.bind_all([](const std::string& /*name*/) { return Type::text; });
   Table piece = reader.shape();
   std::map<std::string, Type> types;
@@ -234,10 +246,10 @@ std::map<std::string, Type> infer_types(const Path& path) {
 
 }  // namespace
 
-std::unique_ptr<TableReader> open_csv(const Path& path, const Schema& schema,
+std::unique_ptr<TableReader> open_csv(const Path& path, std::span<const Schema> schemas,
                                       const std::map<std::string, Type>& known_types) {
-  auto reader = std::make_unique<CsvReader>(path, schema);
-  if (!schema.empty()) return reader;
+  auto reader = std::make_unique<CsvReader>(path, schemas);
+  if (!schemas.front().empty()) return reader;
   std::map<std::string, Type> types = known_types;
   reader->bind_all([&](const std::string& name) {
     if (!types.contains(name)) types.merge(infer_types(path));

@@ -7,10 +7,11 @@
 namespace hitweave::io {
 namespace {
 
-Schema with_event_column(Schema columns) {
-  columns.insert(columns.begin(),
-                 {"event", Type::int64, ColumnSpec::Need::required, {"event_id", "event_number", "evt"}});
-  return columns;
+std::vector<Schema> forms_of(Schema event_columns, const Schema& stream_columns) {
+  event_columns.insert(event_columns.begin(),
+                       {"event", Type::int64, ColumnSpec::Need::required, {"event_id", "event_number", "evt"}});
+  if (stream_columns.empty()) return {event_columns};
+  return {event_columns, stream_columns};
 }
 
 }  // namespace
@@ -41,8 +42,9 @@ bool SeenEvents::insert(std::int64_t number) {
   return true;
 }
 
-EventReader::EventReader(const Path& path, const Schema& hit_columns, std::size_t max_event_rows, EventRange range)
-    : reader_(open_table(path, "hits", with_event_column(hit_columns))),
+EventReader::EventReader(const Path& path, const Schema& hit_columns, std::size_t max_event_rows, EventRange range,
+                         const Schema& stream_columns)
+    : reader_(open_table_as_one_of(path, "hits", forms_of(hit_columns, stream_columns))),
       max_event_rows_(max_event_rows),
       range_(range),
       piece_(reader_->shape()) {}
@@ -82,16 +84,30 @@ void EventReader::take_event(EventBatch* batch) {
   batch->offsets.push_back(static_cast<std::uint32_t>(batch->hits.rows()));
 }
 
+void EventReader::take_stream_rows(EventBatch& batch, std::size_t max_hits) {
+  while (range_.first == 0 && range_.last > 0 && batch.hits.rows() < max_hits && has_row()) {
+    const std::size_t count = std::min(piece_.rows() - next_row_, max_hits - batch.hits.rows());
+    for (std::size_t i = 0; i < piece_.columns.size(); ++i)
+      batch.hits.columns[i].append(piece_.columns[i], next_row_, count);
+    next_row_ += count;
+  }
+  events_passed_ = 1;
+  batch.offsets.clear();
+  if (batch.hits.rows() > 0) batch.numbers.push_back<std::int64_t>(0);
+}
+
 bool EventReader::read(EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory) {
-  const std::span wanted = std::span(piece_.columns).subspan(1);
+  const std::span wanted = std::span(piece_.columns).subspan(is_stream() ? 0 : 1);
   if (!std::ranges::equal(wanted, batch.hits.columns, {}, &Column::name, &Column::name)) {
     batch.hits.columns.clear();
     for (const Column& column : wanted) batch.hits.columns.emplace_back(column.name(), column.type(), memory);
   }
   batch.hits.resize(0);
   batch.numbers.resize(0);
-  batch.offsets.resize(1);
-  while (batch.events() < max_events && batch.hits.rows() < max_hits && events_passed_ < range_.last && has_row()) {
+  batch.offsets.assign(1, 0);
+  if (is_stream()) take_stream_rows(batch, max_hits);
+  while (!is_stream() && batch.events() < max_events && batch.hits.rows() < max_hits && events_passed_ < range_.last &&
+         has_row()) {
     take_event(events_passed_ < range_.first ? nullptr : &batch);
   }
   return batch.events() > 0;

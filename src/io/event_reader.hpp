@@ -11,14 +11,16 @@
 
 namespace hitweave::io {
 
-/// Whole events, with their numbers.
+/// Whole events, with their numbers. A piece of a stream is a part of event 0.
 struct EventBatch {
   Column numbers{"event", Type::int64};
-  std::vector<std::uint32_t> offsets{0};
+  std::vector<std::uint32_t> offsets{0};  ///< empty for a stream
   Table hits;
   std::vector<ColumnView> views;
 
   [[nodiscard]] std::size_t events() const { return numbers.size(); }
+
+  [[nodiscard]] bool is_stream() const { return offsets.empty(); }
 
   /// Valid until this batch changes.
   Batch view();
@@ -45,7 +47,11 @@ class SeenEvents {
 /// Groups the rows of a hits table into events. An event's rows must stand together.
 class EventReader {
  public:
-  EventReader(const Path& path, const Schema& hit_columns, std::size_t max_event_rows, EventRange range = {});
+  /// A table that lacks the columns of events but has `stream_columns` is read as a stream.
+  EventReader(const Path& path, const Schema& hit_columns, std::size_t max_event_rows, EventRange range = {},
+              const Schema& stream_columns = {});
+
+  [[nodiscard]] bool is_stream() const { return piece_.columns.front().name() != "event"; }
 
   /// Refills `batch` with events until either limit is reached. False if none were left.
   bool read(EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory);
@@ -57,6 +63,7 @@ class EventReader {
  private:
   bool has_row();
   void take_event(EventBatch* batch);
+  void take_stream_rows(EventBatch& batch, std::size_t max_hits);
 
   std::unique_ptr<TableReader> reader_;
   std::size_t max_event_rows_;

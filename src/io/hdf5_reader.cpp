@@ -98,22 +98,23 @@ std::optional<Type> type_for(hid_t stored) {
 
 class Hdf5Reader : public TableReader {
  public:
-  Hdf5Reader(const Path& path, const std::string& table, const Schema& schema) : file_(path) {
+  Hdf5Reader(const Path& path, const std::string& table, std::span<const Schema> schemas) : file_(path) {
+    const bool reads_all = schemas.front().empty();
     const std::vector<std::string> tables = file_.tables();
     std::string name = std::find(tables.begin(), tables.end(), table) != tables.end() ? table : "/";
-    if (name == "/") add_sources(name, schema.empty());
+    if (name == "/") add_sources(name, reads_all);
     if (sources_.empty() && name == "/") {
       if (tables.size() != 1)
         throw InputError(fmt::format("{} has no table {}; it has {}", file_.name(), table, listed(tables, shown)));
       name = tables.front();
     }
-    if (sources_.empty()) add_sources(name, schema.empty());
+    if (sources_.empty()) add_sources(name, reads_all);
     origin_ = fmt::format("{}, table {}", file_.name(), shown(name));
 
     std::vector<std::string> names;
     for (const Source& source : sources_) names.push_back(source.name);
-    if (!schema.empty()) bindings_ = bind_all_columns(names, schema, origin_);
-    for (std::size_t i = 0; schema.empty() && i < sources_.size(); ++i)
+    if (!reads_all) bindings_ = bind_all_columns(names, schemas, origin_);
+    for (std::size_t i = 0; reads_all && i < sources_.size(); ++i)
       bindings_.push_back({{names[i], sources_[i].type}, i});
     shape_ = shape_of(bindings_);
     for (const Binding& binding : bindings_) {
@@ -264,9 +265,10 @@ bool is_hdf5(const Path& path) {
   return start == "\x89HDF" || path.extension() == ".h5" || path.extension() == ".hdf5";
 }
 
-std::unique_ptr<TableReader> open_hdf5_table(const Path& path, const std::string& table, const Schema& schema) {
+std::unique_ptr<TableReader> open_hdf5_table(const Path& path, const std::string& table,
+                                             std::span<const Schema> schemas) {
   const Hdf5Lock lock;
-  return std::make_unique<Hdf5Reader>(path, table, schema);
+  return std::make_unique<Hdf5Reader>(path, table, schemas);
 }
 
 std::vector<std::string> list_hdf5_tables(const Path& path) {

@@ -9,7 +9,8 @@ bool is_hdf5(const Path& path);
 
 /// A table is a group of one-dimensional datasets, or one dataset of records. If the file has no
 /// table of this name but only one table, that one is read.
-std::unique_ptr<TableReader> open_hdf5_table(const Path& path, const std::string& table, const Schema& schema);
+std::unique_ptr<TableReader> open_hdf5_table(const Path& path, const std::string& table,
+                                             std::span<const Schema> schemas);
 
 std::vector<std::string> list_hdf5_tables(const Path& path);
 std::string read_hdf5_run_record(const Path& path);

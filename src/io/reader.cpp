@@ -30,10 +30,15 @@ Path file_in_folder(const Path& folder, const std::string& table) {
 
 }  // namespace
 
-std::unique_ptr<TableReader> open_table(const Path& path, const std::string& table, const Schema& schema) {
+std::unique_ptr<TableReader> open_table_as_one_of(const Path& path, const std::string& table,
+                                                  std::span<const Schema> schemas) {
   const std::string record = read_run_record(path);
-  if (is_hdf5(path)) return open_hdf5_table(path, table, schema);
-  return open_csv(is_folder(path) ? file_in_folder(path, table) : path, schema, column_types(record, table));
+  if (is_hdf5(path)) return open_hdf5_table(path, table, schemas);
+  return open_csv(is_folder(path) ? file_in_folder(path, table) : path, schemas, column_types(record, table));
+}
+
+std::unique_ptr<TableReader> open_table(const Path& path, const std::string& table, const Schema& schema) {
+  return open_table_as_one_of(path, table, {&schema, 1});
 }
 
 Table read_table(const Path& path, const std::string& table, const Schema& schema) {

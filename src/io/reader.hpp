@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,10 @@ class TableReader {
 /// `path` is a CSV file (gzip too), an HDF5 file, or a folder with `table`.csv. An empty schema
 /// reads every column under its own name.
 std::unique_ptr<TableReader> open_table(const Path& path, const std::string& table, const Schema& schema);
+
+/// For a table that comes in several forms: reads it with the first schema that fits.
+std::unique_ptr<TableReader> open_table_as_one_of(const Path& path, const std::string& table,
+                                                  std::span<const Schema> schemas);
 
 /// The whole table at once.
 Table read_table(const Path& path, const std::string& table, const Schema& schema);

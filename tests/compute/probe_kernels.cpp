@@ -34,7 +34,7 @@ struct TeamProbe {
       data->packed_count[group] = packed;
       data->best_item[group] = best.item;
       data->best_value[group] = best.value[0];
-      team.atomic_add(data->teams_run, 1);
+      atomic_add(data->teams_run, 1);
     });
   }
 };

@@ -3,7 +3,6 @@
 #include <cstdint>
 
 #include "compute/check/fibers.hpp"
-#include "compute/cpu/team.hpp"
 #include "compute/simt_team.hpp"
 #include "compute/stream.hpp"
 
@@ -41,11 +40,6 @@ struct FiberGroup {
   [[nodiscard]] Word broadcast(Word word, int owner) const {
     return __builtin_bit_cast(Word, fibers->exchange(own_rank, __builtin_bit_cast(std::uint32_t, word))[owner]);
   }
-
-  // Fibers give way only at barriers.
-  static constexpr auto atomic_add = CpuTeam::atomic_add;
-  static constexpr auto atomic_or = CpuTeam::atomic_or;
-  static constexpr auto atomic_min = CpuTeam::atomic_min;
 };
 
 template <class Kernel>

@@ -1,5 +1,6 @@
 #include "compute/cpu/host_device.hpp"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -12,7 +13,8 @@
 namespace hitweave::compute {
 namespace {
 
-constexpr std::align_val_t kAlignment{256};
+constexpr std::size_t kAlignment = 256;
+constexpr std::size_t kHugePage = 2 << 20;
 
 std::string processor_name() {
   std::ifstream info("/proc/cpuinfo");
@@ -60,8 +62,14 @@ void HostStream::copy(void* to, const void* from, std::size_t bytes) {
 }
 
 DeviceMemory HostDevice::allocate(std::size_t bytes) {
-  return {static_cast<std::byte*>(operator new(bytes, kAlignment)),
-          [](std::byte* memory) { operator delete(memory, kAlignment); }};
+  // Kernels hop about in large blocks, where small pages cost a tenth of the time.
+  const bool is_large = bytes >= 16 * kHugePage;
+  const std::align_val_t alignment{is_large ? kHugePage : kAlignment};
+  void* memory = operator new(bytes, alignment);
+#if defined(MADV_HUGEPAGE)
+  if (is_large) madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+  return {static_cast<std::byte*>(memory), [alignment](std::byte* own) { operator delete(own, alignment); }};
 }
 
 const Driver kCpuDriver{list_instruction_sets, [](const DeviceInfo& info) -> std::unique_ptr<Device> {

@@ -145,6 +145,10 @@ HITWEAVE_FN float largest(Floats values) { return registers::largest(values.batc
 HITWEAVE_FN float lane_of(Floats values, int lane) {
   return registers::first(registers::permute(values.batch, IntBatch(lane)));
 }
+HITWEAVE_FN int lane_of(Ints values, int lane) {
+  return registers::first(registers::as_ints(registers::permute(registers::as_floats(values.batch), IntBatch(lane))));
+}
+HITWEAVE_FN unsigned lane_bits(Mask mask) { return registers::bits(mask.batch); }
 HITWEAVE_FN int count_true(Mask mask) { return __builtin_popcount(registers::bits(mask.batch)); }
 
 /// Stores the kept lanes side by side. It overwrites a whole register's worth.

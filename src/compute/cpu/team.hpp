@@ -88,16 +88,6 @@ struct CpuTeam {
     }
     return best;
   }
-
-  // One thread runs all teams of a slice, so plain arithmetic is atomic.
-  HITWEAVE_FN static int atomic_add(int& total, int term) {
-    total += term;
-    return total - term;
-  }
-  HITWEAVE_FN static void atomic_or(std::uint32_t& bits, std::uint32_t more) { bits |= more; }
-  HITWEAVE_FN static void atomic_min(std::uint32_t& least, std::uint32_t value) {
-    least = value < least ? value : least;
-  }
 };
 
 }  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE

@@ -11,6 +11,9 @@ namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 inline constexpr int kTeamsPerBlock = 2;
 inline constexpr int kLaneBlockSize = 64;
 
+// The limit of a launch is often far above its count, and even idle blocks take time to start.
+inline constexpr int kMostLaneBlocks = 4096;
+
 // Teams wait on short chains of dependent steps, so many resident warps beat many registers.
 #if defined(HITWEAVE_TARGET_HIP)
 #define HITWEAVE_TEAM_BOUNDS __launch_bounds__(64 * kTeamsPerBlock)
@@ -27,8 +30,8 @@ __global__ void HITWEAVE_TEAM_BOUNDS run_teams(const Kernel kernel, int groups) 
 
 template <class Kernel>
 __global__ void __launch_bounds__(kLaneBlockSize) run_lanes(const Kernel kernel, const int* count) {
-  const int item = static_cast<int>(blockIdx.x * kLaneBlockSize + threadIdx.x);
-  if (item < *count) kernel(item, true);
+  const int first = static_cast<int>(blockIdx.x * kLaneBlockSize + threadIdx.x);
+  for (int item = first; item < *count; item += static_cast<int>(gridDim.x * kLaneBlockSize)) kernel(item, true);
 }
 
 template <class Kernel>
@@ -42,7 +45,7 @@ void start_teams(compute::Stream& stream, const Kernel& kernel, int groups) {
 template <class Kernel>
 void start_lanes(compute::Stream& stream, const Kernel& kernel, const int* count, int limit) {
   const GpuQueue& queue = *static_cast<GpuQueue*>(stream.native());
-  const int blocks = (limit + kLaneBlockSize - 1) / kLaneBlockSize;
+  const int blocks = limit < kMostLaneBlocks * kLaneBlockSize ? (limit - 1) / kLaneBlockSize + 1 : kMostLaneBlocks;
   run_lanes<<<blocks, kLaneBlockSize, 0, queue.stream>>>(kernel, count);
   require(HITWEAVE_GPU(GetLastError)(), Kernel::kName);
 }

@@ -70,10 +70,6 @@ struct Warp {
     return fold(word, [](auto a, auto b) { return a < b ? a : b; });
   }
 #endif
-
-  HITWEAVE_FN static int atomic_add(int& total, int term) { return atomicAdd(&total, term); }
-  HITWEAVE_FN static void atomic_or(std::uint32_t& bits, std::uint32_t more) { atomicOr(&bits, more); }
-  HITWEAVE_FN static void atomic_min(std::uint32_t& least, std::uint32_t value) { atomicMin(&least, value); }
 };
 
 }  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE

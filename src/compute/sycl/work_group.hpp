@@ -47,16 +47,6 @@ struct WorkGroup {
     all = count_bits(votes);
     return count_bits(votes & ((1U << rank()) - 1));
   }
-
-  template <class Word>
-  using Atomic = sycl::atomic_ref<Word, sycl::memory_order::relaxed, sycl::memory_scope::device>;
-  HITWEAVE_FN static int atomic_add(int& total, int term) { return Atomic<int>(total).fetch_add(term); }
-  HITWEAVE_FN static void atomic_or(std::uint32_t& bits, std::uint32_t more) {
-    Atomic<std::uint32_t>(bits).fetch_or(more);
-  }
-  HITWEAVE_FN static void atomic_min(std::uint32_t& least, std::uint32_t value) {
-    Atomic<std::uint32_t>(least).fetch_min(value);
-  }
 };
 
 }  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE

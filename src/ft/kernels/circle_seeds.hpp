@@ -38,8 +38,8 @@ struct CircleSeeds {
     };
     const int n = event.counts.candidates;
     team.for_each(n, [&](int i) {
-      team.atomic_min(best_match(i, kFt12), standing(candidates[i], i));
-      team.atomic_min(best_match(i, kFt56), standing(candidates[i], i));
+      atomic_min(best_match(i, kFt12), standing(candidates[i], i));
+      atomic_min(best_match(i, kFt56), standing(candidates[i], i));
     });
     for (int i = 0; i < n; ++i) {
       const Candidate& candidate = candidates[i];

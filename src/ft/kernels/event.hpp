@@ -64,7 +64,7 @@ struct Event {
   /// The event has outgrown its room. It goes on through the stages and reports no tracks.
   template <class Team>
   HITWEAVE_FN void give_up(const Team& team) const {
-    team.once([&] { team.atomic_or(work.events.status[index], status::kTooComplex); });
+    team.once([&] { atomic_or(work.events.status[index], status::kTooComplex); });
   }
 };
 

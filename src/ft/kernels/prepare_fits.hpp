@@ -46,7 +46,7 @@ struct PrepareFits {
     const int fits = static_cast<int>(team.sum(n, [&](int i) { return is_viable(candidates[i]); }));
     team.once([&] {
       event.counts.fits = fits;
-      event.counts.first_fit = team.atomic_add(*work.n_fits, fits);
+      event.counts.first_fit = atomic_add(*work.n_fits, fits);
     });
     for (int i = 0, next = event.counts.first_fit; i < n; ++i) {
       if (is_viable(candidates[i])) prepare(team, event, candidates[i], FitSlot(work, next++));

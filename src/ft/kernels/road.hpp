@@ -103,7 +103,7 @@ class Road {
       const bool on_line = abs(miss(i, at)) < tolerance_;
       const int link = 2 * memory_.hit[i] + ((at - memory_.v[i]) * layers_.gain[layer] > 0.0F ? 1 : 0);
       const float weight = memory_.weight[i];
-      team.atomic_min(memory_.links[layer], static_cast<std::uint32_t>(link) | (on_line ? 0U : ~0U));
+      atomic_min(memory_.links[layer], static_cast<std::uint32_t>(link) | (on_line ? 0U : ~0U));
       memory_.weight[i] = min(weight, on_line ? kClaimed : 1.0F);
       return static_cast<int>(on_line) & static_cast<int>(weight > kClaimed);
     });

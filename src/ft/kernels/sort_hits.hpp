@@ -67,7 +67,7 @@ struct SortHits {
     const auto keep_least = [&](auto key) {
       team.for_each(straws, [&](int i) { least[i] = kNone; });
       team.for_each(rows, [&](int row) {
-        if (entries[row] >= 0) team.atomic_min(least[place_of(shared, entries[row])], key(row));
+        if (entries[row] >= 0) atomic_min(least[place_of(shared, entries[row])], key(row));
       });
       team.for_each(rows, [&](int row) {
         if (entries[row] >= 0 && least[place_of(shared, entries[row])] != key(row)) entries[row] = kBadValue;
@@ -88,7 +88,7 @@ struct SortHits {
     team.for_each(words, [&](int word) { shared.lit[word] = 0; });
     const int usable = static_cast<int>(team.sum(rows, [&](int row) {
       const int entry = entries[row] = entry_or_reason(offset + row);
-      if (entry >= 0) team.atomic_or(shared.lit[rank_of(entry) >> 5], 1U << (entry & 31));
+      if (entry >= 0) atomic_or(shared.lit[rank_of(entry) >> 5], 1U << (entry & 31));
       return entry >= 0 ? 1 : 0;
     }));
     const int straws = team.scan(

@@ -1,0 +1,57 @@
+#include "api/hit_stream.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/keys.hpp"
+
+namespace hitweave {
+
+std::span<const compute::Portion> HitStream::cut(std::span<const ColumnView> hits, bool ends) {
+  columns_.clear();
+  if (!hits.empty() || !ends) pick_columns(spec_.hits, hits, columns_);
+  for (const ColumnView& column : columns_) {
+    if (column.size == columns_.front().size) continue;
+    throw InputError(fmt::format("column {} has {} rows, but {} has {}", column.name, column.size,
+                                 columns_.front().name, columns_.front().size));
+  }
+  return timeline_.cut(columns_, ends, executor_.stream_sizes(columns_.empty() ? 0 : columns_.front().size));
+}
+
+const Tables& HitStream::run(std::span<const ColumnView> hits, bool ends) {
+  try {
+    Tables& result = executor_.run(cut(hits, ends));
+    sum_into_one_row(result.tables.front());
+    for (std::int64_t& group : result.tables.at(1)[spec_.group_column].values<std::int64_t>()) {
+      groups_ = std::max<std::int64_t>(groups_ + group, 1);
+      group = groups_ - 1;
+    }
+    if (ends) {
+      restart();
+    } else {
+      timeline_.advance();
+    }
+    return result;
+  } catch (...) {
+    restart();
+    throw;
+  }
+}
+
+const Tables& HitStream::run_whole(std::span<const ColumnView> hits) {
+  restart();
+  return run(hits, true);
+}
+
+std::span<const compute::Portion> HitStream::cut_whole(std::span<const ColumnView> hits) {
+  restart();
+  return cut(hits, true);
+}
+
+void HitStream::restart() {
+  timeline_.restart();
+  groups_ = 0;
+}
+
+}  // namespace hitweave

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "compute/executor.hpp"
+#include "compute/timeline.hpp"
+#include "core/detector.hpp"
+
+namespace hitweave {
+
+/// A stream of hits on its way through an executor: `Reconstructor::push` and `finish`.
+class HitStream {
+ public:
+  HitStream(const StreamSpec& spec, compute::Executor& executor, const compute::StreamRules& rules, Memory memory)
+      : spec_(spec), executor_(executor), timeline_(rules, std::move(memory)) {}
+
+  const Tables& push(std::span<const ColumnView> hits) { return run(hits, false); }
+  const Tables& finish() { return run({}, true); }
+
+  /// A stream from its first hit to its last.
+  const Tables& run_whole(std::span<const ColumnView> hits);
+  std::span<const compute::Portion> cut_whole(std::span<const ColumnView> hits);
+
+ private:
+  std::span<const compute::Portion> cut(std::span<const ColumnView> hits, bool ends);
+  const Tables& run(std::span<const ColumnView> hits, bool ends);
+  void restart();
+
+  const StreamSpec& spec_;
+  compute::Executor& executor_;
+  compute::Timeline timeline_;
+  std::vector<ColumnView> columns_;
+  std::int64_t groups_ = 0;
+};
+
+}  // namespace hitweave

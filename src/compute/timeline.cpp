@@ -1,0 +1,184 @@
+#include "compute/timeline.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+namespace hitweave::compute {
+namespace {
+
+constexpr double kLatestClock = -2 * kEarliestClock;
+constexpr std::size_t kTile = kTileRows;
+constexpr std::size_t kAhead = kTilesAhead;
+
+std::size_t tiles_in(std::size_t rows) { return (rows + kTile - 1) / kTile; }
+
+/// The last value from `low` to `high` that passes, for a test that passes up to some point; `low` if none does.
+template <class Test>
+std::size_t last_passing(std::size_t low, std::size_t high, Test passes) {
+  while (low < high) {
+    const std::size_t middle = high - (high - low) / 2;
+    if (passes(middle)) {
+      low = middle;
+    } else {
+      high = middle - 1;
+    }
+  }
+  return low;
+}
+
+}  // namespace
+
+double Timeline::time_of(std::size_t row) const {
+  if (row >= piece_first_row_)
+    return static_cast<const double*>(piece_[rules_.time_column].data)[row - piece_first_row_];
+  return static_cast<const double*>(kept_.columns[rules_.time_column].data())[row - first_tile_ * kTile];
+}
+
+/// The median of a tile's last times moves the clock, so that a few wild time stamps do not.
+void Timeline::read_clocks() {
+  for (std::size_t tile = first_tile_ + clocks_.size() - 1; tile < rows_ / kTile; ++tile) {
+    std::array<double, 8> times{};
+    times.fill(kLatestClock);
+    std::size_t count = 0;
+    for (std::size_t row = (tile + 1) * kTile; row > tile * kTile && count < times.size();) {
+      const double time = time_of(--row);
+      if (std::abs(time) <= kLongestTimeNs) times[count++] = time;
+    }
+    std::sort(times.begin(), times.end());
+    clocks_.push_back(count == 0 ? clocks_.back() : std::max(clocks_.back(), times[(count - 1) / 2]));
+  }
+  if (ends_) clocks_.resize(clocks_.size() + kAhead + 1, kLatestClock);
+}
+
+std::size_t Timeline::first_after(double time) const {
+  return first_tile_ + (std::upper_bound(clocks_.begin(), clocks_.end(), time) - clocks_.begin());
+}
+
+// Both ends widen twice: to the bunches with a hit within reach, and then to the overlap of those bunches.
+std::size_t Timeline::first_needed(std::size_t first_own) const {
+  const auto bunch_from = [&](double time, std::size_t spare) {
+    const std::size_t tile = std::max(first_after(time - rules_.window_ns - 1), first_tile_ + kAhead + spare);
+    return (tile - kAhead - spare) / rules_.bunch_tiles * rules_.bunch_tiles;
+  };
+  const std::size_t first = bunch_from(clock(first_own) - rules_.reach_ns, 0);
+  // Whether a hit is late depends on the tile before its own.
+  return std::min(bunch_from(clock(first) - rules_.window_ns - rules_.overlap_ns, 1), first);
+}
+
+std::optional<std::size_t> Timeline::last_needed(std::size_t last_own) const {
+  const auto bunch_to = [&](double time) -> std::optional<std::size_t> {
+    const std::size_t bunches = (first_after(time + rules_.window_ns) + rules_.bunch_tiles - 1) / rules_.bunch_tiles;
+    const std::size_t tile = bunches * rules_.bunch_tiles;
+    if (ends_) return std::min(tile, tiles_in(rows_));
+    return tile + kAhead <= first_tile_ + clocks_.size() ? std::optional(tile) : std::nullopt;
+  };
+  const std::optional<std::size_t> last = bunch_to(clock(last_own) + rules_.reach_ns);
+  return last ? bunch_to(clock(*last - 1 + kAhead) + rules_.window_ns + rules_.overlap_ns) : std::nullopt;
+}
+
+/// `next_own_` if no portion is ready.
+std::size_t Timeline::end_of_next_portion(Sizes sizes) const {
+  const std::size_t first = first_needed(next_own_);
+  const std::size_t known = ends_ ? tiles_in(rows_) : rows_ / kTile;
+  const std::size_t margin = next_own_ - first;
+  std::size_t wanted = std::min(next_own_ + std::max(tiles_in(sizes.wanted_hits), margin), known);
+  if (first * kTile < piece_first_row_ && known > wanted + 4 * margin) {
+    // This one is copied, so it ends as soon as the next can do without the kept hits.
+    wanted = 1 + last_passing(next_own_, wanted - 1,
+                              [&](std::size_t own) { return first_needed(own) * kTile < piece_first_row_; });
+  }
+  const std::size_t last_own = last_passing(next_own_, wanted, [&](std::size_t own) {
+    const std::optional<std::size_t> last = last_needed(own);
+    return last && (*last - first) * kTile <= sizes.most_hits;
+  });
+  if (last_own == next_own_ && (known - first) * kTile > sizes.most_hits && next_own_ < known) {
+    throw InputError(fmt::format(
+        "over {} hits of the stream, from hit {} on, have to be held at once. Do the times advance, and are "
+        "they in ns? If so, the memory cap is too low.",
+        sizes.most_hits, first * kTile));
+  }
+  // A portion that is nearly all overlap waits for more hits.
+  const bool is_cramped = last_own < wanted && last_needed(last_own + 1);
+  return ends_ || is_cramped || last_own - next_own_ >= margin / 2 ? last_own : next_own_;
+}
+
+void Timeline::add_portion(std::size_t last_own) {
+  const std::size_t first = first_needed(next_own_);
+  const std::size_t last_row = std::min(last_needed(last_own).value_or(0) * kTile, rows_);
+  const auto own_from = [&](double time) {
+    const std::size_t tile = first_after(std::nextafter(time, 2 * kEarliestClock));
+    return static_cast<int>(std::clamp(tile, next_own_, last_own) - first);
+  };
+  const bool is_last = ends_ && last_own == tiles_in(rows_);
+  const Stretch stretch{static_cast<std::int64_t>(first * kTile),
+                        own_from(rules_.from_ns),
+                        own_from(rules_.to_ns),
+                        std::max(clock(next_own_), rules_.from_ns),
+                        is_last ? rules_.to_ns : std::min(clock(last_own), rules_.to_ns),
+                        &clocks_[first - first_tile_]};
+  next_own_ = last_own;
+  if (stretch.from_ns >= stretch.to_ns && stretch.first_own_tile == stretch.last_own_tile) return;
+  const bool in_piece = first * kTile >= piece_first_row_;
+  if (!in_piece) keep_up_to(last_row);
+  portions_.push_back({in_piece ? piece_ : kept_views_,
+                       first * kTile - (in_piece ? piece_first_row_ : first_tile_ * kTile),
+                       last_row - first * kTile,
+                       {},
+                       stretch});
+}
+
+void Timeline::keep_up_to(std::size_t row) {
+  const std::size_t held = kept_.rows();
+  const std::size_t next = first_tile_ * kTile + held;
+  for (std::size_t i = 0; i < kept_.columns.size() && row > next; ++i) {
+    Column& column = kept_.columns[i];
+    const std::size_t width = size_of(column.type());
+    column.resize(held + row - next);
+    std::memcpy(static_cast<std::byte*>(column.data()) + held * width,
+                static_cast<const std::byte*>(piece_[i].data) + (next - piece_first_row_) * width,
+                (row - next) * width);
+  }
+  for (std::size_t i = 0; i < kept_.columns.size(); ++i) kept_views_[i] = ColumnView(kept_.columns[i]);
+}
+
+std::span<const Portion> Timeline::cut(std::span<const ColumnView> piece, bool ends, Sizes sizes) {
+  if (kept_.columns.empty()) {
+    for (const ColumnView& column : piece) kept_.columns.emplace_back(std::string(column.name), column.type, memory_);
+    kept_views_ = std::vector<ColumnView>(piece.begin(), piece.end());
+  }
+  piece_ = piece;
+  piece_first_row_ = rows_;
+  rows_ += piece.empty() ? 0 : piece.front().size;
+  ends_ = ends;
+  read_clocks();
+  portions_.clear();
+  for (std::size_t last = end_of_next_portion(sizes); last > next_own_; last = end_of_next_portion(sizes))
+    add_portion(last);
+  return portions_;
+}
+
+void Timeline::advance() {
+  const std::size_t first = first_needed(next_own_);
+  const std::size_t dropped = std::min((first - first_tile_) * kTile, kept_.rows());
+  for (Column& column : kept_.columns) {
+    const std::size_t width = size_of(column.type());
+    auto* bytes = static_cast<std::byte*>(column.data());
+    if (dropped > 0) std::memmove(bytes, bytes + dropped * width, (column.size() - dropped) * width);
+    column.resize(column.size() - dropped);
+  }
+  clocks_.erase(clocks_.begin(), clocks_.begin() + static_cast<std::ptrdiff_t>(first - first_tile_));
+  first_tile_ = first;
+  keep_up_to(rows_);
+}
+
+void Timeline::restart() {
+  first_tile_ = next_own_ = rows_ = 0;
+  clocks_.assign(1, kEarliestClock);
+  kept_.resize(0);
+}
+
+}  // namespace hitweave::compute

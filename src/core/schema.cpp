@@ -1,0 +1,37 @@
+#include "core/schema.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace hitweave {
+
+void pick_columns(const Schema& schema, std::span<const ColumnView> given, std::vector<ColumnView>& picked) {
+  const auto refuse_without = [&](const ColumnSpec& spec) {
+    throw InputError(fmt::format("the batch has no column {}; it has {}", spec.name, listed(given, &ColumnView::name)));
+  };
+  picked.clear();
+  bool has_alternative = false;
+  const ColumnSpec* missing = nullptr;
+  for (const ColumnSpec& spec : schema) {
+    const bool is_alternative = spec.need == ColumnSpec::Need::alternative;
+    if (is_alternative && has_alternative) continue;
+    const auto view =
+        std::find_if(given.begin(), given.end(), [&](const ColumnView& own) { return own.name == spec.name; });
+    if (view == given.end()) {
+      if (spec.need == ColumnSpec::Need::required) refuse_without(spec);
+      if (is_alternative && missing == nullptr) missing = &spec;
+      continue;
+    }
+    if (view->type != spec.type) {
+      throw InputError(fmt::format("column {} must be {}, not {}", spec.name, name_of(spec.type), name_of(view->type)));
+    }
+    has_alternative = has_alternative || is_alternative;
+    picked.push_back(*view);
+  }
+  if (missing != nullptr && !has_alternative) refuse_without(*missing);
+}
+
+}  // namespace hitweave
