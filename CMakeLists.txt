@@ -48,8 +48,8 @@ target_compile_options(hitweave_base INTERFACE
   "$<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise;-Wno-overriding-option>"
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>")
 
-set(detectors ft)
-set(source_folders api core io math quality compute compute/cpu compute/check ${detectors})
+set(detectors ft stt)
+set(source_folders api core io math quality straws compute compute/cpu compute/check ${detectors})
 list(TRANSFORM source_folders REPLACE "(.+)" "src/\\1/*.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB host_sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER host_sources EXCLUDE REGEX "/pipeline\\.cpp$")

@@ -7,12 +7,14 @@
 #include "core/text.hpp"
 #include "ft/detector.hpp"
 #include "io/reader.hpp"
+#include "stt/detector.hpp"
 
 namespace hitweave {
 
 const std::vector<const Detector*>& all_detectors() {
   static const std::vector<const Detector*> detectors{
       &ft::detector(),
+      &stt::detector(),
   };
   return detectors;
 }

@@ -7,6 +7,7 @@
 #include "ft/field.hpp"
 #include "ft/geometry.hpp"
 #include "ft/response.hpp"
+#include "math/units.hpp"
 
 namespace hitweave::ft {
 namespace {
@@ -93,15 +94,15 @@ class ModelBuilder {
   }
 
   [[nodiscard]] double kick(double from, double to) const {
-    return kGevPerTeslaCm * integrate(from, to, std::cref(field_));
+    return math::kGevPerTeslaCm * integrate(from, to, std::cref(field_));
   }
 
   [[nodiscard]] Step step(double from, double to) const {
     if (from == to) return {};
     const double kick_in =
-        kGevPerTeslaCm * integrate(from, to, [&](double z) { return field_(z) * (to - z) / (to - from); });
+        math::kGevPerTeslaCm * integrate(from, to, [&](double z) { return field_(z) * (to - z) / (to - from); });
     return {narrow(to - from), narrow(kick_in), narrow(kick(from, to) - kick_in),
-            narrow(kGevPerTeslaCm * (field_(to) - field_(from)))};
+            narrow(math::kGevPerTeslaCm * (field_(to) - field_(from)))};
   }
 
   [[nodiscard]] Station station_at(int index) const {
@@ -183,7 +184,7 @@ class ModelBuilder {
     const double to = centre_of(kFt56);
     const double total = kick(from, to);
     model.has_field = total != 0;
-    const double moment = kGevPerTeslaCm * integrate(from, to, [&](double z) { return z * field_(z); });
+    const double moment = math::kGevPerTeslaCm * integrate(from, to, [&](double z) { return z * field_(z); });
     model.z_bend = narrow(model.has_field ? std::clamp(moment / total, from, to) : centre_of(kFt34));
     // A dipole this weak deflects a track by little more than it scatters.
     constexpr double kWeakKick = 0.01;
@@ -197,10 +198,11 @@ class ModelBuilder {
     for (int slot = 0; slot < kLayers; ++slot) {
       for (const Wire& wire : by_slot[slot]->wires) {
         constants.entry_of_id.resize(std::max<std::size_t>(constants.entry_of_id.size(), wire.id + 1), kUnknownStraw);
-        constants.entry_of_id[wire.id] =
-            response_.masked.contains(wire.id) ? kMaskedStraw : slot << 16 | static_cast<int>(constants.straws.size());
+        constants.entry_of_id[wire.id] = response_.channels.masked.contains(wire.id)
+                                             ? kMaskedStraw
+                                             : slot << 16 | static_cast<int>(constants.straws.size());
         constants.straws.push_back({narrow(wire.u), y_span_of(wire)});
-        constants.time_offsets.push_back(narrow(response_.time_offset(wire.id)));
+        constants.time_offsets.push_back(narrow(response_.channels.time_offset(wire.id)));
       }
       constants.model.first_straw[slot + 1] = static_cast<int>(constants.straws.size());
     }

@@ -5,21 +5,18 @@
 #include "ft/geometry.hpp"
 #include "ft/settings.hpp"
 #include "ft/simulate.hpp"
+#include "straws/tables.hpp"
 
 namespace hitweave::ft {
 
 const Detector& detector() {
-  using Need = ColumnSpec::Need;
   static const Detector forward_tracker{
       .name = "ft",
       .title = "PANDA Forward Tracker",
       .settings = reconstruction_settings(),
       .simulation_settings = simulation_settings(),
       .files = file_schemas(),
-      .hits =
-          {straw_column(Need::required, true),
-           {"radius_cm", Type::float32, Need::alternative, {"isochrone_cm", "fisochrone_cm", "drift_radius_cm"}, true},
-           {"drift_time_ns", Type::float32, Need::alternative, {}, true}},
+      .hits = straws::event_columns(),
       .max_event_rows = 1 << 20,
       .result = result_tables(),
       .set_aside =

@@ -6,9 +6,9 @@
 #include <set>
 
 #include "ft/geometry.hpp"
-#include "ft/settings.hpp"
 #include "quality/matching.hpp"
 #include "quality/statistics.hpp"
+#include "straws/tables.hpp"
 
 namespace hitweave::ft {
 namespace {
@@ -76,7 +76,7 @@ std::map<std::string, Schema> truth_schemas() {
     particles.push_back({name, Type::int64});
   for (const char* name : {"px_gev", "py_gev", "pz_gev"}) particles.push_back({name, Type::float64});
   for (const char* name : kStateNames) particles.push_back({name, Type::float64, ColumnSpec::Need::optional});
-  const ColumnSpec straw = straw_column(ColumnSpec::Need::required, true);
+  const ColumnSpec straw = straws::straw_column(ColumnSpec::Need::required, true);
   const ColumnSpec radius{"radius_cm", Type::float32, ColumnSpec::Need::optional, {}, true};
   return {{"hits", {{"event", Type::int64}, straw, radius, {"particle", Type::int64}}}, {"particles", particles}};
 }

@@ -5,8 +5,6 @@
 
 namespace hitweave::ft {
 
-inline constexpr double kGevPerTeslaCm = 0.00299792458;
-
 /// The dipole's By(z), in tesla, as the conditions give it. It is 0 beyond the ends of a table.
 math::Curve load_field(const Conditions& conditions);
 

@@ -10,6 +10,7 @@
 #include "core/conditions.hpp"
 #include "ft/panda_layers.hpp"
 #include "math/elementary.hpp"
+#include "straws/tables.hpp"
 
 namespace hitweave::ft {
 namespace {
@@ -19,7 +20,7 @@ double cosine_of(double tilt) { return 1 / std::sqrt(1 + tilt * tilt); }
 class GeometryBuilder {
  public:
   /// Ids run over the full straws before the beam hole, the upper and then the lower short straws
-  /// beside it, and the remaining full straws.
+  /// beside it, and the remaining full listed.
   void add_layer(const Row& row) {
     const double degrees = row.number("stereo_deg");
     if (std::abs(degrees) > 60) row.fail("stereo_deg must be within 60 of 0");
@@ -30,7 +31,7 @@ class GeometryBuilder {
     const double first_x = row.number("x_col0_cm");
     const double pitch = row.number("dx_per_col_cm");
     if (pitch == 0) row.fail("dx_per_col_cm must not be 0");
-    int id = row.integer("first_tube_id", 0, kMaxStrawId);
+    int id = row.integer("first_tube_id", 0, straws::kMaxStrawId);
     const auto add_columns = [&](int first, int last, double y, double half_length) {
       for (int column = first; column < last; ++column)
         add_wire(row, layer, id++, first_x + column * pitch, y, half_length);
@@ -48,7 +49,7 @@ class GeometryBuilder {
     if (!(std::abs(row.number("dir_x")) < 2 * std::abs(row.number("dir_y")))) row.fail("the wire is far from vertical");
     Layer& layer = layer_of(row, row.number("dir_x") / row.number("dir_y"));
     const double y = row.number("y_cm");
-    add_wire(row, layer, row.integer("straw", 0, kMaxStrawId), row.number("x_cm") - y * layer.tilt, y,
+    add_wire(row, layer, row.integer("straw", 0, straws::kMaxStrawId), row.number("x_cm") - y * layer.tilt, y,
              row.number("half_length_cm"));
   }
 
@@ -98,7 +99,7 @@ class GeometryBuilder {
 
   void add_wire(const Row& row, Layer& layer, int id, double u, double y, double half_length) {
     if (half_length <= 0) row.fail("a straw's length must be positive");
-    if (id > kMaxStrawId) row.fail(fmt::format("straw ids must not exceed {}", kMaxStrawId));
+    if (id > straws::kMaxStrawId) row.fail(fmt::format("straw ids must not exceed {}", straws::kMaxStrawId));
     if (!ids_.insert(id).second) row.fail(fmt::format("straw {} is there twice", id));
     if (ids_.size() > kMaxStraws) row.fail(fmt::format("the limit is {} straws", kMaxStraws));
     layer.wires.push_back({id, u, y, half_length * cosine_of(layer.tilt)});
@@ -131,15 +132,15 @@ Geometry load_geometry(const Conditions& conditions) {
 Table geometry_table(const Conditions& conditions, bool per_channel) {
   const Geometry geometry = load_geometry(conditions);
   if (!per_channel) return source_table(conditions);
-  std::vector<std::pair<const Wire*, int>> straws;
+  std::vector<std::pair<const Wire*, int>> listed;
   for (int i = 0; i < kLayers; ++i) {
-    for (const Wire& wire : geometry[i].wires) straws.emplace_back(&wire, i);
+    for (const Wire& wire : geometry[i].wires) listed.emplace_back(&wire, i);
   }
-  std::sort(straws.begin(), straws.end(), [](const auto& a, const auto& b) { return a.first->id < b.first->id; });
+  std::sort(listed.begin(), listed.end(), [](const auto& a, const auto& b) { return a.first->id < b.first->id; });
   Table table{"geometry", {{"straw", Type::int32}, {"layer_id", Type::int32}}};
   for (const char* name : {"x_cm", "y_cm", "z_cm", "dir_x", "dir_y", "half_length_cm"})
     table.columns.emplace_back(name, Type::float64);
-  for (const auto& [wire, index] : straws) {
+  for (const auto& [wire, index] : listed) {
     const Layer& layer = geometry[index];
     const double cosine = cosine_of(layer.tilt);
     table["straw"].push_back(wire->id);

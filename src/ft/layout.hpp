@@ -27,7 +27,6 @@ inline constexpr int kStereo = 1;
 inline constexpr unsigned long long kSlotsInStation = 0x76FEDC5432BA9810;
 
 inline constexpr int kMaxStraws = 32768;
-inline constexpr int kMaxStrawId = 1 << 20;
 inline constexpr int kMaxEventHits = 16384;  // usable ones: a link must fit 15 bits
 inline constexpr int kMaxEventRows = 65535;  // with those that are set aside
 

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <map>
-#include <set>
-
 #include "ft/geometry.hpp"
 #include "math/curve.hpp"
+#include "straws/tables.hpp"
 
 namespace hitweave::ft {
 
@@ -13,10 +11,7 @@ struct Response {
   double straw_radius;
   math::Curve sigma_of_radius;  // cm
   math::Curve radius_of_time;
-  std::map<int, double> time_offsets;
-  std::set<int> masked;
-
-  [[nodiscard]] double time_offset(int straw) const;
+  straws::Channels channels;
 };
 
 Response load_response(const Conditions& conditions, const Geometry& geometry);

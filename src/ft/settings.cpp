@@ -1,6 +1,7 @@
 #include "ft/settings.hpp"
 
 #include "ft/layout.hpp"
+#include "straws/tables.hpp"
 
 namespace hitweave::ft {
 
@@ -57,16 +58,12 @@ std::vector<Setting> simulation_settings() {
   };
 }
 
-ColumnSpec straw_column(ColumnSpec::Need need, bool lenient) {
-  return {"straw", Type::int32, need, {"tube_id", "ftubeid", "straw_id"}, lenient};
-}
-
 std::map<std::string, Schema> file_schemas() {
   using Need = ColumnSpec::Need;
   const auto real = [](const char* name, Need need = Need::required) { return ColumnSpec{name, Type::float64, need}; };
   const auto whole = [](const char* name, Need need = Need::required) { return ColumnSpec{name, Type::int32, need}; };
-  const auto straw = [](Need need) { return straw_column(need, false); };
-  return {
+  const auto straw = [](Need need) { return straws::straw_column(need, false); };
+  return straws::with_straw_files({
       {"geometry",
        {{"layer_id", Type::int32, Need::required, {"layer"}},
         real("z_cm"),
@@ -85,17 +82,13 @@ std::map<std::string, Schema> file_schemas() {
         real("y_cm", Need::optional),
         real("dir_x", Need::optional),
         real("dir_y", Need::optional)}},
-      {"mask", {straw(Need::required)}},
       {"field.map",
        {real("z_cm", Need::optional),
         {"by_t", Type::float64, Need::required, {"mean_by_t"}},
         real("z_from_cm", Need::optional),
         real("z_to_cm", Need::optional)}},
       {"straw.resolution", {real("radius_cm"), real("sigma_um")}},
-      {"drift.curve", {{"time_ns", Type::float64, Need::required, {"drift_time_ns"}}, real("radius_cm")}},
-      {"drift.offsets",
-       {straw(Need::required), {"offset_ns", Type::float64, Need::required, {"time_offset_ns", "t0_ns"}}}},
-  };
+  });
 }
 
 }  // namespace hitweave::ft

@@ -14,9 +14,6 @@ inline constexpr double kDefaultDipoleTm = 1.176;
 std::vector<Setting> reconstruction_settings();
 std::vector<Setting> simulation_settings();
 
-/// The column of straw ids, under all of its names. `lenient` is as in `ColumnSpec`.
-ColumnSpec straw_column(ColumnSpec::Need need, bool lenient);
-
 /// The columns of each file that a setting can name.
 std::map<std::string, Schema> file_schemas();
 

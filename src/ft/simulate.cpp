@@ -11,6 +11,7 @@
 #include "ft/field.hpp"
 #include "ft/response.hpp"
 #include "math/random.hpp"
+#include "math/units.hpp"
 
 namespace hitweave::ft {
 namespace {
@@ -101,7 +102,7 @@ class MuonSimulator : public Simulator {
     const double bx = radial * x;
     const double by = radial * y + dipole_(z);
     const double bz = solenoid_ * inside + y * (dipole_(z + 0.5) - dipole_(z - 0.5));
-    const double strength = kGevPerTeslaCm * qop * std::sqrt(1 + tx * tx + ty * ty);
+    const double strength = math::kGevPerTeslaCm * qop * std::sqrt(1 + tx * tx + ty * ty);
     return {tx, ty, strength * (ty * bz + tx * ty * bx - (1 + tx * tx) * by),
             strength * ((1 + ty * ty) * bx - tx * ty * by - tx * bz)};
   }
@@ -166,7 +167,7 @@ class MuonSimulator : public Simulator {
 
   /// A straw reports the first electrons to arrive.
   void fire(Signals& signals, int straw, const Signal& signal) const {
-    if (response_.masked.contains(straw)) return;
+    if (response_.channels.masked.contains(straw)) return;
     const auto [place, is_new] = signals.emplace(straw, signal);
     if (!is_new && signal.radius < place->second.radius) place->second = signal;
   }
@@ -220,8 +221,8 @@ class MuonSimulator : public Simulator {
     for (const auto& [straw, signal] : signals) {
       hits.columns[0].push_back(event);
       hits.columns[1].push_back(straw);
-      hits.columns[2].push_back(
-          static_cast<float>(timed ? time_of_radius_(signal.radius) + response_.time_offset(straw) : signal.radius));
+      hits.columns[2].push_back(static_cast<float>(
+          timed ? time_of_radius_(signal.radius) + response_.channels.time_offset(straw) : signal.radius));
       hits.columns[3].push_back(signal.particle);
     }
   }

@@ -1,0 +1,46 @@
+#include "stt/detector.hpp"
+
+#include "straws/tables.hpp"
+#include "stt/algorithm.hpp"
+#include "stt/evaluate.hpp"
+#include "stt/geometry.hpp"
+#include "stt/settings.hpp"
+#include "stt/simulate.hpp"
+
+namespace hitweave::stt {
+
+const Detector& detector() {
+  using Need = ColumnSpec::Need;
+  static const Detector straw_tube_tracker{
+      .name = "stt",
+      .title = "PANDA Straw Tube Tracker",
+      .settings = reconstruction_settings(),
+      .simulation_settings = simulation_settings(),
+      .files = file_schemas(),
+      .hits = straws::event_columns(),
+      .stream = {{straws::straw_column(Need::required, true),
+                  {"time_ns", Type::float64, Need::required, {"timestamp_ns", "ftimestamp_ns"}, true}},
+                 "collision"},
+      .max_event_rows = 1 << 20,
+      .result = result_tables(),
+      .set_aside = {{"n_unknown_straw", "in a straw that the geometry lacks",
+                     "Is this the right geometry? --geometry reads another."},
+                    {"n_masked", "in a masked straw", ""},
+                    {"n_bad_value", "with a radius or time that is not a number or out of range",
+                     "If the radii are in millimetres, name the column radius_mm. A stream's times must be within "
+                     "1e15 ns of 0: subtract the start of the run."},
+                    {"n_out_of_order", "out of time order by more than stream.window_ns",
+                     "Sort the stream by time, or widen that window. For times that count from each event's t0, name "
+                     "the column drift_time_ns."},
+                    {"n_repeated", "in a straw that had just fired three times, or at the same instant", ""}},
+      .truth = truth_schemas(),
+      .evaluated = evaluated_schemas(),
+      .make_algorithm = make_algorithm,
+      .make_simulator = make_simulator,
+      .geometry = geometry_table,
+      .evaluate = evaluate,
+  };
+  return straw_tube_tracker;
+}
+
+}  // namespace hitweave::stt

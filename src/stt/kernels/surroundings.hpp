@@ -1,0 +1,125 @@
+#pragma once
+
+#include <cstdint>
+
+#include "compute/kernel.hpp"
+#include "stt/kernels/drift.hpp"
+#include "stt/workspace.hpp"
+
+namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
+
+/// A bunch's part of the index.
+struct BunchIndex {
+  const std::uint16_t* group_starts;
+  int *slots, *ticks, *rows;
+
+  HITWEAVE_FN BunchIndex(const Workspace& work, int bunch)
+      : group_starts(work.group_starts + static_cast<std::int64_t>(bunch) * (work.n_groups + 1)),
+        slots(work.entries.slot + work.bunches[bunch].first_entry),
+        ticks(work.entries.tick + work.bunches[bunch].first_entry),
+        rows(work.entries.row + work.bunches[bunch].first_entry) {}
+};
+
+/// Entries of a bunch. Those past the room are left out.
+template <int kRoom>
+struct Found {
+  int count = 0;
+  int entry[kRoom + kLanes];
+
+  HITWEAVE_FN void add(Mask keep, Ints entries) {
+    store_packed(entry + count, keep, entries);
+    count = min(count + count_true(keep), kRoom);
+  }
+};
+
+/// The free hits that are close enough in time to a pivot hit to be on its track. They are the same in whichever bunch
+/// the pivot lies, and that is why results do not depend on the bunches.
+struct Surroundings : BunchIndex {
+  const Workspace& work;
+  int slot, tick, row;   // of the pivot hit
+  int earliest, latest;  // in ticks after it
+  bool ticks_wrap;
+
+  HITWEAVE_FN Surroundings(const Workspace& workspace, Pivot pivot)
+      : BunchIndex(workspace, pivot.bunch),
+        work(workspace),
+        slot(slots[pivot.entry]),
+        tick(ticks[pivot.entry]),
+        row(rows[pivot.entry]),
+        earliest(-work.model->coincidence),
+        latest(work.model->coincidence),
+        ticks_wrap(work.bunches[pivot.bunch].ticks_wrap) {}
+
+  /// Leaves out the hits that are not within a drift time of `t0`, give or take.
+  HITWEAVE_FN void narrow_to(float t0) {
+    constexpr float kLeewayNs = 25.0F;
+    if (!is_stream(work)) return;
+    earliest = max(earliest, truncate((t0 - kLeewayNs) * kTicksPerNs));
+    latest = min(latest, truncate((t0 + work.model->drift.longest_ns + kLeewayNs) * kTicksPerNs));
+  }
+
+  /// Leaves out those that are not within a drift time of another hit as well.
+  HITWEAVE_FN void narrow_to_pair_with(int entry) {
+    earliest += max(ticks_to(entry), 0);
+    latest += min(ticks_to(entry), 0);
+  }
+
+  template <class Number>
+  [[nodiscard]] HITWEAVE_FN Number after_pivot(Number other) const {
+    return ((other - tick + kTickRange / 2) & (kTickRange - 1)) - kTickRange / 2;
+  }
+  [[nodiscard]] HITWEAVE_FN int ticks_to(int entry) const { return after_pivot(ticks[entry]); }
+  [[nodiscard]] HITWEAVE_FN float time_of(int entry) const { return to_float(ticks_to(entry)) * kNsPerTick; }
+
+  /// Runs `visit(mask, entries)` for the hits from one slot to another, both included.
+  template <class Visit>
+  HITWEAVE_FN void in_slots(int first, int last, Visit visit) const {
+    const int end = group_starts[static_cast<unsigned>(last) / kSlotsPerGroup + 1];
+    int next = group_starts[static_cast<unsigned>(first) / kSlotsPerGroup];
+    // Lanes look at an empty run too: that is cheaper than a branch that cannot be predicted.
+    if (kLanes == 1 && next == end) return;
+    do {
+      const Ints entries = count_from(next);
+      const Ints own = load(slots + next);
+      const Ints after = after_pivot(load(ticks + next) & (kTickRange - 1));
+      Mask wanted = entries < end && own >= first && own < last + 1 && after >= earliest && after < latest + 1;
+      if (ticks_wrap) wanted = truly_close(wanted, next);
+      visit(wanted, entries);
+      next += kLanes;
+    } while (next < end);
+  }
+
+  [[nodiscard]] HITWEAVE_FN bool is_lit(int which) const {
+    int hits = 0;
+    in_slots(which, which, [&](Mask wanted, Ints /*entries*/) { hits += count_true(wanted); });
+    return hits > 0;
+  }
+
+  template <int kRoom>
+  HITWEAVE_FN void find(int first, int last, Found<kRoom>& found) const {
+    in_slots(first, last, [&](Mask wanted, Ints entries) { found.add(wanted, entries); });
+  }
+
+ private:
+  [[nodiscard]] HITWEAVE_FN Mask truly_close(Mask wanted, int first) const {
+    PerLane<int> close{};
+    for_each_lane(wanted, [&](int lane) {
+      const std::int64_t after = work.tick[rows[first + lane]] - work.tick[row];
+      close[lane] = after >= earliest && after <= latest ? 1 : 0;
+    });
+    return close.get() > 0;
+  }
+};
+
+/// What a candidate writes on its hits; the highest claim wins. Later rounds outrank earlier ones, then scores count,
+/// and then the seed, in a way that no other seed within reach of the same hits shares.
+HITWEAVE_FN std::uint64_t claim_of(int round, float score, const Surroundings& pivot, int choice) {
+  constexpr int kTickBits = 18;
+  static_assert((1 << kTickBits) > 4 * kLongestDriftNs * kTicksPerNs && kSeedsPerPivot <= 4 && 2 * kPasses < 16);
+  std::uint64_t claim = static_cast<std::uint64_t>(round + 1) << 24 | bits_of(score) >> 7;
+  claim = claim << kSlotBits | static_cast<std::uint64_t>(pivot.slot);
+  claim = claim << kTickBits | static_cast<std::uint64_t>(pivot.tick & ((1 << kTickBits) - 1));
+  return claim << 2 | static_cast<std::uint64_t>(choice);
+}
+
+}  // namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <cstdint>
+
+#include "compute/kernel.hpp"
+#include "math/arc_tangent.hpp"
+#include "stt/kernels/circle.hpp"
+#include "stt/kernels/join_arcs.hpp"
+
+namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
+
+HITWEAVE_FN double t0_of(const Arc& arc) { return static_cast<double>(arc.t0) / kFineTicksPerNs; }
+
+/// Slices of a stream overlap, and find the same tracks there. The one that owns a track's t0 reports it.
+HITWEAVE_FN bool is_reported(const Workspace& work, const Arc& arc) {
+  const compute::Stretch& stretch = work.input.stretch;
+  return arc.n_arcs > 0 && (!is_stream(work) || (t0_of(arc) >= stretch.from_ns && t0_of(arc) < stretch.to_ns));
+}
+
+/// From here on a bunch stands for as many of the arcs in time order as it had found. For an event, those are its own.
+struct CountTracks {
+  static constexpr const char* kName = "WriteTracks";
+  struct Shared {};
+  Workspace work;
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int bunch) const {
+    const ArcsInTime arcs{work};
+    const int first = work.arc_rows.starts[bunch];
+    const int count = work.arc_rows.sizes[bunch];
+    const auto tracks = team.sum(count, [&](int i) { return is_reported(work, arcs[first + i]) ? 1 : 0; });
+    const int hits = team.scan(
+        count, [&](int i) { return is_reported(work, arcs[first + i]) ? arcs[first + i].n_track_hits : 0; },
+        [&](int i, int before) { arcs[first + i].place = before; });
+    team.once([&] {
+      work.track_rows.sizes[bunch] = static_cast<int>(tracks);
+      work.track_hit_rows.sizes[bunch] = hits;
+    });
+  }
+};
+
+struct WriteTracks {
+  static constexpr const char* kName = "WriteTracks";
+  struct Shared {};
+  Workspace work;
+
+  /// The straws cannot tell this from a straight track, and it keeps the momentum finite.
+  static constexpr float kLeastCurvature = 1e-6F;
+
+  /// A track joins the collision of the one before it if their t0 agree within errors.
+  [[nodiscard]] HITWEAVE_FN bool begins_collision(int own) const {
+    const ArcsInTime arcs{work};
+    const Arc& arc = arcs[own];
+    const float longest = work.model->cuts.collision_gap;
+    for (int rank = own - 1; arcs.is_near(rank, arc, truncate(longest) + 1); --rank) {
+      const Arc& other = arcs[rank];
+      if (other.n_arcs == 0) continue;
+      const float gap = to_float(static_cast<int>(arc.t0 - other.t0)) / kFineTicksPerNs;
+      return gap > min(longest, 3.0F * sqrt(square(arc.sigma_t0) + square(other.sigma_t0)));
+    }
+    return true;
+  }
+
+  HITWEAVE_FN void write_track(int own, int row) const {
+    const Arc& arc = ArcsInTime{work}[own];
+    const TrackColumns& out = work.tracks;
+    const float gev_per_cm = work.model->gev_per_cm;
+    const float curvature = gev_per_cm == 0.0F ? 0.0F : arc.circle.curvature;
+    const Approach<float> perigee = perigee_of(arc.circle);
+    const float pt = abs(gev_per_cm) / max(abs(curvature), kLeastCurvature);
+    const bool has_z = arc.sigma_tan_dip > 0.0F;
+    // Adding 0 turns a negative zero into a plain one.
+    out.charge[row] = static_cast<std::int8_t>(gev_per_cm == 0.0F ? 0 : (curvature * gev_per_cm > 0.0F ? -1 : 1));
+    out.pt[row] = pt;
+    out.pz[row] = pt * arc.tan_dip + 0.0F;
+    out.t0[row] = t0_of(arc);
+    out.collision[row] = is_stream(work) && begins_collision(own) ? 1 : 0;
+    out.phi[row] = math::arc_tangent(perigee.sin, perigee.cos) + 0.0F;
+    out.d0[row] = 0.0F - perigee.distance;
+    out.z0[row] = has_z ? arc.z + arc.tan_dip * perigee.path + 0.0F : 0.0F;
+    out.curvature[row] = curvature + 0.0F;
+    out.tan_dip[row] = arc.tan_dip + 0.0F;
+    out.sigma_curvature[row] = gev_per_cm == 0.0F ? 0.0F : arc.sigma_curvature;
+    out.sigma_tan_dip[row] = arc.sigma_tan_dip;
+    out.sigma_t0[row] = arc.sigma_t0;
+    out.chi2[row] = arc.chi2;
+    const int parameters = 2 + (gev_per_cm == 0.0F ? 0 : 1) + (is_stream(work) ? 1 : 0) + (has_z ? 2 : 0);
+    out.ndf[row] = static_cast<std::uint8_t>(max(arc.n_hits - parameters, 0));
+    out.vertex[row] = static_cast<std::uint8_t>((arc.from_beam ? 1 : 0) + (arc.from_target ? 1 : 0));
+    out.n_arcs[row] = static_cast<std::uint8_t>(min(arc.n_arcs, 255));
+    out.n_hits[row] = arc.n_track_hits;
+    out.n_stereo_hits[row] = arc.n_track_stereo;
+  }
+
+  HITWEAVE_FN void write_hits(int own, int row, std::int64_t first_hit) const {
+    for_arcs_of(ArcsInTime{work}, own, [&](const Arc& arc) {
+      for (int i = 0; i < arc.n_hits; ++i, ++row) {
+        const ArcHit hit = work.arc_hits[arc.first_hit + i];
+        work.track_hits.hit[row] = first_hit + hit.row;
+        work.track_hits.residual[row] = hit.residual;
+      }
+    });
+  }
+
+  HITWEAVE_FN void write_event(int event) const {
+    const Input& input = work.input;
+    const auto own_rows = [&](int tile) { return min(tile * compute::kTileRows, input.n_hits); };
+    work.events.status[event] = work.tallies[event].status;
+    work.events.n_hits[event] = is_stream(work)
+                                    ? own_rows(input.stretch.last_own_tile) - own_rows(input.stretch.first_own_tile)
+                                    : work.bunches[event].last_row - work.bunches[event].first_row;
+    work.events.n_tracks[event] = is_stream(work) ? *work.track_rows.total : work.track_rows.sizes[event];
+    for (int reason = 0; reason < kReasons; ++reason)
+      work.events.set_aside[reason][event] = work.tallies[event].set_aside[reason];
+  }
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int bunch) const {
+    const ArcsInTime arcs{work};
+    const int first = work.arc_rows.starts[bunch];
+    const std::int64_t first_hit = is_stream(work) ? work.input.stretch.first_row : -work.bunches[bunch].first_row;
+    team.compact(
+        work.arc_rows.sizes[bunch], [&](int i) { return is_reported(work, arcs[first + i]); },
+        [&](int i, int track) {
+          write_track(first + i, work.track_rows.starts[bunch] + track);
+          write_hits(first + i, work.track_hit_rows.starts[bunch] + arcs[first + i].place, first_hit);
+        });
+    if (bunch < work.input.n_events) team.once([&] { write_event(bunch); });
+  }
+};
+
+}  // namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE

@@ -1,0 +1,223 @@
+#pragma once
+
+// The flat buffers of one slice, from input to result. All pointers are device pointers.
+
+#include <cstdint>
+
+#include "compute/prefix_sums_data.hpp"
+#include "compute/stretch.hpp"
+#include "stt/model.hpp"
+
+namespace hitweave::stt {
+
+/// A point on a circle, the direction there, and the curvature, which is positive for a left turn.
+template <class Number>
+struct CircleOf {
+  Number x, y, cos, sin, curvature;
+};
+
+/// The hits of all bunches, each bunch's by slot and time.
+struct Entries {
+  int* slot;  // kNoSlot once the hit is taken
+  int* tick;  // modulo kTickRange
+  int* row;   // in the slice's input
+};
+inline constexpr int kNoSlot = -1;
+inline constexpr int kTickRange = 1 << 30;
+
+/// The index has a start for every group of this many slots.
+inline constexpr int kSlotsPerGroup = 2;
+inline constexpr int kMaxGroups = kMaxSlots / kSlotsPerGroup;
+inline constexpr int kMaxBunchHits = 65535;
+
+struct TimeSpan {
+  std::int64_t first, last;  // in ticks; empty if first > last
+};
+
+/// An event, or a stream's hits in a core of time with those within a drift time of it.
+struct BunchHeader {
+  int first_row, last_row;  // of the core
+  int first_entry;
+  int first_near, last_near;  // the bunches that may hold a hit within two drift times of the core
+  TimeSpan core;
+  bool ticks_wrap;  // it is so long that hits with close `Entries::tick` may be far apart
+};
+
+struct Triplet {
+  float x, y;
+  int hits;  // 0 if this hit leads none
+};
+
+/// A pivot hit as an entry of its bunch.
+struct Pivot {
+  int bunch, entry;
+};
+
+inline constexpr int kSeedsPerPivot = 2;
+
+struct Seed {
+  Pivot pivot;
+  std::int16_t choice;  // which of the pivot's seeds it is
+  std::uint16_t partner;
+};
+
+inline constexpr int kMaxSegmentHits = 16;
+
+/// A piece of a track within one block of axial layers.
+struct Segment {
+  Seed seed;
+  CircleOf<float> circle;
+  float t0;       // in ns after the pivot hit
+  float sway[3];  // the shift, turn and bend that go with one standard deviation of the curvature
+  std::uint64_t claim;
+  int n_hits;
+  std::uint16_t entries[kMaxSegmentHits];
+};
+
+/// A helix fitted to at most one turn of a particle.
+struct Arc {
+  CircleOf<float> circle;
+  float z, tan_dip;  // at the circle's point
+  float first_path, last_path;
+  float sigma_curvature, sigma_tan_dip, sigma_t0;
+  float chi2, score;
+  std::int64_t t0;  // in 1 / kFineTicksPerNs
+  std::uint64_t claim;
+  int bunch;
+  int first_hit, n_hits, n_stereo;
+  bool from_beam, from_target;  // the circle, and also z, were tied to the vertex
+
+  int place;   // among its bunch's arcs, in no particular order
+  int parent;  // in time order: the arc that it continues, or itself
+  std::uint32_t is_continued;
+  int n_arcs, n_track_hits, n_track_stereo;  // with those that continue it; 0 if it begins no track
+};
+inline constexpr int kFineTicksPerNs = 1024;
+
+/// Arcs of one particle have a t0 within this of each other, or more if one is unsure of it. A track is a chain of at
+/// most so many links.
+inline constexpr int kLinkNs = 40;
+inline constexpr int kUnsureLinkNs = 200;
+inline constexpr int kMostLinks = 3;
+
+struct alignas(16) ArcKey {
+  std::int64_t t0;
+  std::uint64_t claim;
+};
+
+struct ArcHit {
+  int row;
+  float residual;
+};
+
+inline constexpr int kMaxAxialHits = 40;
+inline constexpr int kMaxStereoHits = 32;
+
+struct Candidate {
+  Arc arc;
+  std::uint16_t entries[kMaxAxialHits + kMaxStereoHits];
+  std::int16_t residuals[kMaxAxialHits + kMaxStereoHits];  // in micrometres
+};
+
+/// A segment goes on only if it has this many hits to itself.
+inline constexpr int kHitsPerCandidate = 3;
+
+struct PassCounts {
+  int pivots, seeds, segments, survivors;
+};
+
+struct Counts {
+  PassCounts pass[kPasses];
+  int entries, arcs, arc_hits;
+};
+
+enum Reason : std::uint8_t { kUnknown, kMasked, kBad, kLate, kRepeated, kReasons };
+
+struct Tally {
+  std::uint32_t status;
+  int set_aside[kReasons];
+};
+
+enum class Measure : std::uint8_t { radius, drift_time, stream_time };
+
+struct Input {
+  int n_events, n_hits;
+  const std::uint32_t* event_offsets;  // the first need not be 0; the columns start there
+  const int* straw;
+  Measure measure;
+  const float* drift;
+  const double* time;
+
+  compute::Stretch stretch;
+  int n_tiles, bunch_tiles, bunch_room;
+  double window_ns, reach_ns;
+  double most_delay_ns;
+};
+
+struct EventColumns {
+  std::uint32_t* status;
+  std::int64_t *n_hits, *n_tracks, *set_aside[kReasons];
+};
+
+struct TrackColumns {
+  std::int8_t* charge;
+  float *pt, *pz;
+  double* t0;
+  std::int64_t* collision;
+  float *phi, *d0, *z0, *curvature, *tan_dip;
+  float *sigma_curvature, *sigma_tan_dip, *sigma_t0, *chi2;
+  std::uint8_t *ndf, *vertex, *n_arcs;
+  int *n_hits, *n_stereo_hits;
+};
+
+struct TrackHitColumns {
+  std::int64_t* hit;
+  float* residual;
+};
+
+/// What `state` says of a row.
+inline constexpr std::uint8_t kFree = 0;
+inline constexpr std::uint8_t kTaken = 1;
+
+struct Workspace {
+  const Model* model;
+  const int* slot_of_id;
+  const Wire* wires;
+  const Skew* skews;
+  const Straw* straws;
+  const float *time_offsets, *flight_times;
+  Input input;
+
+  // For each row of the input.
+  std::int64_t* tick;
+  int* slot;
+  std::uint8_t* state;
+  std::uint64_t* claim;
+  Triplet* triplets;
+
+  TimeSpan* tiles;
+  int n_bunches, n_groups;
+  BunchHeader* bunches;
+  std::uint16_t* group_starts;  // n_groups + 1 for each bunch
+  Entries entries;
+  int* unsorted_rows;
+
+  Counts* counts;
+  Tally* tallies;
+  Pivot* pivots;
+  Seed* seeds;
+  Segment* segments;
+  int* survivors;
+  Candidate* candidates;
+  Arc* arcs;
+  ArcHit* arc_hits;
+  ArcKey* arcs_by_bunch;
+  int* arcs_by_time;
+  compute::PrefixSums arc_rows, track_rows, track_hit_rows;
+
+  EventColumns events;
+  TrackColumns tracks;
+  TrackHitColumns track_hits;
+};
+
+}  // namespace hitweave::stt
