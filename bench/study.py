@@ -91,27 +91,35 @@ def rate(value: float) -> str:
     return f"{float(f'{value:.3g}'):,.0f}"
 
 
+def speed(figures: Report, prefix: str = "") -> float:
+    """A stream has no events, so its rates are in hits."""
+    return float(figures[f"{prefix}events_per_s"] or figures[f"{prefix}hits_per_s"])
+
+
 def as_markdown(report: Report) -> str:
     runs = report["runs"]
     first = runs[0]["bench"]
     text = f"### {report['detector']}, {report['sample']}, on {first['hardware']['host']}\n\n"
     threads = max(run["bench"]["threads"] for run in runs)
-    text += f"{first['hits_per_event']:.0f} hits an event; {threads} CPU threads.\n\n"
+    unit = "hits" if first.get("stream") else "events"
+    per_second = f"{unit.capitalize()}/s"
+    size = "A stream" if first.get("stream") else f"{first['hits_per_event']:.0f} hits an event"
+    text += f"{size}; {threads} CPU threads.\n\n"
     rows = [
         [
             run["label"],
-            rate(run["bench"]["events_per_s"]),
-            rate(run["bench"]["device_events_per_s"]),
-            f"{run['bench']['events_per_s'] / first['events_per_s']:.3g}",
+            rate(speed(run["bench"])),
+            rate(speed(run["bench"], "device_")),
+            f"{speed(run['bench']) / speed(first):.3g}",
             "yes" if run["same_bits"] else "**no**",
         ]
         for run in runs
     ]
-    text += table(["Device", "Events/s, host to host", "On the device", "Times the first", "Same bits"], rows)
+    text += table(["Device", f"{per_second}, host to host", "On the device", "Times the first", "Same bits"], rows)
 
     for scan in (run["threads"] for run in runs if "threads" in run):
         points = scan["points"]
-        rates = ["Events/s", *(rate(point["events_per_s"]) for point in points)]
+        rates = [per_second, *(rate(speed(point)) for point in points)]
         speedups = ["Speedup", *(f"{point['speedup']:.1f}" for point in points)]
         text += table(["Threads", *(str(point["threads"]) for point in points)], [rates, speedups])
         if len(points) > 2:
@@ -119,11 +127,11 @@ def as_markdown(report: Report) -> str:
 
     scanned = [run for run in runs if "batch" in run]
     if scanned:
-        header = ["Batch", *(f"{run['label']}: {what}" for run in scanned for what in ("events/s", "99 % within, ms"))]
+        header = ["Batch", *(f"{run['label']}: {what}" for run in scanned for what in (f"{unit}/s", "99 % within, ms"))]
         rows = []
         for points in zip(*(run["batch"]["points"] for run in scanned), strict=True):
-            cells = [(rate(point["events_per_s"]), f"{point['latency_ms']['p99']:.2f}") for point in points]
-            rows.append([f"{points[0]['batch_events']:,}", *(cell for pair in cells for cell in pair)])
+            cells = [(rate(speed(point)), f"{point['latency_ms']['p99']:.2f}") for point in points]
+            rows.append([f"{points[0]['batch_' + unit]:,}", *(cell for pair in cells for cell in pair)])
         text += table(header, rows)
     return text
 

@@ -107,6 +107,9 @@ function(hitweave_add_kernels owner)
       # Unoptimised code would leave copies of library functions for the linker to give to other targets.
       target_compile_options(${objects} PRIVATE $<$<CONFIG:Debug>:-O1>)
       target_link_libraries(${objects} PRIVATE xsimd)
+      # Kernels spend the lanes themselves, and write their scalar loops without branches. GCC should undo neither.
+      target_compile_options(${objects} PRIVATE
+        "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-vectorize;-fno-trapping-math;-fno-split-paths;-fno-thread-jumps>")
       # GCC 12 warns about its own AVX-512 headers.
       target_compile_options(${objects} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
     elseif(target STREQUAL "cuda")

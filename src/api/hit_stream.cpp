@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <numeric>
 
 #include "core/keys.hpp"
 
@@ -19,14 +19,19 @@ std::span<const compute::Portion> HitStream::cut(std::span<const ColumnView> hit
   return timeline_.cut(columns_, ends, executor_.stream_sizes(columns_.empty() ? 0 : columns_.front().size));
 }
 
+void HitStream::number_groups(std::span<std::int64_t> begins) {
+  if (begins.empty()) return;
+  // A part of a stream may start within a group.
+  begins.front() = last_group_ < 0 ? 0 : last_group_ + begins.front();
+  std::partial_sum(begins.begin(), begins.end(), begins.begin());
+  last_group_ = begins.back();
+}
+
 const Tables& HitStream::run(std::span<const ColumnView> hits, bool ends) {
   try {
     Tables& result = executor_.run(cut(hits, ends));
     sum_into_one_row(result.tables.front());
-    for (std::int64_t& group : result.tables.at(1)[spec_.group_column].values<std::int64_t>()) {
-      groups_ = std::max<std::int64_t>(groups_ + group, 1);
-      group = groups_ - 1;
-    }
+    number_groups(result.tables.at(1)[spec_.group_column].values<std::int64_t>());
     if (ends) {
       restart();
     } else {
@@ -51,7 +56,7 @@ std::span<const compute::Portion> HitStream::cut_whole(std::span<const ColumnVie
 
 void HitStream::restart() {
   timeline_.restart();
-  groups_ = 0;
+  last_group_ = -1;
 }
 
 }  // namespace hitweave

@@ -13,8 +13,9 @@ namespace hitweave {
 /// A stream of hits on its way through an executor: `Reconstructor::push` and `finish`.
 class HitStream {
  public:
-  HitStream(const StreamSpec& spec, compute::Executor& executor, const compute::StreamRules& rules, Memory memory)
-      : spec_(spec), executor_(executor), timeline_(rules, std::move(memory)) {}
+  HitStream(const StreamSpec& spec, compute::Executor& executor, const compute::StreamRules& rules, Memory memory,
+            int threads)
+      : spec_(spec), executor_(executor), timeline_(rules, std::move(memory), threads) {}
 
   const Tables& push(std::span<const ColumnView> hits) { return run(hits, false); }
   const Tables& finish() { return run({}, true); }
@@ -26,13 +27,14 @@ class HitStream {
  private:
   std::span<const compute::Portion> cut(std::span<const ColumnView> hits, bool ends);
   const Tables& run(std::span<const ColumnView> hits, bool ends);
+  void number_groups(std::span<std::int64_t> begins);
   void restart();
 
   const StreamSpec& spec_;
   compute::Executor& executor_;
   compute::Timeline timeline_;
   std::vector<ColumnView> columns_;
-  std::int64_t groups_ = 0;
+  std::int64_t last_group_ = -1;
 };
 
 }  // namespace hitweave

@@ -1,6 +1,7 @@
 #include "hitweave/reconstructor.hpp"
 
 #include <fmt/format.h>
+#include <tbb/info.h>
 
 #include <algorithm>
 #include <optional>
@@ -59,8 +60,11 @@ Reconstructor::Reconstructor(std::string_view detector, const Conditions& condit
   const auto make = parts.device->runs_on_host() ? compute::make_thread_executor : compute::make_stream_executor;
   parts.executor = make(*parts.device, *parts.algorithm, std::move(shape), options);
   if (parts.detector.stream.hits.empty()) return;
+  constexpr int kMostClockReaders = 8;
+  const int threads =
+      std::min(options.threads > 0 ? options.threads : kMostClockReaders, tbb::info::default_concurrency());
   for (std::optional<HitStream>* stream : {&parts.pushed, &parts.whole})
-    stream->emplace(parts.detector.stream, *parts.executor, parts.algorithm->stream_rules(), input_memory());
+    stream->emplace(parts.detector.stream, *parts.executor, parts.algorithm->stream_rules(), input_memory(), threads);
 }
 
 Reconstructor::Reconstructor(Reconstructor&& other) noexcept = default;

@@ -28,6 +28,21 @@ Json to_json(const Measurement& measured) {
             {"max", 1e3 * measured.max_seconds}}}};
 }
 
+/// A stream has no events. It was timed hit by hit, and that is what its report says.
+void drop_events(Json& report) {
+  for (const char* key : {"events_per_s", "device_events_per_s", "hits_per_event"}) {
+    if (report.contains(key)) report[key] = nullptr;
+  }
+  for (const auto& [old_key, key] :
+       {std::pair("batch_events", "batch_hits"), {"stage_ns_per_event", "stage_ns_per_hit"}}) {
+    if (!report.contains(old_key)) continue;
+    report[key] = Json(report[old_key]);
+    report.erase(old_key);
+  }
+  if (!report.contains("points")) return;
+  for (Json& point : report["points"]) drop_events(point);
+}
+
 std::size_t peak_host_memory() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
@@ -61,6 +76,7 @@ class Benchmark {
     if (arguments_.scan == "batch") scan_batch(reconstructor);
     if (arguments_.scan == "threads") scan_threads(reconstructor);
     if (arguments_.scan.empty()) measure_all(reconstructor);
+    if (sample_.is_stream()) drop_events(report_);
     return report_;
   }
 

@@ -50,6 +50,16 @@ HITWEAVE_FN void for_each_lane(Mask mask, Body body) {
   }
 }
 
+/// Tells a CPU that these values will soon be read in no particular order. Other devices hide that wait by themselves.
+template <class Value>
+HITWEAVE_FN void prefetch([[maybe_unused]] const Value* values, [[maybe_unused]] int count) {
+#if defined(HITWEAVE_TARGET_AVX2) || defined(HITWEAVE_TARGET_AVX512)
+  constexpr int kCacheLine = 64;
+  const char* bytes = reinterpret_cast<const char*>(values);
+  for (int i = 0; i < count * static_cast<int>(sizeof(Value)); i += kCacheLine) __builtin_prefetch(bytes + i, 0, 2);
+#endif
+}
+
 /// The outcome of a team's `best_of`: the highest score, the lowest item that has it, and the
 /// values that this item carried along. `item` is -1 if no score was positive.
 template <int kValues>

@@ -15,6 +15,9 @@ HITWEAVE_FN int min(int a, int b) { return a < b ? a : b; }
 HITWEAVE_FN int max(int a, int b) { return a > b ? a : b; }
 HITWEAVE_FN std::int64_t min(std::int64_t a, std::int64_t b) { return a < b ? a : b; }
 HITWEAVE_FN std::int64_t max(std::int64_t a, std::int64_t b) { return a > b ? a : b; }
+HITWEAVE_FN int wrapping_difference(int a, int b) {
+  return static_cast<int>(static_cast<std::uint32_t>(a) - static_cast<std::uint32_t>(b));
+}
 HITWEAVE_FN float to_float(int value) { return static_cast<float>(value); }
 HITWEAVE_FN float look_up(const float* table, int /*size*/, int index) { return table[index]; }
 HITWEAVE_FN int truncate(float value) { return static_cast<int>(value); }

@@ -23,7 +23,9 @@ class StreamExecutor : public Executor {
     return std::clamp<std::size_t>(batch_hits / (2 * kStreams), 1 << 18, 1 << 21);
   }
 
-  [[nodiscard]] std::size_t stretch_hits(std::size_t piece_hits) const override { return slice_hits(piece_hits); }
+  [[nodiscard]] std::size_t stretch_hits(std::size_t piece_hits) const override {
+    return std::clamp<std::size_t>(piece_hits / kStreams, 1 << 18, 1 << 22);
+  }
 
   void run_slices(const Job& job) override {
     constexpr std::size_t kLag = kStreams - 1;

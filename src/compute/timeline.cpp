@@ -1,11 +1,13 @@
 #include "compute/timeline.hpp"
 
 #include <fmt/format.h>
+#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <functional>
 
 namespace hitweave::compute {
 namespace {
@@ -39,18 +41,33 @@ double Timeline::time_of(std::size_t row) const {
 }
 
 /// The median of a tile's last times moves the clock, so that a few wild time stamps do not.
-void Timeline::read_clocks() {
-  for (std::size_t tile = first_tile_ + clocks_.size() - 1; tile < rows_ / kTile; ++tile) {
-    std::array<double, 8> times{};
-    times.fill(kLatestClock);
-    std::size_t count = 0;
-    for (std::size_t row = (tile + 1) * kTile; row > tile * kTile && count < times.size();) {
-      const double time = time_of(--row);
-      if (std::abs(time) <= kLongestTimeNs) times[count++] = time;
-    }
-    std::sort(times.begin(), times.end());
-    clocks_.push_back(count == 0 ? clocks_.back() : std::max(clocks_.back(), times[(count - 1) / 2]));
+double Timeline::time_at_end_of(std::size_t tile) const {
+  std::array<double, 8> times{};
+  times.fill(kEarliestClock);
+  std::size_t count = 0;
+  for (std::size_t row = (tile + 1) * kTile; row > tile * kTile && count < times.size();) {
+    const double time = time_of(--row);
+    if (std::abs(time) <= kLongestTimeNs) times[count++] = time;
   }
+  std::sort(times.begin(), times.end(), std::greater());
+  return times[count / 2];
+}
+
+void Timeline::read_clocks() {
+  const std::size_t known = clocks_.size();
+  clocks_.resize(rows_ / kTile + 1 - first_tile_);
+  // Each read misses the cache, and a GPU is idle until all are done.
+  constexpr std::size_t kTilesPerTask = 4096;
+  const auto read = [&](const tbb::blocked_range<std::size_t>& range) {
+    for (std::size_t i = range.begin(); i < range.end(); ++i) clocks_[i] = time_at_end_of(first_tile_ + i - 1);
+  };
+  const tbb::blocked_range<std::size_t> all(known, clocks_.size(), kTilesPerTask);
+  if (all.is_divisible()) {
+    readers_.execute([&] { tbb::parallel_for(all, read); });
+  } else {
+    read(all);
+  }
+  for (std::size_t i = known; i < clocks_.size(); ++i) clocks_[i] = std::max(clocks_[i], clocks_[i - 1]);
   if (ends_) clocks_.resize(clocks_.size() + kAhead + 1, kLatestClock);
 }
 

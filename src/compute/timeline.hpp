@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tbb/task_arena.h>
+
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -15,7 +17,8 @@ namespace hitweave::compute {
 /// the hits around the joint of two pieces are copied.
 class Timeline {
  public:
-  Timeline(StreamRules rules, Memory memory) : rules_(rules), memory_(std::move(memory)) {}
+  Timeline(StreamRules rules, Memory memory, int threads)
+      : rules_(rules), memory_(std::move(memory)), readers_(threads) {}
 
   struct Sizes {
     std::size_t wanted_hits, most_hits;  ///< of a portion
@@ -32,6 +35,7 @@ class Timeline {
  private:
   void read_clocks();
   [[nodiscard]] double time_of(std::size_t row) const;
+  [[nodiscard]] double time_at_end_of(std::size_t tile) const;
   [[nodiscard]] double clock(std::size_t tile) const { return clocks_[tile - first_tile_]; }
 
   /// The first tile whose clock is above `time`; perhaps one that has not come yet.
@@ -47,6 +51,7 @@ class Timeline {
 
   StreamRules rules_;
   Memory memory_;
+  tbb::task_arena readers_;
 
   std::size_t first_tile_ = 0;  // of the kept hits and the clocks
   std::size_t next_own_ = 0;

@@ -66,6 +66,8 @@ class TripletFinder : public compute::Algorithm {
     upload(constant_.time_offsets, std::span(constants.time_offsets));
     upload(constant_.flight_times, std::span(constants.flight_times));
 
+    constant_.seeds.n_lists = constant_.survivors.n_lists = device.runs_on_host() ? 1 : kLoads;
+
     Input& input = constant_.input;
     input.bunch_tiles = static_cast<int>(settings.integer("stream.bunch_hits") / compute::kTileRows);
     input.bunch_room =
@@ -92,10 +94,11 @@ class TripletFinder : public compute::Algorithm {
   }
 
   [[nodiscard]] compute::Footprint footprint() const override {
-    constexpr std::size_t kPerRow = 12 + 21 + sizeof(Triplet) + sizeof(Pivot) + kPerEntry + sizeof(ArcHit) + 12;
+    constexpr std::size_t kPerRow = 12 + 21 + sizeof(Triplet) + sizeof(Pivot) + kPerEntry + 12;
     constexpr std::size_t kPerArc = sizeof(Arc) + sizeof(ArcKey) + sizeof(int) + 80;
-    constexpr std::size_t kPerHit = kPerRow + kSeedsPerPivot * (sizeof(Seed) + sizeof(Segment)) +
-                                    (sizeof(Candidate) + sizeof(int)) / kHitsPerCandidate + kPerArc / kMinArcHits + 4;
+    constexpr std::size_t kPerHit = kPerRow + kSeedsPerPivot * (kLoads * sizeof(Seed) + sizeof(Segment)) +
+                                    (sizeof(Candidate) + kLoads * sizeof(int)) / kHitsPerCandidate +
+                                    kPerArc / kMinArcHits + 4;
     return {64 << 10, sizeof(BunchHeader) + sizeof(Tally) + 2 * (n_groups_ + std::size_t{1}) + 128, kPerHit};
   }
 
@@ -115,15 +118,20 @@ class TripletFinder : public compute::Algorithm {
     const auto take = [&](std::size_t count, auto*&... buffers) {
       ((buffers = scratch.take<std::remove_reference_t<decltype(*buffers)>>(count)), ...);
     };
-    take(hits, work.tick, work.slot, work.state, work.claim, work.triplets, work.pivots, work.arc_hits);
+    take(hits, work.tick, work.slot, work.state, work.claim, work.triplets, work.pivots);
     take(work.input.n_tiles, work.tiles);
     take(bunches, work.bunches);
     take(bunches * (n_groups_ + 1), work.group_starts);
-    take(entries, work.entries.slot, work.entries.tick, work.entries.row, work.unsorted_rows);
+    take(entries, work.entries.word, work.entries.row, work.unsorted_rows, work.arc_hits);
     take(1, work.counts);
     take(slice.n_events, work.tallies);
-    take(kSeedsPerPivot * hits, work.seeds, work.segments);
-    take(hits / kHitsPerCandidate, work.survivors, work.candidates);
+    const std::size_t lists = work.seeds.n_lists;
+    work.seeds.room = kSeedsPerPivot * slice.n_hits;
+    work.survivors.room = slice.n_hits / kHitsPerCandidate;
+    take(lists * kSeedsPerPivot * hits, work.seeds.items);
+    take(kSeedsPerPivot * hits, work.segments);
+    take(lists * (hits / kHitsPerCandidate), work.survivors.items);
+    take(hits / kHitsPerCandidate, work.candidates);
     take(arcs, work.arcs, work.arcs_by_bunch, work.arcs_by_time);
 
     const std::array<std::size_t, 3> most_rows{static_cast<std::size_t>(slice.n_events), arcs, hits};
@@ -142,7 +150,7 @@ class TripletFinder : public compute::Algorithm {
   }
 
  private:
-  static constexpr std::size_t kPerEntry = 4 * sizeof(int);
+  static constexpr std::size_t kPerEntry = 3 * sizeof(int) + sizeof(ArcHit);
 
   static void describe_input(const compute::Slice& slice, Input& input) {
     const ColumnView& values = slice.columns[1];

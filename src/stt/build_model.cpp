@@ -16,9 +16,11 @@ DriftCurve in_steps(const math::Curve& curve) {
   const double step = curve.x.back() / DriftCurve::kSteps;
   DriftCurve steps{narrow(1 / step), narrow(curve.x.back()), {}, {}};
   for (int i = 0; i < DriftCurve::kSteps; ++i) {
-    const double speed = (curve((i + 1) * step) - curve(i * step)) / step;
+    double speed = (curve((i + 1) * step) - curve(i * step)) / step;
+    // Hits from before t0 are told by their negative radius, however gently the curve begins.
+    if (i == 0) speed = std::max(speed, curve.y.back() / curve.x.back());
     steps.cm_per_ns[i] = narrow(speed);
-    steps.radius_at_zero[i] = narrow(curve(i * step) - speed * i * step);
+    steps.radius_at_zero[i] = narrow(curve((i + 1) * step) - speed * (i + 1) * step);
   }
   return steps;
 }
@@ -59,14 +61,13 @@ void add_rows(const Geometry& geometry, Model& model) {
 
 void add_straws(const Geometry& geometry, const Response& response, Constants& constants) {
   Model& model = constants.model;
-  const std::size_t slots = geometry.tube_of_slot.size();
   model.n_ids = std::ranges::max(geometry.tubes, {}, &Tube::id).id + 1;
   constants.slot_of_id.assign(model.n_ids, kUnknownStraw);
-  constants.wires.resize(slots);
-  constants.skews.resize(slots);
-  constants.straws.resize(slots);
-  constants.time_offsets.resize(slots);
-  constants.flight_times.resize(slots);
+  constants.wires.assign(kMaxSlots, {300, -200});
+  constants.skews.resize(kMaxSlots);
+  constants.straws.resize(kMaxSlots);
+  constants.time_offsets.resize(kMaxSlots);
+  constants.flight_times.resize(kMaxSlots);
   for (const Tube& tube : geometry.tubes) {
     const bool is_masked = response.channels.masked.contains(tube.id);
     const double low = tube.z_low - geometry.z_middle;
@@ -110,18 +111,23 @@ Pass with_pivots(Pass pass, const Geometry& geometry, std::initializer_list<std:
 void add_passes(const Geometry& geometry, Model& model) {
   const int inner = geometry.first_stereo;
   const int outer = geometry.first_outer;
-  model.passes[0] =
-      with_pivots({.longest_secant = 2.2F, .min_triplet_hits = 3, .min_hits = 14, .min_mean_score = 0.82F}, geometry,
-                  {{inner - 7, inner - 2}});
-  model.passes[1] = with_pivots({.longest_secant = 2.2F, .min_triplet_hits = 3, .min_hits = 9, .min_mean_score = 0.85F},
-                                geometry, {{outer + 1, outer + 4}});
-  model.passes[2] = with_pivots(
-      {.longest_secant = 3.2F, .min_triplet_hits = 2, .min_hits = kMinArcHits, .min_mean_score = 0.7F}, geometry,
-      {{inner - 8, inner - 5},
-       {inner - 4, inner - 1},
-       {outer, outer + 3},
-       {outer + 3, outer + 6},
-       {outer + 6, outer + 8}});
+  model.passes[0] = with_pivots(
+      {.longest_secant = 2.2F, .min_triplet_hits = 3, .most_neighbours = 7, .min_hits = 14, .min_mean_score = 0.82F},
+      geometry, {{inner - 7, inner - 2}});
+  model.passes[1] = with_pivots(
+      {.longest_secant = 2.2F, .min_triplet_hits = 3, .most_neighbours = 5, .min_hits = 9, .min_mean_score = 0.85F},
+      geometry, {{outer + 1, outer + 4}});
+  model.passes[2] = with_pivots({.longest_secant = 3.2F,
+                                 .min_triplet_hits = 2,
+                                 .most_neighbours = 5,
+                                 .min_hits = kMinArcHits,
+                                 .min_mean_score = 0.7F},
+                                geometry,
+                                {{inner - 8, inner - 5},
+                                 {inner - 4, inner - 1},
+                                 {outer, outer + 3},
+                                 {outer + 3, outer + 6},
+                                 {outer + 6, outer + 8}});
 }
 
 }  // namespace

@@ -69,7 +69,7 @@ class GeometryBuilder {
       geometry_.tube_of_slot.resize((slots() + 3) / 4 * 4, -1);
     }
     geometry_.first_slot[kLayers] = slots();
-    if (slots() > kMaxSlots) fail(fmt::format("the rows have over {} places for straws", kMaxSlots));
+    if (slots() > kVoidSlot) fail(fmt::format("the rows have over {} places for straws", kVoidSlot));
     return geometry_;
   }
 

@@ -15,6 +15,7 @@ inline constexpr int kNeighbours = 6;
 /// Straws are known by their slot: layer by layer, sector by sector, and along each row at its pitch.
 inline constexpr int kSlotBits = 13;
 inline constexpr int kMaxSlots = 1 << kSlotBits;
+inline constexpr int kVoidSlot = kMaxSlots - 1;
 
 /// Times are whole ticks in 64 bits. Only differences within one drift time become floats.
 inline constexpr int kTicksPerNs = 64;
@@ -42,14 +43,18 @@ struct RowRange {
 };
 
 /// Where a wire crosses `Model::z_middle`.
-struct alignas(8) Wire {
-  float x, y;
+template <class Number>
+struct alignas(2 * sizeof(Number)) WireOf {
+  Number x, y;
 };
+using Wire = WireOf<float>;
 
-struct alignas(16) Skew {
-  float dx_dz, dy_dz;
-  float z_low, z_high;
+template <class Number>
+struct alignas(4 * sizeof(Number)) SkewOf {
+  Number dx_dz, dy_dz;
+  Number z_low, z_high;
 };
+using Skew = SkewOf<float>;
 
 struct alignas(16) Straw {
   std::int16_t neighbours[kNeighbours];  // -1 is none
@@ -69,6 +74,7 @@ struct DriftCurve {
 struct Pass {
   float longest_secant;  // of the angle between a seed and the normal of its rows
   int min_triplet_hits;
+  int most_neighbours;   // hits around a pivot in a stream
   int min_hits;          // of an arc
   float min_mean_score;  // of its hits
 

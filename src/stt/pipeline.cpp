@@ -31,13 +31,16 @@ void run_pipeline(compute::Stream& stream, const Workspace& work) {
 
   // Each pass has its own pivot layers, and searches the hits that the earlier ones left.
   for (int pass = 0; pass < kPasses; ++pass) {
-    const PassCounts* counts = work.counts->pass + pass;
-    launch_teams(stream, Triplets{work, pass}, bunches);
-    launch_items(stream, Seeds{work, pass}, &counts->pivots, hits);
-    launch_lanes(stream, Segments{work, pass}, &counts->seeds, kSeedsPerPivot * hits);
-    launch_items(stream, Sift{work, pass}, &counts->segments, kSeedsPerPivot * hits);
-    launch_lanes(stream, Arcs{work, pass}, &counts->survivors, hits / kHitsPerCandidate);
-    launch_items(stream, Accept{work, pass}, &counts->survivors, hits / kHitsPerCandidate);
+    PassCounts* counts = work.counts->pass + pass;
+    Workspace own = work;
+    own.seeds.counts = &counts->seeds;
+    own.survivors.counts = &counts->survivors;
+    launch_teams(stream, Triplets{own, pass}, bunches);
+    launch_items(stream, Seeds{own, pass}, &counts->pivots, hits);
+    launch_lanes(stream, Segments{own, pass}, &counts->seeds.total, own.seeds.room);
+    launch_items(stream, Sift{own}, &counts->segments, own.seeds.room);
+    launch_lanes(stream, Arcs{own, pass}, &counts->survivors.total, own.survivors.room);
+    launch_items(stream, Accept{own}, &counts->survivors.total, own.survivors.room);
   }
 
   // From arcs to tracks, in the order of their t0.

@@ -29,7 +29,7 @@ std::vector<Setting> reconstruction_settings() {
        compute::kTileRows, 16384},
       {"stream.collision_gap_ns", 10.0, "Tracks whose t0 differ by more are of different collisions.", 0, kLinkNs},
       {"fit.hit_gate", 6.0, "How far a stiff track may miss a hit, in units of straw.sigma_cm.", 2, 15},
-      {"vertex.sigma_cm", 0.1, "Width of the beam. Tracks that fit are tied to it; 0 ties none.", 0, 5},
+      {"vertex.sigma_cm", 0.05, "Width of the beam. Tracks that fit are tied to it; 0 ties none.", 0, 5},
       {"vertex.sigma_z_cm", 0.3, "Length of the target, which is at z = 0.", 0.01, 100},
       {"select.min_hits", Int{6}, "Fewest hits of a track.", kMinArcHits, 40},
       {"limits.max_event_hits", Int{4096}, "An event with more usable hits gets a status and no tracks.", 1,

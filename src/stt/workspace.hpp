@@ -18,12 +18,10 @@ struct CircleOf {
 
 /// The hits of all bunches, each bunch's by slot and time.
 struct Entries {
-  int* slot;  // kNoSlot once the hit is taken
-  int* tick;  // modulo kTickRange
+  int* word;  // the low bits of the tick, above the slot. The slot is kVoidSlot once the hit is taken.
   int* row;   // in the slice's input
 };
-inline constexpr int kNoSlot = -1;
-inline constexpr int kTickRange = 1 << 30;
+inline constexpr int kTickRange = 1 << (32 - kSlotBits);
 
 /// The index has a start for every group of this many slots.
 inline constexpr int kSlotsPerGroup = 2;
@@ -38,9 +36,10 @@ struct TimeSpan {
 struct BunchHeader {
   int first_row, last_row;  // of the core
   int first_entry;
+  int n_arc_hits;
   int first_near, last_near;  // the bunches that may hold a hit within two drift times of the core
   TimeSpan core;
-  bool ticks_wrap;  // it is so long that hits with close `Entries::tick` may be far apart
+  bool ticks_wrap;  // it is so long that hits with close ticks in their words may be far apart
 };
 
 struct Triplet {
@@ -70,7 +69,7 @@ struct Segment {
   float t0;       // in ns after the pivot hit
   float sway[3];  // the shift, turn and bend that go with one standard deviation of the curvature
   std::uint64_t claim;
-  int n_hits;
+  int n_hits, n_road_hits;
   std::uint16_t entries[kMaxSegmentHits];
 };
 
@@ -87,8 +86,9 @@ struct Arc {
   int first_hit, n_hits, n_stereo;
   bool from_beam, from_target;  // the circle, and also z, were tied to the vertex
 
-  int place;   // among its bunch's arcs, in no particular order
-  int parent;  // in time order: the arc that it continues, or itself
+  int place;    // among its bunch's arcs, in no particular order
+  int parent;   // in time order: the arc that it continues, or itself
+  int speaker;  // the arc whose helix stands for the track that this one begins
   std::uint32_t is_continued;
   int n_arcs, n_track_hits, n_track_stereo;  // with those that continue it; 0 if it begins no track
 };
@@ -105,9 +105,9 @@ struct alignas(16) ArcKey {
   std::uint64_t claim;
 };
 
-struct ArcHit {
-  int row;
-  float residual;
+struct alignas(4) ArcHit {
+  std::uint16_t entry;    // of the arc's bunch
+  std::int16_t residual;  // in micrometres
 };
 
 inline constexpr int kMaxAxialHits = 40;
@@ -115,20 +115,36 @@ inline constexpr int kMaxStereoHits = 32;
 
 struct Candidate {
   Arc arc;
-  std::uint16_t entries[kMaxAxialHits + kMaxStereoHits];
-  std::int16_t residuals[kMaxAxialHits + kMaxStereoHits];  // in micrometres
+  ArcHit hits[kMaxAxialHits + kMaxStereoHits];
 };
 
 /// A segment goes on only if it has this many hits to itself.
 inline constexpr int kHitsPerCandidate = 3;
 
+/// Work for lanes, in lists by how many hits it will involve: lanes that run together all wait for the slowest.
+inline constexpr int kLoads = 4;
+
+struct QueueCounts {
+  int total;
+  int of_list[kLoads];
+};
+
+template <class Item>
+struct Queue {
+  Item* items;
+  int room;     // of each list
+  int n_lists;  // a CPU has one, which keeps its items in the order of time and their hits in the cache
+  QueueCounts* counts;
+};
+
 struct PassCounts {
-  int pivots, seeds, segments, survivors;
+  int pivots, segments;
+  QueueCounts seeds, survivors;
 };
 
 struct Counts {
   PassCounts pass[kPasses];
-  int entries, arcs, arc_hits;
+  int entries, arcs;
 };
 
 enum Reason : std::uint8_t { kUnknown, kMasked, kBad, kLate, kRepeated, kReasons };
@@ -205,12 +221,12 @@ struct Workspace {
   Counts* counts;
   Tally* tallies;
   Pivot* pivots;
-  Seed* seeds;
+  Queue<Seed> seeds;
   Segment* segments;
-  int* survivors;
+  Queue<int> survivors;
   Candidate* candidates;
   Arc* arcs;
-  ArcHit* arc_hits;
+  ArcHit* arc_hits;  // in step with the entries
   ArcKey* arcs_by_bunch;
   int* arcs_by_time;
   compute::PrefixSums arc_rows, track_rows, track_hit_rows;

@@ -118,8 +118,10 @@ HITWEAVE_FN Floats select(Mask mask, Floats yes, Floats no) { return xsimd::sele
 
 HITWEAVE_FN Ints operator+(Ints a, Ints b) { return a.batch + b.batch; }
 HITWEAVE_FN Ints operator-(Ints a, Ints b) { return a.batch - b.batch; }
+HITWEAVE_FN Ints wrapping_difference(Ints a, Ints b) { return a - b; }
 HITWEAVE_FN Ints operator*(Ints a, Ints b) { return a.batch * b.batch; }
 HITWEAVE_FN Ints operator&(Ints a, Ints b) { return a.batch & b.batch; }
+HITWEAVE_FN Ints operator|(Ints a, Ints b) { return a.batch | b.batch; }
 HITWEAVE_FN Ints operator>>(Ints a, int bits) { return a.batch >> bits; }
 HITWEAVE_FN void operator+=(Ints& a, Ints b) { a = a + b; }
 HITWEAVE_FN Mask operator<(Ints a, Ints b) { return a.batch < b.batch; }

@@ -15,21 +15,24 @@ inline constexpr int kLaneBlockSize = 64;
 inline constexpr int kMostLaneBlocks = 4096;
 
 // Teams wait on short chains of dependent steps, so many resident warps beat many registers.
+// Unless its argument is declared constant, nvcc copies it for every thread of a kernel that takes its address.
 #if defined(HITWEAVE_TARGET_HIP)
+#define HITWEAVE_CONSTANT const
 #define HITWEAVE_TEAM_BOUNDS __launch_bounds__(64 * kTeamsPerBlock)
 #else
+#define HITWEAVE_CONSTANT const __grid_constant__
 #define HITWEAVE_TEAM_BOUNDS __launch_bounds__(32 * kTeamsPerBlock, 16)
 #endif
 
 template <class Kernel>
-__global__ void HITWEAVE_TEAM_BOUNDS run_teams(const Kernel kernel, int groups) {
+__global__ void HITWEAVE_TEAM_BOUNDS run_teams(HITWEAVE_CONSTANT Kernel kernel, int groups) {
   __shared__ typename Kernel::Shared shared[kTeamsPerBlock];
   const int group = static_cast<int>(blockIdx.x * kTeamsPerBlock + threadIdx.y);
   if (group < groups) kernel(SimtTeam<Warp>{}, shared[threadIdx.y], group);
 }
 
 template <class Kernel>
-__global__ void __launch_bounds__(kLaneBlockSize) run_lanes(const Kernel kernel, const int* count) {
+__global__ void __launch_bounds__(kLaneBlockSize) run_lanes(HITWEAVE_CONSTANT Kernel kernel, const int* count) {
   const int first = static_cast<int>(blockIdx.x * kLaneBlockSize + threadIdx.x);
   for (int item = first; item < *count; item += static_cast<int>(gridDim.x * kLaneBlockSize)) kernel(item, true);
 }

@@ -9,26 +9,25 @@ namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 struct Accept {
   static constexpr const char* kName = "Accept";
   Workspace work;
-  int pass;
 
   HITWEAVE_FN void operator()(int item) const {
     const Candidate& candidate = work.candidates[item];
     if (candidate.arc.n_hits == 0) return;
     Arc arc = candidate.arc;
     const int* rows = BunchIndex(work, arc.bunch).rows;
-    const auto is_won = [&](int i) { return work.claim[rows[candidate.entries[i]]] == arc.claim; };
+    const auto is_won = [&](int i) { return work.claim[rows[candidate.hits[i].entry]] == arc.claim; };
     int won = 0;
     for (int i = 0; i < arc.n_hits; ++i) won += is_won(i) ? 1 : 0;
-    if (won < work.model->passes[pass].min_hits || 4 * won < 3 * arc.n_hits) return;
+    if (won < kMinArcHits || 4 * won < 3 * arc.n_hits) return;
 
-    arc.first_hit = atomic_add(work.counts->arc_hits, won);
+    BunchHeader& bunch = work.bunches[arc.bunch];
+    arc.first_hit = bunch.first_entry + atomic_add(bunch.n_arc_hits, won);
     ArcHit* out = work.arc_hits + arc.first_hit;
     int n_stereo = 0;
     for (int i = 0; i < arc.n_hits; ++i) {
       if (!is_won(i)) continue;
-      const int row = rows[candidate.entries[i]];
-      work.state[row] = kTaken;
-      *out++ = {row, 1e-4F * to_float(candidate.residuals[i])};
+      work.state[rows[candidate.hits[i].entry]] = kTaken;
+      *out++ = candidate.hits[i];
       n_stereo += i >= arc.n_hits - arc.n_stereo ? 1 : 0;
     }
     arc.n_hits = won;

@@ -3,6 +3,7 @@
 #include "compute/kernel.hpp"
 #include "math/units.hpp"
 #include "stt/kernels/pick_hits.hpp"
+#include "stt/kernels/queue.hpp"
 #include "stt/kernels/vertex.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
@@ -13,19 +14,20 @@ struct Arcs {
   Workspace work;
   int pass;
 
-  [[nodiscard]] HITWEAVE_FN const Segment& segment_of(int item) const { return work.segments[work.survivors[item]]; }
+  using LaneSegments = const Segment* [kLanes];
 
   template <class Hits>
-  HITWEAVE_FN void collect(int first, Mask live, const Tracks& tracks, Ints sectors, Floats flare, Road road,
-                           Hits& hits) const {
+  HITWEAVE_FN void collect(const LaneSegments& segments, Mask live, const Tracks& tracks, Ints sectors, Floats flare,
+                           Road road, Hits& hits) const {
     for_each_lane(live, [&](int lane) {
-      Surroundings around(work, segment_of(first + lane).seed.pivot);
+      Surroundings around(work, segments[lane]->seed.pivot);
       around.narrow_to(lane_of(tracks.t0, lane));
       road.circle = circle_of(tracks.circle, lane);
       road.sectors = static_cast<std::uint32_t>(lane_of(sectors, lane));
       road.flare = lane_of(flare, lane);
       hits.collect(lane, around, road);
     });
+    hits.look_up_wires();
   }
 
   /// Soft tracks scatter and lose energy, so they are allowed to miss their hits by more.
@@ -33,14 +35,15 @@ struct Arcs {
     return work.model->cuts.hit_gate * (1.0F + 20.0F * min(abs(circle.curvature), 0.1F));
   }
 
-  HITWEAVE_FN Tracks grow_axial(int first, Mask live, const Fitter& fitter, AxialHits& hits, Priors& priors) const {
+  HITWEAVE_FN Tracks grow_axial(const LaneSegments& segments, Mask live, const Fitter& fitter, AxialHits& hits,
+                                Priors& priors, Ints& sectors, Scratch& scratch) const {
     const Model& model = *work.model;
     LaneCircles circles{};
     PerLane<float> t0{};
     PerLane<float> sways[3]{};
     circles.cos.set(Floats(1.0F));
     for_each_lane(live, [&](int lane) {
-      const Segment& segment = segment_of(first + lane);
+      const Segment& segment = *segments[lane];
       circles.set(lane, segment.circle);
       t0[lane] = segment.t0;
       for (int i = 0; i < 3; ++i) sways[i][lane] = segment.sway[i];
@@ -49,35 +52,26 @@ struct Arcs {
     const Floats sway[3]{sways[0].get(), sways[1].get(), sways[2].get()};
     priors = {tracks.circle.curvature, curvature_weight(model, kUsualCurvature)};
 
-    const Ints sectors =
-        sectors_along<5>(model, tracks.circle, kArcReach, model.least_depth - 2.5F, model.most_depth + 2.5F, 3.0F);
+    sectors = sectors_along<5>(model, tracks.circle, kArcReach, 1.8F);
     const Road road{{}, {0, model.outer_rows.end}, 0, kArcReach, 0.75F, 0.0F, 0.0F};
-    collect(first, live, tracks, sectors, kMostSway * sway[kBend], road, hits);
-    bend_towards_hits(fitter, hits, sway, tracks);
+    collect(segments, live, tracks, sectors & kAxialSectors, kMostSway * sway[kBend], road, hits);
+    bend_towards_hits(fitter, hits, live, sway, tracks, scratch);
     const Floats gate = gate_for(tracks.circle);
-    drop_strays(fitter, hits, tracks, live, 2.5F * gate);
+    drop_strays(fitter, hits, tracks, live, 2.5F * gate, scratch);
     math::LeastSquares<4, Floats> fit;
-    const float widenings[]{2.5F, 1.7F, 1.2F};
+    const float widenings[]{2.2F, 1.4F};
     for (const float widening : widenings) fitter.step(fit, hits, tracks, priors, widening * gate);
     return tracks;
   }
 
-  HITWEAVE_FN Helices grow_stereo(int first, Mask live, const Fitter& fitter, const Tracks& tracks,
-                                  StereoHits& hits) const {
+  HITWEAVE_FN Helices grow_stereo(const LaneSegments& segments, Mask live, const Fitter& fitter, const Tracks& tracks,
+                                  Ints sectors, StereoHits& hits, Scratch& scratch) const {
     const Model& model = *work.model;
-    const Ints sectors = sectors_along<5>(model, tracks.circle, kArcReach, model.least_stereo_depth - 3.0F,
-                                          model.most_stereo_depth + 3.0F, 3.0F);
     const Road road{{}, model.stereo_rows, 0, kArcReach, 0.6F, 0.0F, model.stereo_sweep};
-    collect(first, live, tracks, sectors, 0.0F, road, hits);
-    return {tracks, SkewletFinder(model, fitter, hits, tracks)
-                        .best_climb(live, perigee_of(tracks.circle), 2.0F * gate_for(tracks.circle))};
+    collect(segments, live, tracks, sectors >> kSectors, 0.0F, road, hits);
+    return {tracks, SkewletFinder(fitter, hits, tracks, scratch)
+                        .best_climb(work, hits, live, perigee_of(tracks.circle), 2.0F * gate_for(tracks.circle))};
   }
-
-  /// What the final fit knows besides the helix.
-  struct Errors {
-    Floats curvature, tan_dip, t0;
-    Ties ties;
-  };
 
   /// The ticks allow for the flight across the beam, but not for that along it.
   HITWEAVE_FN static float flight_along_beam(const Arc& arc) {
@@ -97,44 +91,46 @@ struct Arcs {
     arc.tan_dip = has_z ? lane_of(helices.climb.tan_dip, lane) : 0.0F;
     arc.sigma_curvature = scale * lane_of(errors.curvature, lane);
     arc.sigma_tan_dip = has_z ? scale * lane_of(errors.tan_dip, lane) : 0.0F;
-    arc.sigma_t0 = scale * lane_of(errors.t0, lane);
-    arc.from_beam = (lane_bits(errors.ties.beam) >> lane & 1) != 0;
-    arc.from_target = has_z && (lane_bits(errors.ties.target) >> lane & 1) != 0;
+    arc.sigma_t0 = is_stream(work) ? scale * lane_of(errors.t0, lane) : 0.0F;
+    arc.from_beam = (lane_bits(errors.on_beam) >> lane & 1) != 0;
+    arc.from_target = has_z && (lane_bits(errors.on_target) >> lane & 1) != 0;
   }
 
   HITWEAVE_FN void operator()(Ints items, Mask live) const {
     constexpr float kT0LeewayNs = 40.0F;
     const Model& model = *work.model;
     const int first = first_lane(items);
+    LaneSegments segments{};
+    for_each_lane(live, [&](int lane) {
+      segments[lane] = work.segments + item_of(work.survivors, first + lane);
+      prepare_bunch(work, segments[lane]->seed.pivot.bunch,
+                    work.segments[item_of(work.survivors, max(first + lane - 1, 0))].seed.pivot.bunch,
+                    {true, false, true});
+    });
     const HelixFitter fitter(work);
-    AxialHits axial;
-    StereoHits stereo;
+    AxialHits axial(work);
+    StereoHits stereo(work);
     Priors priors;
-    const Tracks tracks = grow_axial(first, live, fitter, axial, priors);
-    Helices helices = grow_stereo(first, live, fitter, tracks, stereo);
+    Ints sectors;
+    Scratch scratch;
+    const Tracks tracks = grow_axial(segments, live, fitter, axial, priors, sectors, scratch);
+    Helices helices = grow_stereo(segments, live, fitter, tracks, sectors, stereo, scratch);
 
     const Floats gate = gate_for(helices.circle);
-    HelixEquations free;
-    const float widenings[]{2.0F, 1.3F};
-    for (const float widening : widenings) {
-      HelixFitter::update_paths(stereo, helices);
-      fitter.gather(free, axial, stereo, helices, priors, widening * gate);
-      HelixFitter::solve(free, helices);
-    }
-    const HitPicker picker(fitter, axial, stereo, helices);
-
-    HelixEquations tied;
-    fitter.gather(tied, axial, stereo, helices, priors, 1.3F * gate);
-    const Ties ties = tie_to_vertex(model, free, helices, tied);
-    HelixFitter::solve(tied, helices);
-    const Errors errors{sqrt(tied.variance(kBend)), sqrt(tied.variance(kDip)),
-                        fitter.t0_freedom * sqrt(tied.variance(kT0)), ties};
+    HelixEquations fit;
+    HelixFitter::update_paths(stereo, helices);
+    fitter.gather(fit, axial, stereo, helices, priors, 2.0F * gate);
+    HelixFitter::solve(fit, helices);
+    fitter.gather(fit, axial, stereo, helices, priors, 1.3F * gate);
+    HelixFitter::solve(fit, helices);
+    const HitPicker picker(fitter, axial, stereo, helices, scratch);
+    const Errors errors = tie_to_vertex(model, fit, helices);
 
     for_each_lane(live, [&](int lane) {
       const Pass& rules = model.passes[pass];
       Candidate& out = work.candidates[first + lane];
       Arc& arc = out.arc;
-      picker.pick(lane, lane_of(gate, lane), model.sigma, out);
+      picker.pick(axial, stereo, lane, lane_of(gate, lane), model.sigma, out);
       const float t0 = lane_of(helices.t0, lane);
       const bool is_timely = t0 > -fitter.curve.longest_ns - kT0LeewayNs && t0 < kT0LeewayNs;
       if (arc.n_hits < rules.min_hits || arc.score < rules.min_mean_score * to_float(arc.n_hits) || !is_timely) {
@@ -142,14 +138,14 @@ struct Arcs {
         return;
       }
       describe(lane, helices, errors, arc);
-      const Seed seed = segment_of(first + lane).seed;
+      const Seed seed = segments[lane]->seed;
       const Surroundings around(work, seed.pivot);
       arc.t0 = is_stream(work) ? work.tick[around.row] * (kFineTicksPerNs / kTicksPerNs) +
                                      truncate((t0 - flight_along_beam(arc)) * kFineTicksPerNs)
                                : 0;
       arc.bunch = seed.pivot.bunch;
       arc.claim = claim_of(2 * pass + 1, arc.score, around, seed.choice);
-      for (int i = 0; i < arc.n_hits; ++i) atomic_max(work.claim[around.rows[out.entries[i]]], arc.claim);
+      for (int i = 0; i < arc.n_hits; ++i) atomic_max(work.claim[around.rows[out.hits[i].entry]], arc.claim);
     });
   }
 };

@@ -48,10 +48,11 @@ struct Bunches {
     header = {first * compute::kTileRows,
               min(last * compute::kTileRows, input.n_hits),
               0,
+              0,
               source.first_tile / input.bunch_tiles,
               max((source.last_tile - 1) / input.bunch_tiles, bunch) + 1,
               core,
-              core.last - core.first > kTickRange / 4};
+              core.last - core.first + 2 * overlap >= kTickRange};
     return source;
   }
 
@@ -87,8 +88,7 @@ struct Bunches {
       const std::int64_t order = (work.slot[other] - slot) * kNever + work.tick[other] - tick;
       entry += order < (other < row ? 1 : 0) ? 1 : 0;
     }
-    index.slots[entry] = slot;
-    index.ticks[entry] = static_cast<int>(tick & (kTickRange - 1));
+    index.words[entry] = static_cast<int>(static_cast<std::uint32_t>(tick) << kSlotBits) | slot;
     index.rows[entry] = row;
   }
 
@@ -96,7 +96,7 @@ struct Bunches {
     const auto tick_of = [&](int entry) { return work.tick[index.rows[entry]]; };
     int earlier = 0;
     for (int j = i - 1; j >= 0 && earlier < kMaxPileUp; --j) {
-      if (index.slots[j] != index.slots[i] || tick_of(i) - tick_of(j) > work.model->coincidence) break;
+      if (index.slot_of(j) != index.slot_of(i) || tick_of(i) - tick_of(j) > work.model->coincidence) break;
       if (tick_of(j) == tick_of(i)) return true;
       earlier += tick_of(j) != tick_of(j + 1) ? 1 : 0;
     }

@@ -51,6 +51,13 @@ HITWEAVE_FN Number path_to(const CircleOf<Number>& circle, const Sight<Number>& 
   return 4.0F * point.ahead / quartered * (1.0F + t2 * (-0.3319F + t2 * (0.1823F + t2 * (-0.0845F + t2 * 0.0195F))));
 }
 
+/// The same at a third of the cost: good to 1 % up to a third of a turn, and too short beyond.
+template <class Number>
+HITWEAVE_FN Number rough_path_to(const CircleOf<Number>& circle, const Sight<Number>& point) {
+  const Number square_sine = min(0.5F * square(circle.curvature) * point.half_square, Number(1.0F));
+  return copy_sign(sqrt(2.0F * point.half_square), point.ahead) * (1.0F + square_sine * (0.14F + 0.18F * square_sine));
+}
+
 template <class Number>
 HITWEAVE_FN CircleOf<Number> moved(const CircleOf<Number>& circle, Number shift, Number turn, Number bend) {
   const Number scale = 1.0F / sqrt(1.0F + turn * turn);

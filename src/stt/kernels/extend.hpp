@@ -10,8 +10,6 @@
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
-using AxialHits = RoadHits<kMaxAxialHits>;
-
 /// The longest chord from a seed to a hit of its arc.
 inline constexpr float kArcReach = 29.0F;
 
@@ -51,61 +49,85 @@ struct Footsteps {
   }
 };
 
-/// A segment knows its curvature poorly, and little else matters from afar. Each side of each hit votes for a value.
-HITWEAVE_FN void bend_towards_hits(const Fitter& fitter, const AxialHits& hits, const Floats (&sway)[3],
-                                   Tracks& tracks) {
+/// A segment knows its curvature poorly, and little else matters from afar. The two sides of a few far hits each
+/// suggest a value, and all far hits vote.
+HITWEAVE_FN void bend_towards_hits(const Fitter& fitter, const AxialHits& hits, Mask live, const Floats (&sway)[3],
+                                   Tracks& tracks, Scratch& scratch) {
   constexpr float kGate = 0.15F;
   constexpr float kLeastLever = 0.04F;
-  PerLane<float> distance[kMaxAxialHits];
-  PerLane<float> lever[kMaxAxialHits];
-  PerLane<float> radius[kMaxAxialHits];
+  constexpr int kMostSuggesting = 6;
+  PerLane<float>* distance = scratch.first;
+  PerLane<float>* lever = scratch.second;
+  PerLane<float>* radius = scratch.third;
   for (int i = 0; i < hits.most; ++i) {
-    const Sight<Floats> wire = sight(tracks.circle, hits.x[i].get(), hits.y[i].get());
+    const Sight<Floats> wire = hits.sight_of(i, tracks.circle);
     distance[i].set(wire.distance);
     lever[i].set(sway[kShift] * wire.per_shift + sway[kTurn] * wire.ahead + sway[kBend] * wire.half_square);
-    radius[i].set(drift_at(fitter.curve, hits.time[i].get() - tracks.t0).radius);
+    radius[i].set(drift_at(fitter.curve, hits.time(i) - tracks.t0).radius);
   }
+  // The far hits that are within reach move to the front.
+  int most = 0;
+  PerLane<int> count{};
+  PerLane<float> suggested[2 * kMostSuggesting]{};
+  for_each_lane(live, [&](int lane) {
+    int far = 0;
+    for (int i = 0; i < hits.count[lane]; ++i) {
+      const float own = lever[i][lane];
+      const bool is_near = abs(distance[i][lane]) - radius[i][lane] < kMostSway * abs(own);
+      distance[far][lane] = distance[i][lane];
+      lever[far][lane] = own;
+      radius[far][lane] = radius[i][lane];
+      far += static_cast<int>(abs(own) > kLeastLever) & static_cast<int>(is_near);
+    }
+    const int suggesting = min(far, kMostSuggesting);
+    for (int turn = 0; turn < suggesting; ++turn) {
+      const int i = far <= kMostSuggesting ? turn : (2 * turn + 1) * far / (2 * kMostSuggesting);
+      const float per_cm = 1.0F / lever[i][lane];
+      suggested[2 * turn][lane] = (distance[i][lane] - radius[i][lane]) * per_cm;
+      suggested[2 * turn + 1][lane] = (distance[i][lane] + radius[i][lane]) * per_cm;
+    }
+    count[lane] = far;
+    most = max(most, far);
+  });
+
   const auto votes = [&](Floats sigmas) {
     Floats score = -0.03F * sigmas * sigmas;
-    for (int i = 0; i < hits.most; ++i)
-      score += closeness(abs(distance[i].get() - sigmas * lever[i].get()) - radius[i].get(), 1.0F / kGate);
+    for (int i = 0; i < most; ++i) {
+      const Floats vote = closeness(abs(distance[i].get() - sigmas * lever[i].get()) - radius[i].get(), 1.0F / kGate);
+      score += select(count.get() > i, vote, 0.0F);
+    }
     return score;
   };
   // One stray hit is no reason to bend.
   Floats best = votes(0.0F) + 1.0F;
   Floats best_sigmas = 0.0F;
-  for (int i = 0; i < hits.most; ++i) {
-    const Mask is_far = abs(lever[i].get()) > kLeastLever;
-    for (int side = -1; side <= 1; side += 2) {
-      const Floats sigmas =
-          (distance[i].get() + to_float(side) * radius[i].get()) / select(is_far, lever[i].get(), 1.0F);
-      const Mask is_valid = is_far && abs(sigmas) < kMostSway && radius[i].get() > -0.1F;
-      if (!any(is_valid)) continue;
-      const Floats score = votes(sigmas);
-      const Mask better = is_valid && score > best;
-      best = select(better, score, best);
-      best_sigmas = select(better, sigmas, best_sigmas);
-    }
+  for (int turn = 0; turn < 2 * min(most, kMostSuggesting); ++turn) {
+    const Floats sigmas = suggested[turn].get();
+    const Floats score = votes(sigmas);
+    const Mask better = abs(sigmas) < kMostSway && score > best;
+    best = select(better, score, best);
+    best_sigmas = select(better, sigmas, best_sigmas);
   }
   tracks.circle =
       moved(tracks.circle, best_sigmas * sway[kShift], best_sigmas * sway[kTurn], best_sigmas * sway[kBend]);
 }
 
 /// Disables the hits within the gate that have no company, before they can pull the fit.
-HITWEAVE_FN void drop_strays(const Fitter& fitter, AxialHits& hits, const Tracks& tracks, Mask live, Floats gate) {
+HITWEAVE_FN void drop_strays(const Fitter& fitter, AxialHits& hits, const Tracks& tracks, Mask live, Floats gate,
+                             Scratch& scratch) {
   constexpr float kOutside = 1e3F;
-  PerLane<float> paths[kMaxAxialHits];
+  PerLane<float>* paths = scratch.first;
   for (int i = 0; i < hits.most; ++i) {
-    const Sight<Floats> wire = sight(tracks.circle, hits.x[i].get(), hits.y[i].get());
-    const Floats miss = fitter.miss(wire, hits.time[i].get(), tracks.t0);
-    paths[i].set(select(abs(miss) < gate, path_to(tracks.circle, wire), kOutside));
+    const Sight<Floats> wire = hits.sight_of(i, tracks.circle);
+    const Floats miss = fitter.miss(wire, hits.time(i), tracks.t0);
+    paths[i].set(select(abs(miss) < gate, rough_path_to(tracks.circle, wire), kOutside));
   }
   for_each_lane(live, [&](int lane) {
     Footsteps steps;
     for (int i = 0; i < hits.count[lane]; ++i) steps.add(paths[i][lane], paths[i][lane] < kOutside);
     const Footsteps strays{steps.bits & ~steps.in_company().bits};
     for (int i = 0; i < hits.count[lane] && strays.bits != 0; ++i) {
-      if (paths[i][lane] < kOutside && strays.has(paths[i][lane])) hits.time[i][lane] = kNoTime;
+      if (paths[i][lane] < kOutside && strays.has(paths[i][lane])) hits.disable(i, lane);
     }
   });
 }

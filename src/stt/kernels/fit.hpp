@@ -6,45 +6,11 @@
 #include "math/least_squares.hpp"
 #include "stt/kernels/circle.hpp"
 #include "stt/kernels/drift.hpp"
-#include "stt/kernels/sector_rows.hpp"
+#include "stt/kernels/road_hits.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
 enum Parameter : std::uint8_t { kShift, kTurn, kBend, kT0, kZ, kDip };
-
-/// A hit with this time is beyond every gate.
-inline constexpr float kNoTime = -1e4F;
-
-/// The hits on the road of each lane's track. Times count from the lane's pivot hit.
-template <int kRoom>
-struct RoadHits {
-  PerLane<float> x[kRoom], y[kRoom], time[kRoom];
-  PerLane<int> entry[kRoom];
-  PerLane<int> count;
-  int most = 0;  // of any lane
-
-  HITWEAVE_FN RoadHits() { count.set(Ints(0)); }
-
-  /// Fills a lane. The others get hits that never count, up to the same number.
-  HITWEAVE_FN void collect(int lane, const Surroundings& around, const Road& road) {
-    Found<kRoom> found;
-    follow(around, road, found);
-    for (int i = most; kLanes > 1 && i < found.count; ++i) {
-      x[i].set(Floats(0.0F));
-      y[i].set(Floats(0.0F));
-      time[i].set(Floats(kNoTime));
-    }
-    most = max(most, found.count);
-    count[lane] = found.count;
-    for (int i = 0; i < found.count; ++i) {
-      const Wire wire = around.work.wires[around.slots[found.entry[i]]];
-      x[i][lane] = wire.x;
-      y[i][lane] = wire.y;
-      time[i][lane] = around.time_of(found.entry[i]);
-      entry[i][lane] = found.entry[i];
-    }
-  }
-};
 
 /// 1 for a hit on the track, falling to 0 for one that misses it by the gate.
 HITWEAVE_FN Floats closeness(Floats miss, Floats inverse_gate) { return max(1.0F - square(miss * inverse_gate), 0.0F); }
@@ -78,8 +44,8 @@ class Fitter {
                              Floats gate) const {
     const Floats inverse_gate = 1.0F / gate;
     for (int i = 0; i < hits.most; ++i) {
-      const Sight<Floats> wire = sight(tracks.circle, hits.x[i].get(), hits.y[i].get());
-      const Drift<Floats> drift = drift_at(curve, hits.time[i].get() - tracks.t0);
+      const Sight<Floats> wire = hits.sight_of(i, tracks.circle);
+      const Drift<Floats> drift = drift_at(curve, hits.time(i) - tracks.t0);
       const Floats side = copy_sign(Floats(1.0F), wire.distance);
       const Floats miss = wire.distance - side * drift.radius;
       const Floats weight = square(closeness(miss, inverse_gate));

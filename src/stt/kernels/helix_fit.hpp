@@ -10,6 +10,13 @@ namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
 struct Helices : Tracks {
   Climbs climb;
+
+  HITWEAVE_FN void move(const Floats (&by)[6]) {
+    circle = moved(circle, by[kShift], by[kTurn], by[kBend]);
+    t0 += by[kT0];
+    climb.z += by[kZ];
+    climb.tan_dip += by[kDip];
+  }
 };
 
 using HelixEquations = math::LeastSquares<6, Floats>;
@@ -27,18 +34,19 @@ struct HelixFitter : Fitter {
 
   [[nodiscard]] HITWEAVE_FN Passing passing(const StereoHits& hits, int i, const Helices& helices) const {
     const Floats z = helices.climb.at(hits.path[i].get());
-    const Sight<Floats> wire = hits.sight_at(i, helices.circle, z);
-    const Floats slope = hits.slope_at(i, helices.circle, wire);
-    const Drift<Floats> drift = drift_at(curve, hits.time[i].get() - helices.t0);
+    const StereoHits::SkewedWire own = hits.skewed_wire(i);
+    const Sight<Floats> wire = own.sight_at(helices.circle, z);
+    const Floats slope = own.slope_at(helices.circle, wire);
+    const Drift<Floats> drift = drift_at(curve, hits.time(i) - helices.t0);
     const Floats stretch = 1.0F + 0.5F * square(slope * helices.climb.tan_dip);
-    return {wire, slope, stretch * drift.radius, drift.speed, helices.climb.found && hits.reaches(i, z)};
+    return {wire, slope, stretch * drift.radius, drift.speed, helices.climb.found && own.reaches(z)};
   }
 
   /// A wire's place along the path depends a little on z, which depends on that place.
   HITWEAVE_FN static void update_paths(StereoHits& hits, const Helices& helices) {
     for (int i = 0; i < hits.most; ++i) {
       const Floats z = clamp(helices.climb.at(hits.path[i].get()), -150.0F, 150.0F);
-      hits.path[i].set(path_to(helices.circle, hits.sight_at(i, helices.circle, z)));
+      hits.path[i].set(path_to(helices.circle, hits.skewed_wire(i).sight_at(helices.circle, z)));
     }
   }
 
@@ -65,10 +73,7 @@ struct HelixFitter : Fitter {
   HITWEAVE_FN static void solve(HelixEquations& fit, Helices& helices) {
     fit.factorise();
     fit.solve(fit.pull);
-    helices.circle = moved(helices.circle, fit.pull[kShift], fit.pull[kTurn], fit.pull[kBend]);
-    helices.t0 += fit.pull[kT0];
-    helices.climb.z += fit.pull[kZ];
-    helices.climb.tan_dip += fit.pull[kDip];
+    helices.move(fit.pull);
   }
 };
 

@@ -13,8 +13,10 @@ struct LinkArcs {
 
   static constexpr float kNoMatch = 1.0F;
   static constexpr int kHitsForDip = 4;
+  static constexpr int kWholeTrackHits = 20;
+  static constexpr float kWidestTurn = 0.016F;
 
-  /// The arc that leaves the target has the particle's own momentum, so it speaks for the track.
+  /// The arc that leaves the target has the particle's own t0, so it goes first.
   HITWEAVE_FN static bool outranks(const Arc& a, const Arc& b) {
     const float own = a.score * (a.from_target ? 2.0F : 1.0F);
     const float other = b.score * (b.from_target ? 2.0F : 1.0F);
@@ -48,7 +50,6 @@ struct LinkArcs {
 
   /// As another turn of the same helix, which shrinks as the particle slows down. Below 1 is a match.
   HITWEAVE_FN static float mismatch_as_turn(const Arc& arc, const Arc& better, const Offset& offset) {
-    constexpr float kWidestTurn = 0.016F;
     constexpr float kRadiiInLength = 26.0F;  // the straws' length, and some, over 2 pi
     const float bend = abs(better.circle.curvature);
     const bool is_tight = bend > kLooperCurvature;
@@ -70,7 +71,11 @@ struct LinkArcs {
     const float half_length = 0.5F * (arc.last_path - arc.first_path);
     const float beyond = max(better.first_path - offset.path, offset.path - better.last_path);
     if (beyond < 0.3F * half_length) return kNoMatch;
-    if (beyond > kAcrossTheBeamCm && !same_dip(arc, better, offset)) return kNoMatch;
+    // From afar the dips must agree. Pieces that lack one pass only if they cannot be two particles from the target.
+    const bool lacks_dip = min(arc.n_stereo, better.n_stereo) < kHitsForDip;
+    if (beyond > kAcrossTheBeamCm && !same_dip(arc, better, offset) &&
+        !(lacks_dip && abs(perigee_of(better.circle).distance) > 5.0F && abs(perigee_of(arc.circle).distance) > 5.0F))
+      return kNoMatch;
     const float gap = max(beyond - half_length, 0.0F);
     const float kink = kKinkRadians / (1.0F + 0.1F * gap) + 3.0F * better.sigma_curvature * abs(offset.path);
     const float bend =
@@ -91,6 +96,8 @@ struct LinkArcs {
     float least = kNoMatch;
     int parent = own;
     const bool is_primary = leaves_target(arc);
+    arc.parent = own;
+    if (is_primary && arc.n_hits >= kWholeTrackHits && 1.6F * abs(arc.circle.curvature) < kWidestTurn) return;
     // An arc along a line of wires, or among a looper's many hits, can be fitted with a t0 that is far off.
     const bool is_unsure = arc.chi2 > 6.0F * to_float(arc.n_hits) || arc.sigma_t0 > 4.0F;
     arcs.around(own, is_unsure ? kUnsureLinkNs : kLinkNs, [&](int rank) {

@@ -11,12 +11,12 @@ namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 class HitPicker {
  public:
   HITWEAVE_FN HitPicker(const HelixFitter& fitter, const AxialHits& axial, const StereoHits& stereo,
-                        const Helices& helices)
-      : axial_(axial), stereo_(stereo) {
+                        const Helices& helices, Scratch& scratch)
+      : axial_path_(scratch.first), axial_miss_(scratch.second), stereo_miss_(scratch.third) {
     for (int i = 0; i < axial.most; ++i) {
-      const Sight<Floats> wire = sight(helices.circle, axial.x[i].get(), axial.y[i].get());
-      axial_path_[i].set(path_to(helices.circle, wire));
-      axial_miss_[i].set(fitter.miss(wire, axial.time[i].get(), helices.t0));
+      const Sight<Floats> wire = axial.sight_of(i, helices.circle);
+      axial_path_[i].set(rough_path_to(helices.circle, wire));
+      axial_miss_[i].set(fitter.miss(wire, axial.time(i), helices.t0));
     }
     for (int i = 0; i < stereo.most; ++i) {
       const HelixFitter::Passing at = fitter.passing(stereo, i, helices);
@@ -28,10 +28,11 @@ class HitPicker {
   }
 
   /// Fills in a lane's hits, the axial ones first, and all that follows from them.
-  HITWEAVE_FN void pick(int lane, float gate, float sigma, Candidate& out) const {
+  HITWEAVE_FN void pick(const AxialHits& axial, const StereoHits& stereo, int lane, float gate, float sigma,
+                        Candidate& out) const {
     Footsteps steps;
-    for (int i = 0; i < axial_.count[lane]; ++i) steps.add(axial_path_[i][lane], abs(axial_miss_[i][lane]) < gate);
-    for (int i = 0; i < stereo_.count[lane]; ++i) steps.add(stereo_.path[i][lane], abs(stereo_miss_[i][lane]) < gate);
+    for (int i = 0; i < axial.count[lane]; ++i) steps.add(axial_path_[i][lane], abs(axial_miss_[i][lane]) < gate);
+    for (int i = 0; i < stereo.count[lane]; ++i) steps.add(stereo.path[i][lane], abs(stereo_miss_[i][lane]) < gate);
     steps = steps.in_company();
 
     int hits = 0;
@@ -39,20 +40,19 @@ class HitPicker {
     float score = 0.0F;
     const float inverse_gate = 1.0F / gate;
     // Every hit is written, and the next overwrites it unless it is kept: a branch would be mispredicted too often.
-    const auto consider = [&](int entry, float path, float miss) {
+    const auto consider = [&](std::uint16_t entry, float path, float miss) {
       const int keep = static_cast<int>(abs(miss) < gate) & static_cast<int>(steps.has(path));
       miss = clamp(miss, -kFarOff, kFarOff);
-      out.entries[hits] = static_cast<std::uint16_t>(entry);
-      out.residuals[hits] = static_cast<std::int16_t>(truncate(-1e4F * miss));
+      out.hits[hits] = {entry, static_cast<std::int16_t>(truncate(-1e4F * miss))};
       hits += keep;
       squares += to_float(keep) * (miss * miss);
       score += to_float(keep) * square(1.0F - square(miss * inverse_gate));
     };
-    for (int i = 0; i < axial_.count[lane]; ++i)
-      consider(axial_.entry[i][lane], axial_path_[i][lane], axial_miss_[i][lane]);
+    for (int i = 0; i < axial.count[lane]; ++i)
+      consider(axial.entry[i][lane], axial_path_[i][lane], axial_miss_[i][lane]);
     const int axial_hits = hits;
-    for (int i = 0; i < stereo_.count[lane]; ++i)
-      consider(stereo_.entry[i][lane], stereo_.path[i][lane], stereo_miss_[i][lane]);
+    for (int i = 0; i < stereo.count[lane]; ++i)
+      consider(stereo.entry[i][lane], stereo.path[i][lane], stereo_miss_[i][lane]);
 
     Arc& arc = out.arc;
     arc.n_hits = hits;
@@ -71,7 +71,7 @@ class HitPicker {
   HITWEAVE_FN static void drop_rivals(const Hits& hits, Mask is_stiff, PerLane<float>* misses) {
     for (int i = 1; i < hits.most; ++i) {
       for (int j = max(i - 2, 0); j < i; ++j) {
-        const Mask rivals = is_stiff && hits.x[i].get() == hits.x[j].get() && hits.y[i].get() == hits.y[j].get();
+        const Mask rivals = is_stiff && hits.slot(i) == hits.slot(j);
         if (!any(rivals)) continue;
         const Mask is_closer = abs(misses[i].get()) < abs(misses[j].get());
         misses[j].set(select(rivals && is_closer, kFarOff, misses[j].get()));
@@ -80,9 +80,7 @@ class HitPicker {
     }
   }
 
-  const AxialHits& axial_;
-  const StereoHits& stereo_;
-  PerLane<float> axial_path_[kMaxAxialHits], axial_miss_[kMaxAxialHits], stereo_miss_[kMaxStereoHits];
+  PerLane<float>*axial_path_, *axial_miss_, *stereo_miss_;
 };
 
 }  // namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE

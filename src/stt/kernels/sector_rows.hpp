@@ -10,32 +10,23 @@
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// Runs of slots, each within one sector-row.
-class Runs {
- public:
-  /// Adds the wires of some rows of a sector, from one position along each to another.
-  HITWEAVE_FN void add(const SectorRows& rows, int first_row, Mask wanted, Floats from_u, Floats to_u) {
-    const Floats first_u = load(rows.first_u + first_row);
-    const Floats slots_per_cm = load(rows.slots_per_cm + first_row);
-    const auto slots_before = [&](Floats u) {
-      return truncate(clamp((u - first_u) * slots_per_cm + 1.0F, Floats(0.0F), load(rows.n_slots + first_row)));
-    };
-    const Ints first = slots_before(from_u);
-    const Ints end = slots_before(to_u);
-    const Ints base = load(rows.first_slot + first_row);
-    runs_.add(wanted && first < end, (base + first) * kMaxSlots + (base + end - 1));
-  }
-
-  [[nodiscard]] HITWEAVE_FN int count() const { return runs_.count; }
-
-  template <int kRoom>
-  HITWEAVE_FN void find(int run, const Surroundings& around, Found<kRoom>& found) const {
-    around.find(runs_.entry[run] >> kSlotBits, runs_.entry[run] & (kMaxSlots - 1), found);
-  }
-
- private:
-  Found<48> runs_;
-};
+/// Visits the hits in some rows of a sector, a lane each, from one position along the row to another.
+template <class Visit>
+HITWEAVE_FN void in_rows(const Surroundings& around, const SectorRows& rows, int first_row, Mask wanted, Floats from_u,
+                         Floats to_u, Visit& visit) {
+  const Floats first_u = load(rows.first_u + first_row);
+  const Floats slots_per_cm = load(rows.slots_per_cm + first_row);
+  const auto slot_after = [&](Floats u) {
+    return load(rows.first_slot + first_row) +
+           truncate(clamp((u - first_u) * slots_per_cm + 1.0F, Floats(0.0F), load(rows.n_slots + first_row)));
+  };
+  PerLane<int> first;
+  PerLane<int> end;
+  first.set(slot_after(from_u));
+  end.set(slot_after(to_u));
+  for_each_lane(wanted && first.get() < end.get(),
+                [&](int lane) { around.in_slots(first[lane], end[lane] - 1, visit); });
+}
 
 struct Road {
   Circle circle;
@@ -46,12 +37,12 @@ struct Road {
   float sweep;            // how much further along a row a wire may be at another z
 };
 
-/// The sectors that circles visit within `reach` of their points and within some depths, or pass by `margin`.
+/// The sectors that circles visit within `reach` of their points, or pass by `margin`: a bit each for the axial rows,
+/// and above those for the skewed ones.
 template <int kSteps>
-HITWEAVE_FN Ints sectors_along(const Model& model, const Circles& circles, Floats reach, float least_depth,
-                               float most_depth, float margin) {
-  Mask visited[kSectors];
-  for (Mask& own : visited) own = false;
+HITWEAVE_FN Ints sectors_along(const Model& model, const Circles& circles, Floats reach, float margin) {
+  constexpr float kDepthMargin = 3.0F;
+  Ints sectors = 0;
   for (int step = -kSteps; step <= kSteps; ++step) {
     const Circles there = advanced(circles, reach * (to_float(step) / kSteps));
     Floats depths[kSectors];
@@ -60,17 +51,23 @@ HITWEAVE_FN Ints sectors_along(const Model& model, const Circles& circles, Float
       depths[sector] = there.x * model.sector_cos[sector] + there.y * model.sector_sin[sector];
       depth = max(depth, depths[sector]);
     }
-    const Mask inside = depth > least_depth && depth < most_depth;
+    Ints own = 0;
     for (int sector = 0; sector < kSectors; ++sector)
-      visited[sector] = visited[sector] || (inside && depths[sector] > depth - margin);
+      own += select(depths[sector] > depth - margin, Ints(1 << sector), Ints(0));
+    const auto within = [&](float least, float most) {
+      return depth > least - kDepthMargin && depth < most + kDepthMargin;
+    };
+    sectors = sectors | select(within(model.least_depth, model.most_depth), own, Ints(0)) |
+              select(within(model.least_stereo_depth, model.most_stereo_depth), own * (1 << kSectors), Ints(0));
   }
-  Ints sectors = 0;
-  for (int sector = 0; sector < kSectors; ++sector) sectors += select(visited[sector], Ints(1 << sector), Ints(0));
   return sectors;
 }
+inline constexpr int kAxialSectors = (1 << kSectors) - 1;
 
-/// Adds a road's runs in one sector. Each row is crossed near the circle's point, and perhaps again beyond the apex.
-HITWEAVE_FN void cross_rows(const Model& model, const Road& road, int sector, Runs& runs) {
+/// Visits a road's hits in one sector. Each row is crossed near the circle's point, and perhaps again beyond the apex.
+template <class Visit>
+HITWEAVE_FN void cross_rows(const Surroundings& around, const Road& road, int sector, Visit& visit) {
+  const Model& model = *around.work.model;
   const Circle& circle = road.circle;
   const SectorRows& rows = model.rows[sector];
   const float cos = model.sector_cos[sector];
@@ -111,18 +108,17 @@ HITWEAVE_FN void cross_rows(const Model& model, const Road& road, int sector, Ru
       } else {
         wanted = wanted && !grazes;
       }
-      runs.add(rows, first, wanted && count_from(first) < road.rows.end, u + from - margin, u + to + margin);
+      in_rows(around, rows, first, wanted && count_from(first) < road.rows.end, u + from - margin, u + to + margin,
+              visit);
     }
   }
 }
 
-/// The hits on a road, sector by sector and layer by layer.
-template <int kRoom>
-HITWEAVE_FN void follow(const Surroundings& around, const Road& road, Found<kRoom>& found) {
-  Runs runs;
+/// Visits the hits on a road, sector by sector and layer by layer.
+template <class Visit>
+HITWEAVE_FN void follow(const Surroundings& around, const Road& road, Visit&& visit) {
   for (std::uint32_t sectors = road.sectors; sectors != 0; sectors &= sectors - 1)
-    cross_rows(*around.work.model, road, lowest_bit(sectors), runs);
-  for (int run = 0; run < runs.count(); ++run) runs.find(run, around, found);
+    cross_rows(around, road, lowest_bit(sectors), visit);
 }
 
 }  // namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "compute/kernel.hpp"
+#include "stt/kernels/queue.hpp"
 #include "stt/kernels/sector_rows.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
@@ -21,7 +22,7 @@ class Fan {
     const float own_u = from.y * model.sector_cos[pivot.sector] - from.x * model.sector_sin[pivot.sector];
     const int beside = (pivot.sector + (own_u < 0.0F ? kSectors - 1 : 1)) % kSectors;
     const SectorRows& home = model.rows[pivot.sector];
-    Runs runs;
+    HitList<kRoom> found{entries, words_};
     for (int side = 0; side < 2; ++side) {
       const int sector = side == 0 ? pivot.sector : beside;
       const float depth = from.x * model.sector_cos[sector] + from.y * model.sector_sin[sector];
@@ -30,21 +31,23 @@ class Fan {
         const Floats reach = longest_secant * (load(home.depth + first) - home.depth[own_row]);
         const Floats room = reach * reach - square(load(model.rows[sector].depth + first) - depth);
         const Floats half = sqrt(max(room, 0.0F));
-        runs.add(model.rows[sector], first, room > 0.0F && count_from(first) < far_row + 1, u - half, u + half);
+        in_rows(around, model.rows[sector], first, room > 0.0F && count_from(first) < far_row + 1, u - half, u + half,
+                found);
       }
     }
-    for (int run = 0; run < runs.count(); ++run) runs.find(run, around, found);
+    count = found.count;
     for (std::uint32_t& hits : in_layer_) hits = 0;
     for (int i = 0; i < found.count; ++i) {
-      const int slot = around.slots[found.entry[i]];
+      const int slot = words_[i] & kVoidSlot;
       x_[i] = work.wires[slot].x - from.x;
       y_[i] = work.wires[slot].y - from.y;
-      ticks_[i] = around.ticks_to(found.entry[i]);
       in_layer_[far_layer - work.straws[slot].layer] |= 1U << i;
     }
-    store(x_ + found.count, Floats(0.0F));
-    store(y_ + found.count, Floats(0.0F));
-    store(ticks_ + found.count, Ints(0));
+    if constexpr (kLanes > 1) {
+      store(x_ + found.count, Floats(0.0F));
+      store(y_ + found.count, Floats(0.0F));
+      store(words_ + found.count, Ints(0));
+    }
     layers_between_ = far_layer - pivot.layer - 1;
   }
 
@@ -56,9 +59,9 @@ class Fan {
     const float length = sqrt(dx * dx + dy * dy);
     const float widths[3]{0.85F * length, 0.6F * length, 0.35F * length};
     std::uint32_t within[3]{};
-    for (int first = 0; first < found.count; first += kLanes) {
+    for (int first = 0; first < count; first += kLanes) {
       const Floats off = abs(load(x_ + first) * dy - load(y_ + first) * dx);
-      const Ints apart = load(ticks_ + first) - ticks_[far_hit];
+      const Ints apart = (load(words_ + first) >> kSlotBits) - (words_[far_hit] >> kSlotBits);
       const Mask in_time = apart < model.coincidence && apart > -model.coincidence;
       for (int i = 0; i < 3; ++i) within[i] |= lane_bits(in_time && off < widths[i]) << first;
     }
@@ -71,11 +74,12 @@ class Fan {
     return lit + 1 >= layers_between_ ? score : 0;
   }
 
-  Found<kRoom> found;
+  HitList<kRoom>::Room entries;
+  int count;
 
  private:
   float x_[kRoom + kLanes], y_[kRoom + kLanes];
-  int ticks_[kRoom + kLanes];
+  HitList<kRoom>::Room words_;
   std::uint32_t in_layer_[kMostPivotGap];  // a bit for each hit, counting layers back from the far one
   int layers_between_;
 };
@@ -90,6 +94,7 @@ struct Seeds {
     const Model& model = *work.model;
     const Pass& rules = model.passes[pass];
     const Pivot pivot = work.pivots[item];
+    prepare_bunch(work, pivot.bunch, work.pivots[max(item - 1, 0)].bunch, {true, true, false});
     const Surroundings around(work, pivot);
     const Triplet own = work.triplets[around.row];
     const Fan fan(around, own, rules.partner[work.straws[around.slot].layer], rules.longest_secant);
@@ -99,7 +104,7 @@ struct Seeds {
     int second = 0;
     for (std::uint32_t hits = fan.in_far_layer(); hits != 0; hits &= hits - 1) {
       const int hit = lowest_bit(hits);
-      const Triplet far = work.triplets[around.rows[fan.found.entry[hit]]];
+      const Triplet far = work.triplets[around.rows[fan.entries[hit]]];
       const float dx = far.x - own.x;
       const float dy = far.y - own.y;
       const int promise = far.hits > 0 ? fan.promise(model, hit, dx, dy) : 0;
@@ -109,10 +114,11 @@ struct Seeds {
     }
     const auto promise_of = [](int choice) { return choice / (256 * Fan::kRoom); };
     if (promise_of(first) == 0) return;
-    const int seeds = 5 * promise_of(second) > 4 * promise_of(first) ? 2 : 1;
-    Seed* out = work.seeds + atomic_add(work.counts->pass[pass].seeds, seeds);
-    out[0] = {pivot, 0, static_cast<std::uint16_t>(fan.found.entry[first % Fan::kRoom])};
-    if (seeds == 2) out[1] = {pivot, 1, static_cast<std::uint16_t>(fan.found.entry[second % Fan::kRoom])};
+    const int layers = rules.partner[work.straws[around.slot].layer] - work.straws[around.slot].layer;
+    const int load = max(fan.count - layers, 0) / 4;
+    const auto partner_of = [&](int choice) { return static_cast<std::uint16_t>(fan.entries[choice % Fan::kRoom]); };
+    push(work.seeds, load, {pivot, 0, partner_of(first)});
+    if (5 * promise_of(second) > 4 * promise_of(first)) push(work.seeds, load, {pivot, 1, partner_of(second)});
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compute/kernel.hpp"
+#include "stt/kernels/queue.hpp"
 #include "stt/kernels/tangents.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
@@ -21,7 +22,9 @@ struct Segments {
     starts.half_chord.set(Floats(1.0F));
     starts.x[1].set(Floats(1.0F));
     for_each_lane(live, [&](int lane) {
-      const Seed seed = work.seeds[first + lane];
+      const Seed seed = starts.seed[lane] = item_of(work.seeds, first + lane);
+      prepare_bunch(work, seed.pivot.bunch, item_of(work.seeds, max(first + lane - 1, 0)).pivot.bunch,
+                    {true, true, true});
       const Surroundings around(work, seed.pivot);
       const int ends[2]{seed.pivot.entry, seed.partner};
       const Triplet a = work.triplets[around.row];
@@ -35,23 +38,23 @@ struct Segments {
       starts.half_chord[lane] = 0.5F * chord;
       starts.known_t0[lane] = is_stream(work) ? 0.0F : -to_float(around.tick) * kNsPerTick;
       for (int end = 0; end < 2; ++end) {
-        starts.x[end][lane] = work.wires[around.slots[ends[end]]].x;
-        starts.y[end][lane] = work.wires[around.slots[ends[end]]].y;
+        starts.x[end][lane] = work.wires[around.slot_of(ends[end])].x;
+        starts.y[end][lane] = work.wires[around.slot_of(ends[end])].y;
         starts.time[end][lane] = around.time_of(ends[end]);
       }
     });
     return starts;
   }
 
-  HITWEAVE_FN void collect(int first, Mask live, const Starts& starts, Hits& hits) const {
+  HITWEAVE_FN void collect(Mask live, const Starts& starts, Hits& hits) const {
     const Model& model = *work.model;
     constexpr float kBeyondPivots = 2.2F;
     constexpr float kWidth = 0.8F;
     const Floats reach = starts.half_chord.get() + kBeyondPivots;
-    const Ints sectors = sectors_along<1>(model, starts.circle.get(), reach, 0.0F, 1e3F, 1.0F);
+    const Ints sectors = sectors_along<1>(model, starts.circle.get(), reach, 1.0F) & kAxialSectors;
     for_each_lane(live, [&](int lane) {
-      Surroundings around(work, work.seeds[first + lane].pivot);
-      around.narrow_to_pair_with(work.seeds[first + lane].partner);
+      Surroundings around(work, starts.seed[lane].pivot);
+      around.narrow_to_pair_with(starts.seed[lane].partner);
       const bool is_inner = work.straws[around.slot].layer < model.inner_rows.end;
       const Road road{starts.circle.get(lane),
                       is_inner ? model.inner_rows : model.outer_rows,
@@ -62,14 +65,15 @@ struct Segments {
                       0.0F};
       hits.collect(lane, around, road);
     });
+    hits.look_up_wires();
   }
 
   HITWEAVE_FN void operator()(Ints items, Mask live) const {
     const Model& model = *work.model;
     const int first = first_lane(items);
     const Starts starts = starts_of(first, live);
-    Hits hits;
-    collect(first, live, starts, hits);
+    Hits hits(work);
+    collect(live, starts, hits);
 
     const Fitter fitter(work);
     Tracks tracks = Tangents(work, fitter, starts).best(hits);
@@ -85,15 +89,15 @@ struct Segments {
     PerLane<float> weights[kRoom];
     Floats score = 0.0F;
     for (int i = 0; i < hits.most; ++i) {
-      const Sight<Floats> wire = sight(tracks.circle, hits.x[i].get(), hits.y[i].get());
-      const Floats weight = square(closeness(fitter.miss(wire, hits.time[i].get(), tracks.t0), 1.0F / gate));
+      const Sight<Floats> wire = hits.sight_of(i, tracks.circle);
+      const Floats weight = square(closeness(fitter.miss(wire, hits.time(i), tracks.t0), 1.0F / gate));
       weights[i].set(weight);
       score += weight;
     }
 
     for_each_lane(live && score > kLeastScore, [&](int lane) {
       Segment& segment = work.segments[atomic_add(work.counts->pass[pass].segments, 1)];
-      segment.seed = work.seeds[first + lane];
+      segment.seed = starts.seed[lane];
       const Surroundings around(work, segment.seed.pivot);
       segment.circle = circle_of(tracks.circle, lane);
       segment.t0 = lane_of(tracks.t0, lane);
@@ -102,11 +106,12 @@ struct Segments {
       int kept = 0;
       for (int i = 0; i < hits.count[lane] && kept < kMaxSegmentHits; ++i) {
         if (weights[i][lane] == 0.0F) continue;
-        segment.entries[kept++] = static_cast<std::uint16_t>(hits.entry[i][lane]);
+        segment.entries[kept++] = hits.entry[i][lane];
         atomic_max(work.claim[around.rows[hits.entry[i][lane]]], claim);
       }
       segment.claim = claim;
       segment.n_hits = kept;
+      segment.n_road_hits = hits.count[lane];
     });
   }
 };

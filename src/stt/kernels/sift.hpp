@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compute/kernel.hpp"
+#include "stt/kernels/queue.hpp"
 #include "stt/kernels/surroundings.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
@@ -9,15 +10,18 @@ namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 struct Sift {
   static constexpr const char* kName = "Sift";
   Workspace work;
-  int pass;
 
   HITWEAVE_FN void operator()(int item) const {
     const Segment& segment = work.segments[item];
+    prepare_bunch(work, segment.seed.pivot.bunch, work.segments[max(item - 1, 0)].seed.pivot.bunch,
+                  {false, false, true});
     const int* rows = BunchIndex(work, segment.seed.pivot.bunch).rows;
     int won = 0;
     for (int i = 0; i < segment.n_hits; ++i) won += work.claim[rows[segment.entries[i]]] == segment.claim ? 1 : 0;
-    if (won >= kHitsPerCandidate && 2 * won >= segment.n_hits)
-      work.survivors[atomic_add(work.counts->pass[pass].survivors, 1)] = item;
+    if (won < kHitsPerCandidate || 2 * won < segment.n_hits) return;
+    // Curved tracks run along more straws, and where the segment's road was crowded, so is the arc's.
+    const int load = segment.n_road_hits - segment.n_hits + truncate(150.0F * abs(segment.circle.curvature));
+    push(work.survivors, load < 3 ? 0 : (load < 7 ? 1 : (load < 14 ? 2 : 3)), item);
   }
 };
 

@@ -11,23 +11,43 @@ namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 /// A bunch's part of the index.
 struct BunchIndex {
   const std::uint16_t* group_starts;
-  int *slots, *ticks, *rows;
+  int *words, *rows;
 
   HITWEAVE_FN BunchIndex(const Workspace& work, int bunch)
       : group_starts(work.group_starts + static_cast<std::int64_t>(bunch) * (work.n_groups + 1)),
-        slots(work.entries.slot + work.bunches[bunch].first_entry),
-        ticks(work.entries.tick + work.bunches[bunch].first_entry),
+        words(work.entries.word + work.bunches[bunch].first_entry),
         rows(work.entries.row + work.bunches[bunch].first_entry) {}
+
+  [[nodiscard]] HITWEAVE_FN int slot_of(int entry) const { return words[entry] & kVoidSlot; }
 };
 
-/// Entries of a bunch. Those past the room are left out.
-template <int kRoom>
-struct Found {
-  int count = 0;
-  int entry[kRoom + kLanes];
+/// A CPU takes items bunch by bunch. With the first item of one, it starts to fetch what the stage needs of that bunch.
+struct Needs {
+  bool index, triplets, claims;
+};
+HITWEAVE_FN void prepare_bunch(const Workspace& work, int bunch, int bunch_before, Needs needs) {
+  if (kLanes == 1 || bunch == bunch_before) return;
+  const BunchHeader& header = work.bunches[bunch];
+  const BunchIndex index(work, bunch);
+  const int entries = index.group_starts[work.n_groups];
+  prefetch(index.group_starts, needs.index && is_stream(work) ? work.n_groups : 0);
+  prefetch(index.words, needs.index ? entries : 0);
+  prefetch(index.rows, entries);
+  prefetch(work.triplets + header.first_row, needs.triplets ? header.last_row - header.first_row : 0);
+  prefetch(work.claim + header.first_row, needs.claims ? header.last_row - header.first_row : 0);
+}
 
-  HITWEAVE_FN void add(Mask keep, Ints entries) {
-    store_packed(entry + count, keep, entries);
+/// Up to kRoom hits; later ones are left out. The arrays are the caller's: a GPU keeps an object that has an array in
+/// slow memory as a whole, and the count should be in a register.
+template <int kRoom>
+struct HitList {
+  using Room = int[kRoom + kLanes];
+  int *entries, *words;
+  int count = 0;
+
+  HITWEAVE_FN void operator()(Mask keep, Ints entry, Ints word) {
+    store_packed(entries + count, keep, entry);
+    store_packed(words + count, keep, word);
     count = min(count + count_true(keep), kRoom);
   }
 };
@@ -43,8 +63,8 @@ struct Surroundings : BunchIndex {
   HITWEAVE_FN Surroundings(const Workspace& workspace, Pivot pivot)
       : BunchIndex(workspace, pivot.bunch),
         work(workspace),
-        slot(slots[pivot.entry]),
-        tick(ticks[pivot.entry]),
+        slot(slot_of(pivot.entry)),
+        tick(words[pivot.entry] >> kSlotBits),
         row(rows[pivot.entry]),
         earliest(-work.model->coincidence),
         latest(work.model->coincidence),
@@ -64,40 +84,35 @@ struct Surroundings : BunchIndex {
     latest += min(ticks_to(entry), 0);
   }
 
-  template <class Number>
-  [[nodiscard]] HITWEAVE_FN Number after_pivot(Number other) const {
-    return ((other - tick + kTickRange / 2) & (kTickRange - 1)) - kTickRange / 2;
+  [[nodiscard]] HITWEAVE_FN int ticks_to(int entry) const {
+    return wrapping_difference(words[entry], tick * kMaxSlots) >> kSlotBits;
   }
-  [[nodiscard]] HITWEAVE_FN int ticks_to(int entry) const { return after_pivot(ticks[entry]); }
   [[nodiscard]] HITWEAVE_FN float time_of(int entry) const { return to_float(ticks_to(entry)) * kNsPerTick; }
 
-  /// Runs `visit(mask, entries)` for the hits from one slot to another, both included.
+  /// Runs `visit(mask, entries, words)` for the hits from one slot to another, both included. The ticks in these
+  /// words count from the pivot's.
   template <class Visit>
-  HITWEAVE_FN void in_slots(int first, int last, Visit visit) const {
+  HITWEAVE_FN void in_slots(int first, int last, Visit&& visit) const {
     const int end = group_starts[static_cast<unsigned>(last) / kSlotsPerGroup + 1];
     int next = group_starts[static_cast<unsigned>(first) / kSlotsPerGroup];
     // Lanes look at an empty run too: that is cheaper than a branch that cannot be predicted.
     if (kLanes == 1 && next == end) return;
     do {
       const Ints entries = count_from(next);
-      const Ints own = load(slots + next);
-      const Ints after = after_pivot(load(ticks + next) & (kTickRange - 1));
-      Mask wanted = entries < end && own >= first && own < last + 1 && after >= earliest && after < latest + 1;
+      const Ints word = wrapping_difference(load(words + next), Ints(tick * kMaxSlots));
+      const Ints own = word & kVoidSlot;
+      Mask wanted = entries < end && own >= first && own < last + 1 && word >= earliest * kMaxSlots &&
+                    word < (latest + 1) * kMaxSlots;
       if (ticks_wrap) wanted = truly_close(wanted, next);
-      visit(wanted, entries);
+      visit(wanted, entries, word);
       next += kLanes;
     } while (next < end);
   }
 
-  [[nodiscard]] HITWEAVE_FN bool is_lit(int which) const {
+  [[nodiscard]] HITWEAVE_FN int hits_in(int which) const {
     int hits = 0;
-    in_slots(which, which, [&](Mask wanted, Ints /*entries*/) { hits += count_true(wanted); });
-    return hits > 0;
-  }
-
-  template <int kRoom>
-  HITWEAVE_FN void find(int first, int last, Found<kRoom>& found) const {
-    in_slots(first, last, [&](Mask wanted, Ints entries) { found.add(wanted, entries); });
+    in_slots(which, which, [&](Mask wanted, Ints /*entries*/, Ints /*words*/) { hits += count_true(wanted); });
+    return hits;
   }
 
  private:

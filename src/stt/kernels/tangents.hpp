@@ -7,6 +7,7 @@ namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
 /// Each lane's circle through the origin, and its two pivot hits.
 struct Starts {
+  Seed seed[kLanes];
   LaneCircles circle;
   PerLane<float> half_chord;
   PerLane<float> x[2], y[2], time[2];
@@ -29,13 +30,20 @@ class Tangents {
   template <int kRoom>
   [[nodiscard]] HITWEAVE_FN Tracks best(const RoadHits<kRoom>& hits) const {
     constexpr float kBentPenalty = 0.3F;
+    Place places[kRoom];
+    for (int i = 0; i < hits.most; ++i) {
+      const Sight<Floats> wire = hits.sight_of(i, circle_);
+      const Floats along = (wire.ahead - ends_[0].ahead) / length_;
+      places[i] = {along, (wire.distance - ends_[0].distance - along * (ends_[1].distance - ends_[0].distance)) *
+                              (1.0F / kGate)};
+    }
     Guess best{-1.0F, 0.0F, 0.0F, {0.0F, 0.0F}};
     for (int time = 0; time < (knows_t0_ ? 1 : kTimes); ++time) {
       const Floats t0 = t0_of(time);
       const Floats radius[2]{drift_at(curve_, starts_.time[0].get() - t0).radius,
                              drift_at(curve_, starts_.time[1].get() - t0).radius};
       Floats scores[kBends][4];
-      score_all(hits, t0, radius, scores);
+      score_all(hits, places, t0, radius, scores);
       for (int bend = 0; bend < kBends; ++bend) {
         for (int sides = 0; sides < 4; ++sides) {
           const Floats score = scores[bend][sides] - (bend == 0 ? 0.0F : kBentPenalty);
@@ -60,6 +68,11 @@ class Tangents {
   static constexpr int kBends = 3;
   static constexpr float kGate = 0.13F;
 
+  /// A wire against the chord between the pivots' wires: from 0 to 1 along it, and in gates off it.
+  struct Place {
+    Floats along, off_chord;
+  };
+
   struct Guess {
     Floats score, t0, bend;
     Floats offset[2];  // from the pivots' wires
@@ -79,22 +92,18 @@ class Tangents {
   }
 
   template <int kRoom>
-  HITWEAVE_FN void score_all(const RoadHits<kRoom>& hits, Floats t0, const Floats (&radius)[2],
+  HITWEAVE_FN void score_all(const RoadHits<kRoom>& hits, const Place* places, Floats t0, const Floats (&radius)[2],
                              Floats (&scores)[kBends][4]) const {
     for (auto& row : scores) {
       for (Floats& score : row) score = 0.0F;
     }
     // Lengths are in gates here.
-    const Floats per_length = 1.0F / length_;
     const Floats first = radius[0] / kGate;
     const Floats second = radius[1] / kGate;
     const Floats sag = (0.5F / kGate) * square(length_) * bend_step_;
     for (int i = 0; i < hits.most; ++i) {
-      const Sight<Floats> wire = sight(circle_, hits.x[i].get(), hits.y[i].get());
-      const Floats own = drift_at(curve_, hits.time[i].get() - t0).radius * (1.0F / kGate);
-      const Floats along = (wire.ahead - ends_[0].ahead) * per_length;
-      const Floats off_chord =
-          (wire.distance - ends_[0].distance - along * (ends_[1].distance - ends_[0].distance)) * (1.0F / kGate);
+      const Floats own = drift_at(curve_, hits.time(i) - t0).radius * (1.0F / kGate);
+      const auto [along, off_chord] = places[i];
       const Floats step = sag * along * (along - 1.0F);
       const Floats same = first + along * (second - first);
       const Floats crossed = first - along * (second + first);

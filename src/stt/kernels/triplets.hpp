@@ -18,12 +18,17 @@ struct Triplets {
     const Straw& straw = work.straws[around.slot];
     Wire sum = work.wires[around.slot];
     int hits = 1;
+    int all = 0;
     for (const int slot : straw.neighbours) {
       if (slot < 0) break;
-      const int lit = around.is_lit(slot) ? 1 : 0;
+      const int own = around.hits_in(slot);
+      const int lit = min(own, 1);
+      all += own;
       sum = {sum.x + to_float(lit) * work.wires[slot].x, sum.y + to_float(lit) * work.wires[slot].y};
       hits += lit;
     }
+    // Where a looper's turns pile up, a stream has too many ways to fit them. Its track is found elsewhere.
+    if (is_stream(work) && all > work.model->passes[pass].most_neighbours) return {};
     return {sum.x / to_float(hits), sum.y / to_float(hits),
             hits >= work.model->passes[pass].min_triplet_hits ? hits : 0};
   }
@@ -36,9 +41,9 @@ struct Triplets {
     if (layer_entries < limit) return false;
     int lit = 0;
     int previous = -1;
-    around.in_slots(first, last, [&](Mask wanted, Ints entries) {
+    around.in_slots(first, last, [&](Mask wanted, Ints /*entries*/, Ints words) {
       for_each_lane(wanted, [&](int lane) {
-        const int slot = around.slots[first_lane(entries) + lane];
+        const int slot = lane_of(words, lane) & kVoidSlot;
         lit += slot != previous ? 1 : 0;
         previous = slot;
       });
@@ -52,15 +57,16 @@ struct Triplets {
     const BunchHeader& header = work.bunches[bunch];
     const BunchIndex index(work, bunch);
     const std::uint16_t* starts = index.group_starts;
+    prepare_bunch(work, min(bunch + 1, work.n_bunches - 1), bunch, {true, true, false});
     team.for_each(starts[work.n_groups],
-                  [&](int i) { index.slots[i] |= work.state[index.rows[i]] == kFree ? 0 : kNoSlot; });
+                  [&](int i) { index.words[i] |= work.state[index.rows[i]] == kFree ? 0 : kVoidSlot; });
     for (std::uint32_t layers = model.passes[pass].pivot_layers; layers != 0; layers &= layers - 1) {
       const int layer = lowest_bit(layers);
       const int first = starts[model.first_slot[layer] / kSlotsPerGroup];
       const int count = starts[model.first_slot[layer + 1] / kSlotsPerGroup] - first;
       team.for_each(count, [&](int i) {
         const int row = index.rows[first + i];
-        if (row < header.first_row || row >= header.last_row || index.slots[first + i] == kNoSlot) return;
+        if (row < header.first_row || row >= header.last_row || index.slot_of(first + i) == kVoidSlot) return;
         const Surroundings around(work, {bunch, first + i});
         if (is_blinded(around, layer, count)) {
           work.triplets[row] = {};
@@ -69,7 +75,7 @@ struct Triplets {
         }
         work.triplets[row] = triplet_of(around);
         // A track often lights several pivots in a row. In a stream the later passes start from the first only.
-        const bool skips = pass > 0 && is_stream(work) && around.slot > 0 && around.is_lit(around.slot - 1);
+        const bool skips = pass > 0 && is_stream(work) && around.slot > 0 && around.hits_in(around.slot - 1) > 0;
         if (!skips && work.triplets[row].hits > 0 && model.passes[pass].partner[layer] >= 0)
           work.pivots[atomic_add(work.counts->pass[pass].pivots, 1)] = {bunch, first + i};
       });

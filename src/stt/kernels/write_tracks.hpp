@@ -62,7 +62,8 @@ struct WriteTracks {
   }
 
   HITWEAVE_FN void write_track(int own, int row) const {
-    const Arc& arc = ArcsInTime{work}[own];
+    const Arc& root = ArcsInTime{work}[own];
+    const Arc& arc = work.arcs[root.speaker];
     const TrackColumns& out = work.tracks;
     const float gev_per_cm = work.model->gev_per_cm;
     const float curvature = gev_per_cm == 0.0F ? 0.0F : arc.circle.curvature;
@@ -73,7 +74,7 @@ struct WriteTracks {
     out.charge[row] = static_cast<std::int8_t>(gev_per_cm == 0.0F ? 0 : (curvature * gev_per_cm > 0.0F ? -1 : 1));
     out.pt[row] = pt;
     out.pz[row] = pt * arc.tan_dip + 0.0F;
-    out.t0[row] = t0_of(arc);
+    out.t0[row] = t0_of(root);
     out.collision[row] = is_stream(work) && begins_collision(own) ? 1 : 0;
     out.phi[row] = math::arc_tangent(perigee.sin, perigee.cos) + 0.0F;
     out.d0[row] = 0.0F - perigee.distance;
@@ -82,23 +83,26 @@ struct WriteTracks {
     out.tan_dip[row] = arc.tan_dip + 0.0F;
     out.sigma_curvature[row] = gev_per_cm == 0.0F ? 0.0F : arc.sigma_curvature;
     out.sigma_tan_dip[row] = arc.sigma_tan_dip;
-    out.sigma_t0[row] = arc.sigma_t0;
+    out.sigma_t0[row] = root.sigma_t0;
     out.chi2[row] = arc.chi2;
     const int parameters = 2 + (gev_per_cm == 0.0F ? 0 : 1) + (is_stream(work) ? 1 : 0) + (has_z ? 2 : 0);
     out.ndf[row] = static_cast<std::uint8_t>(max(arc.n_hits - parameters, 0));
     out.vertex[row] = static_cast<std::uint8_t>((arc.from_beam ? 1 : 0) + (arc.from_target ? 1 : 0));
-    out.n_arcs[row] = static_cast<std::uint8_t>(min(arc.n_arcs, 255));
-    out.n_hits[row] = arc.n_track_hits;
-    out.n_stereo_hits[row] = arc.n_track_stereo;
+    out.n_arcs[row] = static_cast<std::uint8_t>(min(root.n_arcs, 255));
+    out.n_hits[row] = root.n_track_hits;
+    out.n_stereo_hits[row] = root.n_track_stereo;
   }
 
-  HITWEAVE_FN void write_hits(int own, int row, std::int64_t first_hit) const {
+  template <class Team>
+  HITWEAVE_FN void write_hits(const Team& team, int own, int row, std::int64_t first_hit) const {
     for_arcs_of(ArcsInTime{work}, own, [&](const Arc& arc) {
-      for (int i = 0; i < arc.n_hits; ++i, ++row) {
+      const int* rows = work.entries.row + work.bunches[arc.bunch].first_entry;
+      team.for_each(arc.n_hits, [&](int i) {
         const ArcHit hit = work.arc_hits[arc.first_hit + i];
-        work.track_hits.hit[row] = first_hit + hit.row;
-        work.track_hits.residual[row] = hit.residual;
-      }
+        work.track_hits.hit[row + i] = first_hit + rows[hit.entry];
+        work.track_hits.residual[row + i] = 1e-4F * to_float(hit.residual);
+      });
+      row += arc.n_hits;
     });
   }
 
@@ -121,10 +125,11 @@ struct WriteTracks {
     const std::int64_t first_hit = is_stream(work) ? work.input.stretch.first_row : -work.bunches[bunch].first_row;
     team.compact(
         work.arc_rows.sizes[bunch], [&](int i) { return is_reported(work, arcs[first + i]); },
-        [&](int i, int track) {
-          write_track(first + i, work.track_rows.starts[bunch] + track);
-          write_hits(first + i, work.track_hit_rows.starts[bunch] + arcs[first + i].place, first_hit);
-        });
+        [&](int i, int track) { write_track(first + i, work.track_rows.starts[bunch] + track); });
+    for (int own = first; own < first + work.arc_rows.sizes[bunch]; ++own) {
+      if (is_reported(work, arcs[own]))
+        write_hits(team, own, work.track_hit_rows.starts[bunch] + arcs[own].place, first_hit);
+    }
     if (bunch < work.input.n_events) team.once([&] { write_event(bunch); });
   }
 };
