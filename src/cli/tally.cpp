@@ -28,6 +28,7 @@ void Tally::add(const Tables& result, const Column& event_numbers, bool goes_on)
   const auto statuses = events["status"].values<std::uint32_t>();
   events_ += goes_on ? 0 : numbers.size();
   found_ += result.tables.at(1).rows();
+  used_ += result.tables.back().rows();
   const Column& hits = events["n_hits"];
   for (std::size_t row = 0; row < numbers.size(); ++row) {
     hits_ += hits.integer(row);
@@ -69,6 +70,9 @@ void Tally::report(double seconds) const {
     say(fmt::format("{} events {}; the first is event {} (status bit {})", count->second.total, meaning,
                     count->second.first_event, bit));
   }
+  constexpr std::uint64_t kEnoughHits = 1000;
+  if (!detector_.if_few_used.empty() && hits_ >= kEnoughHits && 3 * used_ < hits_)
+    say(fmt::format("only {} of {} hits are used. {}", used_, hits_, detector_.if_few_used));
   say(fmt::format("{} {} from {} hits in {} events, {} flagged, in {:.2f} s", found_,
                   detector_.result.at(1).columns.name, hits_, events_, flagged_, seconds));
 }

@@ -38,6 +38,7 @@ class Tally {
   std::uint64_t events_ = 0;
   std::uint64_t hits_ = 0;
   std::uint64_t found_ = 0;
+  std::uint64_t used_ = 0;
   std::uint64_t flagged_ = 0;
   std::uint32_t status_so_far_ = 0;
   std::vector<Count> set_aside_;

@@ -56,6 +56,7 @@ struct StreamRules {
   double overlap_ns = 0;          ///< what such a bunch needs on either side of its own hits
   double from_ns = 0, to_ns = 0;  ///< the part of the stream that is wanted
   Footprint footprint = {};
+  std::size_t least_hits = 0;  ///< that a slice should have room for, because of the overlap
 };
 
 /// A detector's reconstruction, ready to run on one device.
@@ -65,7 +66,7 @@ class Algorithm {
 
   [[nodiscard]] virtual Footprint footprint() const = 0;
 
-  /// Asked only of a detector that declares a stream.
+  /// For a detector that declares a stream.
   [[nodiscard]] virtual StreamRules stream_rules() const { return {}; }
 
   /// Queues the stages for one slice. Several threads may call this at once, each with its own stream.

@@ -53,13 +53,12 @@ std::size_t Executor::bytes_held() const {
   return bytes;
 }
 
-/// An arena that grows holds its old block and the overflow at once, then the new block with slack.
-std::size_t Executor::share_of_cap() const { return memory_cap_ / parcels_.size() / 2; }
-
 Timeline::Sizes Executor::stream_sizes(std::size_t piece_hits) const {
   constexpr std::size_t kMaxStretchHits = 1 << 23;
   const Footprint footprint = algorithm_.stream_rules().footprint;
-  const std::size_t room = share_of_cap() - std::min(share_of_cap(), footprint.per_slice);
+  // A parcel holds only results, which are a small part of the footprint.
+  const std::size_t share = memory_cap_ / (workers_.size() + parcels_.size() / 16) / 2;
+  const std::size_t room = share - std::min(share, footprint.per_slice);
   return {stretch_hits(piece_hits), std::min(room / footprint.per_hit, kMaxStretchHits)};
 }
 
@@ -71,7 +70,8 @@ std::span<const Portion> Executor::cut(const Batch& batch) {
            footprint.per_hit * (offsets[last] - offsets[first]);
   };
   const std::size_t events = offsets.empty() ? 0 : offsets.size() - 1;
-  const std::size_t share = share_of_cap();
+  // An arena that grows holds its old block and the overflow at once, then the new block with slack.
+  const std::size_t share = memory_cap_ / parcels_.size() / 2;
   const std::size_t wanted = events == 0 ? 0 : slice_hits(offsets.back() - offsets.front());
   const std::size_t budget = std::min(share, footprint.per_slice + footprint.per_hit * wanted);
 

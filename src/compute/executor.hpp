@@ -87,7 +87,6 @@ class Executor {
   std::vector<Worker> workers_;  // after the parcels, whose memory the streams use too
 
  private:
-  [[nodiscard]] std::size_t share_of_cap() const;
   void run_to_end(const Job& job);
   [[nodiscard]] static std::size_t rows_of(const Parcel& parcel, std::size_t table);
 

@@ -13,15 +13,20 @@
 namespace hitweave::compute {
 namespace {
 
-int usable_threads(int wanted) {
-  const int all = tbb::info::default_concurrency();
-  return wanted > 0 ? std::min(wanted, all) : all;
+/// The slices of a stream cannot shrink at will, so a cap on memory may leave room for fewer threads.
+int usable_threads(const Algorithm& algorithm, const Options& options) {
+  auto threads = static_cast<std::size_t>(tbb::info::default_concurrency());
+  if (options.threads > 0) threads = std::min<std::size_t>(threads, options.threads);
+  const StreamRules rules = algorithm.stream_rules();
+  const std::size_t per_thread = 2 * rules.least_hits * rules.footprint.per_hit;
+  if (options.memory_bytes > 0 && per_thread > 0) threads = std::min(threads, options.memory_bytes / per_thread + 1);
+  return static_cast<int>(threads);
 }
 
 class ThreadExecutor : public Executor {
  public:
   ThreadExecutor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options)
-      : Executor(device, algorithm, std::move(shape), options), arena_(usable_threads(options.threads)) {
+      : Executor(device, algorithm, std::move(shape), options), arena_(usable_threads(algorithm, options)) {
     // Spare parcels let the other threads go on while one that the system has put aside holds up the order.
     // They take memory only once they are used, but a cap has to allow for them all.
     const auto workers = static_cast<std::size_t>(arena_.max_concurrency());

@@ -63,6 +63,9 @@ struct Detector {
   std::vector<ResultSpec> result;
   std::vector<SetAside> set_aside;
 
+  /// What is probably wrong if hardly any hits are rows of the last table. Empty if that says nothing.
+  std::string if_few_used = {};
+
   /// What `evaluate` reads of a sample, and of a result.
   std::map<std::string, Schema> truth;
   std::map<std::string, Schema> evaluated;

@@ -86,7 +86,8 @@ class TripletFinder : public compute::Algorithm {
               drift + 2 * input.most_delay_ns,
               settings.number("stream.from_ns"),
               settings.number("stream.to_ns"),
-              footprint()};
+              footprint(),
+              kLeastSliceHits};
     const std::size_t per_bunch = rules_.footprint.per_event + input.bunch_room * kPerEntry;
     rules_.footprint.per_slice += per_bunch;
     rules_.footprint.per_hit += per_bunch / (rules_.bunch_tiles * compute::kTileRows);
@@ -150,6 +151,7 @@ class TripletFinder : public compute::Algorithm {
   }
 
  private:
+  static constexpr std::size_t kLeastSliceHits = 1 << 17;
   static constexpr std::size_t kPerEntry = 3 * sizeof(int) + sizeof(ArcHit);
 
   static void describe_input(const compute::Slice& slice, Input& input) {

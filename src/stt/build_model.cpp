@@ -85,8 +85,11 @@ void add_straws(const Geometry& geometry, const Response& response, Constants& c
 
     Straw& straw = constants.straws[tube.slot];
     straw.layer = static_cast<std::int16_t>(tube.layer);
-    straw.sector = static_cast<std::int16_t>(tube.sector);
+    straw.sector = static_cast<std::uint8_t>(tube.sector);
     std::vector<int> neighbours = geometry.neighbours_of(tube);
+    straw.masked_neighbours = static_cast<std::uint8_t>(std::erase_if(neighbours, [&](int slot) {
+      return response.channels.masked.contains(geometry.tubes[geometry.tube_of_slot[slot]].id);
+    }));
     neighbours.resize(kNeighbours, -1);
     std::ranges::transform(neighbours, std::begin(straw.neighbours),
                            [](int slot) { return static_cast<std::int16_t>(slot); });

@@ -33,6 +33,7 @@ const Detector& detector() {
                      "Sort the stream by time, or widen that window. For times that count from each event's t0, name "
                      "the column drift_time_ns."},
                     {"n_repeated", "in a straw that had just fired three times, or at the same instant", ""}},
+      .if_few_used = "If they are not noise, is this the right geometry? PandaRoot has two, with unrelated ids.",
       .truth = truth_schemas(),
       .evaluated = evaluated_schemas(),
       .make_algorithm = make_algorithm,

@@ -58,7 +58,8 @@ using Skew = SkewOf<float>;
 
 struct alignas(16) Straw {
   std::int16_t neighbours[kNeighbours];  // -1 is none
-  std::int16_t layer, sector;
+  std::int16_t layer;
+  std::uint8_t sector, masked_neighbours;
 };
 
 /// r(t) in equal steps of t. It goes on straight beyond both ends, so that a fit can pull a hit back in.

@@ -1,23 +1,17 @@
 // The Geant4 and PandaRoot samples, which are not part of the project.
 
+#include "support/reference.hpp"
+
 #include <fmt/format.h>
 
 #include "hitweave/device.hpp"
-#include "support/command.hpp"
 
 namespace hitweave::test {
 namespace {
 
-class FtReference : public Command {
+class FtReference : public Reference {
  protected:
-  void SetUp() override {
-    if (exists(samples_folder() / "ft")) return;
-    fmt::print("Skipping FtReference.{}: the samples are not in {}\n",
-               testing::UnitTest::GetInstance()->current_test_info()->name(), samples_folder().string());
-    GTEST_SKIP();
-  }
-
-  static std::string shared(const std::string& name) { return "'" + (samples_folder() / "ft" / name).string() + "'"; }
+  FtReference() : Reference("ft") {}
 
   [[nodiscard]] nlohmann::json figures_of(const std::string& sample, const std::string& flags = "") const {
     ok("reco ft " + shared(sample + "/hits.csv.gz") + " -o out --strict " + flags);

@@ -9,13 +9,7 @@
 
 namespace hitweave::test {
 
-Conditions ft_conditions(const Changes& changes) {
-  std::vector<Setting> all = ft::detector().settings;
-  all.insert(all.end(), ft::detector().simulation_settings.begin(), ft::detector().simulation_settings.end());
-  Conditions conditions{Settings(all), {}};
-  for (const auto& [key, value] : changes) conditions.settings.set(key, value);
-  return conditions;
-}
+Conditions ft_conditions(const Changes& changes) { return conditions_of(ft::detector(), changes); }
 
 FtSample simulate_ft(int events, const Conditions& conditions) {
   const Tables made = ft::detector().make_simulator(conditions)->events(7, 0, events);
@@ -62,11 +56,7 @@ std::map<std::string, double> quality_of(const FtSample& sample, const Condition
       hits.columns[2].push_back(hit.particle);
     }
   }
-  std::map<std::string, double> figures;
-  for (const Figure& figure : ft::detector().evaluate(conditions, {{hits, sample.particles}}, result)) {
-    figures[figure.name] = figure.value.value_or(std::nan(""));
-  }
-  return figures;
+  return by_name(ft::detector().evaluate(conditions, {{hits, sample.particles}}, result));
 }
 
 FtEvent straight_track(double x, double tx, double y, double ty, int particle) {

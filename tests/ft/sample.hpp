@@ -5,12 +5,10 @@
 #include <vector>
 
 #include "hitweave/ft.hpp"
+#include "support/conditions.hpp"
 
 namespace hitweave::test {
 
-using Changes = std::vector<std::pair<std::string, Setting::Value>>;
-
-/// The defaults of reconstruction and simulation, with some changed.
 Conditions ft_conditions(const Changes& changes = {});
 
 struct FtHit {

@@ -64,6 +64,15 @@ struct LinkArcs {
            square(offset.bend / (2.4F * leeway * bend + 3.0F * arc.sigma_curvature));
   }
 
+  /// As a tight turn inside or around another. A slow particle loses a third of its radius in one, but keeps its axis.
+  HITWEAVE_FN static float mismatch_as_nested(const Circle& a, const Circle& b) {
+    const float outer = min(abs(a.curvature), abs(b.curvature));
+    if (outer < kLooperCurvature || max(abs(a.curvature), abs(b.curvature)) > 2.0F * outer) return kNoMatch;
+    const float dx = a.x - a.sin / a.curvature - b.x + b.sin / b.curvature;
+    const float dy = a.y + a.cos / a.curvature - b.y - b.cos / b.curvature;
+    return (dx * dx + dy * dy) * square(outer / 0.25F);
+  }
+
   /// As a piece of the same track, before or after a kink or a gap.
   HITWEAVE_FN static float mismatch_as_piece(const Arc& arc, const Arc& better, const Offset& offset) {
     constexpr float kKinkRadians = 0.25F;
@@ -106,7 +115,8 @@ struct LinkArcs {
       // Two particles that leave the target back to back lie on one circle too.
       if (is_primary && leaves_target(other) && !climbs_slowly(other)) return;
       const Offset offset = offset_of(arc, other.circle);
-      const float match = min(mismatch_as_turn(arc, other, offset), mismatch_as_piece(arc, other, offset));
+      const float match = min(min(mismatch_as_turn(arc, other, offset), mismatch_as_piece(arc, other, offset)),
+                              mismatch_as_nested(arc.circle, other.circle));
       if (match >= least) return;
       least = match;
       parent = rank;

@@ -29,8 +29,9 @@ struct Triplets {
     }
     // Where a looper's turns pile up, a stream has too many ways to fit them. Its track is found elsewhere.
     if (is_stream(work) && all > work.model->passes[pass].most_neighbours) return {};
-    return {sum.x / to_float(hits), sum.y / to_float(hits),
-            hits >= work.model->passes[pass].min_triplet_hits ? hits : 0};
+    // A masked straw is no missed hit.
+    const bool is_enough = hits + straw.masked_neighbours >= work.model->passes[pass].min_triplet_hits;
+    return {sum.x / to_float(hits), sum.y / to_float(hits), is_enough ? hits : 0};
   }
 
   /// Whether nearly all of a layer fired at once, as in a spark or a beam loss.

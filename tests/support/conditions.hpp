@@ -1,0 +1,19 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/detector.hpp"
+
+namespace hitweave::test {
+
+using Changes = std::vector<std::pair<std::string, Setting::Value>>;
+
+/// The defaults of reconstruction and simulation, with some changed.
+Conditions conditions_of(const Detector& detector, const Changes& changes);
+
+/// The figures of `hitweave evaluate`, with NaN where there is none.
+std::map<std::string, double> by_name(const std::vector<Figure>& figures);
+
+}  // namespace hitweave::test
