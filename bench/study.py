@@ -15,7 +15,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -144,17 +144,21 @@ def write_into(page: Path, tables: str) -> None:
     page.write_text(f"{before}{BEGIN}\n\n{tables}{END}{after}")
 
 
-def measure(programs: list[str], given: list[str], seconds: float) -> list[Report]:
+def measure(
+    programs: list[str], detectors: list[str], given: list[str], settings: list[str], seconds: float
+) -> list[Report]:
     devices = usable_devices(programs)
     reports = []
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        for detector in detectors_of(programs[0]):
+        for detector in detectors:
             samples = [text.partition("=")[2] for text in given if text.startswith(f"{detector}=")]
             if not samples:
                 samples = [str(scratch / "simulated")]
                 call(programs[0], "simulate", detector, "-o", samples[0])
-            reports += [study(detector, path, devices, seconds, path == samples[0], scratch) for path in samples]
+            flags = tuple(f"--set={text.partition(':')[2]}" for text in settings if text.startswith(f"{detector}:"))
+            own = [replace(device, flags=device.flags + flags) for device in devices]
+            reports += [study(detector, path, own, seconds, path == samples[0], scratch) for path in samples]
     return reports
 
 
@@ -168,6 +172,8 @@ def main() -> int:
         metavar="DETECTOR=PATH",
         help="default: a simulated one; the scans use each detector's first",
     )
+    parser.add_argument("--set", action="append", default=[], metavar="DETECTOR:KEY=VALUE", help="a setting")
+    parser.add_argument("--only", action="append", metavar="DETECTOR", help="default: all of them")
     parser.add_argument("--seconds", type=float, default=5, help="for each measurement")
     parser.add_argument("--json", type=Path, help="keep all figures in this file")
     parser.add_argument(
@@ -185,8 +191,12 @@ def main() -> int:
         parser.error("nothing is built; run make, or give --program")
     elif unknown := [text for text in arguments.sample if text.partition("=")[0] not in detectors_of(programs[0])]:
         parser.error(f"--sample takes DETECTOR=PATH, not {unknown[0]}")
+    elif unknown := [text for text in arguments.set if text.partition(":")[0] not in detectors_of(programs[0])]:
+        parser.error(f"--set takes DETECTOR:KEY=VALUE, not {unknown[0]}")
     else:
-        reports = measure(programs, arguments.sample, arguments.seconds)
+        reports = measure(
+            programs, arguments.only or detectors_of(programs[0]), arguments.sample, arguments.set, arguments.seconds
+        )
 
     tables = "".join(as_markdown(report) for report in reports)
     print(tables, end="")
