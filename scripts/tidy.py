@@ -6,12 +6,14 @@ covers both kinds of lanes and both kinds of team.
 
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 REPEATED_TARGETS = ("HITWEAVE_TARGET_SCALAR", "HITWEAVE_TARGET_AVX512", "HITWEAVE_TARGET_CUDA")
+GCC_ONLY_FLAGS = r" -fno-(split-paths|thread-jumps)"
 
 
 def main(build: Path) -> int:
@@ -20,6 +22,8 @@ def main(build: Path) -> int:
         for entry in json.loads((build / "compile_commands.json").read_text())
         if not any(target in entry["command"] for target in REPEATED_TARGETS) and "/generated/" not in entry["file"]
     ]
+    for entry in commands:
+        entry["command"] = re.sub(GCC_ONLY_FLAGS, "", entry["command"])
     database = build / "tidy"
     database.mkdir(exist_ok=True)
     (database / "compile_commands.json").write_text(json.dumps(commands))

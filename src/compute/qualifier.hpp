@@ -15,6 +15,11 @@
 
 #if defined(HITWEAVE_TARGET_CUDA) || defined(HITWEAVE_TARGET_HIP)
 #define HITWEAVE_FN __device__ __forceinline__
+#elif defined(__SANITIZE_ADDRESS__)
+// With everything inlined, a sanitised kernel takes minutes and gigabytes to compile.
+#define HITWEAVE_FN inline
+#define HITWEAVE_WHOLE_KERNEL
 #else
 #define HITWEAVE_FN [[gnu::always_inline]] inline
+#define HITWEAVE_WHOLE_KERNEL [[gnu::flatten, gnu::noinline]]
 #endif

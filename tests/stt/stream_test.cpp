@@ -135,7 +135,7 @@ TEST(SttStream, DoesNotDependOnTheOrderWithinTheWindow) {
   std::mt19937 random(1);
   std::vector<std::pair<double, SttHit>> arrivals;
   for (const SttHit& hit : long_stream()) arrivals.emplace_back(hit.value + static_cast<double>(random() % 2400), hit);
-  std::ranges::stable_sort(arrivals, {}, [](const auto& own) { return own.first; });
+  std::ranges::sort(arrivals, {}, [](const auto& own) { return own.first; });
   SttHits jumbled;
   for (const auto& [time, hit] : arrivals) jumbled.push_back(hit);
   stt::Reconstructor reconstructor(stt_conditions(), {Backend::cpu});

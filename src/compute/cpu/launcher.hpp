@@ -9,14 +9,14 @@ namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 // cache through all stages, and no stage waits for a slow thread.
 
 template <class Kernel>
-[[gnu::flatten, gnu::noinline]] void start_teams(compute::Stream& /*stream*/, const Kernel kernel, int groups) {
+HITWEAVE_WHOLE_KERNEL void start_teams(compute::Stream& /*stream*/, const Kernel kernel, int groups) {
   typename Kernel::Shared shared{};
   for (int group = 0; group < groups; ++group) kernel(CpuTeam{}, shared, group);
 }
 
 template <class Kernel>
-[[gnu::flatten, gnu::noinline]] void start_lanes(compute::Stream& /*stream*/, const Kernel kernel, const int* count,
-                                                 int /*limit*/) {
+HITWEAVE_WHOLE_KERNEL void start_lanes(compute::Stream& /*stream*/, const Kernel kernel, const int* count,
+                                       int /*limit*/) {
   CpuTeam{}.for_lanes(*count, kernel);
 }
 
