@@ -4,6 +4,9 @@ project(hitweave VERSION 0.1.0 DESCRIPTION "Online reconstruction for particle p
 option(HITWEAVE_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(HITWEAVE_HIP "Build the HIP back end with hipcc" OFF)
 set(HITWEAVE_SYCL "" CACHE STRING "Build the SYCL back end: dpcpp (as the C++ compiler) or adaptivecpp")
+option(HITWEAVE_FPGA "Build the VELO's FPGA design; needs HITWEAVE_SYCL=dpcpp" OFF)
+set(HITWEAVE_FPGA_WORKERS 8 CACHE STRING "Its number of workers: 4, 8 or 16")
+set(HITWEAVE_FPGA_EMULATOR "" CACHE PATH "A folder with the OpenCL vendor file of Intel's FPGA emulator")
 set(HITWEAVE_CPU_TARGETS "scalar;avx2;avx512;check" CACHE STRING "The CPU compilations of the kernels")
 option(HITWEAVE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HITWEAVE_WERROR "Treat warnings as errors" OFF)
@@ -31,10 +34,13 @@ find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(Iconv REQUIRED)
+find_package(LibLZMA REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4 libxxhash)
 
 # What every source file of the project is compiled with.
 add_library(hitweave_base INTERFACE)
@@ -48,7 +54,7 @@ target_compile_options(hitweave_base INTERFACE
   "$<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise;-Wno-overriding-option>"
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>")
 
-set(detectors ft stt)
+set(detectors ft stt velo)
 set(source_folders api core io math quality straws compute compute/cpu compute/check ${detectors})
 list(TRANSFORM source_folders REPLACE "(.+)" "src/\\1/*.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB host_sources CONFIGURE_DEPENDS ${patterns})
@@ -59,10 +65,16 @@ list(TRANSFORM detectors REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/pipeline.
 add_library(hitweave_internal STATIC ${host_sources})
 target_link_libraries(hitweave_internal
   PUBLIC hitweave_base fmt::fmt TBB::tbb
-  PRIVATE Boost::context FastFloat::fast_float HDF5::HDF5 Iconv::Iconv tomlplusplus::tomlplusplus ZLIB::ZLIB)
+  PRIVATE Boost::context FastFloat::fast_float HDF5::HDF5 Iconv::Iconv LibLZMA::LibLZMA PkgConfig::LZ4
+          tomlplusplus::tomlplusplus ZLIB::ZLIB)
 
 include(cmake/Targets.cmake)
 hitweave_add_kernels(hitweave_internal SOURCES ${pipelines} WITH_DEVICES)
+if(HITWEAVE_FPGA)
+  target_sources(hitweave_internal_sycl PRIVATE src/velo/fpga/design.cpp)
+  target_compile_definitions(hitweave_internal_sycl PRIVATE HITWEAVE_FPGA_WORKERS=${HITWEAVE_FPGA_WORKERS}
+    $<$<BOOL:${HITWEAVE_FPGA_EMULATOR}>:HITWEAVE_FPGA_EMULATOR="${HITWEAVE_FPGA_EMULATOR}">)
+endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(hitweave_cli ${cli_sources})

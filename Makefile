@@ -4,6 +4,7 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 TOOLCHAINS ?= $(HOME)/.cache/hitweave
 DPCPP := $(TOOLCHAINS)/dpcpp-2024.2.1
+FPGA_EMULATOR := $(TOOLCHAINS)/fpga-emulator-2023.2.0
 
 HITWEAVE := build/release/bin/hitweave
 DEMO_SAMPLE := examples/ft_geant4
@@ -15,8 +16,9 @@ define build
 endef
 run_tests = ctest --test-dir build/$(1) --verbose --no-tests=error --parallel $(JOBS)
 dpcpp_flags := -DCMAKE_CXX_COMPILER=$(DPCPP)/bin/icpx -DCMAKE_BUILD_RPATH=$(DPCPP)/lib
+fpga_flags := $(dpcpp_flags) -DHITWEAVE_FPGA_EMULATOR=$(FPGA_EMULATOR)/vendors
 
-.PHONY: release demo test sanitize lint format hip sycl test-sycl clean setup
+.PHONY: release demo test sanitize lint format hip sycl test-sycl fpga test-fpga clean setup
 
 release: setup
 	$(call build,release,hitweave_cli)
@@ -57,6 +59,16 @@ test-sycl: sycl
 	build/sycl/bin/hitweave devices | grep -e '--backend sycl --device 0 .*(DPC++)'
 	$(call build,sycl,hitweave_tests,$(dpcpp_flags))
 	$(call run_tests,sycl) --label-regex kernels
+
+fpga: setup
+	@scripts/setup.sh sycl $(DPCPP)
+	@scripts/setup.sh fpga $(FPGA_EMULATOR)
+	$(call build,fpga,hitweave_cli,$(fpga_flags))
+
+test-fpga: fpga
+	build/fpga/bin/hitweave devices | grep -e '--backend fpga --device 0 .*Emulation'
+	$(call build,fpga,hitweave_tests,$(fpga_flags))
+	$(call run_tests,fpga) --label-regex fpga
 
 clean:
 	rm -rf build

@@ -18,8 +18,12 @@ dependencies:
   - gtest
   - hdf5
   - libboost-devel
+  - lz4-c
   - nlohmann_json
+  - pkg-config
   - tbb-devel
   - tomlplusplus
   - xsimd
+  - xxhash
+  - xz
   - zlib

@@ -55,7 +55,7 @@ def usable_devices(programs: list[str]) -> list[Device]:
             add(Device(program, f"cpu, {isa}, one thread", ("--backend", "cpu", "--isa", isa, "--threads", "1")))
         add(Device(program, "cpu, all threads", ("--backend", "cpu"), "threads"))
         for entry in listed:
-            if entry["backend"] not in ("cpu", "check"):
+            if entry["backend"] not in ("cpu", "check", "fpga"):
                 flags = ("--backend", entry["backend"], "--device", str(entry["device"]))
                 add(Device(program, f"{entry['backend']}, {entry['name']}", flags, "batch" if entry["is_gpu"] else ""))
     return list(devices.values())

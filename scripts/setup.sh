@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what a make target lacks, and says so first.
-# usage: setup.sh build | lint FOLDER | hip | sycl FOLDER
+# usage: setup.sh build | lint FOLDER | hip | sycl FOLDER | fpga FOLDER
 set -euo pipefail
 
 has() { command -v "$1" >/dev/null 2>&1; }
@@ -25,19 +25,27 @@ install_packages() {
 # A conda environment made from environment.yml has the libraries already.
 in_conda_environment() { [[ -n ${CONDA_PREFIX:-} && -e $CONDA_PREFIX/include/fast_float ]]; }
 
-install_dpcpp() {
-  local folder=$1
+# usage: install_from_conda FOLDER DESCRIPTION PACKAGE...
+install_from_conda() {
+  local folder=$1 description=$2
+  shift 2
   [[ -e $folder/.complete ]] && return
   for manager in micromamba mamba conda; do
     has "$manager" || continue
-    echo "setup: installing DPC++ 2024.2.1 from conda-forge into $folder with $manager (about 3 GB)"
-    "$manager" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
-      dpcpp_linux-64=2024.2.1 gxx_linux-64=12 >/dev/null
+    echo "setup: installing $description from conda-forge into $folder with $manager"
+    "$manager" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$@" >/dev/null
     touch "$folder/.complete"
     return
   done
-  echo "setup: DPC++ comes from conda-forge, which needs micromamba, mamba or conda on the PATH." >&2
+  echo "setup: $description comes from conda-forge, which needs micromamba, mamba or conda on the PATH." >&2
   exit 1
+}
+
+# Later runtimes no longer have the emulator.
+install_fpga_emulator() {
+  install_from_conda "$1" "Intel's FPGA emulator 2023.2.0" intel-opencl-rt=2023.2.0
+  mkdir -p "$1/vendors"
+  echo "$1/lib/intel-ocl-cpu/libintelocl_emu.so" >"$1/vendors/emulator.icd"
 }
 
 install_python_linters() {
@@ -52,16 +60,17 @@ case ${1:-} in
   build)
     in_conda_environment || install_packages g++ cmake ninja-build ccache python3 libboost-context-dev libcli11-dev \
       libfast-float-dev libfmt-dev libgmock-dev libgtest-dev libhdf5-dev libtbb-dev libtomlplusplus-dev libxsimd-dev \
-      nlohmann-json3-dev zlib1g-dev
+      liblz4-dev liblzma-dev libxxhash-dev nlohmann-json3-dev pkgconf zlib1g-dev
     ;;
   lint)
     install_packages clang-format clang-tidy python3-venv
     install_python_linters "$2"
     ;;
   hip) has hipcc || install_packages hipcc libamdhip64-dev rocm-device-libs ;;
-  sycl) install_dpcpp "$2" ;;
+  sycl) install_from_conda "$2" "DPC++ 2024.2.1 (about 3 GB)" dpcpp_linux-64=2024.2.1 gxx_linux-64=12 ;;
+  fpga) install_fpga_emulator "$2" ;;
   *)
-    echo "usage: setup.sh build | lint FOLDER | hip | sycl FOLDER" >&2
+    echo "usage: setup.sh build | lint FOLDER | hip | sycl FOLDER | fpga FOLDER" >&2
     exit 2
     ;;
 esac

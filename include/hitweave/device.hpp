@@ -9,8 +9,8 @@
 namespace hitweave {
 
 /// `automatic` takes the first GPU that can be used, or else the CPU. `check` is for kernel authors:
-/// it runs GPU teams on the CPU, slowly and in a shuffled order.
-enum class Backend : std::uint8_t { automatic, cpu, cuda, hip, sycl, check };
+/// it runs GPU teams on the CPU, slowly and in a shuffled order. `fpga` serves the VELO alone.
+enum class Backend : std::uint8_t { automatic, cpu, cuda, hip, sycl, check, fpga };
 
 /// The CPU back end's instruction set. `automatic` takes the widest that the processor has.
 enum class Isa : std::uint8_t { automatic, scalar, avx2, avx512 };

@@ -14,4 +14,7 @@ inline constexpr std::uint32_t kTooManyHits = 2;
 /// The event's hits combine in far more ways than particles explain, and it has no results.
 inline constexpr std::uint32_t kTooComplex = 4;
 
+/// Some of the event's raw data is corrupt and was left out. The rest was reconstructed.
+inline constexpr std::uint32_t kCorruptData = 8;
+
 }  // namespace hitweave::status

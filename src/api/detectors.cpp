@@ -6,8 +6,10 @@
 
 #include "core/text.hpp"
 #include "ft/detector.hpp"
+#include "io/allen_files.hpp"
 #include "io/reader.hpp"
 #include "stt/detector.hpp"
+#include "velo/detector.hpp"
 
 namespace hitweave {
 
@@ -15,6 +17,7 @@ const std::vector<const Detector*>& all_detectors() {
   static const std::vector<const Detector*> detectors{
       &ft::detector(),
       &stt::detector(),
+      &velo::detector(),
   };
   return detectors;
 }
@@ -44,6 +47,12 @@ Conditions with_files_loaded(const Detector& detector, Conditions conditions) {
                     [rows = table.rows()](const Column& column) { return column.size() != rows; })) {
       throw InputError(fmt::format("the columns of the table {} differ in length", key));
     }
+  }
+  if (detector.reads_lhcb_files && !conditions.tables.contains("geometry") &&
+      io::has_bin_ending(conditions.settings.text("geometry"))) {
+    auto [sensors, columns] = io::read_allen_geometry(conditions.settings.text("geometry"));
+    conditions.tables.emplace("geometry", std::move(sensors));
+    if (conditions.settings.text("columns").empty()) conditions.tables.emplace("columns", std::move(columns));
   }
   for (const auto& [key, schema] : detector.files) {
     const std::string& path = conditions.settings.text(key);

@@ -9,6 +9,7 @@
 #include "api/detectors.hpp"
 #include "api/hit_stream.hpp"
 #include "compute/executor.hpp"
+#include "core/lhcb.hpp"
 #include "core/schema.hpp"
 
 namespace hitweave {
@@ -40,7 +41,10 @@ struct Reconstructor::Parts {
     if (is_stream(batch)) return whole->cut_whole(batch.columns);
     const auto& offsets = batch.event_offsets;
     if (!std::is_sorted(offsets.begin(), offsets.end())) throw InputError("event_offsets must not decrease");
-    pick_columns(detector.hits, batch.columns, columns);
+    static const Schema raw{{lhcb::kRawColumn, Type::uint32}};
+    const bool is_raw =
+        detector.reads_lhcb_files && std::ranges::count(batch.columns, raw.front().name, &ColumnView::name) > 0;
+    pick_columns(is_raw ? raw : detector.hits, batch.columns, columns);
     const std::size_t hits = offsets.empty() ? 0 : offsets.back();
     for (const ColumnView& column : columns) {
       if (column.size >= hits && (!offsets.empty() || column.size == 0)) continue;
@@ -54,6 +58,8 @@ struct Reconstructor::Parts {
 Reconstructor::Reconstructor(std::string_view detector, const Conditions& conditions, const Options& options)
     : parts_(new Parts{detector_named(detector), compute::open_device(options)}) {
   Parts& parts = *parts_;
+  if (options.backend == Backend::fpga && !parts.detector.runs_on_fpga)
+    throw InputError(fmt::format("the fpga back end has no design for {}", parts.detector.name));
   parts.algorithm = parts.detector.make_algorithm(with_files_loaded(parts.detector, conditions), *parts.device);
   Tables shape;
   for (const ResultSpec& spec : parts.detector.result) shape.tables.push_back(spec.columns);

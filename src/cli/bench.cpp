@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "api/detectors.hpp"
+#include "api/inputs.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/json.hpp"
@@ -91,27 +92,30 @@ class Benchmark {
   void read_sample(Reconstructor& reconstructor) {
     constexpr std::size_t kMostHits = 1 << 24;
     const Progress clock;
-    io::EventReader reader(arguments_.inputs.front(), detector_.hits, detector_.max_event_rows,
-                           event_range_from(arguments_), detector_.stream.hits);
-    if (!reader.read(sample_, kMostHits, kMostHits, nullptr))
+    const auto reader = open_input(detector_, arguments_.inputs.front(), event_range_from(arguments_));
+    if (!reader->read(sample_, kMostHits, kMostHits, nullptr))
       throw InputError(arguments_.inputs.front() + " has no events to time");
     const double seconds = clock.seconds();
-    for (const std::string& notice : reader.table().notices()) say(notice);
+    for (const std::string& notice : reader->notices()) say(notice);
     report_["stream"] = sample_.is_stream();
-    report_["hits_per_event"] = hits_per_event();
-    report_["read_hits_per_s"] = static_cast<double>(sample_.hits.rows()) / seconds;
 
     // Setting hits aside is quick, and a rate for that would mislead.
     Tally tally(detector_);
     tally.add(reconstructor.run(sample_.view()), sample_.numbers);
     tally.check(true);
+    // A raw event has words that are no hits.
+    hits_per_row_ =
+        static_cast<double>(tally.hits()) / static_cast<double>(std::max<std::size_t>(sample_.hits.rows(), 1));
+    if (sample_.is_stream()) hits_per_row_ = 1;
+    report_["hits_per_event"] = hits_per_row_ * rows_per_event();
+    report_["read_hits_per_s"] = static_cast<double>(tally.hits()) / seconds;
     report_["sample_events"] = tally.events();
     report_["flagged_events"] = tally.flagged();
     if (tally.flagged() > 0)
       say(fmt::format("{} of the {} events are flagged; `reco` says why", tally.flagged(), tally.events()));
   }
 
-  [[nodiscard]] double hits_per_event() const {
+  [[nodiscard]] double rows_per_event() const {
     return static_cast<double>(sample_.hits.rows()) / static_cast<double>(units_in(sample_));
   }
 
@@ -120,13 +124,13 @@ class Benchmark {
   [[nodiscard]] std::size_t batch_for(const Reconstructor& reconstructor) const {
     if (arguments_.batch > 0) return arguments_.batch;
     const DeviceInfo& device = reconstructor.device();
-    const double hits =
-        device.is_gpu ? 0x1p26 : (device.backend == Backend::cpu ? 0x1p19 * reconstructor.threads() : 0x1p16);
-    return static_cast<std::size_t>(hits / hits_per_event()) + 1;
+    const double hits = device.is_gpu ? (detector_.reads_lhcb_files ? 0x1p27 : 0x1p26)
+                                      : (device.backend == Backend::cpu ? 0x1p19 * reconstructor.threads() : 0x1p16);
+    return static_cast<std::size_t>(hits / rows_per_event()) + 1;
   }
 
   void measure_all(Reconstructor& reconstructor) {
-    Workload workload(sample_, batch_for(reconstructor), reconstructor.input_memory());
+    Workload workload(sample_, hits_per_row_, batch_for(reconstructor), reconstructor.input_memory());
     const Measurement measured = workload.measure(reconstructor, 0.65 * arguments_.seconds);
     const auto events = static_cast<double>(measured.batch_events);
     const int passes = static_cast<int>(std::max(3.0, 0.2 * arguments_.seconds / measured.median_seconds));
@@ -134,7 +138,7 @@ class Benchmark {
         events / quality::median(reconstructor.time_on_device(workload.batch(0), passes)).value();
     report_.update(to_json(measured));
     report_["device_events_per_s"] = device_rate;
-    report_["device_hits_per_s"] = device_rate * hits_per_event();
+    report_["device_hits_per_s"] = device_rate * hits_per_row_ * rows_per_event();
     const std::string events_per_s = sample_.is_stream() ? "" : fmt::format("{:.0f} events/s, ", measured.events_per_s);
     print("host to host    {}{:.0f} hits/s\n", events_per_s, measured.hits_per_s);
     print("on the device   {:.0f} {}s/s\n", device_rate, unit());
@@ -155,13 +159,13 @@ class Benchmark {
     std::vector<std::size_t> sizes{1, 10, 100, 1000, 10000, 20000, 40000, 80000, 160000, 320000, 640000};
     if (sample_.is_stream()) sizes = {1'000, 10'000, 100'000, 1'000'000, 10'000'000, 100'000'000};
     const std::size_t largest =
-        arguments_.batch > 0 ? arguments_.batch : static_cast<std::size_t>(0x1p28 / hits_per_event());
+        arguments_.batch > 0 ? arguments_.batch : static_cast<std::size_t>(0x1p28 / rows_per_event());
     report_["scan"] = "batch";
     print("{:>8}{:>14}{:>14}{:>14}\n", unit() + "s"s, unit() + "s/s"s, "median ms", "99 % ms");
     for (const std::size_t size : sizes) {
       if (size > largest) break;
-      const Measurement measured =
-          Workload(sample_, size, reconstructor.input_memory()).measure(reconstructor, arguments_.seconds / 5);
+      const Measurement measured = Workload(sample_, hits_per_row_, size, reconstructor.input_memory())
+                                       .measure(reconstructor, arguments_.seconds / 5);
       report_["points"].push_back(to_json(measured));
       print("{:>8}{:>14.0f}{:>14.3f}{:>14.3f}\n", size, measured.events_per_s, 1e3 * measured.median_seconds,
             1e3 * measured.p99_seconds);
@@ -177,8 +181,8 @@ class Benchmark {
     std::vector<Workload> workloads;
     for (const int threads : counts) {
       options_.threads = threads;
-      workloads.emplace_back(sample_, batch_for(reconstructors.emplace_back(detector_.name, conditions_, options_)),
-                             nullptr);
+      workloads.emplace_back(sample_, hits_per_row_,
+                             batch_for(reconstructors.emplace_back(detector_.name, conditions_, options_)), nullptr);
     }
     // Going round several times keeps a passing load on the machine from bending the curve.
     constexpr std::size_t kRounds = 5;
@@ -212,6 +216,7 @@ class Benchmark {
   Conditions conditions_;
   Options options_;
   io::EventBatch sample_;
+  double hits_per_row_ = 1;
   Json report_;
 };
 

@@ -3,7 +3,9 @@
 #include "api/detectors.hpp"
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
+#include "core/lhcb.hpp"
 #include "io/csv_reader.hpp"
+#include "io/raw_reader.hpp"
 
 namespace hitweave::cli {
 namespace {
@@ -18,13 +20,25 @@ Tables read_tables(const io::Path& path, const std::map<std::string, Schema>& sc
   return tables;
 }
 
+/// Raw events become a table `hits` with a row for each word.
+Tables read_sample(const Detector& detector, const io::Path& path) {
+  const auto source = detector.reads_lhcb_files ? io::open_raw_events(path, {}) : nullptr;
+  if (!source) return read_tables(path, detector.truth);
+  Table hits{"hits", {{"event", Type::int64}, {lhcb::kRawColumn, Type::uint32}}};
+  for (io::EventBatch batch; source->read(batch, 1, 1, nullptr);) {
+    for (std::size_t word = 0; word < batch.hits.rows(); ++word) hits.columns[0].append(batch.numbers, 0, 1);
+    hits.columns[1].append(batch.hits.columns[0], 0, batch.hits.rows());
+  }
+  return {{hits}};
+}
+
 }  // namespace
 
 int evaluate(const Arguments& arguments) {
   const Detector& detector = detector_named(arguments.detector);
   const Tables result = read_tables(arguments.inputs.front(), detector.evaluated);
   const std::vector<Figure> figures =
-      detector.evaluate(conditions_from(arguments, detector), read_tables(arguments.truth, detector.truth), result);
+      detector.evaluate(conditions_from(arguments, detector), read_sample(detector, arguments.truth), result);
   Json document;
   for (const Figure& figure : figures) {
     const bool is_count = figure.unit.empty();

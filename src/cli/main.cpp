@@ -66,7 +66,7 @@ class CommandLine {
   }
 
   void add_running(CLI::App* command) {
-    command->add_option("--backend", arguments_.backend, "auto, cpu, cuda, hip or sycl; see `hitweave devices`");
+    command->add_option("--backend", arguments_.backend, "auto, cpu, cuda, hip, sycl or fpga; see `hitweave devices`");
     command->add_option("--device", arguments_.device, "Which of the back end's devices")
         ->check(CLI::NonNegativeNumber);
     command->add_option("--isa", arguments_.isa, "The CPU's instruction set: auto, scalar, avx2 or avx512");
@@ -83,7 +83,8 @@ class CommandLine {
 
   void add_reconstruction() {
     CLI::App* run = command("reco", "Reconstruct hits", reco, true);
-    run->add_option("input", arguments_.inputs, "Hits as CSV, CSV in gzip or HDF5, or the folder of a sample")
+    run->add_option("input", arguments_.inputs,
+                    "Hits as CSV, CSV in gzip or HDF5; LHCb's MDF or .bin; or the folder of a sample")
         ->required();
     add_output(run);
     add_running(run);
@@ -134,7 +135,7 @@ class CommandLine {
     add_output(copy);
   }
 
-  CLI::App app_{"hitweave turns detector hits into tracks, on CPUs and GPUs.", "hitweave"};
+  CLI::App app_{"hitweave turns detector hits into tracks and clusters, on CPUs and GPUs.", "hitweave"};
   Arguments arguments_;
   std::map<CLI::App*, int (*)(const Arguments&)> actions_;
 };

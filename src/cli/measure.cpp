@@ -26,8 +26,8 @@ void lay_end_to_end(std::span<double> times, std::size_t hits_per_copy) {
 
 std::size_t units_in(const io::EventBatch& sample) { return sample.is_stream() ? sample.hits.rows() : sample.events(); }
 
-Workload::Workload(const io::EventBatch& sample, std::size_t batch_events, const Memory& memory)
-    : batch_events_(batch_events), sample_events_(units_in(sample)) {
+Workload::Workload(const io::EventBatch& sample, double hits_per_row, std::size_t batch_events, const Memory& memory)
+    : hits_per_row_(hits_per_row), batch_events_(batch_events), sample_events_(units_in(sample)) {
   const std::size_t copies = (batch_events + sample_events_ - 1) / sample_events_ + 1;
   const std::size_t hits = sample.hits.rows();
   if (copies * hits > std::numeric_limits<std::int32_t>::max()) {
@@ -76,7 +76,7 @@ Measurement Workload::measure(Reconstructor& reconstructor, double seconds) {
       times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count());
       const auto& offsets = next.event_offsets;
       const std::size_t hits = offsets.empty() ? batch_events_ : offsets.back() - offsets.front();
-      hit_rates.push_back(static_cast<double>(hits) / times.back());
+      hit_rates.push_back(hits_per_row_ * static_cast<double>(hits) / times.back());
     }
   };
   // Buffers reach their size in the first batch and are merged in the second.

@@ -25,7 +25,7 @@ std::size_t units_in(const io::EventBatch& sample);
 /// The sample's events, repeated in the memory that the device reads fastest.
 class Workload {
  public:
-  Workload(const io::EventBatch& sample, std::size_t batch_events, const Memory& memory);
+  Workload(const io::EventBatch& sample, double hits_per_row, std::size_t batch_events, const Memory& memory);
 
   /// Successive batches start at different events of the sample.
   Batch batch(std::size_t turn);
@@ -35,6 +35,7 @@ class Workload {
 
  private:
   io::EventBatch events_;
+  double hits_per_row_;
   std::size_t batch_events_;
   std::size_t sample_events_;
 };

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "api/detectors.hpp"
+#include "api/inputs.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/tally.hpp"
@@ -63,19 +64,20 @@ class Inputs {
       open();
     }
     work.input = static_cast<int>(current_);
-    work.share_read =
-        (static_cast<double>(current_) + reader_->table().share_read()) / static_cast<double>(paths_.size());
+    work.share_read = (static_cast<double>(current_) + reader_->share_read()) / static_cast<double>(paths_.size());
     return true;
   }
 
  private:
   void open() {
-    reader_.emplace(paths_[current_], detector_.hits, detector_.max_event_rows, range_, detector_.stream.hits);
+    reader_ = open_input(detector_, paths_[current_], range_);
     stream_is_open_ = reader_->is_stream() && range_.first == 0 && range_.last > 0;
-    if (current_ == 0) streams_ = reader_->is_stream();
-    if (streams_ != reader_->is_stream())
-      throw InputError(fmt::format("{} and {} are not both streams, or both events", paths_.front(), paths_[current_]));
-    for (const std::string& notice : reader_->table().notices()) say(notice);
+    if (current_ == 0) form_ = reader_->form();
+    if (form_ != reader_->form()) {
+      throw InputError(fmt::format("{} is {}, but {} is {}; reconstruct them apart", paths_.front(), form_,
+                                   paths_[current_], reader_->form()));
+    }
+    for (const std::string& notice : reader_->notices()) say(notice);
   }
 
   const std::vector<std::string>& paths_;
@@ -85,10 +87,10 @@ class Inputs {
   std::size_t max_events_;
   std::size_t max_hits_;
   std::size_t max_stream_hits_;
-  bool streams_ = false;
+  std::string form_;
   bool stream_is_open_ = false;
   std::size_t current_ = 0;
-  std::optional<io::EventReader> reader_;
+  std::unique_ptr<io::EventSource> reader_;
 };
 
 /// Event numbers often start again in each file, so with several inputs `input` is a key too.
@@ -176,6 +178,7 @@ int reco(const Arguments& arguments) {
     const Table keys = event_keys(*work, several_inputs);
     work->result = is_stream ? stream_keys.keyed(result, detector, keys, work->ends_stream)
                              : with_keys(result, detector.result, keys);
+    for (const Column& label : work->batch.labels.columns) work->result.tables.front().columns.push_back(label);
     return work;
   };
   const auto write = [&](Work* work) {

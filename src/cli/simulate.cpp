@@ -5,7 +5,7 @@
 #include "api/detectors.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "io/writer.hpp"
+#include "cli/sample_output.hpp"
 
 namespace hitweave::cli {
 
@@ -14,9 +14,9 @@ int simulate(const Arguments& arguments) {
   const Conditions conditions = conditions_from(arguments, detector);
   const std::unique_ptr<Simulator> simulator = detector.make_simulator(conditions);
   catch_interrupts();
-  io::Output output(arguments.output, {files_read(arguments, detector, conditions.settings), arguments.gzip});
+  SampleOutput output(arguments, detector, conditions.settings);
 
-  constexpr std::int64_t kEventsPerPiece = 200;
+  const std::int64_t per_piece = simulator->events_per_piece();
   std::int64_t started = 0;
   std::int64_t written = 0;
   {
@@ -25,14 +25,14 @@ int simulate(const Arguments& arguments) {
     const auto next_piece = [&](tbb::flow_control& flow) {
       stop_if_interrupted();
       if (started > 0 && started >= arguments.n_events) flow.stop();
-      return std::exchange(started, started + kEventsPerPiece);
+      return std::exchange(started, started + per_piece);
     };
     const auto make = [&](std::int64_t first) {
-      return simulator->events(arguments.seed, first, std::min(kEventsPerPiece, arguments.n_events - first));
+      return simulator->events(arguments.seed, first, std::min(per_piece, arguments.n_events - first));
     };
     const auto write = [&](const Tables& sample) {
-      for (const Table& table : sample.tables) output.append(table);
-      written = std::min(written + kEventsPerPiece, arguments.n_events);
+      output.append(sample, written, std::min(per_piece, arguments.n_events - written));
+      written = std::min(written + per_piece, arguments.n_events);
       progress.update(
           written, static_cast<double>(written) / static_cast<double>(std::max<std::int64_t>(arguments.n_events, 1)));
     };

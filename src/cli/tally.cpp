@@ -9,10 +9,11 @@
 namespace hitweave::cli {
 namespace {
 
-constexpr std::array<std::pair<std::uint32_t, const char*>, 3> kStatusMeanings{{
+constexpr std::array<std::pair<std::uint32_t, const char*>, 4> kStatusMeanings{{
     {status::kBadHits, "had bad hits and were reconstructed without them"},
     {status::kTooManyHits, "had too many hits and were not reconstructed (see limits.max_event_hits)"},
     {status::kTooComplex, "were too complex to reconstruct"},
+    {status::kCorruptData, "had corrupt raw data and were reconstructed without it"},
 }};
 
 }  // namespace

@@ -45,6 +45,7 @@ class Slice {
 /// An upper bound on the device memory that a slice takes, with its input and output.
 struct Footprint {
   std::size_t per_slice, per_event, per_hit;
+  std::size_t device_slice_scale = 1;  ///< for a detector whose slices need more hits than usual to fill a GPU
 };
 
 /// What an algorithm that takes streams needs of their slices.

@@ -1,6 +1,6 @@
 #pragma once
 
-// Integer atomics. They order nothing but their own word.
+// Integer atomics. They order nothing but their own word. Those that return a value return the one before.
 
 #include <cstdint>
 
@@ -13,6 +13,7 @@ namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 HITWEAVE_FN int atomic_add(int& total, int term) { return atomicAdd(&total, term); }
 HITWEAVE_FN void atomic_or(std::uint32_t& bits, std::uint32_t more) { atomicOr(&bits, more); }
 HITWEAVE_FN void atomic_min(std::uint32_t& least, std::uint32_t value) { atomicMin(&least, value); }
+HITWEAVE_FN int atomic_min(int& least, int value) { return atomicMin(&least, value); }
 HITWEAVE_FN void atomic_max(std::uint64_t& most, std::uint64_t value) {
   atomicMax(reinterpret_cast<unsigned long long*>(&most), value);
 }
@@ -27,6 +28,7 @@ HITWEAVE_FN void atomic_or(std::uint32_t& bits, std::uint32_t more) { Atomic<std
 HITWEAVE_FN void atomic_min(std::uint32_t& least, std::uint32_t value) {
   Atomic<std::uint32_t>(least).fetch_min(value);
 }
+HITWEAVE_FN int atomic_min(int& least, int value) { return Atomic<int>(least).fetch_min(value); }
 HITWEAVE_FN void atomic_max(std::uint64_t& most, std::uint64_t value) { Atomic<std::uint64_t>(most).fetch_max(value); }
 
 #else
@@ -38,6 +40,11 @@ HITWEAVE_FN int atomic_add(int& total, int term) {
 }
 HITWEAVE_FN void atomic_or(std::uint32_t& bits, std::uint32_t more) { bits |= more; }
 HITWEAVE_FN void atomic_min(std::uint32_t& least, std::uint32_t value) { least = value < least ? value : least; }
+HITWEAVE_FN int atomic_min(int& least, int value) {
+  const int before = least;
+  least = value < least ? value : least;
+  return before;
+}
 HITWEAVE_FN void atomic_max(std::uint64_t& most, std::uint64_t value) { most = value > most ? value : most; }
 
 #endif

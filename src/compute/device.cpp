@@ -14,7 +14,7 @@ namespace {
 using compute::Driver;
 using compute::Target;
 
-constexpr std::array<std::string_view, 6> kBackendNames{"auto", "cpu", "cuda", "hip", "sycl", "check"};
+constexpr std::array<std::string_view, 7> kBackendNames{"auto", "cpu", "cuda", "hip", "sycl", "check", "fpga"};
 constexpr std::array<std::string_view, 4> kIsaNames{"auto", "scalar", "avx2", "avx512"};
 
 template <class Enum, class Names>
@@ -39,6 +39,9 @@ Driver driver_of(Backend backend) {
       return optional_driver<Target::hip>();
     case Backend::sycl:
       return optional_driver<Target::sycl>();
+    case Backend::fpga:
+      if constexpr (compute::kFpgaIsBuilt) return compute::fpga_driver();
+      return {nullptr, nullptr};
     case Backend::check:
       return compute::kCheckDriver;
     default:
@@ -92,7 +95,8 @@ Isa isa_named(std::string_view name) { return named<Isa>(kIsaNames, name, "instr
 
 std::vector<DeviceInfo> list_devices() {
   std::vector<DeviceInfo> all;
-  for (const Backend backend : {Backend::cpu, Backend::cuda, Backend::hip, Backend::sycl, Backend::check}) {
+  for (const Backend backend :
+       {Backend::cpu, Backend::cuda, Backend::hip, Backend::sycl, Backend::fpga, Backend::check}) {
     const std::vector<DeviceInfo> devices = devices_of(backend);
     all.insert(all.end(), devices.begin(), devices.end());
   }

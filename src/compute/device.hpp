@@ -61,6 +61,8 @@ Driver driver_for<Target::hip>();
 template <>
 Driver driver_for<Target::sycl>();
 
+Driver fpga_driver();
+
 /// Throws, with the reason, if the device that was asked for cannot be used.
 std::unique_ptr<Device> open_device(const Options& options);
 

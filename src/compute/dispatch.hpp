@@ -22,4 +22,7 @@ struct TargetList {
 
 using BuiltTargets = TargetList<HITWEAVE_BUILT_TARGETS>;
 
+/// The FPGA is no target: it has a design of its own, and borrows only the memory and queues of SYCL.
+inline constexpr bool kFpgaIsBuilt = HITWEAVE_FPGA;
+
 }  // namespace hitweave::compute

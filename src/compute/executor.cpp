@@ -72,7 +72,8 @@ std::span<const Portion> Executor::cut(const Batch& batch) {
   const std::size_t events = offsets.empty() ? 0 : offsets.size() - 1;
   // An arena that grows holds its old block and the overflow at once, then the new block with slack.
   const std::size_t share = memory_cap_ / parcels_.size() / 2;
-  const std::size_t wanted = events == 0 ? 0 : slice_hits(offsets.back() - offsets.front());
+  const std::size_t wanted =
+      events == 0 ? 0 : slice_hits(offsets.back() - offsets.front(), footprint.device_slice_scale);
   const std::size_t budget = std::min(share, footprint.per_slice + footprint.per_hit * wanted);
 
   portions_.clear();

@@ -64,7 +64,7 @@ class Executor {
   virtual void run_slices(const Job& job) = 0;
 
   /// The hits in a slice when memory is no object.
-  [[nodiscard]] virtual std::size_t slice_hits(std::size_t batch_hits) const = 0;
+  [[nodiscard]] virtual std::size_t slice_hits(std::size_t batch_hits, std::size_t device_scale) const = 0;
 
   /// The same for a stream, whose slices are longer because they overlap.
   [[nodiscard]] virtual std::size_t stretch_hits(std::size_t piece_hits) const = 0;

@@ -2,6 +2,8 @@
 
 // Lanes of width one: a GPU thread, or portable CPU code.
 
+#include <cstdint>
+
 #include "compute/qualifier.hpp"
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
@@ -19,6 +21,7 @@ HITWEAVE_FN Floats load(const float* from) { return *from; }
 HITWEAVE_FN Ints load(const int* from) { return *from; }
 HITWEAVE_FN void store(float* to, Floats values) { *to = values; }
 HITWEAVE_FN void store(int* to, Ints values) { *to = values; }
+HITWEAVE_FN void store(std::uint8_t* to, Ints values) { *to = static_cast<std::uint8_t>(values); }
 HITWEAVE_FN int count_true(Mask mask) { return mask ? 1 : 0; }
 template <class Number>
 HITWEAVE_FN void store_packed(Number* to, Mask keep, Number value) {

@@ -19,8 +19,8 @@ class StreamExecutor : public Executor {
   static constexpr std::size_t kStreams = 4;
 
   /// Large slices fill the device. A middling batch is still cut up, for the sake of the overlap.
-  [[nodiscard]] std::size_t slice_hits(std::size_t batch_hits) const override {
-    return std::clamp<std::size_t>(batch_hits / (2 * kStreams), 1 << 18, 1 << 21);
+  [[nodiscard]] std::size_t slice_hits(std::size_t batch_hits, std::size_t device_scale) const override {
+    return std::clamp<std::size_t>(batch_hits / (2 * kStreams), 1 << 18, device_scale << 21);
   }
 
   [[nodiscard]] std::size_t stretch_hits(std::size_t piece_hits) const override {

@@ -38,7 +38,7 @@ class ThreadExecutor : public Executor {
 
  private:
   /// Small enough to stay in a core's cache, large enough to fill the lanes of the fits.
-  [[nodiscard]] std::size_t slice_hits(std::size_t batch_hits) const override {
+  [[nodiscard]] std::size_t slice_hits(std::size_t batch_hits, std::size_t /*device_scale*/) const override {
     return std::clamp<std::size_t>(batch_hits / (4 * workers_.size()), 1 << 11, 1 << 13);
   }
 

@@ -24,6 +24,9 @@ class Simulator {
 
   /// An event depends on the seed and its number alone. May be called from several threads.
   [[nodiscard]] virtual Tables events(std::uint64_t seed, std::int64_t first, std::int64_t count) const = 0;
+
+  /// How many to ask for at once.
+  [[nodiscard]] virtual std::int64_t events_per_piece() const { return 200; }
 };
 
 /// One figure of merit. It has no value where nothing could be counted.
@@ -59,6 +62,8 @@ struct Detector {
 
   Schema hits;  ///< after the `event` column
   StreamSpec stream = {};
+  bool reads_lhcb_files = false;  ///< raw events as in core/lhcb.hpp, and Allen's geometry
+  bool runs_on_fpga = false;
   std::size_t max_event_rows;
   std::vector<ResultSpec> result;
   std::vector<SetAside> set_aside;

@@ -16,6 +16,13 @@ std::vector<Schema> forms_of(Schema event_columns, const Schema& stream_columns)
 
 }  // namespace
 
+void EventBatch::clear() {
+  hits.resize(0);
+  labels = {};
+  numbers.resize(0);
+  offsets.assign(1, 0);
+}
+
 Batch EventBatch::view() {
   views.clear();
   for (const Column& column : hits.columns) views.emplace_back(column);
@@ -102,9 +109,7 @@ bool EventReader::read(EventBatch& batch, std::size_t max_events, std::size_t ma
     batch.hits.columns.clear();
     for (const Column& column : wanted) batch.hits.columns.emplace_back(column.name(), column.type(), memory);
   }
-  batch.hits.resize(0);
-  batch.numbers.resize(0);
-  batch.offsets.assign(1, 0);
+  batch.clear();
   if (is_stream()) take_stream_rows(batch, max_hits);
   while (!is_stream() && batch.events() < max_events && batch.hits.rows() < max_hits && events_passed_ < range_.last &&
          has_row()) {

@@ -16,11 +16,15 @@ struct EventBatch {
   Column numbers{"event", Type::int64};
   std::vector<std::uint32_t> offsets{0};  ///< empty for a stream
   Table hits;
+  Table labels;  ///< what else the input says of each event, for the `events` table
   std::vector<ColumnView> views;
 
   [[nodiscard]] std::size_t events() const { return numbers.size(); }
 
   [[nodiscard]] bool is_stream() const { return offsets.empty(); }
+
+  /// Keeps the hits' columns and their memory.
+  void clear();
 
   /// Valid until this batch changes.
   Batch view();
@@ -44,21 +48,39 @@ class SeenEvents {
   std::map<std::int64_t, std::int64_t> last_of_first_;
 };
 
+/// An input, batch by batch.
+class EventSource {
+ public:
+  virtual ~EventSource() = default;
+
+  /// Refills `batch` with events until either limit is reached. False if none were left.
+  virtual bool read(EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory) = 0;
+
+  /// Including those before the range.
+  [[nodiscard]] virtual std::uint64_t events_passed() const = 0;
+  [[nodiscard]] virtual double share_read() const = 0;
+  [[nodiscard]] virtual bool is_stream() const { return false; }
+
+  /// Inputs of one form give results with the same columns.
+  [[nodiscard]] virtual std::string form() const = 0;
+
+  /// What was assumed about the input, for the user to check.
+  [[nodiscard]] virtual std::vector<std::string> notices() const { return {}; }
+};
+
 /// Groups the rows of a hits table into events. An event's rows must stand together.
-class EventReader {
+class EventReader : public EventSource {
  public:
   /// A table that lacks the columns of events but has `stream_columns` is read as a stream.
   EventReader(const Path& path, const Schema& hit_columns, std::size_t max_event_rows, EventRange range = {},
               const Schema& stream_columns = {});
 
-  [[nodiscard]] bool is_stream() const { return piece_.columns.front().name() != "event"; }
-
-  /// Refills `batch` with events until either limit is reached. False if none were left.
-  bool read(EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory);
-
-  /// Including those before the range.
-  [[nodiscard]] std::uint64_t events_passed() const { return events_passed_; }
-  [[nodiscard]] const TableReader& table() const { return *reader_; }
+  bool read(EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory) override;
+  [[nodiscard]] std::uint64_t events_passed() const override { return events_passed_; }
+  [[nodiscard]] double share_read() const override { return reader_->share_read(); }
+  [[nodiscard]] bool is_stream() const override { return piece_.columns.front().name() != "event"; }
+  [[nodiscard]] std::string form() const override { return is_stream() ? "a stream" : "a table of events"; }
+  [[nodiscard]] std::vector<std::string> notices() const override { return reader_->notices(); }
 
  private:
   bool has_row();

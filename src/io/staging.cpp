@@ -10,6 +10,7 @@
 #include <set>
 
 #include "hitweave/error.hpp"
+#include "io/raw_reader.hpp"
 #include "io/reader.hpp"
 #include "io/run_record.hpp"
 
@@ -24,6 +25,11 @@ std::set<Path> result_files(const Path& folder) {
   if (record.empty()) return {};
   std::set<Path> files{kRunRecordName};
   for (const std::string& table : recorded_tables(record)) files.insert({table + ".csv", table + ".csv.gz"});
+  // A simulated sample in LHCb's formats has no tables.
+  if (files.size() > 1) return files;
+  files.insert(kSampleMdfName);
+  for (std::size_t event = 0; fs::exists(folder / fmt::format("{}.bin", event)); ++event)
+    files.insert(fmt::format("{}.bin", event));
   return files;
 }
 

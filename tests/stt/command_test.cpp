@@ -32,7 +32,7 @@ TEST_F(SttCommand, KeepsSeveralStreamsApartAndRefusesAMixture) {
   EXPECT_EQ(shell("cut -d, -f1,2 both/events.csv").out, "event,input\n0,0\n0,1\n");
   EXPECT_EQ(shell("grep -c '^0,[01],0,' both/tracks.csv").out, "2\n");
   ok("simulate stt -n 5 -o events");
-  expect_failure("reco stt stream events -o out", 2, "not both streams");
+  expect_failure("reco stt stream events -o out", 2, "is a stream, but events is a table of events");
 }
 
 TEST_F(SttCommand, ExplainsStreamsThatAreEmptyUnsortedOrLackTimes) {

@@ -15,6 +15,7 @@ namespace {
 std::vector<DeviceInfo> find_usable_devices() {
   std::vector<DeviceInfo> devices = list_devices();
   std::erase_if(devices, [](const DeviceInfo& device) {
+    if (device.backend == Backend::fpga) return true;  // it has a design, and tests, of its own
     if (device.problem.empty()) return false;
     fmt::print("Skipping the kernel tests on {}: {}\n", device_label({device, 0}), device.problem);
     return true;

@@ -38,6 +38,9 @@ HITWEAVE_FN FloatBatch permute(FloatBatch values, IntBatch at) { return _mm512_p
 HITWEAVE_FN FloatBatch pack(FloatBatch values, FloatBools keep) {
   return _mm512_mask_compress_ps(values, keep.data, values);
 }
+HITWEAVE_FN void store_bytes(std::uint8_t* to, IntBatch values) {
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm512_cvtepi32_epi8(values));
+}
 HITWEAVE_FN FloatBatch as_floats(IntBatch values) { return _mm512_castsi512_ps(values); }
 HITWEAVE_FN IntBatch as_ints(FloatBatch values) { return _mm512_castps_si512(values); }
 #else
@@ -59,6 +62,10 @@ HITWEAVE_FN FloatBatch pack(FloatBatch values, FloatBools keep) {
   const unsigned digits = _pext_u32(0x76543210, _pdep_u32(bits(keep), 0x11111111) * 15);
   return permute(values, _mm256_srlv_epi32(_mm256_set1_epi32(static_cast<int>(digits)),
                                            _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28)));
+}
+HITWEAVE_FN void store_bytes(std::uint8_t* to, IntBatch values) {
+  const __m128i shorts = _mm_packus_epi32(_mm256_castsi256_si128(values), _mm256_extracti128_si256(values, 1));
+  _mm_storel_epi64(reinterpret_cast<__m128i*>(to), _mm_packus_epi16(shorts, shorts));
 }
 HITWEAVE_FN FloatBatch as_floats(IntBatch values) { return _mm256_castsi256_ps(values); }
 HITWEAVE_FN IntBatch as_ints(FloatBatch values) { return _mm256_castps_si256(values); }
@@ -142,6 +149,7 @@ HITWEAVE_FN Floats load(const float* from) { return FloatBatch::load_unaligned(f
 HITWEAVE_FN Ints load(const int* from) { return IntBatch::load_unaligned(from); }
 HITWEAVE_FN void store(float* to, Floats values) { values.batch.store_unaligned(to); }
 HITWEAVE_FN void store(int* to, Ints values) { values.batch.store_unaligned(to); }
+HITWEAVE_FN void store(std::uint8_t* to, Ints values) { registers::store_bytes(to, values.batch); }
 HITWEAVE_FN int first_lane(Ints values) { return registers::first(values.batch); }
 HITWEAVE_FN float largest(Floats values) { return registers::largest(values.batch); }
 HITWEAVE_FN float lane_of(Floats values, int lane) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdlib>
 #include <memory_resource>
 #include <string>
 #include <sycl/sycl.hpp>
@@ -97,9 +98,17 @@ class SyclDevice : public compute::Device {
   sycl::queue queue_;
 };
 
-/// GPUs first.
-std::vector<sycl::device> sycl_devices() {
+/// GPUs first. FPGAs, and their emulator, belong to a back end of their own.
+std::vector<sycl::device> sycl_devices(Backend backend) {
+#if defined(HITWEAVE_FPGA_EMULATOR)
+  // The OpenCL loader reads this when it is first called.
+  setenv("OCL_ICD_VENDORS", HITWEAVE_FPGA_EMULATOR, 0);
+#endif
   std::vector<sycl::device> devices = sycl::device::get_devices();
+  std::erase_if(devices, [&](const sycl::device& device) {
+    const bool is_fpga = device.get_platform().get_info<sycl::info::platform::name>().find("FPGA") != std::string::npos;
+    return is_fpga != (backend == Backend::fpga);
+  });
   std::stable_partition(devices.begin(), devices.end(), [](const sycl::device& device) { return device.is_gpu(); });
   return devices;
 }
@@ -117,6 +126,7 @@ std::string problem_with(const sycl::device& device) {
   return "";
 }
 
+template <Backend kBackend>
 std::vector<DeviceInfo> list_sycl_devices() {
 #if defined(__ADAPTIVECPP__)
   const std::string compiler = " (AdaptiveCpp)";
@@ -126,23 +136,24 @@ std::vector<DeviceInfo> list_sycl_devices() {
   std::vector<DeviceInfo> devices;
   std::string absence = "the SYCL runtime found no device";
   try {
-    for (const sycl::device& device : sycl_devices()) {
+    for (const sycl::device& device : sycl_devices(kBackend)) {
       std::string name = device.get_info<sycl::info::device::name>();
       name.erase(name.find_last_not_of(' ') + 1);
       const std::size_t memory = device.is_gpu() ? device.get_info<sycl::info::device::global_mem_size>() : 0;
-      devices.push_back({Backend::sycl, static_cast<int>(devices.size()),
+      devices.push_back({kBackend, static_cast<int>(devices.size()),
                          name.starts_with("AdaptiveCpp") ? name : name + compiler, device.is_gpu(), memory,
                          Isa::automatic, problem_with(device)});
     }
   } catch (const sycl::exception& error) {
     absence += std::string(": ") + error.what();
   }
-  if (devices.empty()) devices.push_back({Backend::sycl, 0, "", false, 0, Isa::automatic, absence});
+  if (devices.empty()) devices.push_back({kBackend, 0, "", false, 0, Isa::automatic, absence});
   return devices;
 }
 
 std::unique_ptr<compute::Device> open_sycl_device(const DeviceInfo& info) {
-  return guarded("starting", [&] { return std::make_unique<SyclDevice>(info, sycl_devices().at(info.index)); });
+  return guarded("starting",
+                 [&] { return std::make_unique<SyclDevice>(info, sycl_devices(info.backend).at(info.index)); });
 }
 
 }  // namespace
@@ -150,5 +161,9 @@ std::unique_ptr<compute::Device> open_sycl_device(const DeviceInfo& info) {
 
 template <>
 hitweave::compute::Driver hitweave::compute::driver_for<hitweave::compute::Target::sycl>() {
-  return {list_sycl_devices, open_sycl_device};
+  return {list_sycl_devices<Backend::sycl>, open_sycl_device};
+}
+
+hitweave::compute::Driver hitweave::compute::fpga_driver() {
+  return {list_sycl_devices<Backend::fpga>, open_sycl_device};
 }

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "hitweave/reconstructor.hpp"
+
+/// LHCb's Vertex Locator. docs/velo.md describes the methods, the settings and the result's columns.
+namespace hitweave::velo {
+
+/// Raw events: event i has the words from `event_offsets[i]` up to `event_offsets[i + 1]`.
+///
+/// An event is laid out like Allen's .bin files: the number of banks n, then n + 1 byte offsets that count from the end
+/// of that table, then the banks. A bank is one word of `source id | version << 16`, and its body as LHCb writes it.
+struct RawEvents {
+  std::span<const std::uint32_t> event_offsets;
+  std::span<const std::uint32_t> words;
+};
+
+/// The lit pixels of many events, in any order within each.
+struct Pixels {
+  std::span<const std::uint32_t> event_offsets;
+  std::span<const std::int32_t> sensor, col, row;
+};
+
+Conditions default_conditions();
+
+/// Both calls return the tables `events` and `clusters`, valid until the next one.
+class Reconstructor : public hitweave::Reconstructor {
+ public:
+  explicit Reconstructor(const Conditions& conditions = default_conditions(), const Options& options = {});
+
+  const Tables& run(const RawEvents& events);
+  const Tables& run(const Pixels& pixels);
+  using hitweave::Reconstructor::run;
+};
+
+}  // namespace hitweave::velo

@@ -1,0 +1,36 @@
+#pragma once
+
+// LHCb's MDF files: a record for each event, which holds the banks of all detectors.
+
+#include <string_view>
+
+#include "io/byte_reader.hpp"
+#include "io/raw_event.hpp"
+
+namespace hitweave::io {
+
+class MdfReader {
+ public:
+  explicit MdfReader(const Path& path) : file_(path) {}
+
+  /// False at the end. A record that is cut short or fails its checks is an `InputError` with its offset.
+  /// A broken bank within a good record becomes one that the detector flags.
+  bool next(RawEvent& event);
+
+  [[nodiscard]] double share_read() const { return file_.share_read(); }
+
+ private:
+  std::span<const std::uint8_t> read_banks();
+
+  ByteReader file_;
+  std::vector<std::uint8_t> record_, unpacked_;
+  RawEventBuilder builder_;
+};
+
+/// By its name, or by the size that a record begins with three times.
+bool is_mdf(const Path& path);
+
+/// A record with the event's banks and ODIN's. `codec` is none, zlib, xz or lz4.
+std::vector<std::uint8_t> mdf_record(const RawEvent& event, std::string_view codec);
+
+}  // namespace hitweave::io

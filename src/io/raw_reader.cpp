@@ -1,0 +1,78 @@
+#include "io/raw_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "core/lhcb.hpp"
+#include "io/allen_files.hpp"
+#include "io/mdf.hpp"
+
+namespace hitweave::io {
+namespace {
+
+class RawReader : public EventSource {
+ public:
+  RawReader(const Path& mdf, EventRange range) : mdf_(mdf), range_(range) {}
+  RawReader(std::vector<Path> files, EventRange range) : files_(std::move(files)), range_(range) {}
+
+  bool read(EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory) override {
+    if (batch.hits.find(lhcb::kRawColumn) == nullptr) {
+      batch.hits.columns.clear();
+      batch.hits.columns.emplace_back(lhcb::kRawColumn, Type::uint32, memory);
+    }
+    batch.clear();
+    if (mdf_) batch.labels.columns = {{"run_number", Type::int64}, {"event_number", Type::int64}};
+    Column& words = batch.hits.columns.front();
+    for (; batch.events() < max_events && words.size() < max_hits && passed_ < range_.last && next(); ++passed_) {
+      if (passed_ < range_.first) continue;
+      words.resize(words.size() + event_.words.size());
+      std::ranges::copy(event_.words, words.values<std::uint32_t>().last(event_.words.size()).begin());
+      batch.offsets.push_back(static_cast<std::uint32_t>(words.size()));
+      batch.numbers.push_back(static_cast<std::int64_t>(passed_));
+      if (!mdf_) continue;
+      batch.labels.columns[0].push_back(event_.run);
+      batch.labels.columns[1].push_back(event_.number);
+    }
+    return batch.events() > 0;
+  }
+
+  [[nodiscard]] std::uint64_t events_passed() const override { return passed_; }
+  [[nodiscard]] double share_read() const override {
+    return mdf_ ? mdf_->share_read() : static_cast<double>(passed_) / static_cast<double>(files_.size());
+  }
+  [[nodiscard]] std::string form() const override { return mdf_ ? "MDF" : "Allen's events"; }
+
+ private:
+  bool next() {
+    if (mdf_) return mdf_->next(event_);
+    if (passed_ >= range_.first && passed_ < files_.size()) read_allen_event(files_[passed_], event_);
+    return passed_ < files_.size();
+  }
+
+  std::optional<MdfReader> mdf_;
+  std::vector<Path> files_;
+  EventRange range_;
+  RawEvent event_;
+  std::uint64_t passed_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<EventSource> open_raw_events(const Path& path, EventRange range) {
+  namespace fs = std::filesystem;
+  if (!fs::is_directory(path)) {
+    if (has_bin_ending(path)) return std::make_unique<RawReader>(std::vector{path}, range);
+    return is_mdf(path) ? std::make_unique<RawReader>(path, range) : nullptr;
+  }
+  if (fs::exists(path / "hits.csv") || fs::exists(path / "hits.csv.gz")) return nullptr;
+  if (fs::exists(path / kSampleMdfName)) return std::make_unique<RawReader>(path / kSampleMdfName, range);
+  for (const Path& folder : {path, path / "raw"}) {
+    if (std::vector<Path> files = allen_events_in(folder); !files.empty())
+      return std::make_unique<RawReader>(std::move(files), range);
+  }
+  throw InputError(fmt::format("{} has no hits.csv, {} or .bin files", path.string(), kSampleMdfName));
+}
+
+}  // namespace hitweave::io

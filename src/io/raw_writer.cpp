@@ -1,0 +1,95 @@
+#include "io/raw_writer.hpp"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <fstream>
+#include <map>
+
+#include "core/lhcb.hpp"
+#include "hitweave/error.hpp"
+#include "io/allen_files.hpp"
+#include "io/mdf.hpp"
+#include "io/raw_reader.hpp"
+#include "io/run_record.hpp"
+
+namespace hitweave::io {
+namespace {
+
+/// The hitmap of each lit super-pixel, by its column and row.
+using SuperPixels = std::map<int, std::uint32_t>;
+
+bool is_isolated(const SuperPixels& lit, int place) {
+  for (int around = 0; around < 9; ++around) {
+    const int row = place % lhcb::kSuperRows + around % 3 - 1;
+    const int other = place + (around / 3 - 1) * lhcb::kSuperRows + around % 3 - 1;
+    if (other != place && row >= 0 && row < lhcb::kSuperRows && lit.contains(other)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<std::uint32_t> encode_pixels(const Table& pixels, std::size_t first, std::size_t last, int bank_version) {
+  const auto sensors = pixels["sensor"].values<int>();
+  const auto columns = pixels["col"].values<int>();
+  const auto rows = pixels["row"].values<int>();
+  const int per_bank = bank_version == 4 ? 2 : 1;
+  RawEventBuilder builder;
+  std::vector<std::uint32_t> words;
+  for (int source = 0; source < lhcb::kSensors / per_bank; ++source) {
+    words.assign(per_bank == 1 ? 1 : 0, 0);
+    for (int second = 0; second < per_bank; ++second) {
+      SuperPixels lit;
+      for (; first < last && sensors[first] == source * per_bank + second; ++first)
+        lit[columns[first] / 2 * lhcb::kSuperRows + rows[first] / 4] |= 1U
+                                                                        << (columns[first] % 2 * 4 + rows[first] % 4);
+      for (const auto& [place, hitmap] : lit)
+        words.push_back((is_isolated(lit, place) ? lhcb::kIsolatedFlag : 0) | second << lhcb::kSensorShift |
+                        place << lhcb::kRowShift | hitmap);
+    }
+    if (per_bank == 1) words[0] = static_cast<std::uint32_t>(words.size() - 1);
+    builder.add(bank_version << lhcb::kVersionShift | source,
+                {reinterpret_cast<const std::uint8_t*>(words.data()), 4 * words.size()});
+  }
+  builder.finish(words);
+  return words;
+}
+
+RawOutput::RawOutput(const Path& path, const std::vector<Path>& inputs, RawOptions options)
+    : path_(path),
+      is_folder_(path.extension() != ".mdf" && !has_bin_ending(path)),
+      staging_(path, is_folder_, inputs),
+      options_(std::move(options)) {
+  if (options_.as_mdf) write(file_for(kSampleMdfName), {});
+}
+
+void RawOutput::write(const Path& file, std::span<const std::byte> bytes) const {
+  std::ofstream out(file, std::ios::binary | std::ios::app);
+  out.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+  out.close();
+  if (!out) throw Error(fmt::format("cannot write {}: {}", path_.string(), std::generic_category().message(errno)));
+}
+
+void RawOutput::append(const Table& pixels, std::int64_t first, std::int64_t count) {
+  const auto events = pixels["event"].values<std::int64_t>();
+  std::size_t row = 0;
+  for (std::int64_t event = first; event < first + count; ++event) {
+    const std::size_t first_row = row;
+    while (row < events.size() && events[row] == event) ++row;
+    const RawEvent raw{encode_pixels(pixels, first_row, row, options_.as_mdf ? options_.bank_version : 0), 1, event};
+    if (options_.as_mdf) {
+      const std::vector<std::uint8_t> record = mdf_record(raw, options_.codec);
+      write(file_for(kSampleMdfName), std::as_bytes(std::span(record)));
+    } else {
+      write(file_for(fmt::format("{}.bin", event)), std::as_bytes(std::span(raw.words)));
+    }
+  }
+}
+
+void RawOutput::commit(const std::string& run_record) {
+  if (is_folder_) write(staging_.path() / kRunRecordName, std::as_bytes(std::span(run_record)));
+  staging_.commit();
+}
+
+}  // namespace hitweave::io

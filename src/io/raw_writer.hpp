@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+
+#include "io/raw_event.hpp"
+#include "io/writer.hpp"
+
+namespace hitweave::io {
+
+struct RawOptions {
+  bool as_mdf = true;  ///< or else as a .bin file for each event, which has only version 2
+  int bank_version = 2;
+  std::string codec = "zlib";
+};
+
+/// The banks for some rows of a table of pixels, which must exist and be in the order of their sensors.
+std::vector<std::uint32_t> encode_pixels(const Table& pixels, std::size_t first, std::size_t last, int bank_version);
+
+/// Writes a sample of pixels as LHCb's files, whole or not at all: one file if `path` ends in .mdf or .bin, or a
+/// folder.
+class RawOutput {
+ public:
+  RawOutput(const Path& path, const std::vector<Path>& inputs, RawOptions options);
+
+  /// The events from `first` on; those without rows are empty.
+  void append(const Table& pixels, std::int64_t first, std::int64_t count);
+  void commit(const std::string& run_record);
+
+ private:
+  [[nodiscard]] Path file_for(const std::string& name) const {
+    return is_folder_ ? staging_.path() / name : staging_.path();
+  }
+  void write(const Path& file, std::span<const std::byte> bytes) const;
+
+  Path path_;
+  bool is_folder_;
+  Staging staging_;
+  RawOptions options_;
+};
+
+}  // namespace hitweave::io

@@ -1,0 +1,29 @@
+#pragma once
+
+// The yardstick for the kernels: as plain as can be, and with no code in common.
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace hitweave::velo {
+
+struct Pixel {
+  int sensor, column, row;
+  auto operator<=>(const Pixel&) const = default;
+};
+
+struct PlainCluster {
+  int sensor;
+  std::int64_t size, column_sum, row_sum;
+
+  [[nodiscard]] std::uint32_t lhcb_id() const;
+};
+
+/// The pixels of a raw event, without those of its corrupt banks.
+std::vector<Pixel> pixels_of(std::span<const std::uint32_t> raw);
+
+/// The 8-connected groups of pixels. Repeats, and pixels outside the detector, do not count.
+std::vector<PlainCluster> flood_fill(std::vector<Pixel> pixels);
+
+}  // namespace hitweave::velo

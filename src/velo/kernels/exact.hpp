@@ -1,0 +1,114 @@
+#pragma once
+
+// Exact 8-connected labelling: a union-find over pieces, in which each cluster's first piece is its root.
+
+#include <cstdint>
+
+#include "compute/kernel.hpp"
+#include "velo/kernels/sums.hpp"
+
+namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
+
+/// The pixels of an earlier super-pixel, `back` places before it, that touch a piece.
+template <class Number>
+HITWEAVE_FN Number pixels_touching(Number word, Number back) {
+  const Number row = word >> kRowShift & (lhcb::kSuperRows - 1);
+  const Number west = word & 15;
+  const Number none = 0;
+  const Number south = select(row > 0 && (word & 0x11) > 0, Number(0x88), none);
+  const Number south_west = select(row > 0, (word & 1) * 0x80, none);
+  const Number north_west = select(row < lhcb::kSuperRows - 1, (word & 8) + (word & 8), none);
+  const Number beside = ((west | (west + west) | west >> 1) & 15) * 16;
+  return select(
+      back == 1, south,
+      select(back == kToNextColumn, beside,
+             select(back == kToNextColumn + 1, south_west, select(back == kToNextColumn - 1, north_west, none))));
+}
+
+struct UnionFind {
+  const int* pieces;
+  int* parent;
+
+  /// Parents only ever decrease, so the outcome does not depend on who hooks first. A root is `hooked` only once.
+  template <class Hooked>
+  HITWEAVE_FN void unite(int a, int b, Hooked hooked) const {
+    while (true) {
+      a = root_of(a);
+      b = root_of(b);
+      if (a == b) return;
+      const int later = max(a, b);
+      b = min(a, b);
+      a = atomic_min(parent[later], b);
+      if (a == later) return hooked(later);
+    }
+  }
+
+  template <class Hooked>
+  HITWEAVE_FN void unite_with_neighbours(int piece, Hooked hooked) const {
+    for (int other = piece - 1; other >= 0; --other) {
+      const int back = (pieces[piece] >> kRowShift) - (pieces[other] >> kRowShift);
+      if (back > kToNextColumn + 1) return;
+      if ((pixels_touching(pieces[piece], back) & pieces[other]) != 0) unite(piece, other, hooked);
+    }
+  }
+
+  /// The root, with every step on the way halved, which keeps a long spiral from costing its length squared.
+  [[nodiscard]] HITWEAVE_FN int root_of(int piece) const {
+    for (int above = parent[piece]; above != piece; above = parent[piece]) {
+      const int further = parent[above];
+      if (further != above) atomic_min(parent[piece], further);
+      piece = further;
+    }
+    return piece;
+  }
+};
+
+/// Leaves each cluster's sums with its first piece.
+template <class Team>
+HITWEAVE_FN void label_exactly(const Team& team, const UnionFind& forest, int count, int* linked, int& n_hooked,
+                               const Sums& sums) {
+  // Most pieces touch no earlier one, and nearly all others just one, which becomes their parent at no cost.
+  const int n_linked = team.pack(count, count, [&](Ints items, auto keep) {
+    const int first = first_lane(items);
+    const Ints own = count_from(first);
+    const Ints word = load(forest.pieces + first);
+    Ints parent = own;
+    Ints neighbours = 0;
+    for (int steps = 1;; ++steps) {
+      Mask is_near = own >= steps && own < count;
+      if (!any(is_near)) break;
+      const Ints other = load(forest.pieces + first - steps);
+      const Ints back = (word >> kRowShift) - (other >> kRowShift);
+      is_near = is_near && back < kToNextColumn + 2;
+      if (!any(is_near)) break;
+      const Mask touches = is_near && (pixels_touching(word, back) & other) > 0;
+      parent = select(touches, own - steps, parent);
+      neighbours += select(touches, Ints(1), Ints(0));
+    }
+    const Packer packer = keep(neighbours > 0);
+    packer(linked, own + own + min(neighbours - 1, 1));
+    const SumOf<Ints> sum = sum_of_piece(word);
+    store(forest.parent + first, parent);
+    store(sums.size + first, sum.size);
+    store(sums.column + first, sum.column);
+    store(sums.row + first, sum.row);
+  });
+
+  // A piece with several earlier neighbours may join trees whose roots have none.
+  team.once([&] { n_hooked = 0; });
+  team.for_each(n_linked, [&](int i) {
+    if ((linked[i] & 1) == 0) return;
+    forest.unite_with_neighbours(linked[i] >> 1,
+                                 [&](int root) { linked[n_linked + atomic_add(n_hooked, 1)] = 2 * root; });
+  });
+  team.for_each(n_linked + n_hooked, [&](int i) {
+    const int piece = linked[i] >> 1;
+    const int root = forest.root_of(piece);
+    atomic_add(sums.size[root], sums.size[piece] & ((1 << kSizeBits) - 1));
+    atomic_add(sums.column[root], sums.column[piece]);
+    atomic_add(sums.row[root], sums.row[piece]);
+    sums.size[piece] = 0;
+  });
+}
+
+}  // namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE
