@@ -54,8 +54,9 @@ void read_odin(Bytes body, int version, RawEvent& event) {
 }
 
 void append(std::vector<std::uint8_t>& bytes, std::span<const std::uint32_t> words) {
-  const auto* first = reinterpret_cast<const std::uint8_t*>(words.data());
-  bytes.insert(bytes.end(), first, first + words.size_bytes());
+  const std::size_t held = bytes.size();
+  bytes.resize(held + words.size_bytes());
+  if (!words.empty()) std::memcpy(&bytes[held], words.data(), words.size_bytes());
 }
 
 void append_bank(std::vector<std::uint8_t>& bytes, std::uint32_t type, std::uint32_t head,

@@ -56,7 +56,7 @@ class PixelClustering : public compute::Algorithm {
         masks_(device.upload(constants.masks.data(), constants.masks.size())) {}
 
   [[nodiscard]] compute::Footprint footprint() const override {
-    constexpr std::size_t kPerPiece = 6 * sizeof(int) + 29;
+    constexpr std::size_t kPerPiece = 7 * sizeof(int) + 29;
     // An event has 30 times a tracker's hits, and a device needs as many events to be full.
     constexpr std::size_t kSliceScale = 8;
     return {16 << 10, 64, 3 * sizeof(int) + kPiecesPerWord * kPerPiece, kSliceScale};
@@ -89,7 +89,7 @@ class PixelClustering : public compute::Algorithm {
 
     // Lanes look back from the first piece too.
     work.pieces = scratch.take<int>(kWidestLanes + pieces) + kWidestLanes;
-    for (int** buffer : {&work.parent, &work.linked, &work.sums.size, &work.sums.column, &work.sums.row})
+    for (int** buffer : {&work.words, &work.parent, &work.linked, &work.sums.size, &work.sums.column, &work.sums.row})
       *buffer = scratch.take<int>(pieces);
     compute::BuiltTargets::dispatch(target_, [&](auto target) { run_pipeline<target()>(stream, work); });
   }

@@ -91,7 +91,7 @@ void add_masks(const Table& table, Constants& constants) {
   }
 }
 
-/// Within two columns, pixels touch exactly if their rows do.
+/// The pixels in the lowest run of lit rows.
 std::uint8_t lower_piece(int pixels) {
   const int rows = (pixels | pixels >> 4) & 15;
   const int lowest_run = rows & ~(rows + (rows & -rows));

@@ -16,7 +16,7 @@ void run_pipeline(compute::Stream& stream, const Workspace& work) {
     launch_teams(stream, FindClusters<Method::mask>{work}, events);
   }
   prefix_sums(stream, work.cluster_rows);
-  launch_teams(stream, Positions{work}, events);
+  launch_teams(stream, Positions{work}, Positions::kParts * events);
 }
 
 template void run_pipeline<kThisTarget>(compute::Stream& stream, const Workspace& work);

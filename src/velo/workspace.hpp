@@ -69,8 +69,8 @@ struct Workspace {
   Method method;
   Input input;
 
-  int* pieces;
-  int *parent, *linked;
+  int* words;
+  int *pieces, *parent, *linked;  // for sensors that do not fit into shared memory
   Sums sums;
   compute::PrefixSums cluster_rows;
 

@@ -11,7 +11,7 @@ namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
 
 struct DecodeMemory {
   int count[kSensors];            // of its banks, or its pixels
-  std::uint32_t place[kSensors];  // its bank, or where its pixels go
+  std::uint32_t place[kSensors];  // its bank, and then where its words begin
   Tally tally;
 };
 
@@ -67,17 +67,20 @@ HITWEAVE_FN int decode_banks(const Team& team, const Workspace& work, const RawE
       [&](int sensor, int first) {
         if (memory.count[sensor] > 1) atomic_add(memory.tally.corrupt_banks, 1);
         const Bank bank = bank_of(sensor);
+        memory.place[sensor] = static_cast<std::uint32_t>(first);
         const SensorDecoder decoder(work, sensor);
+        const std::uint32_t* __restrict from = bank.words;
+        int* __restrict to = words + first;
         Tally tally{};
         int last = -1;
         int disorder = 0;
         for (int i = 0; i < bank.n_words; ++i) {
-          const std::uint32_t own = bank.words[i];
-          const int word = words[first + i] = decoder.owns(own, bank.n_sensors) ? decoder.decode(own, tally) : 0;
+          const std::uint32_t own = from[i];
+          const int word = to[i] = decoder.owns(own, bank.n_sensors) ? decoder.decode(own, tally) : 0;
           disorder |= static_cast<int>(word != 0) & static_cast<int>(word <= last);
           last = max(last, word == 0 ? -1 : word | 0xFF);
         }
-        if (disorder != 0) sort_and_join(words + first, bank.n_words);
+        if (disorder != 0) sort_and_join(to, bank.n_words);
         add_to(memory.tally, tally);
       });
 }
@@ -114,6 +117,12 @@ HITWEAVE_FN int gather_pixels(const Team& team, const Workspace& work, int first
     sort_and_join(words + first, memory.count[sensor] - first);
   });
   return pixels;
+}
+
+/// Within two columns, pixels touch exactly if their rows do. So the lit rows must be one run.
+HITWEAVE_FN Mask is_one_piece(Ints word) {
+  const Ints rows = (word | word >> 4) & 15;
+  return rows > 0 && ((rows + (rows & (0 - rows))) & rows) == 0;
 }
 
 HITWEAVE_FN int count_pieces(const Model& model, int word) {

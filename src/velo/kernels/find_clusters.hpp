@@ -16,18 +16,30 @@ HITWEAVE_FN Sums sums_of_event(const Workspace& work, int event) {
   return {work.sums.size + first, work.sums.column + first, work.sums.row + first};
 }
 
-/// From an event's input to the sums of its clusters. The steps are one kernel so that they meet in the cache.
+/// The arrays in which some sensors are clustered.
+struct Bench {
+  int *pieces, *parent, *linked;
+  Sums sums;
+};
+
+/// From an event's input to the sums of its clusters. A team takes as many sensors at a time as fit into its shared
+/// memory; only a sensor that is too full for that is worked on in the device's.
 template <Method kMethod>
 struct FindClusters {
   static constexpr const char* kName = "FindClusters";
+  static constexpr int kRoom = kLanes > 1 ? 1024 : 256;  // for pieces
+  static constexpr int kMostWords = kRoom - kRoom / 16;
   struct Shared {
     DecodeMemory decoding;
     int n_hooked;
+    int pieces[kLanes + kRoom + kLanes];
+    int parent[kRoom + kLanes], linked[kRoom + kLanes], size[kRoom + kLanes], column[kRoom + kLanes],
+        row[kRoom + kLanes];
   };
   Workspace work;
 
   template <class Team>
-  HITWEAVE_FN int find_pieces(const Team& team, DecodeMemory& memory, int event, int* words, int* pieces) const {
+  HITWEAVE_FN int decode(const Team& team, DecodeMemory& memory, int event, int* words) const {
     const int first = first_row(work.input, event);
     const int rows = first_row(work.input, event + 1) - first;
     team.once([&] { memory.tally = {}; });
@@ -35,42 +47,79 @@ struct FindClusters {
       memory.count[sensor] = 0;
       memory.place[sensor] = ~0U;
     });
-    const int n_words = work.input.sensor == nullptr
-                            ? decode_banks(team, work, RawEvent(work.input.raw + first, rows), memory, words)
-                            : gather_pixels(team, work, first, rows, memory, words);
+    if (work.input.sensor != nullptr) return gather_pixels(team, work, first, rows, memory, words);
+    return decode_banks(team, work, RawEvent(work.input.raw + first, rows), memory, words);
+  }
+
+  /// Returns how many pieces there are. If that is more than `room`, not all were written.
+  template <class Team>
+  HITWEAVE_FN int split(const Team& team, const int* words, int n_words, int* pieces, int room) const {
     const Model& model = *work.model;
+    // Nearly always each word is one piece, and stays where it is.
+    const int odd = team.pack(n_words, 0, [&](Ints items, auto keep) {
+      const Ints word = load(words + first_lane(items));
+      keep(!is_one_piece(word));
+      store(pieces + first_lane(items), word);
+    });
+    if (odd == 0) return n_words;
     return team.scan(
         n_words, [&](int i) { return count_pieces(model, words[i]); },
-        [&](int i, int place) { write_pieces(model, words[i], pieces + place); });
+        [&](int i, int place) {
+          if (place < room) write_pieces(model, words[i], pieces + place);
+        });
+  }
+
+  /// Writes the clusters' sums to `out`, and returns how many there are.
+  template <class Team>
+  HITWEAVE_FN int cluster(const Team& team, const Bench& bench, int count, int& n_hooked, const Sums& out) const {
+    const Sums& sums = bench.sums;
+    if constexpr (kMethod == Method::exact) {
+      label_exactly(team, {bench.pieces, bench.parent}, count, bench.linked, n_hooked, sums);
+    } else {
+      team.for_each(count, [&](int piece) {
+        const SumOf<int> sum = mask_cluster(bench.pieces, count, piece);
+        sums.size[piece] = sum.size;
+        sums.column[piece] = sum.column;
+        sums.row[piece] = sum.row;
+      });
+    }
+    // This may be in place: all lanes have read before any writes, and none writes ahead of itself.
+    return team.pack(count, count, [&](Ints items, auto keep) {
+      const int at = first_lane(items);
+      const SumOf<Ints> sum{load(sums.size + at), load(sums.column + at), load(sums.row + at)};
+      const Packer packer = keep(sum.size > 0);
+      packer(out.size, sum.size);
+      packer(out.column, sum.column);
+      packer(out.row, sum.row);
+    });
   }
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& shared, int event) const {
     const int first = kPiecesPerWord * first_row(work.input, event);
     const Sums sums = sums_of_event(work, event);
-    int* pieces = work.pieces + first;
-    const int count = find_pieces(team, shared.decoding, event, sums.column, pieces);
-
-    if constexpr (kMethod == Method::exact) {
-      label_exactly(team, {pieces, work.parent + first}, count, work.linked + first, shared.n_hooked, sums);
-    } else {
-      team.for_each(count, [&](int piece) {
-        const SumOf<int> sum = mask_cluster(pieces, count, piece);
-        sums.size[piece] = sum.size;
-        sums.column[piece] = sum.column;
-        sums.row[piece] = sum.row;
-      });
+    const int n_words = decode(team, shared.decoding, event, work.words + first);
+    const auto start_of = [&](int sensor) {
+      return sensor < kSensors ? static_cast<int>(shared.decoding.place[sensor]) : n_words;
+    };
+    const Bench near{shared.pieces + kLanes, shared.parent, shared.linked, {shared.size, shared.column, shared.row}};
+    int clusters = 0;
+    for (int sensor = 0, from = 0; from < n_words; from = start_of(sensor)) {
+      ++sensor;
+      for (int step = 128; step > 0; step /= 2)
+        sensor += sensor + step <= kSensors && start_of(sensor + step) - from <= kMostWords ? step : 0;
+      const int* words = work.words + first + from;
+      const int size = start_of(sensor) - from;
+      const Sums out{sums.size + clusters, sums.column + clusters, sums.row + clusters};
+      const int count = size <= kMostWords ? split(team, words, size, near.pieces, kRoom) : kRoom + 1;
+      if (count <= kRoom) {
+        clusters += cluster(team, near, count, shared.n_hooked, out);
+      } else {
+        const Bench far{work.pieces + first, work.parent + first, work.linked + first, out};
+        clusters +=
+            cluster(team, far, split(team, words, size, far.pieces, kPiecesPerWord * size), shared.n_hooked, out);
+      }
     }
-
-    // In place: all lanes have read before any writes, and none writes ahead of itself.
-    const int clusters = team.pack(count, count, [&](Ints items, auto keep) {
-      const int at = first_lane(items);
-      const SumOf<Ints> sum{load(sums.size + at), load(sums.column + at), load(sums.row + at)};
-      const Packer packer = keep(sum.size > 0);
-      packer(sums.size, sum.size);
-      packer(sums.column, sum.column);
-      packer(sums.row, sum.row);
-    });
     team.once([&] { write_event(work.events, event, shared.decoding.tally, clusters); });
   }
 };

@@ -55,18 +55,29 @@ struct Positions {
   struct Shared {};
   Workspace work;
 
+  /// A GPU writes faster if several teams share an event.
+  static constexpr int kParts = kLanes > 1 ? 1 : 8;
+
   template <class Team>
-  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int event) const {
+  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int group) const {
+    constexpr int kAlignment = 64;
+    const int event = group / kParts;
+    const int event_start = work.cluster_rows.starts[event];
+    const int event_end = event_start + work.cluster_rows.sizes[event];
+    const auto start_of = [&](int part) {
+      const int even = event_start + (event_end - event_start) / kParts * part;
+      return part == kParts ? event_end : max(even / kAlignment * kAlignment, event_start);
+    };
+    const int start = start_of(group % kParts);
+    const int count = start_of(group % kParts + 1) - start;
     const Sums sums = sums_of_event(work, event);
-    const int start = work.cluster_rows.starts[event];
-    const int count = work.cluster_rows.sizes[event];
     // Spare lanes get a pixel on the last sensor, and write where the next event will.
     const int spare = (kSensors - 1) << kSizeBits | 1;
     team.for_lanes(count, [&](Ints items, Mask live) {
-      const int at = first_lane(items);
+      const int at = start - event_start + first_lane(items);
       const SumOf<Ints> sum{select(live, load(sums.size + at), Ints(spare)),
                             select(live, load(sums.column + at), Ints(0)), select(live, load(sums.row + at), Ints(0))};
-      write_clusters(*work.model, sum, work.clusters, start + at);
+      write_clusters(*work.model, sum, work.clusters, event_start + at);
     });
   }
 };
