@@ -125,7 +125,9 @@ class Benchmark {
     if (arguments_.batch > 0) return arguments_.batch;
     const DeviceInfo& device = reconstructor.device();
     const double hits = device.is_gpu ? (detector_.reads_lhcb_files ? 0x1p27 : 0x1p26)
-                                      : (device.backend == Backend::cpu ? 0x1p19 * reconstructor.threads() : 0x1p16);
+                                      : (device.backend == Backend::cpu
+                                             ? (detector_.reads_lhcb_files ? 0x1p17 : 0x1p19) * reconstructor.threads()
+                                             : 0x1p16);
     return static_cast<std::size_t>(hits / rows_per_event()) + 1;
   }
 

@@ -26,6 +26,10 @@ class RawEvent {
   [[nodiscard]] HITWEAVE_FN bool has_table() const { return has_table_; }
   [[nodiscard]] HITWEAVE_FN int n_banks() const { return n_banks_; }
 
+  [[nodiscard]] HITWEAVE_FN int words_after(const Bank& bank) const {
+    return static_cast<int>(words_ + size_ - bank.words) - bank.n_words;
+  }
+
   /// Unless this holds for all banks, they might overlap, and none can be read.
   [[nodiscard]] HITWEAVE_FN bool is_in_place(int bank) const {
     const std::uint32_t from = words_[1 + bank];

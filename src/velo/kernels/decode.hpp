@@ -39,6 +39,34 @@ HITWEAVE_FN void sort_and_join(int* words, int count) {
   }
 }
 
+/// The usual case, a bank whose words are in order and within the sensor. False if this one is not.
+HITWEAVE_FN bool copy_plain_bank(const Bank& bank, int sensor, int* __restrict to) {
+  constexpr int kWordBits = (1 << kSensorShift) - 1;
+  const int* __restrict from = reinterpret_cast<const int*>(bank.words);
+  Mask is_odd = false;
+  for (int i = 0; i < bank.n_words; i += kLanes) {
+    const Ints items = count_from(i);
+    const Ints word = load(from + i) & kWordBits;
+    const Ints before = select(items > 0, (load(from + i - 1) & kWordBits) | 0xFF, Ints(-1));
+    is_odd = is_odd || (items < bank.n_words && (before >= word || word >= lhcb::kSuperColumns << kColumnShift));
+    store(to + i, word | sensor << kSensorShift);
+  }
+  return !any(is_odd);
+}
+
+HITWEAVE_FN void decode_bank(const Bank& bank, const SensorDecoder& decoder, int* to, Tally& total) {
+  Tally tally{};
+  int last = -1;
+  bool is_in_order = true;
+  for (int i = 0; i < bank.n_words; ++i) {
+    const int word = to[i] = decoder.owns(bank.words[i], bank.n_sensors) ? decoder.decode(bank.words[i], tally) : 0;
+    is_in_order = is_in_order && (word == 0 || word > last);
+    last = word == 0 ? last : word | 0xFF;
+  }
+  if (!is_in_order) sort_and_join(to, bank.n_words);
+  add_to(total, tally);
+}
+
 /// Writes the event's words in order, with empty ones between them, and returns how many there are.
 template <class Team>
 HITWEAVE_FN int decode_banks(const Team& team, const Workspace& work, const RawEvent& raw, DecodeMemory& memory,
@@ -69,19 +97,9 @@ HITWEAVE_FN int decode_banks(const Team& team, const Workspace& work, const RawE
         const Bank bank = bank_of(sensor);
         memory.place[sensor] = static_cast<std::uint32_t>(first);
         const SensorDecoder decoder(work, sensor);
-        const std::uint32_t* __restrict from = bank.words;
-        int* __restrict to = words + first;
-        Tally tally{};
-        int last = -1;
-        int disorder = 0;
-        for (int i = 0; i < bank.n_words; ++i) {
-          const std::uint32_t own = from[i];
-          const int word = to[i] = decoder.owns(own, bank.n_sensors) ? decoder.decode(own, tally) : 0;
-          disorder |= static_cast<int>(word != 0) & static_cast<int>(word <= last);
-          last = max(last, word == 0 ? -1 : word | 0xFF);
-        }
-        if (disorder != 0) sort_and_join(to, bank.n_words);
-        add_to(memory.tally, tally);
+        const bool may_be_plain = bank.n_sensors == 1 && decoder.mask == nullptr && raw.words_after(bank) >= kLanes - 1;
+        if (!may_be_plain || !copy_plain_bank(bank, sensor, words + first))
+          decode_bank(bank, decoder, words + first, memory.tally);
       });
 }
 

@@ -63,6 +63,10 @@ struct UnionFind {
   }
 };
 
+/// An entry of the list of linked pieces is the piece, above how far back its second neighbour is, if it has one.
+inline constexpr int kLinkBits = 8;
+inline constexpr int kManyOthers = (1 << kLinkBits) - 1;
+
 /// Leaves each cluster's sums with its first piece.
 template <class Team>
 HITWEAVE_FN void label_exactly(const Team& team, const UnionFind& forest, int count, int* linked, int& n_hooked,
@@ -73,7 +77,7 @@ HITWEAVE_FN void label_exactly(const Team& team, const UnionFind& forest, int co
     const Ints own = count_from(first);
     const Ints word = load(forest.pieces + first);
     Ints parent = own;
-    Ints neighbours = 0;
+    Ints others = 0;
     for (int steps = 1;; ++steps) {
       Mask is_near = own >= steps && own < count;
       if (!any(is_near)) break;
@@ -82,11 +86,11 @@ HITWEAVE_FN void label_exactly(const Team& team, const UnionFind& forest, int co
       is_near = is_near && back < kToNextColumn + 2;
       if (!any(is_near)) break;
       const Mask touches = is_near && (pixels_touching(word, back) & other) > 0;
+      others = select(touches, select(others > 0, Ints(kManyOthers), own - parent), others);
       parent = select(touches, own - steps, parent);
-      neighbours += select(touches, Ints(1), Ints(0));
     }
-    const Packer packer = keep(neighbours > 0);
-    packer(linked, own + own + min(neighbours - 1, 1));
+    const Packer packer = keep(parent < own);
+    packer(linked, own * (1 << kLinkBits) + others);
     const SumOf<Ints> sum = sum_of_piece(word);
     store(forest.parent + first, parent);
     store(sums.size + first, sum.size);
@@ -97,12 +101,17 @@ HITWEAVE_FN void label_exactly(const Team& team, const UnionFind& forest, int co
   // A piece with several earlier neighbours may join trees whose roots have none.
   team.once([&] { n_hooked = 0; });
   team.for_each(n_linked, [&](int i) {
-    if ((linked[i] & 1) == 0) return;
-    forest.unite_with_neighbours(linked[i] >> 1,
-                                 [&](int root) { linked[n_linked + atomic_add(n_hooked, 1)] = 2 * root; });
+    const int piece = linked[i] >> kLinkBits;
+    const int others = linked[i] & kManyOthers;
+    const auto hooked = [&](int root) { linked[n_linked + atomic_add(n_hooked, 1)] = root << kLinkBits; };
+    if (others == kManyOthers) {
+      forest.unite_with_neighbours(piece, hooked);
+    } else if (others > 0) {
+      forest.unite(piece, piece - others, hooked);
+    }
   });
   team.for_each(n_linked + n_hooked, [&](int i) {
-    const int piece = linked[i] >> 1;
+    const int piece = linked[i] >> kLinkBits;
     const int root = forest.root_of(piece);
     atomic_add(sums.size[root], sums.size[piece] & ((1 << kSizeBits) - 1));
     atomic_add(sums.column[root], sums.column[piece]);

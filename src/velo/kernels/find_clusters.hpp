@@ -55,18 +55,26 @@ struct FindClusters {
   template <class Team>
   HITWEAVE_FN int split(const Team& team, const int* words, int n_words, int* pieces, int room) const {
     const Model& model = *work.model;
-    // Nearly always each word is one piece, and stays where it is.
-    const int odd = team.pack(n_words, 0, [&](Ints items, auto keep) {
-      const Ints word = load(words + first_lane(items));
-      keep(!is_one_piece(word));
-      store(pieces + first_lane(items), word);
-    });
-    if (odd == 0) return n_words;
-    return team.scan(
-        n_words, [&](int i) { return count_pieces(model, words[i]); },
-        [&](int i, int place) {
-          if (place < room) write_pieces(model, words[i], pieces + place);
-        });
+    constexpr int kRun = 32;
+    int count = 0;
+    for (int first = 0; first < n_words; first += kRun) {
+      const int* run = words + first;
+      const int length = min(kRun, n_words - first);
+      if (count + length > room) return room + 1;
+      // Nearly always each word is one piece.
+      const int odd = team.pack(length, 0, [&](Ints items, auto keep) {
+        const Ints word = load(run + first_lane(items));
+        keep(!is_one_piece(word));
+        store(pieces + count + first_lane(items), word);
+      });
+      const auto write = [&](int i, int place) {
+        if (count + place < room) write_pieces(model, run[i], pieces + count + place);
+      };
+      count += odd == 0 ? length
+                        : team.scan(
+                              length, [&](int i) { return count_pieces(model, run[i]); }, write);
+    }
+    return count;
   }
 
   /// Writes the clusters' sums to `out`, and returns how many there are.
