@@ -13,7 +13,8 @@ namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 HITWEAVE_FN int atomic_add(int& total, int term) { return atomicAdd(&total, term); }
 HITWEAVE_FN void atomic_or(std::uint32_t& bits, std::uint32_t more) { atomicOr(&bits, more); }
 HITWEAVE_FN void atomic_min(std::uint32_t& least, std::uint32_t value) { atomicMin(&least, value); }
-HITWEAVE_FN int atomic_min(int& least, int value) { return atomicMin(&least, value); }
+HITWEAVE_FN void atomic_min(int& least, int value) { atomicMin(&least, value); }
+HITWEAVE_FN int compare_and_swap(int& word, int expected, int value) { return atomicCAS(&word, expected, value); }
 HITWEAVE_FN void atomic_max(std::uint64_t& most, std::uint64_t value) {
   atomicMax(reinterpret_cast<unsigned long long*>(&most), value);
 }
@@ -28,7 +29,12 @@ HITWEAVE_FN void atomic_or(std::uint32_t& bits, std::uint32_t more) { Atomic<std
 HITWEAVE_FN void atomic_min(std::uint32_t& least, std::uint32_t value) {
   Atomic<std::uint32_t>(least).fetch_min(value);
 }
-HITWEAVE_FN int atomic_min(int& least, int value) { return Atomic<int>(least).fetch_min(value); }
+// On AdaptiveCpp's host device fetch_min returns the new value, so no minimum here returns one.
+HITWEAVE_FN void atomic_min(int& least, int value) { Atomic<int>(least).fetch_min(value); }
+HITWEAVE_FN int compare_and_swap(int& word, int expected, int value) {
+  Atomic<int>(word).compare_exchange_strong(expected, value);
+  return expected;
+}
 HITWEAVE_FN void atomic_max(std::uint64_t& most, std::uint64_t value) { Atomic<std::uint64_t>(most).fetch_max(value); }
 
 #else
@@ -40,9 +46,10 @@ HITWEAVE_FN int atomic_add(int& total, int term) {
 }
 HITWEAVE_FN void atomic_or(std::uint32_t& bits, std::uint32_t more) { bits |= more; }
 HITWEAVE_FN void atomic_min(std::uint32_t& least, std::uint32_t value) { least = value < least ? value : least; }
-HITWEAVE_FN int atomic_min(int& least, int value) {
-  const int before = least;
-  least = value < least ? value : least;
+HITWEAVE_FN void atomic_min(int& least, int value) { least = value < least ? value : least; }
+HITWEAVE_FN int compare_and_swap(int& word, int expected, int value) {
+  const int before = word;
+  word = before == expected ? value : before;
   return before;
 }
 HITWEAVE_FN void atomic_max(std::uint64_t& most, std::uint64_t value) { most = value > most ? value : most; }

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "compute/kernel.hpp"
+#include "compute/union_find.hpp"
 #include "velo/kernels/sums.hpp"
 
 namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
@@ -25,63 +26,25 @@ HITWEAVE_FN Number pixels_touching(Number word, Number back) {
              select(back == kToNextColumn + 1, south_west, select(back == kToNextColumn - 1, north_west, none))));
 }
 
-struct UnionFind {
-  const int* pieces;
-  int* parent;
-
-  /// Parents only ever decrease, so the outcome does not depend on who hooks first. A root is `hooked` only once.
-  template <class Hooked>
-  HITWEAVE_FN void unite(int a, int b, Hooked hooked) const {
-    while (true) {
-      a = root_of(a);
-      b = root_of(b);
-      if (a == b) return;
-      const int later = max(a, b);
-      b = min(a, b);
-      a = atomic_min(parent[later], b);
-      if (a == later) return hooked(later);
-    }
-  }
-
-  template <class Hooked>
-  HITWEAVE_FN void unite_with_neighbours(int piece, Hooked hooked) const {
-    for (int other = piece - 1; other >= 0; --other) {
-      const int back = (pieces[piece] >> kRowShift) - (pieces[other] >> kRowShift);
-      if (back > kToNextColumn + 1) return;
-      if ((pixels_touching(pieces[piece], back) & pieces[other]) != 0) unite(piece, other, hooked);
-    }
-  }
-
-  /// The root, with every step on the way halved, which keeps a long spiral from costing its length squared.
-  [[nodiscard]] HITWEAVE_FN int root_of(int piece) const {
-    for (int above = parent[piece]; above != piece; above = parent[piece]) {
-      const int further = parent[above];
-      if (further != above) atomic_min(parent[piece], further);
-      piece = further;
-    }
-    return piece;
-  }
-};
-
 /// An entry of the list of linked pieces is the piece, above how far back its second neighbour is, if it has one.
 inline constexpr int kLinkBits = 8;
 inline constexpr int kManyOthers = (1 << kLinkBits) - 1;
 
 /// Leaves each cluster's sums with its first piece.
 template <class Team>
-HITWEAVE_FN void label_exactly(const Team& team, const UnionFind& forest, int count, int* linked, int& n_hooked,
+HITWEAVE_FN void label_exactly(const Team& team, const int* pieces, const UnionFind& forest, int count, int* linked, int& n_hooked,
                                const Sums& sums) {
   // Most pieces touch no earlier one, and nearly all others just one, which becomes their parent at no cost.
   const int n_linked = team.pack(count, count, [&](Ints items, auto keep) {
     const int first = first_lane(items);
     const Ints own = count_from(first);
-    const Ints word = load(forest.pieces + first);
+    const Ints word = load(pieces + first);
     Ints parent = own;
     Ints others = 0;
     for (int steps = 1;; ++steps) {
       Mask is_near = own >= steps && own < count;
       if (!any(is_near)) break;
-      const Ints other = load(forest.pieces + first - steps);
+      const Ints other = load(pieces + first - steps);
       const Ints back = (word >> kRowShift) - (other >> kRowShift);
       is_near = is_near && back < kToNextColumn + 2;
       if (!any(is_near)) break;
@@ -103,11 +66,15 @@ HITWEAVE_FN void label_exactly(const Team& team, const UnionFind& forest, int co
   team.for_each(n_linked, [&](int i) {
     const int piece = linked[i] >> kLinkBits;
     const int others = linked[i] & kManyOthers;
-    const auto hooked = [&](int root) { linked[n_linked + atomic_add(n_hooked, 1)] = root << kLinkBits; };
-    if (others == kManyOthers) {
-      forest.unite_with_neighbours(piece, hooked);
-    } else if (others > 0) {
-      forest.unite(piece, piece - others, hooked);
+    const auto unite_with = [&](int other) {
+      const int hooked = forest.unite(piece, other);
+      if (hooked >= 0) linked[n_linked + atomic_add(n_hooked, 1)] = hooked << kLinkBits;
+    };
+    if (others > 0 && others != kManyOthers) unite_with(piece - others);
+    for (int other = piece - 1; others == kManyOthers && other >= 0; --other) {
+      const int back = (pieces[piece] >> kRowShift) - (pieces[other] >> kRowShift);
+      if (back > kToNextColumn + 1) break;
+      if ((pixels_touching(pieces[piece], back) & pieces[other]) != 0) unite_with(other);
     }
   });
   team.for_each(n_linked + n_hooked, [&](int i) {

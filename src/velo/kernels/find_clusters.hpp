@@ -82,7 +82,7 @@ struct FindClusters {
   HITWEAVE_FN int cluster(const Team& team, const Bench& bench, int count, int& n_hooked, const Sums& out) const {
     const Sums& sums = bench.sums;
     if constexpr (kMethod == Method::exact) {
-      label_exactly(team, {bench.pieces, bench.parent}, count, bench.linked, n_hooked, sums);
+      label_exactly(team, bench.pieces, {bench.parent}, count, bench.linked, n_hooked, sums);
     } else {
       team.for_each(count, [&](int piece) {
         const SumOf<int> sum = mask_cluster(bench.pieces, count, piece);
