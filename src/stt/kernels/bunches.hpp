@@ -134,12 +134,15 @@ struct Bunches {
       work.bunches[bunch].first_entry = atomic_add(work.counts->entries, hits > room ? 0 : hits);
       work.arc_rows.sizes[bunch] = 0;
     });
-    if (hits > room) {
+    // Neighbours that share its hits must not wait for triplets that it will never make.
+    const bool is_unwanted = is_stream(work) && source.last_tile == source.first_tile;
+    if (hits > room || is_unwanted) {
       team.for_each(work.n_groups + 1, [&](int group) { starts[group] = 0; });
       team.for_each(header.last_row - header.first_row, [&](int i) {
         const int row = header.first_row + i;
         work.state[row] = kTaken;
-        if (Tally* tally = tally_of(work, bunch, row)) atomic_or(tally->status, status::kTooManyHits);
+        Tally* tally = is_unwanted ? nullptr : tally_of(work, bunch, row);
+        if (tally != nullptr) atomic_or(tally->status, status::kTooManyHits);
       });
       return;
     }

@@ -105,10 +105,11 @@ struct Seeds {
     for (std::uint32_t hits = fan.in_far_layer(); hits != 0; hits &= hits - 1) {
       const int hit = lowest_bit(hits);
       const Triplet far = work.triplets[around.rows[fan.entries[hit]]];
+      if (far.hits == 0) continue;
       const float dx = far.x - own.x;
       const float dy = far.y - own.y;
-      const int promise = far.hits > 0 ? fan.promise(model, hit, dx, dy) : 0;
-      const int choice = (promise * 256 + 255 - min(truncate(dx * dx + dy * dy), 255)) * Fan::kRoom + hit;
+      const int promise = fan.promise(model, hit, dx, dy);
+      const int choice = (promise * 256 + 255 - truncate(min(dx * dx + dy * dy, 255.0F))) * Fan::kRoom + hit;
       second = max(second, min(first, choice));
       first = max(first, choice);
     }
