@@ -54,7 +54,7 @@ target_compile_options(hitweave_base INTERFACE
   "$<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise;-Wno-overriding-option>"
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>")
 
-set(detectors ft stt velo)
+set(detectors ft stt velo pf)
 set(source_folders api core io math quality straws compute compute/cpu compute/check ${detectors})
 list(TRANSFORM source_folders REPLACE "(.+)" "src/\\1/*.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB host_sources CONFIGURE_DEPENDS ${patterns})
@@ -80,6 +80,9 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(hitweave_cli ${cli_sources})
 set_target_properties(hitweave_cli PROPERTIES OUTPUT_NAME hitweave)
 target_link_libraries(hitweave_cli PRIVATE hitweave_internal CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(pf_agreement bench/pf_agreement.cpp)
+target_link_libraries(pf_agreement PRIVATE hitweave_internal CLI11::CLI11)
 
 include(cmake/Install.cmake)
 

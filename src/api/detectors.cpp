@@ -8,6 +8,7 @@
 #include "ft/detector.hpp"
 #include "io/allen_files.hpp"
 #include "io/reader.hpp"
+#include "pf/detector.hpp"
 #include "stt/detector.hpp"
 #include "velo/detector.hpp"
 
@@ -18,6 +19,7 @@ const std::vector<const Detector*>& all_detectors() {
       &ft::detector(),
       &stt::detector(),
       &velo::detector(),
+      &pf::detector(),
   };
   return detectors;
 }

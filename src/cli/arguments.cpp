@@ -31,10 +31,11 @@ io::EventRange event_range_from(const Arguments& arguments) {
   return range;
 }
 
-Settings settings_from(const Arguments& arguments, const Detector& detector) {
+Settings settings_from(const Arguments& arguments, const Detector& detector, std::string_view earlier_run) {
   std::vector<Setting> all = detector.settings;
   all.insert(all.end(), detector.simulation_settings.begin(), detector.simulation_settings.end());
   Settings settings(std::move(all));
+  if (!earlier_run.empty()) settings.apply_toml(io::recorded_settings(earlier_run), io::kRunRecordName);
   if (!arguments.config.empty()) {
     const std::string text = io::read_text(arguments.config);
     settings.apply_toml(io::is_run_record(text, arguments.config) ? io::recorded_settings(text) : text,

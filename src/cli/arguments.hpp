@@ -44,7 +44,7 @@ Options options_from(const Arguments& arguments);
 io::EventRange event_range_from(const Arguments& arguments);
 
 /// The defaults, then --config, then --geometry and --mask, then --set. The files are not read yet.
-Settings settings_from(const Arguments& arguments, const Detector& detector);
+Settings settings_from(const Arguments& arguments, const Detector& detector, std::string_view earlier_run = {});
 
 /// With those files read.
 Conditions conditions_from(const Arguments& arguments, const Detector& detector);

@@ -10,13 +10,19 @@
 namespace hitweave::cli {
 namespace {
 
+/// Naming one table of a folder, such as its hits, means the folder.
+io::Path folder_of(const io::Path& path) {
+  return io::has_csv_ending(path) && !std::filesystem::is_directory(path)
+             ? std::filesystem::absolute(path).parent_path()
+             : path;
+}
+
 Tables read_tables(const io::Path& path, const std::map<std::string, Schema>& schemas) {
-  // Naming one table of a folder, such as its hits, means the folder.
-  const io::Path place = io::has_csv_ending(path) && !std::filesystem::is_directory(path)
-                             ? std::filesystem::absolute(path).parent_path()
-                             : path;
+  // A sample that is one table needs no folder.
+  const bool is_whole = schemas.size() == 1 && schemas.contains("hits");
   Tables tables;
-  for (const auto& [name, schema] : schemas) tables.tables.push_back(io::read_table(place, name, schema));
+  for (const auto& [name, schema] : schemas)
+    tables.tables.push_back(io::read_table(is_whole ? path : folder_of(path), name, schema));
   return tables;
 }
 
@@ -37,8 +43,10 @@ Tables read_sample(const Detector& detector, const io::Path& path) {
 int evaluate(const Arguments& arguments) {
   const Detector& detector = detector_named(arguments.detector);
   const Tables result = read_tables(arguments.inputs.front(), detector.evaluated);
-  const std::vector<Figure> figures =
-      detector.evaluate(conditions_from(arguments, detector), read_sample(detector, arguments.truth), result);
+  const std::string record =
+      detector.evaluation_repeats_run ? io::read_run_record(folder_of(arguments.inputs.front())) : "";
+  const Conditions conditions = with_files_loaded(detector, {settings_from(arguments, detector, record), {}});
+  const std::vector<Figure> figures = detector.evaluate(conditions, read_sample(detector, arguments.truth), result);
   Json document;
   for (const Figure& figure : figures) {
     const bool is_count = figure.unit.empty();
@@ -48,7 +56,7 @@ int evaluate(const Arguments& arguments) {
       document[figure.name] = is_count ? Json(static_cast<std::int64_t>(*figure.value)) : Json(*figure.value);
     }
     if (arguments.json || !figure.value) continue;
-    fmt::print("{:<18}{:>10.{}f}{}\n", figure.name, *figure.value, is_count ? 0 : 2, is_count ? "" : " " + figure.unit);
+    fmt::print("{:<24}{:>10.{}f}{}\n", figure.name, *figure.value, is_count ? 0 : 2, is_count ? "" : " " + figure.unit);
   }
   if (arguments.json) print_json(document);
   return 0;

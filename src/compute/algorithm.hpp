@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -30,6 +32,19 @@ class Slice {
     return static_cast<T*>(output(table, column, type_of<T>(), rows));
   }
 
+  /// Keeps a copy of something plain from `enqueue` to `write_counted`.
+  template <class T>
+  void remember(const T& notes) {
+    notes_.resize(sizeof(T));
+    std::memcpy(notes_.data(), &notes, sizeof(T));
+  }
+  template <class T>
+  [[nodiscard]] T recall() const {
+    T notes;
+    std::memcpy(&notes, notes_.data(), sizeof(T));
+    return notes;
+  }
+
   /// Forgets the last slice's outputs. The new ones will have the columns of `shape` and live in `arena`.
   void begin(const Tables& shape, Arena& arena);
   [[nodiscard]] const void* output(std::size_t table, std::size_t column) const { return outputs_[table][column]; }
@@ -40,6 +55,7 @@ class Slice {
   const Tables* shape_ = nullptr;
   Arena* arena_ = nullptr;
   std::vector<std::vector<void*>> outputs_;
+  std::vector<std::byte> notes_;
 };
 
 /// An upper bound on the device memory that a slice takes, with its input and output.
@@ -72,6 +88,11 @@ class Algorithm {
 
   /// Queues the stages for one slice. Several threads may call this at once, each with its own stream.
   virtual void enqueue(Stream& stream, Arena& scratch, Slice& slice) const = 0;
+
+  /// Whether `enqueue` only counts the rows of some tables. Once the counts are on the host, and while the scratch
+  /// memory is still as it was, `write_counted` then takes exactly that much room and queues the stages that fill it.
+  [[nodiscard]] virtual bool counts_first() const { return false; }
+  virtual void write_counted(Stream& /*stream*/, Slice& /*slice*/, std::span<const int> /*row_counts*/) const {}
 };
 
 }  // namespace hitweave::compute

@@ -135,8 +135,14 @@ void Executor::start(const Job& job, std::size_t slice, Worker& worker, Parcel& 
   }
 
   algorithm_.enqueue(stream, worker.scratch, own);
-  if (job.on_device) return;
+  if (job.on_device && !algorithm_.counts_first()) return;
   stream.copy(parcel.row_counts.values<int>().data() + 1, own.row_counts + 1, (shape_.tables.size() - 1) * sizeof(int));
+}
+
+void Executor::complete(Worker& worker, Parcel& parcel) {
+  if (!algorithm_.counts_first()) return;
+  worker.stream->wait();
+  algorithm_.write_counted(*worker.stream, parcel.slice, parcel.row_counts.values<int>());
 }
 
 std::size_t Executor::rows_of(const Parcel& parcel, std::size_t table) {
@@ -224,6 +230,7 @@ std::vector<StageTime> Executor::time_stages(std::span<const Portion> portions) 
   timed->time_stages(&clock);
   for (std::size_t slice = 0; slice < portions.size(); ++slice) {
     start({portions, false}, slice, worker, parcels_.front());
+    complete(worker, parcels_.front());
     timed->wait();
   }
   return clock.times();

@@ -60,7 +60,7 @@ class Executor {
     bool on_device;  ///< the hits are in device memory already, and results stay there
   };
 
-  /// Takes every slice through `start`, and unless `job.on_device` through `place` and `deliver`.
+  /// Takes every slice through `start` and `complete`, and unless `job.on_device` through `place` and `deliver`.
   virtual void run_slices(const Job& job) = 0;
 
   /// The hits in a slice when memory is no object.
@@ -73,6 +73,9 @@ class Executor {
 
   /// Queues a slice's upload, its stages, and the download of its row counts.
   void start(const Job& job, std::size_t slice, Worker& worker, Parcel& parcel);
+
+  /// For an algorithm that counts first: waits for the counts, and queues the last stages.
+  void complete(Worker& worker, Parcel& parcel);
 
   /// Whether `place` would move the result in memory.
   [[nodiscard]] bool outgrows_result(const Parcel& parcel) const;

@@ -50,6 +50,26 @@ HITWEAVE_FN void for_each_lane(Mask mask, Body body) {
   }
 }
 
+/// The values of consecutive `items`, which are cut off at the last one, from an array that ends there.
+template <class Number>
+HITWEAVE_FN auto load_within(const Number* values, int count, Ints items) {
+  return first_lane(items) + kLanes <= count ? load(values + first_lane(items)) : gather(values, items);
+}
+
+/// A long sum of floats is kept in this many stripes, item i in stripe i % kStripes, which lanes of any width can fill.
+inline constexpr int kStripes = 32;
+
+/// Adds the stripes in the same order on every target: the upper half to the lower, again and again.
+HITWEAVE_FN float sum_of_stripes(const float* stripes) {
+  constexpr int kParts = kStripes / kLanes / 2;
+  Floats parts[kParts];
+  for (int i = 0; i < kParts; ++i) parts[i] = load(stripes + i * kLanes) + load(stripes + (i + kParts) * kLanes);
+  for (int half = kParts / 2; half > 0; half /= 2) {
+    for (int i = 0; i < half; ++i) parts[i] += parts[i + half];
+  }
+  return add_by_halves(parts[0]);
+}
+
 /// Tells a CPU that these values will soon be read in no particular order. Other devices hide that wait by themselves.
 template <class Value>
 HITWEAVE_FN void prefetch([[maybe_unused]] const Value* values, [[maybe_unused]] int count) {
@@ -77,6 +97,12 @@ struct Packer {
   template <class Number, class Values>
   HITWEAVE_FN void operator()(Number* array, Values values) const {
     store_packed(array + place, keep, values);
+  }
+
+  /// A little slower, for an array that has no room to spare after its end.
+  template <class Number, class Values>
+  HITWEAVE_FN void exactly(Number* array, Values values) const {
+    store_if(array + place, count_from(0) < count_true(keep), packed(keep, values));
   }
 };
 

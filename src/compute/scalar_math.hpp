@@ -62,4 +62,7 @@ HITWEAVE_FN float sqrt(float value) {
 
 #endif
 
+HITWEAVE_FN float as_floats(int bits) { return float_of(static_cast<std::uint32_t>(bits)); }
+HITWEAVE_FN int as_ints(float value) { return static_cast<int>(bits_of(value)); }
+
 }  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE

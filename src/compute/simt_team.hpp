@@ -100,6 +100,29 @@ struct SimtTeam : Group {
     return total;
   }
 
+  /// The placing step of a stable counting sort. Runs `place(item, slot)`, with the slot taken from
+  /// `next[bucket(item)]`, which counts on. Earlier items get earlier slots, and a negative bucket gets none.
+  template <class Bucket, class Place>
+  HITWEAVE_FN void deal(int count, int* next, Bucket bucket, Place place) const {
+    for (int first = 0; first < count; first += this->size()) {
+      this->sync();
+      const int item = first + this->rank();
+      const int own = item < count ? bucket(item) : -1;
+      int before = 0;
+      int all = 0;
+      for (int member = 0; member < min(this->size(), count - first); ++member) {
+        const int same = this->broadcast(own, member) == own ? 1 : 0;
+        before += member < this->rank() ? same : 0;
+        all += same;
+      }
+      const int slot = own < 0 ? 0 : next[own] + before;
+      this->sync();
+      if (own >= 0 && before + 1 == all) next[own] = slot + 1;
+      if (own >= 0) place(item, slot);
+    }
+    this->sync();
+  }
+
   /// The best of the bids `offer(items)`. Here and in `pack`, spare lanes repeat the last item and do not count.
   template <int kValues, class Offer>
   [[nodiscard]] HITWEAVE_FN Best<kValues> best_of(int count, Offer offer) const {

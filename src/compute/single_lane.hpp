@@ -22,6 +22,15 @@ HITWEAVE_FN Ints load(const int* from) { return *from; }
 HITWEAVE_FN void store(float* to, Floats values) { *to = values; }
 HITWEAVE_FN void store(int* to, Ints values) { *to = values; }
 HITWEAVE_FN void store(std::uint8_t* to, Ints values) { *to = static_cast<std::uint8_t>(values); }
+template <class Number>
+HITWEAVE_FN void store_if(Number* to, Mask mask, Number value) {
+  if (mask) *to = value;
+}
+HITWEAVE_FN float add_by_halves(Floats values) { return values; }
+template <class Number>
+HITWEAVE_FN Number packed(Mask /*keep*/, Number value) {
+  return value;
+}
 HITWEAVE_FN int count_true(Mask mask) { return mask ? 1 : 0; }
 template <class Number>
 HITWEAVE_FN void store_packed(Number* to, Mask keep, Number value) {

@@ -34,13 +34,15 @@ class StreamExecutor : public Executor {
       // A parcel's offsets are staged on the host, so it must be idle before it is used again.
       if (turn >= kStreams && job.on_device) workers_[turn % kStreams].stream->wait();
       if (turn < slices) start(job, turn, workers_[turn % kStreams], parcels_[turn % kStreams]);
-      if (turn >= kLag && !job.on_device) finish((turn - kLag) % kStreams);
+      if (turn >= kLag) finish(job, (turn - kLag) % kStreams);
     }
   }
 
-  void finish(std::size_t index) {
+  void finish(const Job& job, std::size_t index) {
     Stream& stream = *workers_[index].stream;
-    stream.wait();
+    if (!job.on_device) stream.wait();
+    complete(workers_[index], parcels_[index]);
+    if (job.on_device) return;
     if (outgrows_result(parcels_[index])) {
       for (Worker& worker : workers_) worker.stream->wait();
     }

@@ -69,6 +69,7 @@ class ThreadExecutor : public Executor {
     const auto reconstruct = [&](std::size_t slice) {
       Parcel* parcel = take_parcel();
       start(job, slice, own_worker(), *parcel);
+      complete(own_worker(), *parcel);
       return parcel;
     };
     const auto place_in_order = [&](Parcel* parcel) {

@@ -74,6 +74,7 @@ struct Detector {
   /// What `evaluate` reads of a sample, and of a result.
   std::map<std::string, Schema> truth;
   std::map<std::string, Schema> evaluated;
+  bool evaluation_repeats_run = false;  ///< with a plain algorithm, which needs the same settings
 
   std::unique_ptr<compute::Algorithm> (*make_algorithm)(const Conditions&, compute::Device&);
   std::unique_ptr<Simulator> (*make_simulator)(const Conditions&);

@@ -62,7 +62,7 @@ Tables with_keys(const Tables& result, const std::vector<ResultSpec>& specs, con
                                             : numbered(nesting.index_column, counts, source.rows(), 0));
       }
     }
-    key_count[table.name] = table.columns.size();
+    key_count[table.name] = table.columns.size() + (nesting.first_column_is_key ? 1 : 0);
     table.columns.insert(table.columns.end(), source.columns.begin(), source.columns.end());
     keyed.tables.push_back(std::move(table));
   }

@@ -37,7 +37,8 @@ void pick_columns(const Schema& schema, std::span<const ColumnView> given, std::
 struct Nesting {
   std::string parent;
   std::string count_column;
-  std::string index_column;  ///< numbers the rows within their parent; empty if nothing refers to them
+  std::string index_column;          ///< numbers the rows within their parent; empty if nothing refers to them
+  bool first_column_is_key = false;  ///< rows below refer to them by that instead
 };
 
 struct ResultSpec {

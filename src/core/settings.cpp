@@ -25,6 +25,8 @@ Setting::Value converted(const Setting& setting, const Setting::Value& value) {
   if (value.index() == setting.value.index()) return value;
   const auto* whole = std::get_if<std::int64_t>(&value);
   if (whole != nullptr && std::holds_alternative<double>(setting.value)) return static_cast<double>(*whole);
+  // A name such as 2023 is easily written without its quotes.
+  if (whole != nullptr && std::holds_alternative<std::string>(setting.value)) return std::to_string(*whole);
   const auto* real = std::get_if<double>(&value);
   if (real != nullptr && std::holds_alternative<std::int64_t>(setting.value) && *real == std::floor(*real) &&
       std::abs(*real) <= 0x1p53) {

@@ -48,4 +48,15 @@ double sin(double x) { return turned_sine(x, 0); }
 double cos(double x) { return turned_sine(x, 1); }
 double tan(double x) { return sin(x) / cos(x); }
 
+double atan2(double y, double x) {
+  if (x == 0 && y == 0) return 0;
+  const bool is_steep = std::abs(y) > std::abs(x);
+  double tangent = is_steep ? std::abs(x / y) : std::abs(y / x);
+  for (int halving = 0; halving < 3; ++halving) tangent /= 1 + std::sqrt(1 + tangent * tangent);
+  double series = 0;
+  for (int odd = 17; odd > 0; odd -= 2) series = 1.0 / odd - tangent * tangent * series;
+  const double angle = is_steep ? kPi / 2 - 8 * tangent * series : 8 * tangent * series;
+  return std::copysign(x < 0 ? kPi - angle : angle, y);
+}
+
 }  // namespace hitweave::math

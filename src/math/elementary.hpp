@@ -14,5 +14,6 @@ double log(double x);  // x must be positive
 double sin(double x);
 double cos(double x);
 double tan(double x);
+double atan2(double y, double x);  // 0 for (0, 0)
 
 }  // namespace hitweave::math

@@ -19,7 +19,9 @@ struct ProbeData {
   int sum[kProbeGroups], compacted_count[kProbeGroups], packed_count[kProbeGroups], best_item[kProbeGroups];
   float best_value[kProbeGroups];
   int starts[kProbeGroups * kProbeRoom], compacted[kProbeGroups * kProbeRoom], packed[kProbeGroups * kProbeRoom];
-  int teams_run;
+  int dealt[kProbeGroups * kProbeRoom];
+  float stripes[kProbeGroups];
+  int teams_run, claim, claims_won;
   float operands[kProbeRoom], arithmetic[kProbeRoom];
 };
 

@@ -8,6 +8,7 @@ struct TeamProbe {
   static constexpr const char* kName = "TeamProbe";
   struct Shared {
     int reversed[kProbeRoom];
+    int next[2];
   };
   ProbeData* data;
 
@@ -25,6 +26,13 @@ struct TeamProbe {
     const int packed = team.pack(n, kProbeValues, [&](Ints items, auto keep) {
       keep(load(values + first_lane(items)) > 4)(data->packed + first, items);
     });
+    team.once([&] {
+      shared.next[0] = 0;
+      shared.next[1] = compacted;
+    });
+    team.deal(
+        n, shared.next, [&](int i) { return values[i] > 4 ? 0 : (values[i] > 1 ? 1 : -1); },
+        [&](int i, int slot) { data->dealt[first + slot] = i; });
     const Best<1> best = team.template best_of<1>(n, [&](Ints items) {
       return Bid<1>{to_float(gather(values, items)), {to_float(items) * 0.5F}};
     });
@@ -34,7 +42,9 @@ struct TeamProbe {
       data->packed_count[group] = packed;
       data->best_item[group] = best.item;
       data->best_value[group] = best.value[0];
+      data->stripes[group] = sum_of_stripes(data->operands + group);
       atomic_add(data->teams_run, 1);
+      if (compare_and_swap(data->claim, 0, group + 1) == 0) atomic_add(data->claims_won, 1);
     });
   }
 };

@@ -40,6 +40,7 @@ std::unique_ptr<ProbeData> probed(const Options& options) {
 TEST_P(Team, OperationsEqualPlainLoops) {
   const auto data = probed(options());
   EXPECT_EQ(data->teams_run, kProbeGroups);
+  EXPECT_EQ(data->claims_won, 1);
   for (int group = 0; group < kProbeGroups; ++group) {
     SCOPED_TRACE(group);
     const int n = group * kProbeStep;
@@ -55,6 +56,15 @@ TEST_P(Team, OperationsEqualPlainLoops) {
     EXPECT_EQ(list(data->starts + first, n), starts);
     EXPECT_EQ(list(data->compacted + first, data->compacted_count[group]), kept);
     EXPECT_EQ(list(data->packed + first, data->packed_count[group]), kept);
+    for (int i = 0; i < n; ++i) {
+      if (values[i] > 1 && values[i] <= 4) kept.push_back(i);
+    }
+    EXPECT_EQ(list(data->dealt + first, static_cast<int>(kept.size())), kept);
+    std::vector<float> stripes(data->operands + group, data->operands + group + 32);
+    for (int half = 16; half > 0; half /= 2) {
+      for (int i = 0; i < half; ++i) stripes[i] += stripes[i + half];
+    }
+    EXPECT_EQ(data->stripes[group], stripes[0]);
     const auto best = n == 0 ? -1 : std::max_element(values.begin(), values.end()) - values.begin();
     EXPECT_EQ(data->best_item[group], best) << "the first of equal bids wins";
     EXPECT_EQ(data->best_value[group], n == 0 ? 0 : static_cast<float>(best) / 2);

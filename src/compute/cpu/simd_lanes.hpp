@@ -41,6 +41,9 @@ HITWEAVE_FN FloatBatch pack(FloatBatch values, FloatBools keep) {
 HITWEAVE_FN void store_bytes(std::uint8_t* to, IntBatch values) {
   _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm512_cvtepi32_epi8(values));
 }
+HITWEAVE_FN void store_if(float* to, FloatBools mask, FloatBatch values) {
+  _mm512_mask_storeu_ps(to, mask.data, values);
+}
 HITWEAVE_FN FloatBatch as_floats(IntBatch values) { return _mm512_castsi512_ps(values); }
 HITWEAVE_FN IntBatch as_ints(FloatBatch values) { return _mm512_castps_si512(values); }
 #else
@@ -67,9 +70,22 @@ HITWEAVE_FN void store_bytes(std::uint8_t* to, IntBatch values) {
   const __m128i shorts = _mm_packus_epi32(_mm256_castsi256_si128(values), _mm256_extracti128_si256(values, 1));
   _mm_storel_epi64(reinterpret_cast<__m128i*>(to), _mm_packus_epi16(shorts, shorts));
 }
+HITWEAVE_FN void store_if(float* to, FloatBools mask, FloatBatch values) {
+  _mm256_maskstore_ps(to, _mm256_castps_si256(mask), values);
+}
 HITWEAVE_FN FloatBatch as_floats(IntBatch values) { return _mm256_castsi256_ps(values); }
 HITWEAVE_FN IntBatch as_ints(FloatBatch values) { return _mm256_castps_si256(values); }
 #endif
+HITWEAVE_FN float add_by_halves(FloatBatch values) {
+#if defined(HITWEAVE_TARGET_AVX512)
+  const __m256 eight = _mm256_add_ps(_mm512_castps512_ps256(values), _mm512_extractf32x8_ps(values, 1));
+#else
+  const __m256 eight = values;
+#endif
+  __m128 rest = _mm_add_ps(_mm256_castps256_ps128(eight), _mm256_extractf128_ps(eight, 1));
+  rest = _mm_add_ps(rest, _mm_movehl_ps(rest, rest));
+  return _mm_cvtss_f32(_mm_add_ss(rest, _mm_movehdup_ps(rest)));
+}
 }  // namespace registers
 
 // The constructors are implicit so that one text serves plain numbers and lanes.
@@ -130,6 +146,7 @@ HITWEAVE_FN Ints operator*(Ints a, Ints b) { return a.batch * b.batch; }
 HITWEAVE_FN Ints operator&(Ints a, Ints b) { return a.batch & b.batch; }
 HITWEAVE_FN Ints operator|(Ints a, Ints b) { return a.batch | b.batch; }
 HITWEAVE_FN Ints operator>>(Ints a, int bits) { return a.batch >> bits; }
+HITWEAVE_FN Ints operator<<(Ints a, int bits) { return a.batch << bits; }
 HITWEAVE_FN void operator+=(Ints& a, Ints b) { a = a + b; }
 HITWEAVE_FN Mask operator<(Ints a, Ints b) { return a.batch < b.batch; }
 HITWEAVE_FN Mask operator>(Ints a, Ints b) { return b.batch < a.batch; }
@@ -143,6 +160,8 @@ HITWEAVE_FN Ints select(Mask mask, Ints yes, Ints no) {
 
 HITWEAVE_FN Floats to_float(Ints values) { return xsimd::to_float(values.batch); }
 HITWEAVE_FN Ints truncate(Floats values) { return xsimd::to_int(values.batch); }
+HITWEAVE_FN Floats as_floats(Ints bits) { return registers::as_floats(bits.batch); }
+HITWEAVE_FN Ints as_ints(Floats values) { return registers::as_ints(values.batch); }
 HITWEAVE_FN Floats gather(const float* base, Ints index) { return registers::gather(base, index.batch); }
 HITWEAVE_FN Ints gather(const int* base, Ints index) { return registers::gather(base, index.batch); }
 HITWEAVE_FN Floats load(const float* from) { return FloatBatch::load_unaligned(from); }
@@ -150,6 +169,11 @@ HITWEAVE_FN Ints load(const int* from) { return IntBatch::load_unaligned(from); 
 HITWEAVE_FN void store(float* to, Floats values) { values.batch.store_unaligned(to); }
 HITWEAVE_FN void store(int* to, Ints values) { values.batch.store_unaligned(to); }
 HITWEAVE_FN void store(std::uint8_t* to, Ints values) { registers::store_bytes(to, values.batch); }
+HITWEAVE_FN void store_if(float* to, Mask mask, Floats values) { registers::store_if(to, mask.batch, values.batch); }
+HITWEAVE_FN void store_if(int* to, Mask mask, Ints values) {
+  store_if(reinterpret_cast<float*>(to), mask, as_floats(values));
+}
+HITWEAVE_FN float add_by_halves(Floats values) { return registers::add_by_halves(values.batch); }
 HITWEAVE_FN int first_lane(Ints values) { return registers::first(values.batch); }
 HITWEAVE_FN float largest(Floats values) { return registers::largest(values.batch); }
 HITWEAVE_FN float lane_of(Floats values, int lane) {
@@ -161,12 +185,14 @@ HITWEAVE_FN int lane_of(Ints values, int lane) {
 HITWEAVE_FN unsigned lane_bits(Mask mask) { return registers::bits(mask.batch); }
 HITWEAVE_FN int count_true(Mask mask) { return __builtin_popcount(registers::bits(mask.batch)); }
 
-/// Stores the kept lanes side by side. It overwrites a whole register's worth.
-HITWEAVE_FN void store_packed(float* to, Mask keep, Floats values) {
-  registers::pack(values.batch, keep.batch).store_unaligned(to);
-}
-HITWEAVE_FN void store_packed(int* to, Mask keep, Ints values) {
-  registers::as_ints(registers::pack(registers::as_floats(values.batch), keep.batch)).store_unaligned(to);
+/// The kept lanes side by side, and anything after them.
+HITWEAVE_FN Floats packed(Mask keep, Floats values) { return registers::pack(values.batch, keep.batch); }
+HITWEAVE_FN Ints packed(Mask keep, Ints values) { return as_ints(packed(keep, as_floats(values))); }
+
+/// It overwrites a whole register's worth.
+template <class Number, class Values>
+HITWEAVE_FN void store_packed(Number* to, Mask keep, Values values) {
+  store(to, packed(keep, values));
 }
 
 /// A gather from a short table, which costs a tenth when the table fits in registers.

@@ -72,6 +72,14 @@ struct CpuTeam {
     return total;
   }
 
+  template <class Bucket, class Place>
+  HITWEAVE_FN void deal(int count, int* next, Bucket bucket, Place place) const {
+    for (int item = 0; item < count; ++item) {
+      const int own = bucket(item);
+      if (own >= 0) place(item, next[own]++);
+    }
+  }
+
   template <int kValues, class Offer>
   [[nodiscard]] HITWEAVE_FN Best<kValues> best_of(int count, Offer offer) const {
     Best<kValues> best{0.0F, -1, {}};

@@ -32,8 +32,8 @@ inline constexpr int kManyOthers = (1 << kLinkBits) - 1;
 
 /// Leaves each cluster's sums with its first piece.
 template <class Team>
-HITWEAVE_FN void label_exactly(const Team& team, const int* pieces, const UnionFind& forest, int count, int* linked, int& n_hooked,
-                               const Sums& sums) {
+HITWEAVE_FN void label_exactly(const Team& team, const int* pieces, const UnionFind& forest, int count, int* linked,
+                               int& n_hooked, const Sums& sums) {
   // Most pieces touch no earlier one, and nearly all others just one, which becomes their parent at no cost.
   const int n_linked = team.pack(count, count, [&](Ints items, auto keep) {
     const int first = first_lane(items);

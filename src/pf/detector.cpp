@@ -1,0 +1,41 @@
+#include "pf/detector.hpp"
+
+#include "pf/algorithm.hpp"
+#include "pf/evaluate.hpp"
+#include "pf/geometry.hpp"
+#include "pf/settings.hpp"
+#include "pf/simulate.hpp"
+
+namespace hitweave::pf {
+
+const Detector& detector() {
+  using Need = ColumnSpec::Need;
+  static const Schema rechits{{"detid", Type::int32, Need::required, {"raw_id"}, true},
+                              {"energy_gev", Type::float32, Need::required, {}, true},
+                              {"time_ns", Type::float32, Need::optional, {}, true}};
+  static const Detector calorimeter{
+      .name = "pf",
+      .title = "CMS particle-flow clustering of the hadron calorimeter",
+      .settings = reconstruction_settings(),
+      .simulation_settings = simulation_settings(),
+      .files = file_schemas(),
+      .hits = rechits,
+      .max_event_rows = 1 << 20,
+      .result = result_tables(),
+      .set_aside = {{"n_unknown_cell", "in cells that the geometry lacks",
+                     "Only HB and HE are clustered; is this the right geometry?"},
+                    {"n_bad_value", "without a usable energy", "Is the energy in GeV?"},
+                    {"n_masked", "in masked cells", ""},
+                    {"n_repeated", "in a cell with a more energetic one", ""}},
+      .truth = truth_schemas(rechits),
+      .evaluated = evaluated_schemas(),
+      .evaluation_repeats_run = true,
+      .make_algorithm = make_algorithm,
+      .make_simulator = make_simulator,
+      .geometry = geometry_table,
+      .evaluate = evaluate,
+  };
+  return calorimeter;
+}
+
+}  // namespace hitweave::pf

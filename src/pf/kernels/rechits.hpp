@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstdint>
+
+#include "compute/kernel.hpp"
+#include "hitweave/status.hpp"
+#include "pf/workspace.hpp"
+
+namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
+
+/// The slot of an HcalDetId in either layout, or slot 0, which no cell has.
+HITWEAVE_FN Ints slot_of(Ints id) {
+  constexpr int kNewLayout = 1 << 24;
+  const Ints converted = (id & ~0x7FFFF) | kNewLayout | (id & 0x7E000) << 6 | (id & 0x1F80) << 3 | (id & 0x7F);
+  const Ints current = select((id & 0x1F80000) == 0, converted, id);
+  const Ints fixed = current & ~0x787C7F;
+  const Mask is_hbhe = fixed == 0x43000000 || fixed == 0x45000000;
+  return select(is_hbhe, (current >> 9 & 0x10000) | (current >> 7 & 0xF000) | (current >> 3 & 0xF80) | (current & 0x7F),
+                Ints(0));
+}
+
+HITWEAVE_FN std::uint64_t reading_of(float energy, float time) {
+  const std::uint32_t bits = bits_of(time > kNoTime && time < kLatestTimeNs ? time : kNoTime);
+  return static_cast<std::uint64_t>(bits_of(energy)) << 32 | (bits >> 31 != 0 ? ~bits : bits | 1U << 31);
+}
+
+HITWEAVE_FN float energy_in(std::uint64_t reading) { return float_of(static_cast<std::uint32_t>(reading >> 32)); }
+
+HITWEAVE_FN float time_in(std::uint64_t reading) {
+  const auto bits = static_cast<std::uint32_t>(reading);
+  return float_of(bits >> 31 != 0 ? bits & ~(1U << 31) : ~bits);
+}
+
+/// Keeps the rechits that reach their noise threshold, and finds their neighbours. A bitmap of the lit cells puts them
+/// in order without a sort.
+struct PfRechits {
+  static constexpr const char* kName = "Rechits";
+  struct Shared {
+    std::uint32_t lit[kMaxCells / 32];
+    std::uint16_t lit_before[kMaxCells / 32];
+    int unknown, bad, masked;
+
+    [[nodiscard]] HITWEAVE_FN bool is_lit(int cell) const { return (lit[cell >> 5] >> (cell & 31) & 1) != 0; }
+    [[nodiscard]] HITWEAVE_FN int place_of(int cell) const {
+      return lit_before[cell >> 5] + count_bits(lit[cell >> 5] & ((1U << (cell & 31)) - 1));
+    }
+  };
+  Workspace work;
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int event) const {
+    const Model& model = work.model;
+    const Input& input = work.input;
+    const auto first = static_cast<int>(input.event_offsets[event] - input.event_offsets[0]);
+    const auto n_rows = static_cast<int>(input.event_offsets[event + 1] - input.event_offsets[event]);
+    const int words = (model.n_cells + 31) / 32;
+    team.for_each(words, [&](int word) { shared.lit[word] = 0; });
+    team.once([&] { shared.unknown = shared.bad = shared.masked = 0; });
+
+    // Most rows are noise. The rest, and those with anything amiss, get a closer look.
+    int* rows = work.scratch[0] + first;
+    int* cells = work.scratch[1] + 2 * first;
+    const int n_kept = team.pack(n_rows, n_rows, [&](Ints items, auto keep) {
+      const Ints slot = slot_of(load_within(input.detid + first, n_rows, items));
+      const Floats energy = load_within(input.energy + first, n_rows, items);
+      const Packer packer = keep(!(energy < gather(model.noise_of_slot, slot) && energy > -kMostEnergyGev));
+      packer(rows, items + first);
+      packer(cells, slot);
+    });
+    team.for_each(n_kept, [&](int i) {
+      const int cell = model.cell_of_slot[cells[i]];
+      const bool is_usable = cell >= 0 && abs(input.energy[rows[i]]) < kMostEnergyGev;
+      cells[i] = is_usable ? cell : -1;
+      if (is_usable) return atomic_or(shared.lit[cell >> 5], 1U << (cell & 31));
+      atomic_add(cell == kUnknownCell ? shared.unknown : (cell == kMaskedCell ? shared.masked : shared.bad), 1);
+    });
+    const int count = team.scan(
+        words, [&](int word) { return count_bits(shared.lit[word]); },
+        [&](int word, int before) { shared.lit_before[word] = static_cast<std::uint16_t>(before); });
+
+    const RechitList& rechits = work.rechits;
+    team.for_each(count, [&](int i) { rechits.reading[first + i] = 0; });
+    team.for_each(n_kept, [&](int i) {
+      if (cells[i] < 0) return;
+      const int own = first + shared.place_of(cells[i]);
+      const float time = input.time != nullptr ? input.time[rows[i]] : kNoTime;
+      rechits.cell[own] = cells[i];
+      atomic_max(rechits.reading[own], reading_of(input.energy[rows[i]], time));
+    });
+    team.for_each(count, [&](int i) {
+      Neighbours around = model.neighbours[rechits.cell[first + i]];
+      for (std::uint16_t& other : around.at)
+        other = static_cast<std::uint16_t>(select(shared.is_lit(other), shared.place_of(other), i));
+      rechits.neighbours[first + i] = around;
+      rechits.energy[first + i] = energy_in(rechits.reading[first + i]);
+    });
+
+    team.once([&] {
+      const EventColumns& events = work.events;
+      work.sizes[event] = {first, count, 0, 0};
+      events.status[event] = shared.unknown + shared.bad > 0 ? status::kBadHits : 0;
+      events.n_hits[event] = n_rows;
+      events.n_pf_rechits[event] = count;
+      events.n_unknown_cell[event] = shared.unknown;
+      events.n_bad_value[event] = shared.bad;
+      events.n_masked[event] = shared.masked;
+      events.n_repeated[event] = n_kept - shared.unknown - shared.bad - shared.masked - count;
+    });
+  }
+};
+
+}  // namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE
