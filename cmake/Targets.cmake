@@ -9,7 +9,7 @@ if(hitweave_targets MATCHES "avx")
 endif()
 
 # processor_has() in src/compute/cpu/host_device.cpp checks for these features.
-set(hitweave_flags_avx2 -mavx2 -mbmi -mbmi2)
+set(hitweave_flags_avx2 -mavx2 -mfma -mbmi -mbmi2)
 set(hitweave_flags_avx512 ${hitweave_flags_avx2} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl)
 
 if(HITWEAVE_CUDA)

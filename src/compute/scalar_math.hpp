@@ -30,6 +30,7 @@ HITWEAVE_FN float min(float a, float b) { return fminf(a, b); }
 HITWEAVE_FN float max(float a, float b) { return fmaxf(a, b); }
 HITWEAVE_FN float abs(float value) { return fabsf(value); }
 HITWEAVE_FN float sqrt(float value) { return sqrtf(value); }
+HITWEAVE_FN float fused(float a, float b, float c) { return fmaf(a, b, c); }
 HITWEAVE_FN float copy_sign(float size, float sign) { return copysignf(size, sign); }
 HITWEAVE_FN int count_bits(std::uint32_t bits) { return static_cast<int>(__popc(bits)); }
 HITWEAVE_FN int lowest_bit(std::uint32_t bits) { return static_cast<int>(__ffs(static_cast<int>(bits))) - 1; }
@@ -51,6 +52,9 @@ HITWEAVE_FN int count_bits(std::uint32_t bits) { return __builtin_popcount(bits)
 HITWEAVE_FN int lowest_bit(std::uint32_t bits) { return __builtin_ctz(bits); }
 HITWEAVE_FN std::uint32_t bits_of(float value) { return __builtin_bit_cast(std::uint32_t, value); }
 HITWEAVE_FN float float_of(std::uint32_t bits) { return __builtin_bit_cast(float, bits); }
+
+/// a * b + c with one rounding. Portable x86-64 code has to call the C library for it.
+HITWEAVE_FN float fused(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 
 HITWEAVE_FN float sqrt(float value) {
 #if defined(__CUDA_ARCH__)

@@ -22,6 +22,7 @@ HITWEAVE_FN Ints load(const int* from) { return *from; }
 HITWEAVE_FN void store(float* to, Floats values) { *to = values; }
 HITWEAVE_FN void store(int* to, Ints values) { *to = values; }
 HITWEAVE_FN void store(std::uint8_t* to, Ints values) { *to = static_cast<std::uint8_t>(values); }
+HITWEAVE_FN void store(std::uint16_t* to, Ints values) { *to = static_cast<std::uint16_t>(values); }
 template <class Number>
 HITWEAVE_FN void store_if(Number* to, Mask mask, Number value) {
   if (mask) *to = value;

@@ -122,7 +122,7 @@ class ParticleFlowClustering : public compute::Algorithm {
     // The input, the wider scratch list, a cluster's row, and the fractions.
     std::size_t per_hit = 12 + 8 + 40 + 8 * static_cast<std::size_t>(model_.most_fractions_per_hit);
     for_each_list(unused, [&]<class... T>(T*&... /*lists*/) { per_hit += (sizeof(T) + ...); });
-    return {64 << 10, 80, per_hit};
+    return {64 << 10, 80 + 2 * map_size(), per_hit};
   }
 
   [[nodiscard]] bool counts_first() const override { return true; }
@@ -138,6 +138,7 @@ class ParticleFlowClustering : public compute::Algorithm {
     work.input = {slice.n_events, slice.event_offsets, static_cast<const int*>(slice.columns[0].data), floats(1),
                   floats(2)};
     work.sizes = scratch.take<EventSizes>(events);
+    work.cell_maps = scratch.take<std::uint16_t>(events * map_size());
     work.scratch[1] = scratch.take<int>(2 * hits);
     for_each_list(work, [&]<class... T>(T*&... lists) { ((lists = scratch.take<T>(hits)), ...); });
     for_each_column(work, [&]<class T>(std::size_t table, const char* name, T*& values) {
@@ -162,6 +163,8 @@ class ParticleFlowClustering : public compute::Algorithm {
   }
 
  private:
+  [[nodiscard]] std::size_t map_size() const { return static_cast<std::size_t>(model_.n_cells + 31) / 32 * 32; }
+
   compute::Target target_;
   std::vector<compute::DeviceMemory> held_;
   Model model_{};

@@ -21,6 +21,9 @@ inline constexpr double kLeastFractionInPosition = 1e-9;
 inline constexpr double kLeastShowerWidth = 0.1;  // in eta and in phi
 inline constexpr double kMostLinkChi2 = 4;        // in each of them
 
+/// A cluster often lies exactly between two others. Rounding should not choose between them, but their energies.
+inline constexpr double kSameLinkChi2 = 1e-4;
+
 inline constexpr float kMostEnergyGev = 1e6F;
 inline constexpr float kNoTime = -999;
 inline constexpr float kLatestTimeNs = 1e6F;

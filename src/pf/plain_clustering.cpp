@@ -178,7 +178,9 @@ std::vector<Cluster> merge_depths(const std::vector<Cluster>& clusters) {
       std::array<double, 2> chi2 = separation(clusters[deep].position, clusters[shallow].position);
       for (int i = 0; i < 2; ++i)
         chi2.at(i) = std::pow(chi2.at(i), 2) / (std::pow(widths[deep].at(i), 2) + std::pow(widths[shallow].at(i), 2));
-      const decltype(best) link(gap, chi2[0] + chi2[1], -clusters[shallow].energy, clusters[shallow].seed->cell->detid);
+      const double sum = chi2[0] + chi2[1];
+      const decltype(best) link(gap, std::abs(sum - std::get<1>(best)) < kSameLinkChi2 ? std::get<1>(best) : sum,
+                                -clusters[shallow].energy, clusters[shallow].seed->cell->detid);
       if (std::max(chi2[0], chi2[1]) >= kMostLinkChi2 || link >= best) continue;
       best = link;
       parent[deep] = shallow;

@@ -108,7 +108,8 @@ struct Workspace {
   Input input;
 
   EventSizes* sizes;
-  int* scratch[2];  // each stage's own; the second has two entries a row
+  int* scratch[2];           // each stage's own; the second has two entries a row
+  std::uint16_t* cell_maps;  // for each event, an entry for each cell and up to the next multiple of 32
   RechitList rechits;
   Topo* topos;
   MemberList members;

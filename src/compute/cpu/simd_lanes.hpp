@@ -44,6 +44,10 @@ HITWEAVE_FN void store_bytes(std::uint8_t* to, IntBatch values) {
 HITWEAVE_FN void store_if(float* to, FloatBools mask, FloatBatch values) {
   _mm512_mask_storeu_ps(to, mask.data, values);
 }
+HITWEAVE_FN void store_shorts(std::uint16_t* to, IntBatch values) {
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), _mm512_cvtepi32_epi16(values));
+}
+HITWEAVE_FN FloatBatch fused(FloatBatch a, FloatBatch b, FloatBatch c) { return _mm512_fmadd_ps(a, b, c); }
 HITWEAVE_FN FloatBatch as_floats(IntBatch values) { return _mm512_castsi512_ps(values); }
 HITWEAVE_FN IntBatch as_ints(FloatBatch values) { return _mm512_castps_si512(values); }
 #else
@@ -73,6 +77,11 @@ HITWEAVE_FN void store_bytes(std::uint8_t* to, IntBatch values) {
 HITWEAVE_FN void store_if(float* to, FloatBools mask, FloatBatch values) {
   _mm256_maskstore_ps(to, _mm256_castps_si256(mask), values);
 }
+HITWEAVE_FN void store_shorts(std::uint16_t* to, IntBatch values) {
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(to),
+                   _mm_packus_epi32(_mm256_castsi256_si128(values), _mm256_extracti128_si256(values, 1)));
+}
+HITWEAVE_FN FloatBatch fused(FloatBatch a, FloatBatch b, FloatBatch c) { return _mm256_fmadd_ps(a, b, c); }
 HITWEAVE_FN FloatBatch as_floats(IntBatch values) { return _mm256_castsi256_ps(values); }
 HITWEAVE_FN IntBatch as_ints(FloatBatch values) { return _mm256_castps_si256(values); }
 #endif
@@ -133,6 +142,7 @@ HITWEAVE_FN Mask operator==(Floats a, Floats b) { return a.batch == b.batch; }
 HITWEAVE_FN Floats min(Floats a, Floats b) { return xsimd::min(a.batch, b.batch); }
 HITWEAVE_FN Floats max(Floats a, Floats b) { return xsimd::max(a.batch, b.batch); }
 HITWEAVE_FN Floats abs(Floats a) { return xsimd::abs(a.batch); }
+HITWEAVE_FN Floats fused(Floats a, Floats b, Floats c) { return registers::fused(a.batch, b.batch, c.batch); }
 HITWEAVE_FN Floats sqrt(Floats a) { return xsimd::sqrt(a.batch); }
 HITWEAVE_FN Floats copy_sign(Floats size, Floats sign) {
   return xsimd::abs(size.batch) | (sign.batch & FloatBatch(-0.0F));
@@ -169,6 +179,7 @@ HITWEAVE_FN Ints load(const int* from) { return IntBatch::load_unaligned(from); 
 HITWEAVE_FN void store(float* to, Floats values) { values.batch.store_unaligned(to); }
 HITWEAVE_FN void store(int* to, Ints values) { values.batch.store_unaligned(to); }
 HITWEAVE_FN void store(std::uint8_t* to, Ints values) { registers::store_bytes(to, values.batch); }
+HITWEAVE_FN void store(std::uint16_t* to, Ints values) { registers::store_shorts(to, values.batch); }
 HITWEAVE_FN void store_if(float* to, Mask mask, Floats values) { registers::store_if(to, mask.batch, values.batch); }
 HITWEAVE_FN void store_if(int* to, Mask mask, Ints values) {
   store_if(reinterpret_cast<float*>(to), mask, as_floats(values));

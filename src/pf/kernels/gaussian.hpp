@@ -15,7 +15,7 @@ struct Point {
   HITWEAVE_FN Point operator+(const Point& other) const { return {x + other.x, y + other.y, z + other.z}; }
   HITWEAVE_FN Point operator-(const Point& other) const { return {x - other.x, y - other.y, z - other.z}; }
   HITWEAVE_FN Point operator*(Number factor) const { return {x * factor, y * factor, z * factor}; }
-  [[nodiscard]] HITWEAVE_FN Number norm2() const { return x * x + y * y + z * z; }
+  [[nodiscard]] HITWEAVE_FN Number norm2() const { return fused(x, x, fused(y, y, z * z)); }
 };
 
 using Coordinates = float* const[3];
@@ -43,15 +43,15 @@ HITWEAVE_FN void store_points(Coordinates& list, int at, Mask live, const Point<
 
 inline constexpr auto kReach2 = static_cast<float>(kMostSquaredSigmas / 2 / math::kLnTwo);
 
-/// From here on a pull is too weak to change any sum that counts, and soon too weak for a float.
-inline constexpr float kHorizon2 = 1.6F * kReach2;
+/// Here a pull is too weak to change any sum that counts, and further on it would be too weak for a float.
+inline constexpr float kHorizon2 = 120;
 
 HITWEAVE_FN float infinity() { return float_of(0x7F800000); }
 
 /// How strongly a cluster draws on a hit.
 template <class Number>
 HITWEAVE_FN Number pull_of(Number amplitude, Number distance2) {
-  return select(distance2 < kHorizon2, amplitude * math::halved_times(min(distance2, Number(kHorizon2))), Number(0.0F));
+  return math::halved(amplitude, min(distance2, Number(kHorizon2)));
 }
 
 /// Whether a hit is shared at all. CMSSW's pulls are in units of its noise threshold.
@@ -60,18 +60,14 @@ HITWEAVE_FN auto is_claimed(Number total_pull, Number noise) {
   return total_pull > static_cast<float>(kLeastTotalPull) * noise;
 }
 
-/// A pull and whether its hit is within reach, as its sign.
-HITWEAVE_FN Floats claim_of(Floats pull, Floats distance2) { return select(distance2 < kReach2, pull, -pull); }
-
-/// The pull of a claim that holds, or 0. What a cluster drops is not handed to others.
-HITWEAVE_FN Floats granted(Floats claim, Floats total_pull) {
-  return select(claim < static_cast<float>(-kRescueFraction) * total_pull, -claim, max(claim, Floats(0.0F)));
+/// A pull if its cluster gets its share of the hit, or else 0. What a cluster drops is not handed to others.
+HITWEAVE_FN Floats granted(Floats pull, Floats distance2, Floats total_pull) {
+  return select(distance2 < kReach2 || pull > static_cast<float>(kRescueFraction) * total_pull, pull, Floats(0.0F));
 }
 
-/// The fraction in the result, or 0.
-HITWEAVE_FN Floats final_fraction(Floats amplitude, Floats distance2, Floats total_pull) {
-  const Floats fraction = granted(claim_of(pull_of(amplitude, distance2), distance2), total_pull) / total_pull;
-  return select(fraction > static_cast<float>(kLeastFractionKept), fraction, Floats(0.0F));
+/// Whether its fraction is granted, and more than `least`.
+HITWEAVE_FN Mask holds(Floats pull, Floats distance2, Floats total_pull, float least) {
+  return pull > total_pull * select(distance2 < kReach2, Floats(least), Floats(static_cast<float>(kRescueFraction)));
 }
 
 /// Whether a step, which is short and has its middle at `place`, is longer in eta and phi than `tolerance`.

@@ -14,45 +14,54 @@ struct ManySeeds {
   static constexpr int kRoom = kLanes > 1 ? 128 : 24;           // for seeds
   static constexpr int kRow = kStripes + (kLanes > 1 ? 0 : 1);  // on a GPU, each row starts in another bank
   struct Shared {
-    alignas(4 * kLanes) float claims[kRoom][kRow];
+    alignas(4 * kLanes) float pulls[kRoom][kRow];
     alignas(4 * kLanes) float energies[kRoom][kRow];
     std::uint32_t has_moved;
   };
   Workspace work;
 
-  /// Some consecutive hits of a topological cluster. Those past its last are beyond every cluster's horizon.
-  struct Hits {
-    int member;
-    Mask live;
-    Point<Floats> place;
-  };
+  /// A pull from out of reach is weaker than this even with all the energy that an event can have.
+  static constexpr float kSurelyInReach = 1e-10F;
 
-  [[nodiscard]] HITWEAVE_FN Hits hits_from(const Topo& topo, int hit) const {
-    const int member = topo.first_member + topo.n_seeds + hit;
-    Hits hits{member, count_from(hit) < topo.n_others, points_from(work.members.position, member)};
-    hits.place.x = select(hits.live, hits.place.x, Floats(infinity()));
-    return hits;
+  [[nodiscard]] HITWEAVE_FN static int member_of(const Topo& topo, int hit) {
+    return topo.first_member + topo.n_seeds + hit;
   }
 
-  [[nodiscard]] HITWEAVE_FN Floats claim_on(const Hits& hits, int cluster) const {
-    const Floats distance2 = (hits.place - point_at<Floats>(work.mixture.centre, cluster)).norm2();
-    return claim_of(pull_of(Floats(work.mixture.amplitude[cluster]), distance2), distance2);
+  /// Lanes past the last hit get a harmless place.
+  [[nodiscard]] HITWEAVE_FN Point<Floats> places_from(const Topo& topo, int hit) const {
+    const Point<Floats> places = points_from(work.members.position, member_of(topo, hit));
+    const Mask live = count_from(hit) < topo.n_others;
+    return {select(live, places.x, Floats(0.0F)), select(live, places.y, Floats(0.0F)),
+            select(live, places.z, Floats(0.0F))};
   }
 
-  /// Sums all pulls on some hits, and hands each to `note(seed, claim)`.
+  /// Runs `body(i, pull, distance2)` for `count` clusters.
+  template <class Body>
+  HITWEAVE_FN void for_pulls(const Point<Floats>& places, int first, int count, Body body) const {
+    const float* amplitude = work.mixture.amplitude + first;
+    float* const centre[3]{work.mixture.centre[0] + first, work.mixture.centre[1] + first,
+                           work.mixture.centre[2] + first};
+    for (int i = 0; i < count; ++i) {
+      const Floats distance2 = (places - point_at<Floats>(centre, i)).norm2();
+      body(i, pull_of(Floats(amplitude[i]), distance2), distance2);
+    }
+  }
+
+  /// Sums all pulls on some hits, and hands each to `note(seed, pull if it is within reach)`.
   template <class Note>
-  HITWEAVE_FN void weigh(const Topo& topo, const Hits& hits, Note note) const {
+  HITWEAVE_FN void weigh(const Topo& topo, int hit, Note note) const {
     Floats top = 0.0F;
     Floats others = 0.0F;
-    for (int seed = 0; seed < topo.n_seeds; ++seed) {
-      const Floats claim = claim_on(hits, topo.first_cluster + seed);
-      others += min(top, abs(claim));
-      top = max(top, abs(claim));
-      note(seed, claim);
-    }
-    const Mask is_shared = is_claimed(top + others, load(work.members.noise + hits.member));
-    store_if(work.members.top_pull + hits.member, hits.live, select(is_shared, top, Floats(infinity())));
-    store_if(work.members.other_pulls + hits.member, hits.live, others);
+    for_pulls(places_from(topo, hit), topo.first_cluster, topo.n_seeds, [&](int seed, Floats pull, Floats distance2) {
+      others += min(top, pull);
+      top = max(top, pull);
+      note(seed, select(distance2 < kReach2, pull, Floats(0.0F)));
+    });
+    const int member = member_of(topo, hit);
+    const Mask live = count_from(hit) < topo.n_others;
+    const Mask is_shared = is_claimed(top + others, load(work.members.noise + member));
+    store_if(work.members.top_pull + member, live, select(is_shared, top, Floats(infinity())));
+    store_if(work.members.other_pulls + member, live, others);
   }
 
   /// Gives the clusters from `first` on their new energies.
@@ -64,14 +73,20 @@ struct ManySeeds {
       const int stripe = first_lane(stripes);
       for (int i = 0; i < count; ++i) store(&shared.energies[i][stripe], Floats(0.0F));
       for (int hit = stripe; hit < topo.n_others; hit += kStripes) {
-        const Hits hits = hits_from(topo, hit);
-        if constexpr (kAllFit) weigh(topo, hits, [&](int i, Floats claim) { store(&shared.claims[i][stripe], claim); });
-        const Floats total = load(members.top_pull + hits.member) + load(members.other_pulls + hits.member);
-        const Floats per_pull = select(hits.live, load(members.energy + hits.member) / total, Floats(0.0F));
-        for (int i = 0; i < count; ++i) {
-          const Floats claim =
-              kAllFit ? load(&shared.claims[i][stripe]) : claim_on(hits, topo.first_cluster + first + i);
-          store(&shared.energies[i][stripe], load(&shared.energies[i][stripe]) + granted(claim, total) * per_pull);
+        if constexpr (kAllFit) weigh(topo, hit, [&](int i, Floats pull) { store(&shared.pulls[i][stripe], pull); });
+        const int member = member_of(topo, hit);
+        const Floats total =
+            select(count_from(hit) < topo.n_others,
+                   load(members.top_pull + member) + load(members.other_pulls + member), Floats(infinity()));
+        const Floats per_pull = select(total < infinity(), load(members.energy + member) / total, Floats(0.0F));
+        const auto add = [&](int i, Floats pull) {
+          store(&shared.energies[i][stripe], fused(pull, per_pull, load(&shared.energies[i][stripe])));
+        };
+        if (kAllFit && !any(total < kSurelyInReach)) {
+          for (int i = 0; i < count; ++i) add(i, load(&shared.pulls[i][stripe]));
+        } else {
+          for_pulls(places_from(topo, hit), topo.first_cluster + first, count,
+                    [&](int i, Floats pull, Floats distance2) { add(i, granted(pull, distance2, total)); });
         }
       }
     });
@@ -81,18 +96,15 @@ struct ManySeeds {
     });
   }
 
-  /// What the rivals take of an arm's weight: -ln(fraction), but no more than it has.
-  [[nodiscard]] HITWEAVE_FN Floats loss_of(const Topo& topo, const Arm& arm, int cluster, Ints hit) const {
+  /// The rivals' share of an arm over the cluster's own, or so much that nothing is left of its weight.
+  [[nodiscard]] HITWEAVE_FN Floats odds_against(const Topo& topo, const Arm& arm, int cluster, Ints hit) const {
     const int first = topo.first_member + topo.n_seeds;
     const Floats top = look_up(work.members.top_pull + first, topo.n_others, hit);
     const Floats others = look_up(work.members.other_pulls + first, topo.n_others, hit);
     const Floats distance2 = (points_from(arm.position, cluster) - points_from(work.mixture.centre, cluster)).norm2();
     const Floats pull = pull_of(load(work.mixture.amplitude + cluster), distance2);
-    const Floats rivals = select(pull == top, others, top - pull + others);
-    const Mask counts = granted(claim_of(pull, distance2), top + others) >
-                        static_cast<float>(kLeastFractionInPosition) * (top + others);
-    const Floats loss = math::log_one_plus(select(counts, rivals, Floats(0.0F)) / select(counts, pull, Floats(1.0F)));
-    return select(counts, min(loss, load(arm.weight + cluster)), load(arm.weight + cluster));
+    const Mask counts = holds(pull, distance2, top + others, static_cast<float>(kLeastFractionInPosition));
+    return select(counts, select(pull == top, others, top - pull + others) / pull, Floats(1e30F));
   }
 
   /// Moves some clusters to the log-weighted mean of their seed and its arms, and says which moved by more than the
@@ -105,10 +117,18 @@ struct ManySeeds {
     Floats weight = load(work.members.weight + topo.first_member + seed);
     Point<Floats> moment{0.0F, 0.0F, 0.0F};
     Point<Floats> change = moment;
-    for (const Arm& arm : mixture.arms) {
+
+    // Step by step for all arms, so that a CPU can overlap their long chains.
+    Floats losses[kSides];
+    for (int side = 0; side < kSides; ++side) {
+      const Arm& arm = mixture.arms[side];
+      losses[side] = odds_against(topo, arm, cluster, select(live, max(load(arm.hit + cluster), 0), Ints(0)));
+    }
+    for (Floats& loss : losses) loss = math::log_one_plus(loss);
+    for (int side = 0; side < kSides; ++side) {
+      const Arm& arm = mixture.arms[side];
       const Mask exists = live && load(arm.hit + cluster) >= 0;
-      if (!any(exists)) continue;
-      const Floats loss = loss_of(topo, arm, cluster, select(exists, load(arm.hit + cluster), Ints(0)));
+      const Floats loss = min(losses[side], load(arm.weight + cluster));
       const Floats own = select(exists, load(arm.weight + cluster) - loss, Floats(0.0F));
       const Point<Floats> lever = points_from(arm.position, cluster) - home;
       weight += own;
@@ -139,11 +159,12 @@ struct ManySeeds {
         store_if(mixture.amplitude + cluster, live, load(mixture.energy + cluster));
         store_points(mixture.centre, cluster, live, home + points_from(mixture.offset, cluster));
       });
+      if (topo.n_others == 0) break;
       if (topo.n_seeds <= kRoom) {
         share<true>(team, shared, topo, 0);
       } else {
         team.for_lanes(topo.n_others, [&](Ints hits, Mask /*live*/) {
-          weigh(topo, hits_from(topo, first_lane(hits)), [](int /*seed*/, Floats /*claim*/) {});
+          weigh(topo, first_lane(hits), [](int /*seed*/, Floats /*pull*/) {});
         });
         for (int first = 0; first < topo.n_seeds; first += kRoom) share<false>(team, shared, topo, first);
       }

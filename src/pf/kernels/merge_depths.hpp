@@ -28,7 +28,8 @@ struct LinkDepths {
       const Floats phi_chi2 =
           square(angle_between(phi, found.phi[other])) / (load(found.phi_width2 + cluster) + found.phi_width2[other]);
       const Floats chi2 = eta_gap2 / eta_room + phi_chi2;
-      const Mask is_nearer = chi2 < best_chi2 || (chi2 == best_chi2 && best_energy < found.energy[other]);
+      const Mask is_tied = abs(chi2 - best_chi2) < static_cast<float>(kSameLinkChi2);
+      const Mask is_nearer = (is_tied && best_energy < found.energy[other]) || (!is_tied && chi2 < best_chi2);
       const Mask is_better = is_behind && phi_chi2 < static_cast<float>(kMostLinkChi2) &&
                              (best_depth < found.depth[other] || (best_depth == found.depth[other] && is_nearer));
       parent = select(is_better, Ints(other), parent);

@@ -20,15 +20,16 @@ HITWEAVE_FN Ints slot_of(Ints id) {
 }
 
 HITWEAVE_FN std::uint64_t reading_of(float energy, float time) {
-  const std::uint32_t bits = bits_of(time > kNoTime && time < kLatestTimeNs ? time : kNoTime);
-  return static_cast<std::uint64_t>(bits_of(energy)) << 32 | (bits >> 31 != 0 ? ~bits : bits | 1U << 31);
+  const int bits = as_ints(max(time < kLatestTimeNs ? time : kNoTime, kNoTime));
+  return static_cast<std::uint64_t>(bits_of(energy)) << 32 |
+         (static_cast<std::uint32_t>(bits) ^ (static_cast<std::uint32_t>(bits >> 31) | 1U << 31));
 }
 
 HITWEAVE_FN float energy_in(std::uint64_t reading) { return float_of(static_cast<std::uint32_t>(reading >> 32)); }
 
 HITWEAVE_FN float time_in(std::uint64_t reading) {
-  const auto bits = static_cast<std::uint32_t>(reading);
-  return float_of(bits >> 31 != 0 ? bits & ~(1U << 31) : ~bits);
+  const auto bits = static_cast<int>(~reading);
+  return float_of(static_cast<std::uint32_t>(reading) ^ (static_cast<std::uint32_t>(bits >> 31) | 1U << 31));
 }
 
 /// Keeps the rechits that reach their noise threshold, and finds their neighbours. A bitmap of the lit cells puts them
@@ -39,11 +40,6 @@ struct PfRechits {
     std::uint32_t lit[kMaxCells / 32];
     std::uint16_t lit_before[kMaxCells / 32];
     int unknown, bad, masked;
-
-    [[nodiscard]] HITWEAVE_FN bool is_lit(int cell) const { return (lit[cell >> 5] >> (cell & 31) & 1) != 0; }
-    [[nodiscard]] HITWEAVE_FN int place_of(int cell) const {
-      return lit_before[cell >> 5] + count_bits(lit[cell >> 5] & ((1U << (cell & 31)) - 1));
-    }
   };
   Workspace work;
 
@@ -74,24 +70,30 @@ struct PfRechits {
       if (is_usable) return atomic_or(shared.lit[cell >> 5], 1U << (cell & 31));
       atomic_add(cell == kUnknownCell ? shared.unknown : (cell == kMaskedCell ? shared.masked : shared.bad), 1);
     });
+
+    // The map has each lit cell's place plus one.
+    const RechitList& rechits = work.rechits;
+    std::uint16_t* map = work.cell_maps + static_cast<std::int64_t>(event) * 32 * words;
+    team.for_lanes(32 * words, [&](Ints items, Mask /*live*/) { store(map + first_lane(items), Ints(0)); });
     const int count = team.scan(
         words, [&](int word) { return count_bits(shared.lit[word]); },
         [&](int word, int before) { shared.lit_before[word] = static_cast<std::uint16_t>(before); });
-
-    const RechitList& rechits = work.rechits;
     team.for_each(count, [&](int i) { rechits.reading[first + i] = 0; });
     team.for_each(n_kept, [&](int i) {
-      if (cells[i] < 0) return;
-      const int own = first + shared.place_of(cells[i]);
+      const int cell = cells[i];
+      if (cell < 0) return;
+      const int place = shared.lit_before[cell >> 5] + count_bits(shared.lit[cell >> 5] & ((1U << (cell & 31)) - 1));
       const float time = input.time != nullptr ? input.time[rows[i]] : kNoTime;
-      rechits.cell[own] = cells[i];
-      atomic_max(rechits.reading[own], reading_of(input.energy[rows[i]], time));
+      map[cell] = static_cast<std::uint16_t>(place + 1);
+      rechits.cell[first + place] = cell;
+      atomic_max(rechits.reading[first + place], reading_of(input.energy[rows[i]], time));
     });
     team.for_each(count, [&](int i) {
-      Neighbours around = model.neighbours[rechits.cell[first + i]];
-      for (std::uint16_t& other : around.at)
-        other = static_cast<std::uint16_t>(select(shared.is_lit(other), shared.place_of(other), i));
-      rechits.neighbours[first + i] = around;
+      const Neighbours& around = model.neighbours[rechits.cell[first + i]];
+      for (int k = 0; k < kNeighbours; ++k) {
+        const int place = map[around.at[k]];
+        rechits.neighbours[first + i].at[k] = static_cast<std::uint16_t>(select(place > 0, place - 1, i));
+      }
       rechits.energy[first + i] = energy_in(rechits.reading[first + i]);
     });
 

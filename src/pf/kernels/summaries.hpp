@@ -27,7 +27,7 @@ struct Summaries {
     Floats energy = 0.0F, time = 0.0F, time_weight = 0.0F;
     Floats eta_spread = 0.0F, phi_spread = 0.0F, weight = 0.0F;
     Point<Floats> weighted_position{0.0F, 0.0F, 0.0F};
-    Ints n_hits = 0;
+    Ints n_hits = 1;
   };
 
   /// What the sums need to know of a hit, or of each lane's seed.
@@ -36,13 +36,12 @@ struct Summaries {
     Point<Floats> position;
   };
 
-  HITWEAVE_FN static void add(Sums& sums, const Hit& hit, Floats fraction, Floats eta, Floats phi) {
-    const Floats energy = fraction * hit.energy;
-    const Floats time_weight = select(hit.time > kNoTime, energy * hit.energy, Floats(0.0F));
-    sums.n_hits += select(fraction > 0.0F, Ints(1), Ints(0));
+  /// `energy` is the cluster's share of the hit's.
+  HITWEAVE_FN static void add(Sums& sums, const Hit& hit, Floats energy, Floats eta, Floats phi) {
+    const Floats timed = select(hit.time > kNoTime, hit.energy, Floats(0.0F));
     sums.energy += energy;
-    sums.time += time_weight * hit.time;
-    sums.time_weight += time_weight;
+    sums.time = fused(energy, timed * hit.time, sums.time);
+    sums.time_weight = fused(energy, timed, sums.time_weight);
     if constexpr (kForMerging) {
       const Floats weight = math::logarithm(max(energy / hit.noise, Floats(1.0F)));
       sums.eta_spread += energy * abs(hit.eta - eta);
@@ -91,16 +90,19 @@ struct Summaries {
         own.position + points_from(work.mixture.offset, cluster) * Floats(1 / work.model.units_per_cm);
     const Floats eta = kForMerging ? eta_of(position) : Floats(0.0F);
     const Floats phi = kForMerging ? math::arc_tangent(position.y, position.x) : Floats(0.0F);
-    const Floats amplitude = select(live, load(work.mixture.amplitude + cluster), Floats(0.0F));
+    const Floats amplitude = select(live, load(work.mixture.amplitude + cluster), Floats(1.0F));
     const Point<Floats> centre = points_from(work.mixture.centre, cluster);
 
     Sums sums;
-    add(sums, own, 1.0F, eta, phi);
+    add(sums, own, own.energy, eta, phi);
     const int first = topo.first_member + topo.n_seeds;
     for (int hit = first; hit < first + topo.n_others; ++hit) {
       const Floats distance2 = (point_at<Floats>(members.position, hit) - centre).norm2();
-      add(sums, hit_at(hit), final_fraction(amplitude, distance2, members.top_pull[hit] + members.other_pulls[hit]),
-          eta, phi);
+      const Floats pull = pull_of(amplitude, distance2);
+      const float total = members.top_pull[hit] + members.other_pulls[hit];
+      const Mask kept = holds(pull, distance2, total, static_cast<float>(kLeastFractionKept));
+      sums.n_hits = select(kept, sums.n_hits + 1, sums.n_hits);
+      add(sums, hit_at(hit), select(kept, pull * (members.energy[hit] / total), Floats(0.0F)), eta, phi);
     }
 
     store_points(found.position, cluster, live, position);

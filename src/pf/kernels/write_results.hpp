@@ -84,11 +84,12 @@ struct WriteFractions {
     });
     team.pack(topo.n_others, topo.n_others, [&](Ints items, auto keep) {
       const int hit = topo.first_member + topo.n_seeds + first_lane(items);
-      const Floats fraction = final_fraction(amplitude, (points_from(members.position, hit) - centre).norm2(),
-                                             load(members.top_pull + hit) + load(members.other_pulls + hit));
-      const Packer packer = keep(fraction > 0.0F);
+      const Floats distance2 = (points_from(members.position, hit) - centre).norm2();
+      const Floats pull = pull_of(amplitude, distance2);
+      const Floats total = load(members.top_pull + hit) + load(members.other_pulls + hit);
+      const Packer packer = keep(holds(pull, distance2, total, static_cast<float>(kLeastFractionKept)));
       packer.exactly(work.fractions.detid + row + 1, load(members.detid + hit));
-      packer.exactly(work.fractions.fraction + row + 1, fraction);
+      packer.exactly(work.fractions.fraction + row + 1, pull / total);
     });
   }
 
