@@ -151,7 +151,7 @@ class ParticleFlowClustering : public compute::Algorithm {
     work.cluster_rows = rows_of(kClusters, work.events.n_clusters);
     work.fraction_rows = rows_of(kFractions, work.events.n_fractions);
     slice.remember(work);
-    compute::BuiltTargets::dispatch(target_, [&](auto target) { find_clusters<target()>(stream, work); });
+    compute::BuiltTargets::dispatch(target_, [&](auto target) { run_pipeline<target()>(stream, work, Phase::find); });
   }
 
   void write_counted(compute::Stream& stream, compute::Slice& slice, std::span<const int> row_counts) const override {
@@ -159,7 +159,7 @@ class ParticleFlowClustering : public compute::Algorithm {
     for_each_column(work, [&]<class T>(std::size_t table, const char* name, T*& values) {
       if (table != kEvents) values = slice.output<T>(table, name, row_counts[table]);
     });
-    compute::BuiltTargets::dispatch(target_, [&](auto target) { write_results<target()>(stream, work); });
+    compute::BuiltTargets::dispatch(target_, [&](auto target) { run_pipeline<target()>(stream, work, Phase::write); });
   }
 
  private:

@@ -13,8 +13,8 @@
 #include "pf/kernels/write_results.hpp"
 
 namespace hitweave::pf {
+namespace {
 
-template <compute::Target kTarget>
 void find_clusters(compute::Stream& stream, const Workspace& work) {
   const int events = work.input.n_events;
   launch_teams(stream, PfRechits{work}, events);
@@ -35,13 +35,18 @@ void find_clusters(compute::Stream& stream, const Workspace& work) {
   prefix_sums(stream, work.fraction_rows);
 }
 
-template <compute::Target kTarget>
 void write_results(compute::Stream& stream, const Workspace& work) {
   launch_teams(stream, WriteClusters{work}, work.input.n_events);
   launch_teams(stream, WriteFractions{work}, kTeamsPerEvent * work.input.n_events);
 }
 
-template void find_clusters<kThisTarget>(compute::Stream& stream, const Workspace& work);
-template void write_results<kThisTarget>(compute::Stream& stream, const Workspace& work);
+}  // namespace
+
+template <compute::Target kTarget>
+void run_pipeline(compute::Stream& stream, const Workspace& work, Phase phase) {
+  (phase == Phase::find ? find_clusters : write_results)(stream, work);
+}
+
+template void run_pipeline<kThisTarget>(compute::Stream& stream, const Workspace& work, Phase phase);
 
 }  // namespace hitweave::pf

@@ -6,14 +6,11 @@
 
 namespace hitweave::pf {
 
-// Each compilation of pipeline.cpp defines these for its own target.
+/// The clusters are found and their fractions counted; both tables are written once there is room for them.
+enum class Phase : unsigned char { find, write };
 
-/// Queues the stages that find one slice's clusters and count their fractions.
+/// Queues the stages of one phase for one slice. Each compilation of pipeline.cpp defines it for its own target.
 template <compute::Target kTarget>
-void find_clusters(compute::Stream& stream, const Workspace& work);
-
-/// Queues those that write both tables, once there is room for them.
-template <compute::Target kTarget>
-void write_results(compute::Stream& stream, const Workspace& work);
+void run_pipeline(compute::Stream& stream, const Workspace& work, Phase phase);
 
 }  // namespace hitweave::pf
