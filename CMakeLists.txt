@@ -54,7 +54,7 @@ target_compile_options(hitweave_base INTERFACE
   "$<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise;-Wno-overriding-option>"
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>")
 
-set(detectors ft stt velo pf)
+set(detectors ft stt velo pf tpc)
 set(source_folders api core io math quality straws compute compute/cpu compute/check ${detectors})
 list(TRANSFORM source_folders REPLACE "(.+)" "src/\\1/*.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB host_sources CONFIGURE_DEPENDS ${patterns})

@@ -10,16 +10,14 @@
 #include "io/reader.hpp"
 #include "pf/detector.hpp"
 #include "stt/detector.hpp"
+#include "tpc/detector.hpp"
 #include "velo/detector.hpp"
 
 namespace hitweave {
 
 const std::vector<const Detector*>& all_detectors() {
   static const std::vector<const Detector*> detectors{
-      &ft::detector(),
-      &stt::detector(),
-      &velo::detector(),
-      &pf::detector(),
+      &ft::detector(), &stt::detector(), &velo::detector(), &pf::detector(), &tpc::detector(),
   };
   return detectors;
 }

@@ -62,7 +62,8 @@ struct Detector {
 
   Schema hits;  ///< after the `event` column
   StreamSpec stream = {};
-  bool reads_lhcb_files = false;  ///< raw events as in core/lhcb.hpp, and Allen's geometry
+  bool reads_lhcb_files = false;   ///< raw events as in core/lhcb.hpp, and Allen's geometry
+  bool reads_alice_files = false;  ///< event.N.dump
   bool runs_on_fpga = false;
   std::size_t max_event_rows;
   std::vector<ResultSpec> result;

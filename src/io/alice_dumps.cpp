@@ -1,0 +1,129 @@
+#include "io/alice_dumps.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+
+#include "io/byte_reader.hpp"
+
+namespace hitweave::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kSectors = 36;
+constexpr std::size_t kRecordBytes = 24;
+constexpr std::int32_t kO2Magic = 0x31764143;  // "CAv1"
+
+using NumberedFile = std::pair<std::int64_t, Path>;
+
+/// The N of event.N.dump.
+std::optional<std::int64_t> number_in(const Path& path) {
+  const std::string stem = path.stem().string();
+  const std::string_view prefix = "event.";
+  if (path.extension() != ".dump" || !stem.starts_with(prefix)) return std::nullopt;
+  std::int64_t number = 0;
+  const char* last = stem.data() + stem.size();
+  const auto [end, error] = std::from_chars(stem.data() + prefix.size(), last, number);
+  return error == std::errc() && end == last ? std::optional(number) : std::nullopt;
+}
+
+class DumpReader : public EventSource {
+ public:
+  DumpReader(std::vector<NumberedFile> files, EventRange range, std::size_t max_event_rows)
+      : files_(std::move(files)), range_(range), max_event_rows_(max_event_rows) {}
+
+  bool read(EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory) override {
+    if (batch.hits.columns.empty()) {
+      for (const char* name : {"sector", "row"}) batch.hits.columns.emplace_back(name, Type::int32, memory);
+      for (const char* name : {"x_cm", "y_cm", "z_cm"}) batch.hits.columns.emplace_back(name, Type::float32, memory);
+    }
+    batch.clear();
+    const std::uint64_t last = std::min<std::uint64_t>(range_.last, files_.size());
+    for (; batch.events() < max_events && batch.hits.rows() < max_hits && passed_ < last; ++passed_) {
+      if (passed_ < range_.first) continue;
+      read_event(files_[passed_].second, batch.hits);
+      batch.numbers.push_back(files_[passed_].first);
+      batch.offsets.push_back(static_cast<std::uint32_t>(batch.hits.rows()));
+    }
+    return batch.events() > 0;
+  }
+
+  [[nodiscard]] std::uint64_t events_passed() const override { return passed_; }
+  [[nodiscard]] double share_read() const override {
+    return static_cast<double>(passed_) / static_cast<double>(files_.size());
+  }
+  [[nodiscard]] std::string form() const override { return "a table of events"; }
+  [[nodiscard]] std::vector<std::string> notices() const override {
+    if (!has_run3_) return {};
+    return {"the events are from Run 3, which needs layout=run3"};
+  }
+
+ private:
+  /// What follows the last sector is truth, and is not read.
+  void read_event(const Path& path, Table& hits) {
+    ByteReader file(path);
+    std::vector<std::uint8_t> bytes;
+    const auto next = [&](std::size_t count, std::string_view what) {
+      bytes.clear();
+      if (file.read(bytes, count) < count) file.fail(file.offset(), fmt::format("the file ends within {}", what));
+    };
+    const auto next_word = [&](std::string_view what) {
+      next(4, what);
+      return number_at<std::int32_t>(bytes, 0);
+    };
+    const std::size_t before = hits.rows();
+    for (int sector = 0; sector < kSectors; ++sector) {
+      const std::string what = fmt::format("sector {}", sector);
+      std::int32_t count = next_word(what);
+      if (sector == 0 && count == kO2Magic) {
+        const std::int32_t geometry = next_word("its header");
+        if (geometry != 1 && geometry != 2) file.fail(4, fmt::format("the geometry is {}, not 1 or 2", geometry));
+        has_run3_ = has_run3_ || geometry == 2;
+        next_word("its header");
+        count = next_word(what);
+      }
+      const std::size_t first = hits.rows();
+      if (count < 0 || first - before + count > max_event_rows_) {
+        file.fail(file.offset() - 4,
+                  fmt::format("{} claims {} clusters; an event may have {}", what, count, max_event_rows_));
+      }
+      next(count * kRecordBytes, what);
+      hits.resize(first + count);
+      std::ranges::fill(hits.columns[0].values<std::int32_t>().subspan(first), sector);
+      const auto copy = [&]<class Stored, class T>(std::size_t offset, std::span<T> values, Stored /*type*/) {
+        for (int i = 0; i < count; ++i) values[first + i] = number_at<Stored>(bytes, i * kRecordBytes + offset);
+      };
+      copy(4, hits.columns[1].values<std::int32_t>(), std::int16_t{});
+      for (std::size_t axis = 0; axis < 3; ++axis) copy(8 + 4 * axis, hits.columns[2 + axis].values<float>(), 0.0F);
+    }
+  }
+
+  std::vector<NumberedFile> files_;
+  EventRange range_;
+  std::size_t max_event_rows_;
+  std::uint64_t passed_ = 0;
+  bool has_run3_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<EventSource> open_alice_dumps(const Path& path, EventRange range, std::size_t max_event_rows) {
+  std::vector<NumberedFile> files;
+  if (!fs::is_directory(path)) {
+    if (path.extension() == ".dump") files.emplace_back(number_in(path).value_or(0), path);
+  } else if (!fs::exists(path / "hits.csv") && !fs::exists(path / "hits.csv.gz")) {
+    for (const auto& entry : fs::directory_iterator(path)) {
+      if (const auto number = number_in(entry.path())) files.emplace_back(*number, entry.path());
+    }
+  }
+  if (files.empty()) return nullptr;
+  std::ranges::sort(files);
+  const auto twice = std::ranges::adjacent_find(files, {}, &NumberedFile::first);
+  if (twice != files.end()) throw InputError(fmt::format("{} has event {} twice", path.string(), twice->first));
+  return std::make_unique<DumpReader>(std::move(files), range, max_event_rows);
+}
+
+}  // namespace hitweave::io

@@ -1,0 +1,182 @@
+#include "tpc/algorithm.hpp"
+
+#include "compute/dispatch.hpp"
+#include "compute/lane_limit.hpp"
+#include "math/elementary.hpp"
+#include "tpc/columns.hpp"
+#include "tpc/geometry.hpp"
+#include "tpc/pipeline.hpp"
+
+namespace hitweave::tpc {
+namespace {
+
+constexpr std::size_t kEvents = 0;
+constexpr std::size_t kTracks = 1;
+constexpr std::size_t kTrackHits = 2;
+
+/// The one list of the result's columns: calls `column(table, name, pointer to its values)` for each.
+template <class Visit>
+void for_each_column(Workspace& work, Visit column) {
+  EventColumns& events = work.events;
+  column(kEvents, "status", events.status);
+  column(kEvents, "n_hits", events.n_hits);
+  column(kEvents, "n_tracks", events.n_tracks);
+  column(kEvents, "n_unknown_row", events.n_unknown_row);
+  column(kEvents, "n_bad_value", events.n_bad_value);
+  column(kEvents, "n_masked", events.n_masked);
+  column(kEvents, "n_repeated", events.n_repeated);
+
+  TrackColumns& tracks = work.tracks;
+  column(kTracks, "charge", tracks.charge);
+  column(kTracks, "pt_gev", tracks.pt);
+  for (int i = 0; i < kParameters; ++i) column(kTracks, kParameterNames.at(i), tracks.parameters[i]);
+  for (int i = 0; i < kCovariances; ++i) column(kTracks, kCovarianceNames.at(i), tracks.covariance[i]);
+  column(kTracks, "chi2", tracks.chi2);
+  column(kTracks, "ndf", tracks.ndf);
+  column(kTracks, "sector", tracks.sector);
+  column(kTracks, "x_cm", tracks.x);
+  column(kTracks, "azimuth_rad", tracks.phi);
+  column(kTracks, "n_segments", tracks.n_segments);
+  column(kTracks, "n_hits", tracks.n_hits);
+
+  column(kTrackHits, "hit", work.track_hits.hit);
+  column(kTrackHits, "residual_y_cm", work.track_hits.residual_y);
+  column(kTrackHits, "residual_z_cm", work.track_hits.residual_z);
+}
+
+/// Calls `take(count, pointers...)` for all scratch buffers. No hit is in two chains or two segments, which bounds
+/// them.
+template <class Take>
+void for_each_buffer(Workspace& work, std::size_t events, std::size_t hits, Take take) {
+  const auto take_sums = [&](std::size_t count, compute::PrefixSums& sums) {
+    sums.count = static_cast<int>(count);
+    take(count, sums.sizes, sums.starts);
+    take(count / compute::kPrefixTile + 1, sums.tile_sums);
+  };
+  const std::size_t lines = events * kLinesPerEvent + 1;
+  Grid& grid = work.grid;
+  take(1, work.counters);
+  for (compute::PrefixSums* sums : {&grid.lines, &work.track_rows, &work.hit_rows}) take_sums(lines, *sums);
+  take(hits, grid.line_of_input, grid.slot_of_input, grid.unsorted, grid.x, grid.y, grid.z, grid.source, grid.line);
+  take(hits + lines, grid.bins);
+
+  const std::size_t seeds = hits / kMinChainHits;
+  take(hits, work.claims, work.track_at);
+  take(seeds, work.seeds, work.tracklets);
+  take((seeds + kInterleaved) * kMaxRows, work.tracklet_hits);
+  work.queue_room = static_cast<int>(2 * seeds + kWidestLanes);
+  take(kWalkerMembers * static_cast<std::size_t>(work.queue_room), work.queues[0], work.queues[1]);
+
+  const std::size_t segments = hits / kMinSegmentHits;
+  Ends& ends = work.ends;
+  take(segments, work.segments.runs, work.segments.by_length);
+  take(hits, work.segments.points, work.segments.sources, work.merged.points, work.merged.sources);
+  take(2 * segments, ends.helix, ends.hit, ends.bucket, ends.slot, ends.proposal, ends.partner);
+  take(2 * segments, ends.x, ends.y, ends.z, ends.end);
+  take_sums(events * kBucketsPerEvent + 1, ends.buckets);
+  take(hits / work.model.min_track_hits, work.merged.runs, work.merged.by_length, work.found, work.track_in_row);
+}
+
+class SectorTracker : public compute::Algorithm {
+ public:
+  SectorTracker(const Conditions& conditions, compute::Device& device)
+      : target_(device.target()), model_(model_of(conditions.settings)) {
+    const auto upload = [&]<class T>(const std::vector<T>& values) {
+      return reinterpret_cast<const T*>(
+          held_.emplace_back(device.upload(values.data(), values.size() * sizeof(T))).get());
+    };
+    const auto tabulate = [&](int count, auto value_of) {
+      std::vector<float> values(count + kWidestLanes, 0);
+      for (int i = 0; i < count; ++i) values[i] = static_cast<float>(value_of(i));
+      return upload(values);
+    };
+    const std::vector<PadRow> rows = rows_of(conditions);
+    model_.n_rows = static_cast<int>(rows.size());
+    model_.row_x = tabulate(model_.n_rows, [&](int row) { return rows[row].x; });
+    model_.half_width = tabulate(model_.n_rows, [&](int row) { return rows[row].half_width; });
+    model_.pad_length = tabulate(model_.n_rows, [&](int row) { return rows[row].pad_length; });
+    model_.sector_cos = tabulate(kSectorsPerSide, [](int sector) { return math::cos(axis_of(sector)); });
+    model_.sector_sin = tabulate(kSectorsPerSide, [](int sector) { return math::sin(axis_of(sector)); });
+    const std::vector<int> masked = masked_lines(conditions, model_.n_rows);
+    model_.is_masked = masked.empty() ? nullptr : upload(masked);
+  }
+
+  [[nodiscard]] compute::Footprint footprint() const override {
+    const auto scratch = [&](std::size_t events, std::size_t hits) {
+      Workspace unused{};
+      unused.model = model_;
+      std::size_t bytes = 0;
+      for_each_buffer(unused, events, hits,
+                      [&]<class... T>(std::size_t count, T*&... /*buffers*/) { bytes += count * (sizeof(T) + ...); });
+      return bytes;
+    };
+    constexpr std::size_t kMany = 1 << 16;
+    constexpr std::size_t kInputAndResult = 20 + 12 + 16;
+    const std::size_t fixed = scratch(0, 0);
+    return {fixed + (64 << 10), scratch(1, 0) - fixed + 64, (scratch(0, kMany) - fixed) / kMany + kInputAndResult};
+  }
+
+  [[nodiscard]] bool counts_first() const override { return true; }
+
+  void enqueue(compute::Stream& stream, compute::Arena& scratch, compute::Slice& slice) const override {
+    const auto ints = [&](std::size_t column) { return static_cast<const int*>(slice.columns[column].data); };
+    const auto floats = [&](std::size_t column) { return static_cast<const float*>(slice.columns[column].data); };
+    Workspace work{};
+    work.model = model_;
+    work.input = {slice.n_events, slice.n_hits, slice.event_offsets, ints(0), ints(1), floats(2), floats(3), floats(4)};
+    for_each_buffer(work, slice.n_events, slice.n_hits,
+                    [&]<class... T>(std::size_t count, T*&... buffers) { ((buffers = scratch.take<T>(count)), ...); });
+    // These take over buffers that only the grid's construction needs.
+    work.up = work.grid.line_of_input;
+    work.down = work.grid.slot_of_input;
+    static_assert(sizeof(Forecast) == sizeof(Cluster));
+    work.forecasts = reinterpret_cast<Forecast*>(work.grid.unsorted);
+
+    work.grid.lines.total = &work.counters->hits;
+    work.ends.buckets.total = &work.counters->ends;
+    work.track_rows.total = slice.row_counts + kTracks;
+    work.hit_rows.total = slice.row_counts + kTrackHits;
+    for_each_column(work, [&]<class T>(std::size_t table, const char* name, T*& values) {
+      if (table == kEvents) values = slice.output<T>(table, name, slice.n_events);
+    });
+    slice.remember(work);
+    run(stream, work, Phase::find);
+  }
+
+  void write_counted(compute::Stream& stream, compute::Slice& slice, std::span<const int> row_counts) const override {
+    auto work = slice.recall<Workspace>();
+    work.n_track_rows = row_counts[kTracks];
+    for_each_column(work, [&]<class T>(std::size_t table, const char* name, T*& values) {
+      if (table != kEvents) values = slice.output<T>(table, name, row_counts[table]);
+    });
+    run(stream, work, Phase::write);
+  }
+
+ private:
+  void run(compute::Stream& stream, const Workspace& work, Phase phase) const {
+    compute::BuiltTargets::dispatch(target_, [&](auto target) { run_pipeline<target()>(stream, work, phase); });
+  }
+
+  compute::Target target_;
+  std::vector<compute::DeviceMemory> held_;
+  Model model_;
+};
+
+}  // namespace
+
+std::vector<ResultSpec> result_tables() {
+  std::vector<ResultSpec> tables{{{"events", {}}},
+                                 {{"tracks", {}}, {"events", "n_tracks", "track"}},
+                                 {{"track_hits", {}}, {"tracks", "n_hits", ""}}};
+  Workspace unused{};
+  for_each_column(unused, [&]<class T>(std::size_t table, const char* name, T*& /*values*/) {
+    tables[table].columns.columns.emplace_back(name, type_of<T>());
+  });
+  return tables;
+}
+
+std::unique_ptr<compute::Algorithm> make_algorithm(const Conditions& conditions, compute::Device& device) {
+  return std::make_unique<SectorTracker>(conditions, device);
+}
+
+}  // namespace hitweave::tpc

@@ -1,0 +1,48 @@
+#pragma once
+
+// The detector and the cuts as the kernels see them. Lengths are in cm, and momenta in GeV/c.
+
+namespace hitweave::tpc {
+
+inline constexpr int kSectorsPerSide = 18;
+inline constexpr int kSectors = 2 * kSectorsPerSide;
+inline constexpr int kMaxRows = 160;
+
+/// A line is one pad row of one sector of one event.
+inline constexpr int kLinesPerEvent = kSectors * kMaxRows;
+
+inline constexpr float kDriftLength = 250;
+
+/// A cluster's variance is that at the pads, plus as much again for every kDoublingDrift that it has drifted, plus
+/// kAngularVariance * pad length * slope^2.
+inline constexpr float kDoublingDrift = 200;
+inline constexpr float kAngularVariance = 0.035F;
+
+// The gas, mostly neon.
+inline constexpr float kRadiationLength = 28811.7F;
+inline constexpr float kGasDensity = 1.025e-3F;  // g/cm^3
+inline constexpr float kStragglingGev = 1e-4F;   // variance of the energy loss over its mean
+inline constexpr float kPionMass = 0.13957F;
+
+/// The solenoid's field over its nominal value is the sum of these times 1, z, r, z^2, z r and r^2.
+struct FieldShape {
+  float constant, z, r, zz, zr, rr;
+};
+
+struct Model {
+  int n_rows;
+  const float *row_x, *half_width, *pad_length;
+  const float *sector_cos, *sector_sin;  ///< of the axes of one side
+  const int* is_masked;                  ///< for each line of an event; null if none is
+
+  float bending;  ///< curvature = bending * q / pT, positive when anticlockwise
+  FieldShape field;
+  float variance_y, variance_z;
+
+  float follow_gate, merge_gate, outlier_gate;  ///< chi2
+  int max_missed_rows;
+  int rows_per_turn;
+  int min_track_hits;
+};
+
+}  // namespace hitweave::tpc

@@ -1,0 +1,72 @@
+#include "tpc/pipeline.hpp"
+
+#include "compute/launch.hpp"
+#include "compute/prefix_sums.hpp"
+#include "tpc/kernels/fit_segments.hpp"
+#include "tpc/kernels/follow.hpp"
+#include "tpc/kernels/join.hpp"
+#include "tpc/kernels/select.hpp"
+#include "tpc/kernels/write_tracks.hpp"
+
+namespace hitweave::tpc {
+namespace {
+
+void build_grid(compute::Stream& stream, const Workspace& work) {
+  launch_teams(stream, Reset{work}, work.input.n_events * kSectors);
+  launch_items(stream, CheckHits{work}, &work.counters->inputs, work.input.n_hits);
+  prefix_sums(stream, work.grid.lines);
+  launch_items(stream, FillRows{work}, &work.counters->inputs, work.input.n_hits);
+  launch_teams(stream, SortRows{work}, work.grid.lines.count);
+}
+
+void find_segments(compute::Stream& stream, const Workspace& work) {
+  Counters* counts = work.counters;
+  const int seeds = work.input.n_hits / kMinChainHits;
+  launch_items(stream, Neighbours{work}, &counts->hits, work.input.n_hits);
+  launch_items(stream, StartHits{work}, &counts->hits, work.input.n_hits);
+  for (int round = 0; round < kRounds; ++round) {
+    launch_items(stream, PickSeeds{work, round}, &counts->seeds, seeds);
+    launch_lanes(stream, FitSeeds{work, round}, &counts->tracklets[round], seeds);
+    for (int turn = 0; turn * work.model.rows_per_turn < work.model.n_rows; ++turn)
+      launch_lanes(stream, Follow{work, round, turn}, &counts->walkers[round][turn], 2 * seeds);
+    launch_items(stream, ClaimHits{work, round}, &counts->tracklets[round], seeds);
+  }
+  launch_items(stream, SelectSegments{work}, &counts->all_tracklets, seeds);
+}
+
+void merge_and_refit(compute::Stream& stream, const Workspace& work) {
+  // Near ends are linked first, or a long segment would reach past a short one.
+  constexpr float kReaches[]{15, 60, 150, 300};
+  Counters* counts = work.counters;
+  const int segments = work.input.n_hits / kMinSegmentHits;
+  launch_items(stream, OrderByLength{work.segments, &counts->segments}, &counts->segments.runs, segments);
+  launch_lanes(stream, FitSegments{work}, &counts->segments.runs, segments);
+  prefix_sums(stream, work.ends.buckets);
+  launch_items(stream, BucketEnds{work.ends}, &counts->ends, 2 * segments);
+  for (const float reach : kReaches) {
+    launch_items(stream, ProposeLinks{work, reach, reach > 150}, &counts->ends, 2 * segments);
+    launch_items(stream, AcceptLinks{work.ends}, &counts->ends, 2 * segments);
+  }
+  launch_items(stream, JoinSegments{work}, &counts->ends, 2 * segments);
+
+  const int tracks = work.input.n_hits / work.model.min_track_hits;
+  launch_items(stream, OrderByLength{work.merged, &counts->tracks}, &counts->tracks.runs, tracks);
+  launch_lanes(stream, Refit{work}, &counts->tracks.runs, tracks);
+  prefix_sums(stream, work.track_rows);
+  prefix_sums(stream, work.hit_rows);
+  launch_items(stream, NumberTracks{work}, &counts->lines, work.track_rows.count);
+}
+
+}  // namespace
+
+template <compute::Target kTarget>
+void run_pipeline(compute::Stream& stream, const Workspace& work, Phase phase) {
+  if (phase == Phase::write) return launch_teams(stream, WriteTracks{work}, work.n_track_rows);
+  build_grid(stream, work);
+  find_segments(stream, work);
+  merge_and_refit(stream, work);
+}
+
+template void run_pipeline<kThisTarget>(compute::Stream& stream, const Workspace& work, Phase phase);
+
+}  // namespace hitweave::tpc
