@@ -88,7 +88,7 @@ def table(header: list[str], rows: list[list[str]]) -> str:
 
 
 def rate(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,.0f}"
+    return f"{float(f'{value:.3g}'):,.0f}" if value >= 100 else f"{value:.3g}"
 
 
 def speed(figures: Report, prefix: str = "") -> float:

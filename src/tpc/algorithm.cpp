@@ -133,7 +133,7 @@ class SectorTracker : public compute::Algorithm {
     work.forecasts = reinterpret_cast<Forecast*>(work.grid.unsorted);
 
     work.grid.lines.total = &work.counters->hits;
-    work.ends.buckets.total = &work.counters->ends;
+    work.ends.buckets.total = &work.counters->open_ends;
     work.track_rows.total = slice.row_counts + kTracks;
     work.hit_rows.total = slice.row_counts + kTrackHits;
     for_each_column(work, [&]<class T>(std::size_t table, const char* name, T*& values) {

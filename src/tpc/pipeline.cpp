@@ -36,16 +36,17 @@ void find_segments(compute::Stream& stream, const Workspace& work) {
 
 void merge_and_refit(compute::Stream& stream, const Workspace& work) {
   // Near ends are linked first, or a long segment would reach past a short one.
-  constexpr float kReaches[]{15, 60, 150, 300};
+  constexpr float kLooperReach = 300;
+  constexpr float kReaches[]{15, 60, 150, kLooperReach};
   Counters* counts = work.counters;
   const int segments = work.input.n_hits / kMinSegmentHits;
   launch_items(stream, OrderByLength{work.segments, &counts->segments}, &counts->segments.runs, segments);
   launch_lanes(stream, FitSegments{work}, &counts->segments.runs, segments);
-  prefix_sums(stream, work.ends.buckets);
-  launch_items(stream, BucketEnds{work.ends}, &counts->ends, 2 * segments);
   for (const float reach : kReaches) {
-    launch_items(stream, ProposeLinks{work, reach, reach > 150}, &counts->ends, 2 * segments);
-    launch_items(stream, AcceptLinks{work.ends}, &counts->ends, 2 * segments);
+    prefix_sums(stream, work.ends.buckets);
+    launch_items(stream, BucketEnds{work.ends}, &counts->ends, 2 * segments);
+    launch_items(stream, ProposeLinks{work, reach, reach == kLooperReach}, &counts->open_ends, 2 * segments);
+    launch_items(stream, AcceptLinks{work.ends}, &counts->open_ends, 2 * segments);
   }
   launch_items(stream, JoinSegments{work}, &counts->ends, 2 * segments);
 

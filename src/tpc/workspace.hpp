@@ -17,7 +17,7 @@ inline constexpr int kMinChainHits = 4;
 inline constexpr int kMinSegmentHits = 8;
 inline constexpr int kRounds = 3;
 inline constexpr int kLengthClasses = 64;
-inline constexpr int kDipBins = 32;
+inline constexpr int kDipBins = 64;
 inline constexpr int kBucketsPerEvent = kSectorsPerSide * kDipBins;
 
 /// The hit lists of so many tracklets are interleaved, so that lanes in the same row write side by side.
@@ -123,7 +123,7 @@ struct Track {
 };
 
 struct Counters {
-  int inputs, hits, lines, seeds, ends;
+  int inputs, hits, lines, seeds, ends, open_ends;
   int tracklets[kRounds], all_tracklets;
   int walkers[kRounds][kMaxRows + 1];  ///< for each turn
   RunCounts segments, tracks;

@@ -13,6 +13,13 @@ HITWEAVE_FN int dip_bin(float squeezed_dip) {
   return truncate(clamp((squeezed_dip + 1) * (kDipBins / 2.0F), 0.0F, kDipBins - 1.0F));
 }
 
+/// Whether an end points steeply out of the first or the last rows, so that nothing can follow it.
+HITWEAVE_FN bool leaves_chamber(const Model& model, const Helix<float>& helix, int row) {
+  constexpr int kEdgeRows = 4;
+  const float outward = (helix.x * helix.along_x + helix.y * helix.along_y) / model.row_x[row];
+  return (row < kEdgeRows && outward < -0.5F) || (row >= model.n_rows - kEdgeRows && outward > 0.5F);
+}
+
 HITWEAVE_FN void add_end(const Workspace& work, int end, const Helix<float>& helix) {
   const Ends& ends = work.ends;
   const int line = work.grid.line[ends.hit[end]];
@@ -20,20 +27,25 @@ HITWEAVE_FN void add_end(const Workspace& work, int end, const Helix<float>& hel
                      dip_bin(squeezed(helix.tan_dip));
   ends.helix[end] = helix;
   ends.bucket[end] = bucket;
-  ends.slot[end] = atomic_add(ends.buckets.sizes[bucket], 1);
+  ends.slot[end] = leaves_chamber(work.model, helix, line % kMaxRows) ? -1 : atomic_add(ends.buckets.sizes[bucket], 1);
   ends.partner[end] = -1;
+  atomic_add(work.counters->ends, 1);
 }
 
+/// Lists the ends that are still open, and empties the buckets for the next pass.
 struct BucketEnds {
   static constexpr const char* kName = "BucketEnds";
   Ends ends;
 
   HITWEAVE_FN void operator()(int end) const {
+    if (ends.slot[end] < 0) return;
     const int place = ends.buckets.starts[ends.bucket[end]] + ends.slot[end];
     ends.x[place] = ends.helix[end].x;
     ends.y[place] = ends.helix[end].y;
     ends.z[place] = ends.helix[end].z;
     ends.end[place] = end;
+    ends.proposal[end] = -1;
+    if (ends.slot[end] == 0) ends.buckets.sizes[ends.bucket[end]] = 0;
   }
 };
 
@@ -95,11 +107,23 @@ struct ProposeLinks {
     return cost < kMostCost ? cost : kNoLink;
   }
 
+  /// Whether a neighbouring sector is near enough, and not behind the end.
+  [[nodiscard]] HITWEAVE_FN bool reaches(const Helix<float>& own, int sector) const {
+    constexpr float kTanHalfSector = 0.17632698F;
+    const float cos_axis = work.model.sector_cos[sector];
+    const float sin_axis = work.model.sector_sin[sector];
+    const auto outside = [&](float x, float y, float side) {
+      return side * (y * cos_axis - x * sin_axis) - kTanHalfSector * (x * cos_axis + y * sin_axis);
+    };
+    const float side = copy_sign(1.0F, own.y * cos_axis - own.x * sin_axis);
+    const float closing = -outside(own.along_x, own.along_y, side) + 0.5F * abs(own.curvature) * reach + 0.1F;
+    return outside(own.x, own.y, side) < kMostOverlap + reach * clamp(closing, 0.0F, 1.0F);
+  }
+
   HITWEAVE_FN void operator()(int place) const {
-    constexpr float kDipWindow = 0.08F;
+    constexpr float kDipWindow = 0.06F;
     const Ends& ends = work.ends;
     const int end = ends.end[place];
-    if (ends.partner[end] >= 0) return;
     const Helix<float> own = ends.helix[end];
     const float outward = own.x * own.along_x + own.y * own.along_y;
     const int sense = own.x * own.along_y > own.y * own.along_x ? 1 : -1;
@@ -114,6 +138,7 @@ struct ProposeLinks {
     const int event_buckets = ends.bucket[end] - ends.bucket[end] % kBucketsPerEvent;
     for (int turn = seeks_return ? 0 : -1; turn <= (seeks_return ? kLooperSectors : 1); ++turn) {
       const int sector = (ends.bucket[end] / kDipBins + kSectorsPerSide + sense * turn) % kSectorsPerSide;
+      if (!seeks_return && turn != 0 && !reaches(own, sector)) continue;
       const int* starts = ends.buckets.starts + event_buckets + sector * kDipBins;
       const int begin = starts[dip_bin(-squeezed(own.tan_dip) - kDipWindow)];
       const int stop = starts[dip_bin(-squeezed(own.tan_dip) + kDipWindow) + 1];
@@ -135,7 +160,7 @@ struct ProposeLinks {
         const Mask mirrors = chord < kElectrodeGap && abs(z + own.z) < kElectrodeGap;
         for_each_lane(is_ahead && on_circle && (rises || mirrors), [&](int lane) {
           const int other = ends.end[i + lane];
-          if (other / 2 == end / 2 || ends.partner[other] >= 0) return;
+          if (other / 2 == end / 2) return;
           const float cost = cost_of(own, gas, end, other);
           if (cost < best_cost || (cost == best_cost && best >= 0 && ends.hit[other] < ends.hit[best])) {
             best = other;
@@ -152,9 +177,12 @@ struct AcceptLinks {
   static constexpr const char* kName = "AcceptLinks";
   Ends ends;
 
-  HITWEAVE_FN void operator()(int end) const {
+  HITWEAVE_FN void operator()(int place) const {
+    const int end = ends.end[place];
     const int other = ends.proposal[end];
-    if (other >= 0 && ends.proposal[other] == end) ends.partner[end] = other;
+    const bool is_mutual = other >= 0 && ends.proposal[other] == end;
+    if (is_mutual) ends.partner[end] = other;
+    ends.slot[end] = is_mutual ? -1 : atomic_add(ends.buckets.sizes[ends.bucket[end]], 1);
   }
 };
 
