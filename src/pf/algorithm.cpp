@@ -58,11 +58,12 @@ void for_each_list(Workspace& work, Take take) {
   take_axes(members.position);
 
   Mixture& mixture = work.mixture;
-  take(mixture.rechit, mixture.energy, mixture.amplitude);
+  take(mixture.rechit, mixture.topo, mixture.seed_weight, mixture.energy, mixture.amplitude);
+  take_axes(mixture.home);
   take_axes(mixture.offset);
   take_axes(mixture.centre);
   for (Arm& arm : mixture.arms) {
-    take(arm.hit, arm.weight, arm.loss);
+    take(arm.member, arm.weight, arm.loss);
     take_axes(arm.position);
   }
 

@@ -52,7 +52,7 @@ struct MemberList {
 
 /// The hit at one side of each seed. Together they fix the position of a cluster that has rivals.
 struct Arm {
-  int* hit;  // among the topological cluster's other hits, or -1
+  int* member;  // -1 if there is none, or if it is a seed
   float* position[3];
   float* weight;  // if the cluster had it all
   float* loss;    // what the rivals take of that
@@ -60,7 +60,9 @@ struct Arm {
 
 /// The Gaussian mixture: a cluster for each seed.
 struct Mixture {
-  int* rechit;
+  int *rechit, *topo;
+  float* home[3];  // the seed's position
+  float* seed_weight;
   float* energy;
   float* offset[3];  // from the seed
 

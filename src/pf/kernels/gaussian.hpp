@@ -72,7 +72,7 @@ HITWEAVE_FN Mask holds(Floats pull, Floats distance2, Floats total_pull, float l
 
 /// Whether a step, which is short and has its middle at `place`, is longer in eta and phi than `tolerance`.
 template <class Number>
-HITWEAVE_FN auto is_longer(const Point<Number>& step, const Point<Number>& place, float tolerance) {
+HITWEAVE_FN auto is_longer(const Point<Number>& step, const Point<Number>& place, Number tolerance) {
   const Number rho2 = place.x * place.x + place.y * place.y;
   const Number r2 = rho2 + place.z * place.z;
   const Number turn = place.x * step.y - place.y * step.x;

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <cstdint>
-
 #include "pf/kernels/gaussian.hpp"
 
 namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// The other two tiers of energy sharing, a team for each topological cluster, with a lane for each stripe of its hits.
+/// The other two tiers of energy sharing, with a lane for each stripe of a topological cluster's hits.
 /// If the seeds fit into shared memory, each pull is computed once an iteration and kept there. If they do not, they
 /// take turns in it, and each pull is computed twice. Both give the same bits.
 struct ManySeeds {
@@ -16,7 +14,6 @@ struct ManySeeds {
   struct Shared {
     alignas(4 * kLanes) float pulls[kRoom][kRow];
     alignas(4 * kLanes) float energies[kRoom][kRow];
-    std::uint32_t has_moved;
   };
   Workspace work;
 
@@ -97,10 +94,9 @@ struct ManySeeds {
   }
 
   /// The rivals' share of an arm over the cluster's own, or so much that nothing is left of its weight.
-  [[nodiscard]] HITWEAVE_FN Floats odds_against(const Topo& topo, const Arm& arm, int cluster, Ints hit) const {
-    const int first = topo.first_member + topo.n_seeds;
-    const Floats top = look_up(work.members.top_pull + first, topo.n_others, hit);
-    const Floats others = look_up(work.members.other_pulls + first, topo.n_others, hit);
+  [[nodiscard]] HITWEAVE_FN Floats odds_against(const Arm& arm, int cluster, Ints member) const {
+    const Floats top = gather(work.members.top_pull, member);
+    const Floats others = gather(work.members.other_pulls, member);
     const Floats distance2 = (points_from(arm.position, cluster) - points_from(work.mixture.centre, cluster)).norm2();
     const Floats pull = pull_of(load(work.mixture.amplitude + cluster), distance2);
     const Mask counts = holds(pull, distance2, top + others, static_cast<float>(kLeastFractionInPosition));
@@ -109,12 +105,11 @@ struct ManySeeds {
 
   /// Moves some clusters to the log-weighted mean of their seed and its arms, and says which moved by more than the
   /// tolerance. That is far below a float's resolution of a position, so the step comes from the change of each loss.
-  [[nodiscard]] HITWEAVE_FN Mask move(const Topo& topo, int seed, Mask live) const {
+  [[nodiscard]] HITWEAVE_FN Mask move(int cluster, Ints topos, Mask live) const {
     const Mixture& mixture = work.mixture;
-    const int cluster = topo.first_cluster + seed;
-    const Point<Floats> home = points_from(work.members.position, topo.first_member + seed);
+    const Point<Floats> home = points_from(mixture.home, cluster);
     const Point<Floats> offset = points_from(mixture.offset, cluster);
-    Floats weight = load(work.members.weight + topo.first_member + seed);
+    Floats weight = load(mixture.seed_weight + cluster);
     Point<Floats> moment{0.0F, 0.0F, 0.0F};
     Point<Floats> change = moment;
 
@@ -122,12 +117,12 @@ struct ManySeeds {
     Floats losses[kSides];
     for (int side = 0; side < kSides; ++side) {
       const Arm& arm = mixture.arms[side];
-      losses[side] = odds_against(topo, arm, cluster, select(live, max(load(arm.hit + cluster), 0), Ints(0)));
+      losses[side] = odds_against(arm, cluster, select(live, max(load(arm.member + cluster), 0), Ints(0)));
     }
     for (Floats& loss : losses) loss = math::log_one_plus(loss);
     for (int side = 0; side < kSides; ++side) {
       const Arm& arm = mixture.arms[side];
-      const Mask exists = live && load(arm.hit + cluster) >= 0;
+      const Mask exists = live && load(arm.member + cluster) >= 0;
       const Floats loss = min(losses[side], load(arm.weight + cluster));
       const Floats own = select(exists, load(arm.weight + cluster) - loss, Floats(0.0F));
       const Point<Floats> lever = points_from(arm.position, cluster) - home;
@@ -139,48 +134,65 @@ struct ManySeeds {
     const Floats per_weight = select(weight > 0.0F, 1.0F / weight, Floats(0.0F));
     store_points(mixture.offset, cluster, live, moment * per_weight);
     const Point<Floats> step = change * per_weight;
-    const float tolerance = work.model.tolerance * square(to_float(topo.n_seeds - 1));
-    return live && is_longer(step, origin_of<Floats>(topo, work.model) + home + offset + step * 0.5F, tolerance);
+    constexpr int kWords = sizeof(Topo) / sizeof(int);
+    const auto origin = [&](int axis) { return gather(&work.topos->origin[axis], topos * kWords); };
+    const Point<Floats> place = Point<Floats>{origin(0), origin(1), origin(2)} * Floats(work.model.units_per_cm);
+    const Floats rivals = to_float(gather(&work.topos->n_seeds, topos * kWords) - 1);
+    return live && is_longer(step, place + home + offset + step * 0.5F, work.model.tolerance * square(rivals));
   }
 
   template <class Team>
-  HITWEAVE_FN void settle(const Team& team, Shared& shared, const Topo& topo) const {
-    const Mixture& mixture = work.mixture;
-    team.for_lanes(topo.n_seeds, [&](Ints seeds, Mask live) {
-      const int cluster = topo.first_cluster + first_lane(seeds);
-      store_if(mixture.energy + cluster, live, load(work.members.energy + topo.first_member + first_lane(seeds)));
-      store_points(mixture.offset, cluster, live, {0.0F, 0.0F, 0.0F});
-      for (const Arm& arm : mixture.arms) store_if(arm.loss + cluster, live, load(arm.weight + cluster));
+  HITWEAVE_FN void share_all(const Team& team, Shared& shared, const Topo& topo) const {
+    if (topo.n_seeds <= kRoom) return share<true>(team, shared, topo, 0);
+    team.for_lanes(topo.n_others, [&](Ints hits, Mask /*live*/) {
+      weigh(topo, first_lane(hits), [](int /*seed*/, Floats /*pull*/) {});
     });
-    for (int iteration = 0; iteration < work.model.max_iterations; ++iteration) {
-      team.for_lanes(topo.n_seeds, [&](Ints seeds, Mask live) {
-        const int cluster = topo.first_cluster + first_lane(seeds);
-        const Point<Floats> home = points_from(work.members.position, topo.first_member + first_lane(seeds));
-        store_if(mixture.amplitude + cluster, live, load(mixture.energy + cluster));
-        store_points(mixture.centre, cluster, live, home + points_from(mixture.offset, cluster));
-      });
-      if (topo.n_others == 0) break;
-      if (topo.n_seeds <= kRoom) {
-        share<true>(team, shared, topo, 0);
-      } else {
-        team.for_lanes(topo.n_others, [&](Ints hits, Mask /*live*/) {
-          weigh(topo, first_lane(hits), [](int /*seed*/, Floats /*pull*/) {});
-        });
-        for (int first = 0; first < topo.n_seeds; first += kRoom) share<false>(team, shared, topo, first);
-      }
-      team.once([&] { shared.has_moved = 0; });
-      team.for_lanes(topo.n_seeds, [&](Ints seeds, Mask live) {
-        if (any(move(topo, first_lane(seeds), live))) atomic_or(shared.has_moved, 1);
-      });
-      if (shared.has_moved == 0) break;
-    }
+    for (int first = 0; first < topo.n_seeds; first += kRoom) share<false>(team, shared, topo, first);
   }
 
+  /// A team's topological clusters take each iteration together, so that their clusters fill the lanes.
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& shared, int group) const {
-    for_own_topos(work, group, [&](const Topo& topo) {
-      if (topo.n_seeds > 1) settle(team, shared, topo);
-    });
+    const Mixture& mixture = work.mixture;
+    const EventSizes sizes = work.sizes[group / kTeamsPerEvent];
+    const int begin = sizes.first + sizes.n_topos * (group % kTeamsPerEvent) / kTeamsPerEvent;
+    const int end = sizes.first + sizes.n_topos * (group % kTeamsPerEvent + 1) / kTeamsPerEvent;
+    if (begin == end) return;
+    const int first = work.topos[begin].first_cluster;
+    const int count = work.topos[end - 1].first_cluster + work.topos[end - 1].n_seeds - first;
+
+    // The last iteration that each topological cluster is known to need.
+    int* needs = work.scratch[0];
+    team.for_each(end - begin, [&](int i) { needs[begin + i] = work.topos[begin + i].n_seeds > 1 ? 0 : -1; });
+    int* unsettled = work.scratch[1] + 2 * sizes.first + (begin - sizes.first);
+    for (int iteration = 0; iteration < work.model.max_iterations; ++iteration) {
+      const int left = team.compact(
+          end - begin, [&](int i) { return needs[begin + i] >= iteration; },
+          [&](int i, int place) { unsettled[place] = begin + i; });
+      if (left == 0) return;
+      const auto for_unsettled_clusters = [&](auto body) {
+        team.for_lanes(count, [&](Ints items, Mask live) {
+          const int cluster = first + first_lane(items);
+          const Ints topos = select(live, load(mixture.topo + cluster), Ints(begin));
+          live = live && gather(needs, topos) >= iteration;
+          if (any(live)) body(cluster, topos, live);
+        });
+      };
+      for_unsettled_clusters([&](int cluster, Ints /*topos*/, Mask live) {
+        if (iteration == 0) {
+          store_points(mixture.offset, cluster, live, {0.0F, 0.0F, 0.0F});
+          for (const Arm& arm : mixture.arms) store_if(arm.loss + cluster, live, load(arm.weight + cluster));
+        }
+        store_if(mixture.amplitude + cluster, live, load(mixture.energy + cluster));
+        store_points(mixture.centre, cluster, live,
+                     points_from(mixture.home, cluster) + points_from(mixture.offset, cluster));
+      });
+      for (int i = 0; i < left; ++i) share_all(team, shared, Topo(work.topos[unsettled[i]]));
+      for_unsettled_clusters([&](int cluster, Ints topos, Mask live) {
+        for_each_lane(move(cluster, topos, live),
+                      [&](int lane) { needs[mixture.topo[cluster + lane]] = iteration + 1; });
+      });
+    }
   }
 };
 

@@ -29,12 +29,19 @@ struct Members {
     members.position[2][member] = (cell.z - topo.origin[2]) * work.model.units_per_cm;
   }
 
-  HITWEAVE_FN void find_arms(const EventSizes& sizes, const Topo& topo, int cluster) const {
-    const Neighbours around = work.rechits.neighbours[work.mixture.rechit[cluster]];
+  HITWEAVE_FN void start_cluster(const EventSizes& sizes, int topo_index, int cluster) const {
+    const Mixture& mixture = work.mixture;
+    const Topo& topo = work.topos[topo_index];
+    const int seed = topo.first_member + cluster - topo.first_cluster;
+    mixture.topo[cluster] = topo_index;
+    mixture.energy[cluster] = work.members.energy[seed];
+    mixture.seed_weight[cluster] = work.members.weight[seed];
+    for (int axis = 0; axis < 3; ++axis) mixture.home[axis][cluster] = work.members.position[axis][seed];
+    const Neighbours around = work.rechits.neighbours[mixture.rechit[cluster]];
     for (int side = 0; side < kSides; ++side) {
-      const Arm& arm = work.mixture.arms[side];
+      const Arm& arm = mixture.arms[side];
       const int member = work.rechits.member[sizes.first + around.at[side]];
-      arm.hit[cluster] = max(member - topo.first_member - topo.n_seeds, -1);
+      arm.member[cluster] = select(member >= topo.first_member + topo.n_seeds, member, -1);
       arm.weight[cluster] = work.members.weight[member];
       for (int axis = 0; axis < 3; ++axis) arm.position[axis][cluster] = work.members.position[axis][member];
     }
@@ -87,8 +94,9 @@ struct Members {
       const Floats ratio = select(live, load(members.energy + at) / load(members.noise + at), Floats(1.0F));
       store_if(members.weight + at, live, math::logarithm(ratio));
     });
-    team.for_each(totals >> kSeedShift,
-                  [&](int i) { find_arms(sizes, topos[topo_of(work.mixture.rechit[first + i] - first)], first + i); });
+    team.for_each(totals >> kSeedShift, [&](int i) {
+      start_cluster(sizes, first + topo_of(work.mixture.rechit[first + i] - first), first + i);
+    });
     team.once([&] { work.sizes[event] = {first, sizes.n_rechits, n_topos, totals >> kSeedShift}; });
   }
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "compute/kernel.hpp"
 #include "pf/workspace.hpp"
 
@@ -8,32 +10,42 @@ namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 /// A seed reaches its threshold, and has no side with more energy. Of equal neighbours the lowest id is one.
 struct Seeds {
   static constexpr const char* kName = "Seeds";
-  struct Shared {};
+  struct Shared {
+    std::uint32_t has_ties;
+  };
   Workspace work;
 
   template <class Team>
-  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int event) const {
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int event) const {
     const EventSizes sizes = work.sizes[event];
     const int* cells = work.rechits.cell + sizes.first;
     const float* energy = work.rechits.energy + sizes.first;
     const Neighbours* neighbours = work.rechits.neighbours + sizes.first;
     Role* role = work.rechits.role + sizes.first;
 
-    const auto n_tied = team.sum(sizes.n_rechits, [&](int i) {
-      const Neighbours around = neighbours[i];
-      float to_beat = work.model.cells[cells[i]].seed;
-      float earlier = 0;
-      for (int side = 0; side < kSides; ++side) {
-        const float other = energy[around.at[side]];
-        to_beat = max(to_beat, other);
-        earlier = max(earlier, as_floats(select(around.at[side] < i, as_ints(other), 0)));
+    team.once([&] { shared.has_ties = 0; });
+    team.for_lanes(sizes.n_rechits, [&](Ints items, Mask live) {
+      constexpr int kCellWords = sizeof(Cell) / sizeof(float);
+      const Ints own = select(live, items, Ints(0));
+      const Floats own_energy = load(energy + first_lane(items));
+      Floats to_beat = gather(&work.model.cells->seed, select(live, load(cells + first_lane(items)), 0) * kCellWords);
+      Mask has_twin = false;
+      for (int pair = 0; pair < kSides / 2; ++pair) {
+        const Ints both = gather(reinterpret_cast<const int*>(neighbours) + pair, own * (kNeighbours / 2));
+        for (int shift = 0; shift < 32; shift += 16) {
+          const Ints side = both >> shift & 0xFFFF;
+          const Floats other = gather(energy, side);
+          to_beat = max(to_beat, other);
+          has_twin = has_twin || (side < items && other == own_energy);
+        }
       }
-      const int is_peak = energy[i] >= to_beat ? 1 : 0;
-      const int is_tied = earlier == energy[i] ? is_peak : 0;
-      role[i] = static_cast<Role>(is_peak + is_tied);
-      return is_tied;
+      const Mask is_peak = live && own_energy >= to_beat;
+      const auto code = [](Role which) { return Ints(static_cast<int>(which)); };
+      store(reinterpret_cast<std::uint8_t*>(role) + first_lane(items),
+            select(is_peak, select(has_twin, code(Role::tied), code(Role::seed)), code(Role::other)));
+      if (any(is_peak && has_twin)) atomic_or(shared.has_ties, 1);
     });
-    if (n_tied == 0) return;
+    if (shared.has_ties == 0) return;
 
     // Only a seed vetoes, so on a plateau each cell depends on all before it.
     int* tied = work.scratch[0] + sizes.first;
