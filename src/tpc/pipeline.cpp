@@ -55,7 +55,7 @@ void merge_and_refit(compute::Stream& stream, const Workspace& work) {
   launch_lanes(stream, Refit{work}, &counts->tracks.runs, tracks);
   prefix_sums(stream, work.track_rows);
   prefix_sums(stream, work.hit_rows);
-  launch_items(stream, NumberTracks{work}, &counts->lines, work.track_rows.count);
+  launch_teams(stream, NumberTracks{work}, work.track_rows.count);
 }
 
 }  // namespace

@@ -123,7 +123,7 @@ struct Track {
 };
 
 struct Counters {
-  int inputs, hits, lines, seeds, ends, open_ends;
+  int inputs, hits, seeds, ends, open_ends;
   int tracklets[kRounds], all_tracklets;
   int walkers[kRounds][kMaxRows + 1];  ///< for each turn
   RunCounts segments, tracks;

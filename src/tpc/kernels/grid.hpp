@@ -66,10 +66,7 @@ struct Reset {
     });
     if (group != 0) return;
     team.for_each(sizeof(Counters) / sizeof(int), [&](int i) { reinterpret_cast<int*>(work.counters)[i] = 0; });
-    team.once([&] {
-      work.counters->inputs = work.input.n_hits;
-      work.counters->lines = work.input.n_events * kLinesPerEvent;
-    });
+    team.once([&] { work.counters->inputs = work.input.n_hits; });
   }
 };
 
@@ -149,7 +146,8 @@ struct SortRows {
     team.scan(
         count + 1, [&](int i) { return bins[i]; }, [&](int i, int before) { bins[i] = first + before; });
     team.for_each(count, [&](int i) { by_bin[bins[bin(i)] + slots[i]] = i; });
-    team.for_each(count, [&](int i) {
+    team.for_each(count, [&](int binned) {
+      const int i = by_bin[first + binned];
       const Cluster own = clusters[i];
       const int own_bin = bin(i);
       const int begin = bins[own_bin];
@@ -159,7 +157,7 @@ struct SortRows {
       bool is_repeat = false;
       if (count > kMaxRowHits || end - begin > kMaxBinHits) {
         atomic_or(work.events.status[event], status::kTooManyHits);
-        place += slots[i];
+        place = first + binned;
       } else if (end - begin > 1) {
         for (int j = begin; j < end; ++j) {
           const Cluster other = clusters[by_bin[j]];

@@ -8,19 +8,20 @@ namespace hitweave::tpc::inline HITWEAVE_TARGET_NAMESPACE {
 
 struct NumberTracks {
   static constexpr const char* kName = "NumberTracks";
+  struct Shared {};
   Workspace work;
 
-  HITWEAVE_FN void operator()(int line) const {
-    int row = work.track_rows.starts[line];
-    const int end = row + work.track_rows.sizes[line];
-    int hit_row = work.hit_rows.starts[line];
-    for (int hit = work.grid.lines.starts[line]; row < end; ++hit) {
-      const int index = work.track_at[hit];
-      if (index < 0) continue;
-      work.track_in_row[row++] = index;
-      work.found[index].first_row = hit_row;
-      hit_row += work.found[index].n_hits;
-    }
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int line) const {
+    if (work.track_rows.sizes[line] == 0) return;
+    const int* track_at = work.track_at + work.grid.lines.starts[line];
+    int* in_row = work.track_in_row + work.track_rows.starts[line];
+    const int count = team.compact(
+        work.grid.lines.sizes[line], [&](int i) { return track_at[i] >= 0; },
+        [&](int i, int row) { in_row[row] = track_at[i]; });
+    team.scan(
+        count, [&](int row) { return work.found[in_row[row]].n_hits; },
+        [&](int row, int before) { work.found[in_row[row]].first_row = work.hit_rows.starts[line] + before; });
   }
 };
 
