@@ -103,7 +103,7 @@ def as_markdown(report: Report) -> str:
     threads = max(run["bench"]["threads"] for run in runs)
     unit = "hits" if first.get("stream") else "events"
     per_second = f"{unit.capitalize()}/s"
-    size = "A stream" if first.get("stream") else f"{first['hits_per_event']:.0f} hits an event"
+    size = "A stream" if first.get("stream") else f"{first['hits_per_event']:,.0f} hits an event"
     text += f"{size}; {threads} CPU threads.\n\n"
     rows = [
         [
@@ -145,9 +145,8 @@ def write_into(page: Path, tables: str) -> None:
 
 
 def measure(
-    programs: list[str], detectors: list[str], given: list[str], settings: list[str], seconds: float
+    devices: list[Device], detectors: list[str], given: list[str], settings: list[str], seconds: float
 ) -> list[Report]:
-    devices = usable_devices(programs)
     reports = []
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
@@ -155,7 +154,7 @@ def measure(
             samples = [text.partition("=")[2] for text in given if text.startswith(f"{detector}=")]
             if not samples:
                 samples = [str(scratch / "simulated")]
-                call(programs[0], "simulate", detector, "-o", samples[0])
+                call(devices[0].program, "simulate", detector, "-o", samples[0])
             flags = tuple(f"--set={text.partition(':')[2]}" for text in settings if text.startswith(f"{detector}:"))
             own = [replace(device, flags=device.flags + flags) for device in devices]
             reports += [study(detector, path, own, seconds, path == samples[0], scratch) for path in samples]
@@ -174,6 +173,10 @@ def main() -> int:
     )
     parser.add_argument("--set", action="append", default=[], metavar="DETECTOR:KEY=VALUE", help="a setting")
     parser.add_argument("--only", action="append", metavar="DETECTOR", help="default: all of them")
+    parser.add_argument(
+        "--without", action="append", default=[], metavar="TEXT", help="devices with this in their name"
+    )
+    parser.add_argument("--no-scans", action="store_true", help="leave out the scans of threads and batch size")
     parser.add_argument("--seconds", type=float, default=5, help="for each measurement")
     parser.add_argument("--json", type=Path, help="keep all figures in this file")
     parser.add_argument(
@@ -194,9 +197,12 @@ def main() -> int:
     elif unknown := [text for text in arguments.set if text.partition(":")[0] not in detectors_of(programs[0])]:
         parser.error(f"--set takes DETECTOR:KEY=VALUE, not {unknown[0]}")
     else:
-        reports = measure(
-            programs, arguments.only or detectors_of(programs[0]), arguments.sample, arguments.set, arguments.seconds
-        )
+        devices = [own for own in usable_devices(programs) if not any(text in own.label for text in arguments.without)]
+        devices = [replace(own, scan="") for own in devices] if arguments.no_scans else devices
+        if not devices:
+            parser.error("--without leaves no device")
+        detectors = arguments.only or detectors_of(programs[0])
+        reports = measure(devices, detectors, arguments.sample, arguments.set, arguments.seconds)
 
     tables = "".join(as_markdown(report) for report in reports)
     print(tables, end="")

@@ -117,7 +117,8 @@ struct ManySeeds {
     Floats losses[kSides];
     for (int side = 0; side < kSides; ++side) {
       const Arm& arm = mixture.arms[side];
-      losses[side] = odds_against(arm, cluster, select(live, max(load(arm.member + cluster), 0), Ints(0)));
+      const Ints member = select(live, load(arm.member + cluster), Ints(-1));
+      losses[side] = any(member >= 0) ? odds_against(arm, cluster, max(member, 0)) : Floats(0.0F);
     }
     for (Floats& loss : losses) loss = math::log_one_plus(loss);
     for (int side = 0; side < kSides; ++side) {
