@@ -110,7 +110,7 @@ def as_markdown(report: Report) -> str:
             run["label"],
             rate(speed(run["bench"])),
             rate(speed(run["bench"], "device_")),
-            f"{speed(run['bench']) / speed(first):.3g}",
+            rate(speed(run["bench"]) / speed(first)),
             "yes" if run["same_bits"] else "**no**",
         ]
         for run in runs
