@@ -8,6 +8,8 @@ option(HITWEAVE_FPGA "Build the VELO's FPGA design; needs HITWEAVE_SYCL=dpcpp" O
 set(HITWEAVE_FPGA_WORKERS 8 CACHE STRING "Its number of workers: 4, 8 or 16")
 set(HITWEAVE_FPGA_EMULATOR "" CACHE PATH "A folder with the OpenCL vendor file of Intel's FPGA emulator")
 set(HITWEAVE_CPU_TARGETS "scalar;avx2;avx512;check" CACHE STRING "The CPU compilations of the kernels")
+option(HITWEAVE_ROOT "Read and write ROOT files if ROOT is found" ON)
+option(HITWEAVE_PYTHON "Build the Python module in place of the library and the command; pip does this" OFF)
 option(HITWEAVE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HITWEAVE_WERROR "Treat warnings as errors" OFF)
 
@@ -26,6 +28,10 @@ find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
   set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+if(SKBUILD)
+  execute_process(COMMAND bash ${PROJECT_SOURCE_DIR}/scripts/setup.sh pip COMMAND_ERROR_IS_FATAL ANY)
 endif()
 
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
@@ -58,7 +64,7 @@ set(detectors ft stt velo pf tpc)
 set(source_folders api core io math quality straws compute compute/cpu compute/check ${detectors})
 list(TRANSFORM source_folders REPLACE "(.+)" "src/\\1/*.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB host_sources CONFIGURE_DEPENDS ${patterns})
-list(FILTER host_sources EXCLUDE REGEX "/pipeline\\.cpp$")
+list(FILTER host_sources EXCLUDE REGEX "/(pipeline|without_root)\\.cpp$")
 list(TRANSFORM detectors REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/pipeline.cpp" OUTPUT_VARIABLE pipelines)
 
 # The command and the tests link this archive. Users link the shared library made of the same objects.
@@ -68,6 +74,7 @@ target_link_libraries(hitweave_internal
   PRIVATE Boost::context FastFloat::fast_float HDF5::HDF5 Iconv::Iconv LibLZMA::LibLZMA PkgConfig::LZ4
           tomlplusplus::tomlplusplus ZLIB::ZLIB)
 
+include(cmake/Root.cmake)
 include(cmake/Targets.cmake)
 hitweave_add_kernels(hitweave_internal SOURCES ${pipelines} WITH_DEVICES)
 if(HITWEAVE_FPGA)
@@ -77,9 +84,19 @@ if(HITWEAVE_FPGA)
 endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-add_executable(hitweave_cli ${cli_sources})
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(hitweave_commands STATIC ${cli_sources})
+target_link_libraries(hitweave_commands
+  PUBLIC hitweave_internal PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+
+if(HITWEAVE_PYTHON)
+  add_subdirectory(python)
+  return()
+endif()
+
+add_executable(hitweave_cli src/cli/main.cpp)
 set_target_properties(hitweave_cli PROPERTIES OUTPUT_NAME hitweave)
-target_link_libraries(hitweave_cli PRIVATE hitweave_internal CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(hitweave_cli PRIVATE hitweave_commands)
 
 add_executable(pf_agreement bench/pf_agreement.cpp)
 target_link_libraries(pf_agreement PRIVATE hitweave_internal CLI11::CLI11)

@@ -118,6 +118,7 @@ function(hitweave_add_kernels owner)
     elseif(target STREQUAL "cuda")
       target_compile_options(${objects} PRIVATE --fmad=false -lineinfo --threads=0)
       set_target_properties(${objects} PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY None)
+      set_target_properties(${owner} PROPERTIES CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
       # The static runtime looks for the driver when it is first called, so the program starts without one.
       target_link_libraries(${owner} PRIVATE CUDA::cudart_static)
     elseif(target STREQUAL "sycl" AND HITWEAVE_SYCL STREQUAL "dpcpp")

@@ -1,13 +1,29 @@
 #!/usr/bin/env bash
-# Installs a build, then builds and runs examples/library against it.  usage: install.sh CMAKE BUILD SOURCE
+# Installs a build, then builds and runs the examples against it.  usage: install.sh CMAKE BUILD SOURCE
 set -euo pipefail
 cmake=$1
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 "$cmake" --install "$2" --prefix "$scratch/prefix" >/dev/null
-"$cmake" -S "$3/examples/library" -B "$scratch/build" -DCMAKE_PREFIX_PATH="$scratch/prefix" >/dev/null
-"$cmake" --build "$scratch/build" >/dev/null
+for example in library embed; do
+  "$cmake" -S "$3/examples/$example" -B "$scratch/$example" -DCMAKE_PREFIX_PATH="$scratch/prefix" >/dev/null
+  "$cmake" --build "$scratch/$example" >/dev/null
+done
 "$scratch/prefix/bin/hitweave" --version
-"$scratch/build/one_track" | tee "$scratch/printed"
+"$scratch/library/one_track" | tee "$scratch/printed"
 grep -q '^charge -1, p = 2\.[45]' "$scratch/printed"
+
+{ "$scratch/embed/trigger" && "$scratch/embed/plugin"; } | diff - <(cat <<END
+first thread: 100 tracks, pT 3.0 GeV/c
+second thread: 100 tracks, pT 1.2 GeV/c
+submitted before the change: 100 tracks, pT 3.0 GeV/c
+submitted after it: 100 tracks, pT 1.2 GeV/c
+a cluster at column 10.5
+a cluster at column 400.0
+END
+)
+if ldd "$scratch"/prefix/lib*/libhitweave.so | grep libcuda; then
+  echo "The library would not load without a GPU driver."
+  exit 1
+fi

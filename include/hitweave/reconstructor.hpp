@@ -80,6 +80,14 @@ class Reconstructor {
   /// Ends the stream and returns the results that were left. The next `push` begins a new one.
   const Tables& finish();
 
+  /// Hands over the last result without a copy. `spare` is empty or an earlier one of these, whose memory is used
+  /// again.
+  [[nodiscard]] Tables take_result(Tables spare = {});
+
+  /// Applies to the following batches, and keeps the buffers. After a failure the old conditions still hold.
+  /// A stream has to be finished first.
+  void set_conditions(const Conditions& conditions);
+
   /// Memory for input columns that the device reads fastest: pinned, for a GPU.
   [[nodiscard]] Memory input_memory() const;
 

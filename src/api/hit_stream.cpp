@@ -36,6 +36,7 @@ const Tables& HitStream::run(std::span<const ColumnView> hits, bool ends) {
       restart();
     } else {
       timeline_.advance();
+      is_open_ = true;
     }
     return result;
   } catch (...) {
@@ -57,6 +58,7 @@ std::span<const compute::Portion> HitStream::cut_whole(std::span<const ColumnVie
 void HitStream::restart() {
   timeline_.restart();
   last_group_ = -1;
+  is_open_ = false;
 }
 
 }  // namespace hitweave

@@ -20,6 +20,8 @@ class HitStream {
   const Tables& push(std::span<const ColumnView> hits) { return run(hits, false); }
   const Tables& finish() { return run({}, true); }
 
+  [[nodiscard]] bool is_open() const { return is_open_; }
+
   /// A stream from its first hit to its last.
   const Tables& run_whole(std::span<const ColumnView> hits);
   std::span<const compute::Portion> cut_whole(std::span<const ColumnView> hits);
@@ -35,6 +37,7 @@ class HitStream {
   compute::Timeline timeline_;
   std::vector<ColumnView> columns_;
   std::int64_t last_group_ = -1;
+  bool is_open_ = false;
 };
 
 }  // namespace hitweave

@@ -10,4 +10,13 @@ namespace hitweave {
 /// A detector's hits from a file or folder of any kind that it reads.
 std::unique_ptr<io::EventSource> open_input(const Detector& detector, const io::Path& path, io::EventRange range = {});
 
+/// Naming one table of a folder, such as its hits, means the folder.
+io::Path folder_of(const io::Path& path);
+
+Tables read_tables(const io::Path& path, const std::map<std::string, Schema>& schemas);
+
+/// What `evaluate` needs of a sample. Raw events become a table `hits` with a row for each word. PandaRoot's truth is
+/// in two files, and `known_hits` may name the one with the hits.
+Tables read_sample(const Detector& detector, const io::Path& path, const io::Path& known_hits = {});
+
 }  // namespace hitweave

@@ -19,6 +19,7 @@ std::string_view version() { return HITWEAVE_VERSION; }
 struct Reconstructor::Parts {
   const Detector& detector;
   std::unique_ptr<compute::Device> device;
+  int wanted_threads;
   std::unique_ptr<compute::Algorithm> algorithm = {};
   std::unique_ptr<compute::Executor> executor = {};
   std::vector<ColumnView> columns = {};
@@ -30,6 +31,15 @@ struct Reconstructor::Parts {
     return whole && batch.event_offsets.empty() &&
            std::any_of(batch.columns.begin(), batch.columns.end(),
                        [&](const ColumnView& own) { return own.name == detector.stream.hits.back().name; });
+  }
+
+  void prepare_streams() {
+    if (detector.stream.hits.empty()) return;
+    constexpr int kMostClockReaders = 8;
+    const int threads =
+        std::min(wanted_threads > 0 ? wanted_threads : kMostClockReaders, tbb::info::default_concurrency());
+    for (std::optional<HitStream>* stream : {&pushed, &whole})
+      stream->emplace(detector.stream, *executor, algorithm->stream_rules(), device->host_memory(), threads);
   }
 
   HitStream& pushed_stream() {
@@ -56,7 +66,7 @@ struct Reconstructor::Parts {
 };
 
 Reconstructor::Reconstructor(std::string_view detector, const Conditions& conditions, const Options& options)
-    : parts_(new Parts{detector_named(detector), compute::open_device(options)}) {
+    : parts_(new Parts{detector_named(detector), compute::open_device(options), options.threads}) {
   Parts& parts = *parts_;
   if (options.backend == Backend::fpga && !parts.detector.runs_on_fpga)
     throw InputError(fmt::format("the fpga back end has no design for {}", parts.detector.name));
@@ -65,13 +75,19 @@ Reconstructor::Reconstructor(std::string_view detector, const Conditions& condit
   for (const ResultSpec& spec : parts.detector.result) shape.tables.push_back(spec.columns);
   const auto make = parts.device->runs_on_host() ? compute::make_thread_executor : compute::make_stream_executor;
   parts.executor = make(*parts.device, *parts.algorithm, std::move(shape), options);
-  if (parts.detector.stream.hits.empty()) return;
-  constexpr int kMostClockReaders = 8;
-  const int threads =
-      std::min(options.threads > 0 ? options.threads : kMostClockReaders, tbb::info::default_concurrency());
-  for (std::optional<HitStream>* stream : {&parts.pushed, &parts.whole})
-    stream->emplace(parts.detector.stream, *parts.executor, parts.algorithm->stream_rules(), input_memory(), threads);
+  parts.prepare_streams();
 }
+
+void Reconstructor::set_conditions(const Conditions& conditions) {
+  Parts& parts = *parts_;
+  if (parts.pushed && parts.pushed->is_open()) throw InputError("finish the stream before its conditions change");
+  parts.device->activate();
+  parts.algorithm = parts.detector.make_algorithm(with_files_loaded(parts.detector, conditions), *parts.device);
+  parts.executor->use(*parts.algorithm);
+  parts.prepare_streams();
+}
+
+Tables Reconstructor::take_result(Tables spare) { return parts_->executor->take_result(std::move(spare)); }
 
 Reconstructor::Reconstructor(Reconstructor&& other) noexcept = default;
 Reconstructor& Reconstructor::operator=(Reconstructor&& other) noexcept = default;

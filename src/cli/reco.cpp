@@ -134,31 +134,25 @@ std::string details_of(const Arguments& arguments, const Reconstructor& reconstr
       fmt::format("backend = \"{}\"\ndevice = {}\n", name_of(device.backend), string_literal(device.name));
   if (device.backend == Backend::cpu) details += fmt::format("isa = \"{}\"\n", name_of(device.isa));
   details += fmt::format("inputs = [{}]\n", listed(arguments.inputs, string_literal));
+  details += fmt::format("input_bytes = [{}]\n", listed(arguments.inputs, [](const std::string& path) {
+                           std::error_code is_no_file;
+                           const std::uintmax_t bytes = std::filesystem::file_size(path, is_no_file);
+                           return std::to_string(is_no_file ? 0 : bytes);
+                         }));
   if (!arguments.event_range.empty()) details += fmt::format("events = {}\n", string_literal(arguments.event_range));
   return details;
 }
 
 }  // namespace
 
-int reco(const Arguments& arguments) {
-#if defined(M_MMAP_THRESHOLD)
-  // Left to itself glibc moves the batches' columns onto its heap, which then fragments and grows with the file.
-  mallopt(M_MMAP_THRESHOLD, 1 << 20);
-#endif
+Tally reconstruct_files(const Arguments& arguments, const Conditions& conditions, Reconstructor& reconstructor) {
   const Detector& detector = detector_named(arguments.detector);
-  const Conditions conditions = conditions_from(arguments, detector);
-  const tbb::global_control threads(tbb::global_control::max_allowed_parallelism,
-                                    arguments.threads > 0 ? arguments.threads : tbb::info::default_concurrency());
-  Reconstructor reconstructor(detector.name, conditions, options_from(arguments));
   Inputs inputs(arguments, detector, reconstructor.input_memory());
-  catch_interrupts();
   io::Output output(arguments.output, {files_read(arguments, detector, conditions.settings), arguments.gzip});
-  say("using " + describe(reconstructor));
-
   const bool several_inputs = arguments.inputs.size() > 1;
   Tally tally(detector);
   StreamKeys stream_keys;
-  std::optional<Progress> progress(std::in_place);
+  Progress progress;
   std::array<Work, 3> in_flight;
   std::size_t turn = 0;
   const auto read = [&](tbb::flow_control& flow) {
@@ -174,7 +168,7 @@ int reco(const Arguments& arguments) {
                                                : reconstructor.push(work->batch.view().columns);
     tally.add(result, work->batch.numbers, is_stream && !work->ends_stream);
     tally.check(false);
-    progress->update(is_stream ? tally.hits() : tally.events(), work->share_read, is_stream ? "hits" : "events");
+    progress.update(is_stream ? tally.hits() : tally.events(), work->share_read, is_stream ? "hits" : "events");
     const Table keys = event_keys(*work, several_inputs);
     work->result = is_stream ? stream_keys.keyed(result, detector, keys, work->ends_stream)
                              : with_keys(result, detector.result, keys);
@@ -197,10 +191,24 @@ int reco(const Arguments& arguments) {
   tally.check(true);
   stop_if_interrupted();
   output.commit(run_record("reco", detector, conditions.settings, details_of(arguments, reconstructor)));
+  return tally;
+}
 
-  const double seconds = progress->seconds();
-  progress.reset();
-  tally.report(seconds);
+int reco(const Arguments& arguments) {
+#if defined(M_MMAP_THRESHOLD)
+  // Left to itself glibc moves the batches' columns onto its heap, which then fragments and grows with the file.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
+  const Detector& detector = detector_named(arguments.detector);
+  const Conditions conditions = conditions_from(arguments, detector);
+  const tbb::global_control threads(tbb::global_control::max_allowed_parallelism,
+                                    arguments.threads > 0 ? arguments.threads : tbb::info::default_concurrency());
+  Reconstructor reconstructor(detector.name, conditions, options_from(arguments));
+  catch_interrupts();
+  say("using " + describe(reconstructor));
+  const Progress clock;
+  const Tally tally = reconstruct_files(arguments, conditions, reconstructor);
+  tally.report(clock.seconds());
   return arguments.strict && tally.flagged() > 0 ? 1 : 0;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <limits>
+#include <utility>
 
 #include "compute/stage_clock.hpp"
 
@@ -23,14 +24,30 @@ std::size_t default_cap(const Device& device) {
 
 Executor::Executor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options)
     : device_(device),
-      algorithm_(algorithm),
+      algorithm_(&algorithm),
       memory_cap_(options.memory_bytes > 0 ? options.memory_bytes : default_cap(device)),
-      shape_(std::move(shape)) {
-  const Memory memory = device.host_memory();
+      shape_(std::move(shape)),
+      result_(empty_result()) {}
+
+Tables Executor::empty_result() const {
+  const Memory memory = device_.host_memory();
+  Tables result;
   for (const Table& table : shape_.tables) {
-    Table& own = result_.tables.emplace_back(Table{table.name, {}});
+    Table& own = result.tables.emplace_back(Table{table.name, {}});
     for (const Column& column : table.columns) own.columns.emplace_back(column.name(), column.type(), memory);
   }
+  return result;
+}
+
+Tables Executor::take_result(Tables spare) {
+  const auto is_alike = [](const Table& a, const Table& b) {
+    return a.name == b.name && std::ranges::equal(a.columns, b.columns, [](const Column& own, const Column& other) {
+             return own.name() == other.name() && own.type() == other.type();
+           });
+  };
+  if (!std::ranges::equal(spare.tables, shape_.tables, is_alike)) spare = empty_result();
+  for (Table& table : spare.tables) table.resize(0);
+  return std::exchange(result_, std::move(spare));
 }
 
 void Executor::add_workers(std::size_t workers, std::size_t parcels) {
@@ -55,7 +72,7 @@ std::size_t Executor::bytes_held() const {
 
 Timeline::Sizes Executor::stream_sizes(std::size_t piece_hits) const {
   constexpr std::size_t kMaxStretchHits = 1 << 23;
-  const Footprint footprint = algorithm_.stream_rules().footprint;
+  const Footprint footprint = algorithm_->stream_rules().footprint;
   // A parcel holds only results, which are a small part of the footprint.
   const std::size_t share = memory_cap_ / (workers_.size() + parcels_.size() / 16) / 2;
   const std::size_t room = share - std::min(share, footprint.per_slice);
@@ -64,7 +81,7 @@ Timeline::Sizes Executor::stream_sizes(std::size_t piece_hits) const {
 
 std::span<const Portion> Executor::cut(const Batch& batch) {
   const std::span<const std::uint32_t> offsets = batch.event_offsets;
-  const Footprint footprint = algorithm_.footprint();
+  const Footprint footprint = algorithm_->footprint();
   const auto bytes = [&](std::size_t first, std::size_t last) {
     return footprint.per_slice + footprint.per_event * (last - first) +
            footprint.per_hit * (offsets[last] - offsets[first]);
@@ -134,15 +151,15 @@ void Executor::start(const Job& job, std::size_t slice, Worker& worker, Parcel& 
     if (!job.on_device) column.data = on_device(column.data, column.size * width);
   }
 
-  algorithm_.enqueue(stream, worker.scratch, own);
-  if (job.on_device && !algorithm_.counts_first()) return;
+  algorithm_->enqueue(stream, worker.scratch, own);
+  if (job.on_device && !algorithm_->counts_first()) return;
   stream.copy(parcel.row_counts.values<int>().data() + 1, own.row_counts + 1, (shape_.tables.size() - 1) * sizeof(int));
 }
 
 void Executor::complete(Worker& worker, Parcel& parcel) {
-  if (!algorithm_.counts_first()) return;
+  if (!algorithm_->counts_first()) return;
   worker.stream->wait();
-  algorithm_.write_counted(*worker.stream, parcel.slice, parcel.row_counts.values<int>());
+  algorithm_->write_counted(*worker.stream, parcel.slice, parcel.row_counts.values<int>());
 }
 
 std::size_t Executor::rows_of(const Parcel& parcel, std::size_t table) {

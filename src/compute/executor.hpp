@@ -28,6 +28,12 @@ class Executor {
 
   Tables& run(std::span<const Portion> portions);
 
+  /// See `Reconstructor::take_result`.
+  Tables take_result(Tables spare);
+
+  /// For the following runs. It must have the same result tables.
+  void use(const Algorithm& algorithm) { algorithm_ = &algorithm; }
+
   /// The portions must share their columns.
   std::vector<double> time_on_device(std::span<const Portion> portions, int passes);
   std::vector<StageTime> time_stages(std::span<const Portion> portions);
@@ -90,11 +96,12 @@ class Executor {
   std::vector<Worker> workers_;  // after the parcels, whose memory the streams use too
 
  private:
+  [[nodiscard]] Tables empty_result() const;
   void run_to_end(const Job& job);
   [[nodiscard]] static std::size_t rows_of(const Parcel& parcel, std::size_t table);
 
   Device& device_;
-  const Algorithm& algorithm_;
+  const Algorithm* algorithm_;
   std::size_t memory_cap_;
   const Tables shape_;
   Tables result_;

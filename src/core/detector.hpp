@@ -34,6 +34,10 @@ struct Figure {
   std::string name;
   std::optional<double> value;
   std::string unit;
+
+  /// What it was made from, for plots. A share has 0 or 1 for each of these rows of the particles or of the tracks.
+  std::vector<double> samples = {};
+  std::vector<std::size_t> rows = {};
 };
 
 /// A count in the `events` table of hits that were set aside.
@@ -62,8 +66,9 @@ struct Detector {
 
   Schema hits;  ///< after the `event` column
   StreamSpec stream = {};
-  bool reads_lhcb_files = false;   ///< raw events as in core/lhcb.hpp, and Allen's geometry
-  bool reads_alice_files = false;  ///< event.N.dump
+  bool reads_lhcb_files = false;      ///< raw events as in core/lhcb.hpp, and Allen's geometry
+  bool reads_alice_files = false;     ///< event.N.dump
+  std::string pandaroot_prefix = {};  ///< of its branches of hits and of true points
   bool runs_on_fpga = false;
   std::size_t max_event_rows;
   std::vector<ResultSpec> result;

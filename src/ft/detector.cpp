@@ -17,6 +17,7 @@ const Detector& detector() {
       .simulation_settings = simulation_settings(),
       .files = file_schemas(),
       .hits = straws::event_columns(),
+      .pandaroot_prefix = "FTS",
       .max_event_rows = 1 << 20,
       .result = result_tables(),
       .set_aside =

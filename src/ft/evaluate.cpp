@@ -64,7 +64,7 @@ void add_fit_figures(const Table& tracks, const Table& particles, const std::vec
   figures.push_back({"p_bias", centre ? percent(*centre - 1, 1) : std::nullopt, "%"});
   figures.push_back({"p_resolution", percent(quality::width(ratios).value_or(0), centre.value_or(0)), "%"});
   for (const std::string name : {"qop_per_gev", "x_cm", "y_cm", "tx", "ty"}) {
-    figures.push_back({"pull_" + name.substr(0, name.find('_')), quality::width(pulls[name]), "sigma"});
+    figures.push_back(quality::pull_figure("pull_" + name.substr(0, name.find('_')), pulls[name]));
   }
 }
 
@@ -113,10 +113,10 @@ std::vector<Figure> evaluate(const Conditions& conditions, const Tables& sample,
   std::set<Key> seen;
   std::set<Key> seen_whole;
   std::vector<Find> finds;
-  double pure = 0;
+  quality::Share ghosts("ghosts");
   for (const MatchedTrack& track : tracks) {
+    ghosts.add(track.row, !is_pure(track));
     if (!is_pure(track)) continue;
-    ++pure;
     seen.insert(track.owner);
     const auto particle = particle_rows.find(track.owner);
     if (particle == particle_rows.end() || !crosses_all(particles, particle->second) || !in_all_stations(track))
@@ -124,11 +124,11 @@ std::vector<Figure> evaluate(const Conditions& conditions, const Tables& sample,
     if (seen_whole.insert(track.owner).second) finds.push_back({track.row, particle->second, track.own});
   }
 
-  double full = 0;
+  quality::Share efficiency("efficiency");
   double leaving = 0;
   double leaving_found = 0;
   for (const auto& [key, row] : particle_rows) {
-    full += crosses_all(particles, row) ? 1 : 0;
+    if (crosses_all(particles, row)) efficiency.add(row, seen_whole.contains(key));
     leaving += leaves_after_ft34(particles, row) ? 1 : 0;
     leaving_found += leaves_after_ft34(particles, row) && seen.contains(key) ? 1 : 0;
   }
@@ -141,14 +141,15 @@ std::vector<Figure> evaluate(const Conditions& conditions, const Tables& sample,
 
   const auto n_tracks = static_cast<double>(tracks.size());
   const auto n_found = static_cast<double>(finds.size());
-  std::vector<Figure> figures{{"particles", full, ""},
-                              {"found", n_found, ""},
-                              {"tracks", n_tracks, ""},
-                              {"efficiency", percent(n_found, full), "%"},
-                              {"short_efficiency", percent(leaving_found, leaving), "%"},
-                              {"completeness", percent(own_hits, true_hits), "%"},
-                              {"ghosts", percent(n_tracks - pure, n_tracks), "%"},
-                              {"clones", percent(pure - static_cast<double>(seen.size()), n_tracks), "%"}};
+  std::vector<Figure> figures{
+      {"particles", efficiency.all(), ""},
+      {"found", n_found, ""},
+      {"tracks", n_tracks, ""},
+      efficiency.figure(),
+      {"short_efficiency", percent(leaving_found, leaving), "%"},
+      {"completeness", percent(own_hits, true_hits), "%"},
+      ghosts.figure(),
+      {"clones", percent(n_tracks - ghosts.count() - static_cast<double>(seen.size()), n_tracks), "%"}};
   add_fit_figures(result["tracks"], particles, finds, figures);
   return figures;
 }

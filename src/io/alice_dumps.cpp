@@ -36,11 +36,12 @@ class DumpReader : public EventSource {
       : files_(std::move(files)), range_(range), max_event_rows_(max_event_rows) {}
 
   bool read(EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory) override {
-    if (batch.hits.columns.empty()) {
-      for (const char* name : {"sector", "row"}) batch.hits.columns.emplace_back(name, Type::int32, memory);
-      for (const char* name : {"x_cm", "y_cm", "z_cm"}) batch.hits.columns.emplace_back(name, Type::float32, memory);
-    }
-    batch.clear();
+    static const std::vector<Column> shape{{"sector", Type::int32},
+                                           {"row", Type::int32},
+                                           {"x_cm", Type::float32},
+                                           {"y_cm", Type::float32},
+                                           {"z_cm", Type::float32}};
+    batch.reset(shape, memory);
     const std::uint64_t last = std::min<std::uint64_t>(range_.last, files_.size());
     for (; batch.events() < max_events && batch.hits.rows() < max_hits && passed_ < last; ++passed_) {
       if (passed_ < range_.first) continue;

@@ -36,28 +36,33 @@ std::vector<Binding> bind_all_columns(const std::vector<std::string>& names, std
 
 Table shape_of(const std::vector<Binding>& bindings);
 
-/// Stores a number from a file in a numeric column. False if it does not fit the column's type.
+/// Converts a number from a file to its column's unit and type. False if it does not fit.
+template <class T, class Number>
+bool convert_number(const Binding& binding, Number value, T& stored) {
+  if constexpr (std::is_floating_point_v<T>) {
+    const double scaled = static_cast<double>(value) * binding.factor;
+    constexpr double kLargest = std::numeric_limits<T>::max();
+    stored = std::abs(scaled) > kLargest * (1 + 0x1p-25) ? static_cast<T>(scaled * HUGE_VAL) : static_cast<T>(scaled);
+    return true;
+  } else if constexpr (std::is_integral_v<T>) {
+    bool fits = true;
+    if constexpr (std::is_floating_point_v<Number>) {
+      if (std::isfinite(value) && value != std::floor(value)) return false;
+      fits = std::abs(value) <= 0x1p53;  // beyond, the file may have rounded it
+    } else {
+      fits = std::in_range<std::int64_t>(value);
+    }
+    fits = fits && std::in_range<T>(static_cast<std::int64_t>(value));
+    stored = static_cast<T>(fits ? static_cast<std::int64_t>(value) : -1);
+    return fits || binding.spec.lenient;
+  }
+  return false;
+}
+
 template <class Number>
 bool store_number(const Binding& binding, Column& column, std::size_t row, Number value) {
   return visit_type(column.type(), [&]<class T>(std::type_identity<T>) {
-    T* values = static_cast<T*>(column.data());
-    if constexpr (std::is_floating_point_v<T>) {
-      const double scaled = static_cast<double>(value) * binding.factor;
-      constexpr double kLargest = std::numeric_limits<T>::max();
-      values[row] =
-          std::abs(scaled) > kLargest * (1 + 0x1p-25) ? static_cast<T>(scaled * HUGE_VAL) : static_cast<T>(scaled);
-      return true;
-    } else if constexpr (std::is_integral_v<T>) {
-      bool fits = true;
-      if constexpr (std::is_floating_point_v<Number>) {
-        if (std::isfinite(value) && value != std::floor(value)) return false;
-        fits = std::abs(value) <= 0x1p53;  // beyond, the file may have rounded it
-      }
-      fits = fits && std::in_range<T>(static_cast<std::int64_t>(value));
-      values[row] = static_cast<T>(fits ? static_cast<std::int64_t>(value) : -1);
-      return fits || binding.spec.lenient;
-    }
-    return false;
+    return convert_number(binding, value, static_cast<T*>(column.data())[row]);
   });
 }
 

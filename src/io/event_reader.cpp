@@ -5,16 +5,24 @@
 #include <algorithm>
 
 namespace hitweave::io {
-namespace {
+
+ColumnSpec event_column() {
+  return {"event", Type::int64, ColumnSpec::Need::required, {"event_id", "event_number", "evt"}};
+}
 
 std::vector<Schema> forms_of(Schema event_columns, const Schema& stream_columns) {
-  event_columns.insert(event_columns.begin(),
-                       {"event", Type::int64, ColumnSpec::Need::required, {"event_id", "event_number", "evt"}});
+  event_columns.insert(event_columns.begin(), event_column());
   if (stream_columns.empty()) return {event_columns};
   return {event_columns, stream_columns};
 }
 
-}  // namespace
+void EventBatch::reset(std::span<const Column> shape, const Memory& memory) {
+  if (!std::ranges::equal(shape, hits.columns, {}, &Column::name, &Column::name)) {
+    hits.columns.clear();
+    for (const Column& column : shape) hits.columns.emplace_back(column.name(), column.type(), memory);
+  }
+  clear();
+}
 
 void EventBatch::clear() {
   hits.resize(0);
@@ -104,12 +112,7 @@ void EventReader::take_stream_rows(EventBatch& batch, std::size_t max_hits) {
 }
 
 bool EventReader::read(EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory) {
-  const std::span wanted = std::span(piece_.columns).subspan(is_stream() ? 0 : 1);
-  if (!std::ranges::equal(wanted, batch.hits.columns, {}, &Column::name, &Column::name)) {
-    batch.hits.columns.clear();
-    for (const Column& column : wanted) batch.hits.columns.emplace_back(column.name(), column.type(), memory);
-  }
-  batch.clear();
+  batch.reset(std::span(piece_.columns).subspan(is_stream() ? 0 : 1), memory);
   if (is_stream()) take_stream_rows(batch, max_hits);
   while (!is_stream() && batch.events() < max_events && batch.hits.rows() < max_hits && events_passed_ < range_.last &&
          has_row()) {

@@ -11,6 +11,11 @@
 
 namespace hitweave::io {
 
+ColumnSpec event_column();
+
+/// The schemas that an input of hits may have: that of events, behind `event`, and that of a stream unless it is empty.
+std::vector<Schema> forms_of(Schema event_columns, const Schema& stream_columns);
+
 /// Whole events, with their numbers. A piece of a stream is a part of event 0.
 struct EventBatch {
   Column numbers{"event", Type::int64};
@@ -25,6 +30,9 @@ struct EventBatch {
 
   /// Keeps the hits' columns and their memory.
   void clear();
+
+  /// The same, but the hits get the columns of `shape` if they have others.
+  void reset(std::span<const Column> shape, const Memory& memory);
 
   /// Valid until this batch changes.
   Batch view();

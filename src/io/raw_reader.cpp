@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "core/lhcb.hpp"
@@ -18,11 +19,7 @@ class RawReader : public EventSource {
   RawReader(std::vector<Path> files, EventRange range) : files_(std::move(files)), range_(range) {}
 
   bool read(EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory) override {
-    if (batch.hits.find(lhcb::kRawColumn) == nullptr) {
-      batch.hits.columns.clear();
-      batch.hits.columns.emplace_back(lhcb::kRawColumn, Type::uint32, memory);
-    }
-    batch.clear();
+    batch.reset(std::array{Column(lhcb::kRawColumn, Type::uint32)}, memory);
     if (mdf_) batch.labels.columns = {{"run_number", Type::int64}, {"event_number", Type::int64}};
     Column& words = batch.hits.columns.front();
     for (; batch.events() < max_events && words.size() < max_hits && passed_ < range_.last && next(); ++passed_) {

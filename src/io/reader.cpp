@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
 #include <set>
 
 #include "hitweave/error.hpp"
 #include "io/csv_reader.hpp"
 #include "io/hdf5_reader.hpp"
 #include "io/line_reader.hpp"
+#include "io/root_files.hpp"
 #include "io/run_record.hpp"
 
 namespace hitweave::io {
@@ -30,9 +32,18 @@ Path file_in_folder(const Path& folder, const std::string& table) {
 
 }  // namespace
 
+bool is_root(const Path& path) {
+  std::error_code unreadable;
+  if (!fs::is_regular_file(path, unreadable)) return false;
+  std::string start(5, ' ');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == std::string_view("root\0", 5);
+}
+
 std::unique_ptr<TableReader> open_table_as_one_of(const Path& path, const std::string& table,
                                                   std::span<const Schema> schemas) {
   const std::string record = read_run_record(path);
+  if (is_root(path)) return open_root_table(path, table, schemas);
   if (is_hdf5(path)) return open_hdf5_table(path, table, schemas);
   return open_csv(is_folder(path) ? file_in_folder(path, table) : path, schemas, column_types(record, table));
 }
@@ -53,6 +64,7 @@ Table read_table(const Path& path, const std::string& table, const Schema& schem
 }
 
 std::vector<std::string> list_tables(const Path& path) {
+  if (is_root(path)) return list_root_tables(path);
   if (is_hdf5(path)) return list_hdf5_tables(path);
   if (!is_folder(path)) return {csv_stem(path)};
   std::set<std::string> names;
@@ -68,6 +80,7 @@ std::vector<std::string> list_tables(const Path& path) {
 
 std::string read_run_record(const Path& path) {
   std::string record;
+  if (is_root(path)) record = read_root_run_record(path);
   if (is_hdf5(path)) record = read_hdf5_run_record(path);
   if (is_folder(path) && fs::exists(path / kRunRecordName)) record = read_text(path / kRunRecordName);
   return is_run_record(record, path.string()) ? record : "";

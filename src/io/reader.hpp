@@ -37,7 +37,7 @@ class TableReader {
   std::vector<std::string> notices_;
 };
 
-/// `path` is a CSV file (gzip too), an HDF5 file, or a folder with `table`.csv. An empty schema
+/// `path` is a CSV file (gzip too), an HDF5 or ROOT file, or a folder with `table`.csv. An empty schema
 /// reads every column under its own name.
 std::unique_ptr<TableReader> open_table(const Path& path, const std::string& table, const Schema& schema);
 
@@ -51,7 +51,7 @@ Table read_table(const Path& path, const std::string& table, const Schema& schem
 /// The tables of a folder or a file, by name in alphabetical order.
 std::vector<std::string> list_tables(const Path& path);
 
-/// The `run.toml` of a result, in a folder or an HDF5 file; empty for anything else.
+/// The `run.toml` of a result, in a folder or a file; empty for anything else.
 /// A format newer than this program's is an `InputError`.
 std::string read_run_record(const Path& path);
 

@@ -57,6 +57,14 @@ std::map<std::string, Type> column_types(std::string_view record, std::string_vi
   return types;
 }
 
+std::string recorded_detector(std::string_view record) {
+  return parse_toml(record, kRunRecordName)["detector"].value_or(std::string());
+}
+
+std::string recorded_input(std::string_view record) {
+  return parse_toml(record, kRunRecordName)["inputs"][0].value_or(std::string());
+}
+
 std::string recorded_settings(std::string_view record) {
   const toml::table document = parse_toml(record, kRunRecordName);
   std::ostringstream text;

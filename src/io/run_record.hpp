@@ -26,6 +26,10 @@ std::string with_tables(std::string_view record, const std::vector<Table>& shape
 std::vector<std::string> recorded_tables(std::string_view record);
 std::map<std::string, Type> column_types(std::string_view record, std::string_view table);
 
+/// Its detector and its first input, or empty strings.
+std::string recorded_detector(std::string_view record);
+std::string recorded_input(std::string_view record);
+
 /// The record's settings as a TOML document of their own.
 std::string recorded_settings(std::string_view record);
 

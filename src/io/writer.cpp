@@ -8,19 +8,23 @@
 #include "hitweave/error.hpp"
 #include "io/csv_writer.hpp"
 #include "io/hdf5_writer.hpp"
+#include "io/root_files.hpp"
 #include "io/run_record.hpp"
 
 namespace hitweave::io {
 namespace {
 
 bool names_hdf5(const Path& path) { return path.extension() == ".h5" || path.extension() == ".hdf5"; }
+bool names_root(const Path& path) { return path.extension() == ".root"; }
 
 }  // namespace
 
 Output::Output(const Path& path, const OutputOptions& options)
-    : staging_(path, !names_hdf5(path) && !options.single_file, options.inputs) {
+    : staging_(path, !names_hdf5(path) && !names_root(path) && !options.single_file, options.inputs) {
   if (names_hdf5(path)) {
     format_ = make_hdf5_format(staging_.path(), path.string());
+  } else if (names_root(path)) {
+    format_ = make_root_format(staging_.path(), path.string());
   } else if (options.single_file) {
     format_ = make_csv_file_format(staging_.path(), path.string(), path.extension() == ".gz");
   } else {

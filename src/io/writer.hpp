@@ -24,7 +24,7 @@ struct OutputOptions {
 };
 
 /// A result on its way to disk. It appears at its path, whole, with `commit`, and otherwise not at all.
-/// A path ending in .h5 is one HDF5 file; any other is a folder of CSV files.
+/// A path ending in .h5 is one HDF5 file, and in .root one ROOT file; any other is a folder of CSV files.
 class Output {
  public:
   Output(const Path& path, const OutputOptions& options);

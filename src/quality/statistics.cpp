@@ -27,4 +27,15 @@ std::optional<double> width(const std::vector<double>& values) {
   return low && high ? std::optional((*high - *low) / 2) : std::nullopt;
 }
 
+Figure pull_figure(std::string name, const std::vector<double>& pulls) {
+  return {std::move(name), width(pulls), "sigma", pulls};
+}
+
+void Share::add(std::size_t row, bool is_true) {
+  figure_.rows.push_back(row);
+  figure_.samples.push_back(is_true ? 1 : 0);
+  count_ += is_true ? 1 : 0;
+  figure_.value = percent(count_, all());
+}
+
 }  // namespace hitweave::quality

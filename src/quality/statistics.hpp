@@ -1,7 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
+
+#include "core/detector.hpp"
 
 namespace hitweave::quality {
 
@@ -12,5 +15,23 @@ std::optional<double> median(const std::vector<double>& values);
 
 /// Half the central 68 % interval: the standard deviation of a Gaussian, but deaf to tails.
 std::optional<double> width(const std::vector<double>& values);
+
+/// The `width` of pulls, with the pulls themselves.
+Figure pull_figure(std::string name, const std::vector<double>& pulls);
+
+/// Counts the rows of a table that something is true of.
+class Share {
+ public:
+  explicit Share(std::string name) : figure_{std::move(name), {}, "%"} {}
+
+  void add(std::size_t row, bool is_true);
+  [[nodiscard]] double all() const { return static_cast<double>(figure_.rows.size()); }
+  [[nodiscard]] double count() const { return count_; }
+  [[nodiscard]] const Figure& figure() const { return figure_; }
+
+ private:
+  Figure figure_;
+  double count_ = 0;
+};
 
 }  // namespace hitweave::quality

@@ -21,6 +21,7 @@ const Detector& detector() {
       .stream = {{straws::straw_column(Need::required, true),
                   {"time_ns", Type::float64, Need::required, {"timestamp_ns", "ftimestamp_ns"}, true}},
                  "collision"},
+      .pandaroot_prefix = "STT",
       .max_event_rows = 1 << 20,
       .result = result_tables(),
       .set_aside = {{"n_unknown_straw", "in a straw that the geometry lacks",

@@ -63,7 +63,8 @@ std::map<std::string, Schema> truth_schemas() {
   const ColumnSpec event{"event", Type::int64, Need::optional};
   const ColumnSpec particle{"particle", Type::int64};
   Schema particles{event, particle, {"n_straws", Type::int64}};
-  for (const char* name : {"charge", "pt_gev", "t0_ns"}) particles.push_back({name, Type::float64, Need::optional});
+  for (const char* name : {"charge", "pt_gev", "pz_gev", "t0_ns"})
+    particles.push_back({name, Type::float64, Need::optional});
   return {{"hits", {event, straws::straw_column(Need::required, true), particle}}, {"particles", particles}};
 }
 
@@ -81,16 +82,15 @@ std::vector<Figure> evaluate(const Conditions& /*conditions*/, const Tables& sam
   const std::map<Key, std::size_t> particle_rows = quality::index_rows(particles, "particle");
   const auto straws_of = [&](std::size_t row) { return particles["n_straws"].number(row); };
 
-  double tracks = 0;
-  double pure = 0;
+  quality::Share ghosts("ghosts");
   double completeness = 0;
   std::set<Key> seen;
   std::vector<Find> finds;
   for (const MatchedTrack& track : quality::match_tracks(hits, result["tracks"], result["track_hits"])) {
     if (track.hits.size() <= kFewHits) continue;
-    ++tracks;
-    if (10 * track.own <= 7 * track.hits.size()) continue;
-    ++pure;
+    const bool is_ghost = 10 * track.own <= 7 * track.hits.size();
+    ghosts.add(track.row, is_ghost);
+    if (is_ghost) continue;
     const auto particle = particle_rows.find(track.owner);
     if (!seen.insert(track.owner).second || particle == particle_rows.end() || straws_of(particle->second) <= kFewHits)
       continue;
@@ -102,16 +102,20 @@ std::vector<Figure> evaluate(const Conditions& /*conditions*/, const Tables& sam
     completeness += static_cast<double>(own_straws.size()) / straws_of(particle->second);
   }
 
-  double findable = 0;
-  for (std::size_t row = 0; row < particles.rows(); ++row) findable += straws_of(row) > kFewHits ? 1 : 0;
+  quality::Share efficiency("efficiency");
+  for (const auto& [key, row] : particle_rows) {
+    if (straws_of(row) > kFewHits) efficiency.add(row, seen.contains(key));
+  }
+  const double tracks = ghosts.all();
   const auto found = static_cast<double>(finds.size());
-  std::vector<Figure> figures{{"particles", findable, ""},
-                              {"found", found, ""},
-                              {"tracks", tracks, ""},
-                              {"efficiency", percent(found, findable), "%"},
-                              {"completeness", percent(completeness, found), "%"},
-                              {"ghosts", percent(tracks - pure, tracks), "%"},
-                              {"clones", percent(pure - static_cast<double>(seen.size()), tracks), "%"}};
+  std::vector<Figure> figures{
+      {"particles", efficiency.all(), ""},
+      {"found", found, ""},
+      {"tracks", tracks, ""},
+      efficiency.figure(),
+      {"completeness", percent(completeness, found), "%"},
+      ghosts.figure(),
+      {"clones", percent(tracks - ghosts.count() - static_cast<double>(seen.size()), tracks), "%"}};
   add_fit_figures(result["tracks"], particles, finds, figures);
   return figures;
 }

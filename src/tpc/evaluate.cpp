@@ -75,7 +75,7 @@ void add_fit_figures(const Table& hits, const Table& tracks, const std::vector<c
   figures.push_back({"pt_bias", centre ? percent(*centre - 1, 1) : std::nullopt, "%"});
   figures.push_back({"pt_resolution", percent(quality::width(ratios).value_or(0), centre.value_or(0)), "%"});
   for (int i = 0; i < kParameters; ++i)
-    figures.push_back({std::string("pull_width_") + kNames.at(i), quality::width(pulls.at(i)), "sigma"});
+    figures.push_back(quality::pull_figure(std::string("pull_") + kNames.at(i), pulls.at(i)));
 }
 
 }  // namespace
@@ -113,21 +113,20 @@ std::vector<Figure> evaluate(const Conditions& /*conditions*/, const Tables& sam
   }
 
   const std::vector<MatchedTrack> tracks = quality::match_tracks(hits, result["tracks"], result["track_hits"]);
-  double ghosts = 0;
+  quality::Share ghosts("ghosts");
   for (const MatchedTrack& track : tracks) {
     const auto [owner, own] = labels.owner(track.hits);
     Tally& tally = tallies[{track.owner.first, owner}];
     const bool is_pure = own > 0 && 10 * own >= 9 * track.hits.size();
     ++(is_pure ? tally.pure : tally.impure);
-    ghosts += is_pure ? 0 : 1;
+    ghosts.add(track.row, !is_pure);
     if (is_pure && (tally.longest == nullptr || track.hits.size() > tally.longest->hits.size())) tally.longest = &track;
   }
 
-  struct Sums {
-    double findable = 0, found = 0, clones = 0, fakes = 0;
-  };
-  Sums primaries;
-  Sums secondaries;
+  quality::Share primaries("efficiency");
+  quality::Share secondaries("secondary_efficiency");
+  double fakes = 0;
+  double clones = 0;
   std::vector<const MatchedTrack*> finds;
   for (const auto& [key, row] : quality::index_rows(particles, "particle")) {
     const Tally& tally = tallies[key];
@@ -135,23 +134,21 @@ std::vector<Figure> evaluate(const Conditions& /*conditions*/, const Tables& sam
         !(particles["pt_gev"].number(row) > kMinPt))
       continue;
     const bool is_primary = particles["primary"].integer(row) != 0;
-    Sums& sums = is_primary ? primaries : secondaries;
-    ++sums.findable;
-    sums.fakes += tally.impure;
+    (is_primary ? primaries : secondaries).add(row, tally.longest != nullptr);
+    if (!is_primary) continue;
+    fakes += tally.impure;
     if (tally.longest == nullptr) continue;
-    ++sums.found;
-    sums.clones += tally.pure - 1;
-    if (is_primary && labels.first(tally.longest->hits.front()) == key.second) finds.push_back(tally.longest);
+    clones += tally.pure - 1;
+    if (labels.first(tally.longest->hits.front()) == key.second) finds.push_back(tally.longest);
   }
-  const auto all = static_cast<double>(tracks.size());
-  std::vector<Figure> figures{{"particles", primaries.findable, ""},
-                              {"found", primaries.found, ""},
-                              {"tracks", all, ""},
-                              {"efficiency", percent(primaries.found, primaries.findable), "%"},
-                              {"fakes", percent(primaries.fakes, primaries.findable), "%"},
-                              {"clones", percent(primaries.clones, primaries.findable), "%"},
-                              {"secondary_efficiency", percent(secondaries.found, secondaries.findable), "%"},
-                              {"ghosts", percent(ghosts, all), "%"}};
+  std::vector<Figure> figures{{"particles", primaries.all(), ""},
+                              {"found", primaries.count(), ""},
+                              {"tracks", ghosts.all(), ""},
+                              primaries.figure(),
+                              {"fakes", percent(fakes, primaries.all()), "%"},
+                              {"clones", percent(clones, primaries.all()), "%"},
+                              secondaries.figure(),
+                              ghosts.figure()};
   add_fit_figures(hits, result["tracks"], finds, figures);
   return figures;
 }

@@ -97,7 +97,7 @@ TEST(TpcPhysics, HeavyIonCollisionsMeetTheirFigures) {
   EXPECT_LT(figures.at("pt_resolution"), 1);
   EXPECT_NEAR(figures.at("pt_bias"), 0, 0.1);
   for (const char* name : {"y", "z", "sin_phi", "tan_lambda", "q_over_pt"})
-    EXPECT_NEAR(figures.at("pull_width_"s + name), 1.03, 0.12) << name;
+    EXPECT_NEAR(figures.at("pull_"s + name), 1.03, 0.12) << name;
 }
 
 TEST(TpcPhysics, OtherFieldsAndLayoutsWorkAlike) {

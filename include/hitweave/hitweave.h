@@ -1,0 +1,75 @@
+/* The plain C interface, for dlopen and for other languages. It mirrors hitweave/reconstructor.hpp. */
+
+#ifndef HITWEAVE_HITWEAVE_H
+#define HITWEAVE_HITWEAVE_H
+
+/* NOLINTBEGIN: this is C */
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct hitweave_reconstructor hitweave_reconstructor;
+
+/* What the functions return. These are the command's exit codes too. */
+enum { HITWEAVE_OK = 0, HITWEAVE_FAILURE = 1, HITWEAVE_BAD_INPUT = 2 };
+
+enum {
+  HITWEAVE_INT8,
+  HITWEAVE_UINT8,
+  HITWEAVE_INT16,
+  HITWEAVE_UINT16,
+  HITWEAVE_INT32,
+  HITWEAVE_UINT32,
+  HITWEAVE_INT64,
+  HITWEAVE_FLOAT32,
+  HITWEAVE_FLOAT64
+};
+
+typedef struct {
+  const char* name;
+  int type;
+  const void* data;
+  size_t size; /* in values */
+} hitweave_column;
+
+/* All zeros are the defaults. */
+typedef struct {
+  const char* backend; /* "auto", "cpu", "cuda", ... */
+  int device;
+  int threads;
+  size_t memory_bytes;
+} hitweave_options;
+
+/* A function that fails writes the cause here, unless it is given NULL. */
+typedef struct {
+  char message[1024];
+} hitweave_error;
+
+const char* hitweave_version(void);
+
+/* `settings` is TOML, as `hitweave settings` prints. It and `options` may be NULL. */
+int hitweave_create(const char* detector, const char* settings, const hitweave_options* options,
+                    hitweave_reconstructor** created, hitweave_error* error);
+
+/* Settings that are not named return to their defaults. After a failure the old ones still hold. */
+int hitweave_set_conditions(hitweave_reconstructor* reconstructor, const char* settings, hitweave_error* error);
+
+/* `event_offsets` has n_events + 1 entries. It is NULL for a whole stream. */
+int hitweave_run(hitweave_reconstructor* reconstructor, const uint32_t* event_offsets, size_t n_events,
+                 const hitweave_column* columns, size_t n_columns, hitweave_error* error);
+
+/* A column of the last result. It is valid until the next run. */
+int hitweave_result(const hitweave_reconstructor* reconstructor, const char* table, const char* column,
+                    hitweave_column* found, hitweave_error* error);
+
+void hitweave_destroy(hitweave_reconstructor* reconstructor);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND */
+
+#endif

@@ -1,0 +1,101 @@
+#include <fmt/format.h>
+
+#include <cstdio>
+
+#include "hitweave/hitweave.h"
+#include "hitweave/reconstructor.hpp"
+
+using namespace hitweave;
+
+struct hitweave_reconstructor {  // NOLINT(readability-identifier-naming): C's name
+  std::string detector;
+  Reconstructor reconstructor;
+  const Tables* result = nullptr;
+};
+
+namespace {
+
+static_assert(HITWEAVE_FLOAT64 == static_cast<int>(Type::float64) && HITWEAVE_INT32 == static_cast<int>(Type::int32));
+
+template <class Action>
+int guarded(hitweave_error* error, Action action) {
+  const auto fail = [&](int code, const char* message) {
+    if (error != nullptr) std::snprintf(error->message, sizeof error->message, "%s", message);
+    return code;
+  };
+  try {
+    action();
+    return fail(HITWEAVE_OK, "");
+  } catch (const InputError& cause) {
+    return fail(HITWEAVE_BAD_INPUT, cause.what());
+  } catch (const std::exception& cause) {
+    return fail(HITWEAVE_FAILURE, cause.what());
+  } catch (...) {
+    return fail(HITWEAVE_FAILURE, "a device's runtime failed");
+  }
+}
+
+template <class T>
+T* required(T* pointer, const char* name) {
+  if (pointer == nullptr) throw InputError(fmt::format("{} is NULL", name));
+  return pointer;
+}
+
+Conditions conditions_of(std::string_view detector, const char* settings) {
+  Conditions conditions = default_conditions(detector);
+  if (settings != nullptr) conditions.settings.apply_toml(settings, "settings");
+  return conditions;
+}
+
+}  // namespace
+
+const char* hitweave_version() { return HITWEAVE_VERSION; }
+
+int hitweave_create(const char* detector, const char* settings, const hitweave_options* options,
+                    hitweave_reconstructor** created, hitweave_error* error) {
+  return guarded(error, [&] {
+    *required(created, "created") = nullptr;
+    const hitweave_options given = options != nullptr ? *options : hitweave_options{};
+    const Options own{backend_named(given.backend != nullptr ? given.backend : "auto"), given.device, given.threads,
+                      Isa::automatic, given.memory_bytes};
+    const std::string name = required(detector, "detector");
+    *created = new hitweave_reconstructor{name, Reconstructor(name, conditions_of(name, settings), own)};
+  });
+}
+
+int hitweave_set_conditions(hitweave_reconstructor* reconstructor, const char* settings, hitweave_error* error) {
+  return guarded(error, [&] {
+    hitweave_reconstructor& own = *required(reconstructor, "reconstructor");
+    own.reconstructor.set_conditions(conditions_of(own.detector, settings));
+  });
+}
+
+int hitweave_run(hitweave_reconstructor* reconstructor, const uint32_t* event_offsets, size_t n_events,
+                 const hitweave_column* columns, size_t n_columns, hitweave_error* error) {
+  return guarded(error, [&] {
+    required(reconstructor, "reconstructor")->result = nullptr;
+    std::vector<ColumnView> views;
+    for (const hitweave_column& column : std::span(required(columns, "columns"), n_columns)) {
+      ColumnView& view = views.emplace_back(required(column.name, "a column's name"), std::span<const float>());
+      if (column.type < HITWEAVE_INT8 || column.type > HITWEAVE_FLOAT64)
+        throw InputError(fmt::format("column {} has the unknown type {}", view.name, column.type));
+      view.type = static_cast<Type>(column.type);
+      view.data = column.size > 0 ? required(column.data, "a column's data") : column.data;
+      view.size = column.size;
+    }
+    reconstructor->result =
+        &reconstructor->reconstructor.run({{event_offsets, event_offsets != nullptr ? n_events + 1 : 0}, views});
+  });
+}
+
+int hitweave_result(const hitweave_reconstructor* reconstructor, const char* table, const char* column,
+                    hitweave_column* found, hitweave_error* error) {
+  return guarded(error, [&] {
+    const Tables* result = required(reconstructor, "reconstructor")->result;
+    if (result == nullptr) throw InputError("there is no result: the last run failed, or there was none");
+    const Column& own = (*result)[required(table, "table")][required(column, "column")];
+    *required(found, "found") = {own.name().c_str(), static_cast<int>(own.type()), own.data(), own.size()};
+  });
+}
+
+void hitweave_destroy(hitweave_reconstructor* reconstructor) { delete reconstructor; }

@@ -1,0 +1,178 @@
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <map>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "core/text.hpp"
+#include "io/hdf5_writer.hpp"
+
+namespace hitweave::cli {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kBadInput = 2;
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "hitweave " + std::string(version()));
+    app_.require_subcommand(0, 1);
+    add_reconstruction();
+    add_simulation();
+    add_inspection();
+    add_file_tools();
+  }
+
+  int run(int count, char** words, const std::function<int(std::span<char* const>)>& python) {
+    const std::span<char* const> given(words + 1, count - 1);
+    if (count > 1 && std::string_view(given.front()) == "report") return python(given);
+    try {
+      app_.parse(count, words);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : kBadInput;
+    }
+    if (scheduler_->count() > 0) return python(given);
+    for (const auto& [command, action] : actions_) {
+      if (command->parsed()) return action(arguments_);
+    }
+    std::fputs(app_.help().c_str(), stderr);
+    return kBadInput;
+  }
+
+ private:
+  CLI::App* command(const char* name, const char* help, int (*action)(const Arguments&), bool for_detector) {
+    CLI::App* added = app_.add_subcommand(name, help);
+    actions_[added] = action;
+    if (!for_detector) return added;
+    added->add_option("detector", arguments_.detector, "One of: " + listed(detector_names()))->required();
+    added->add_option("--config", arguments_.config, "Settings as TOML; the run.toml of a result works too")
+        ->type_name("FILE");
+    added->add_option("--set", arguments_.assignments, "One setting; `hitweave settings` lists them")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+    added->add_option("--geometry", arguments_.geometry, "A geometry table instead of the built-in one")
+        ->type_name("FILE");
+    added->add_option("--mask", arguments_.mask, "A table of channels to ignore")->type_name("FILE");
+    return added;
+  }
+
+  void add_output(CLI::App* command) {
+    command
+        ->add_option("-o,--output", arguments_.output,
+                     "One file if it ends in .h5 or .root, or else a folder of CSV tables")
+        ->required();
+    command->add_flag("--gzip", arguments_.gzip, "Pack the CSV tables");
+  }
+
+  void add_threads(CLI::App* command) {
+    command->add_option("--threads", arguments_.threads, "CPU threads (default: all)")->check(CLI::Range(0, 1 << 16));
+  }
+
+  void add_running(CLI::App* command) {
+    command->add_option("--backend", arguments_.backend, "auto, cpu, cuda, hip, sycl or fpga; see `hitweave devices`");
+    command->add_option("--device", arguments_.device, "Which of the back end's devices")
+        ->check(CLI::NonNegativeNumber);
+    command->add_option("--isa", arguments_.isa, "The CPU's instruction set: auto, scalar, avx2 or avx512");
+    add_threads(command);
+    command
+        ->add_option("--batch", arguments_.batch,
+                     "Events per batch, or hits of a stream (default: what suits the device)")
+        ->check(CLI::Range(1, 1 << 30));
+    command->add_option("--memory", arguments_.memory_bytes, "Cap on working memory, such as 2GB")
+        ->transform(CLI::AsSizeValue(false));
+    command->add_option("--events", arguments_.event_range, "Only the events from position A up to, not including, B")
+        ->type_name("A:B");
+  }
+
+  void add_reconstruction() {
+    CLI::App* run = command("reco", "Reconstruct hits", reco, true);
+    run->add_option("input", arguments_.inputs,
+                    "Hits as CSV, CSV in gzip, HDF5 or ROOT; LHCb's or ALICE's own files; or the folder of a sample")
+        ->required();
+    add_output(run);
+    add_running(run);
+    run->add_flag("--strict", arguments_.strict, "Exit with 1 if any event is flagged");
+    scheduler_ = run->add_option("--scheduler", "Share the work among the workers of this Dask scheduler");
+    scheduler_->type_name("ADDRESS");
+    run->add_option("--events-per-part", "With --scheduler: cut the files into parts of this size")
+        ->type_name("N")
+        ->check(CLI::PositiveNumber)
+        ->needs(scheduler_);
+
+    CLI::App* time = command("bench", "Measure the reconstruction's speed", bench, true);
+    time->add_option("input", arguments_.inputs, "Hits, which are repeated to fill the batches")
+        ->required()
+        ->expected(1);
+    add_running(time);
+    time->add_option("--scan", arguments_.scan, "Repeat for several batch sizes or thread counts")
+        ->check(CLI::IsMember({"batch", "threads"}));
+    time->add_option("--seconds", arguments_.seconds, "About how long to measure (default: 5)")
+        ->check(CLI::Range(0.0, 1e6));
+    time->add_flag("--json", arguments_.json, "Print JSON");
+  }
+
+  void add_simulation() {
+    CLI::App* make = command("simulate", "Make a sample of events with their truth", simulate, true);
+    make->add_option("-n", arguments_.n_events, "Events (default: 1000)")->check(CLI::NonNegativeNumber);
+    make->add_option("--seed", arguments_.seed, "The same seed gives the same sample (default: 1)")
+        ->check(CLI::NonNegativeNumber);
+    add_output(make);
+    add_threads(make);
+
+    CLI::App* score = command("evaluate", "Compare a result with the truth", evaluate, true);
+    score->add_option("result", arguments_.inputs, "What `reco` wrote")->required()->expected(1);
+    score->add_option("--truth", arguments_.truth, "The sample that was reconstructed")->required();
+    score->add_flag("--json", arguments_.json, "Print JSON");
+  }
+
+  void add_inspection() {
+    command("settings", "Print every setting as TOML, with its meaning", settings, true);
+    CLI::App* table = command("geometry", "Write the geometry as a table to edit", geometry, true);
+    table->add_option("-o,--output", arguments_.output, "A CSV file, or HDF5 if it ends in .h5")->required();
+    table->add_flag("--channels", arguments_.per_channel, "A row for each channel");
+    command("devices", "List the devices, and why any cannot be used", devices, false)
+        ->add_flag("--json", arguments_.json, "Print JSON");
+  }
+
+  void add_file_tools() {
+    command("compare", "Print the first difference between two results; exit with 1 if there is one", compare, false)
+        ->add_option("results", arguments_.inputs, "Two folders or files")
+        ->required()
+        ->expected(2);
+    CLI::App* copy =
+        command("convert", "Copy a table, a sample or a result between CSV, HDF5 and ROOT", convert, false);
+    copy->add_option("input", arguments_.inputs, "A file or a folder")->required()->expected(1);
+    add_output(copy);
+    CLI::App* join = command("merge", "Join the results of batch jobs into that of one run", merge, false);
+    join->add_option("parts", arguments_.inputs, "Results of `reco` on different inputs or --events")->required();
+    add_output(join);
+    app_.add_subcommand("report", "Draw a result as one HTML page; needs the Python package");
+  }
+
+  CLI::App app_{"hitweave turns detector hits into tracks and clusters, on CPUs and GPUs.", "hitweave"};
+  Arguments arguments_;
+  CLI::Option* scheduler_ = nullptr;
+  std::map<CLI::App*, int (*)(const Arguments&)> actions_;
+};
+
+}  // namespace
+
+int run_command(int count, char** words, const std::function<int(std::span<char* const>)>& python) {
+  io::skip_hdf5_cleanup_at_exit();
+  try {
+    const int code = CommandLine().run(count, words, python);
+    if (std::fflush(stdout) != 0) throw Error("cannot write to standard output");
+    return code;
+  } catch (const InputError& error) {
+    say(std::string("error: ") + error.what());
+    return kBadInput;
+  } catch (const std::bad_alloc&) {
+    say("error: out of memory; try a smaller --batch, or --memory");
+  } catch (const std::exception& error) {
+    say(std::string("error: ") + error.what());
+  }
+  return kFailure;
+}
+
+}  // namespace hitweave::cli
