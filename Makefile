@@ -5,6 +5,8 @@ CMAKE_FLAGS ?=
 TOOLCHAINS ?= $(HOME)/.cache/hitweave
 DPCPP := $(TOOLCHAINS)/dpcpp-2024.2.1
 FPGA_EMULATOR := $(TOOLCHAINS)/fpga-emulator-2023.2.0
+ROOT := $(TOOLCHAINS)/root-6.32
+PYTHON_ENVIRONMENT := $(abspath build/venv)
 
 HITWEAVE := build/release/bin/hitweave
 DEMO_SAMPLE := examples/ft_geant4
@@ -18,7 +20,7 @@ run_tests = ctest --test-dir build/$(1) --verbose --no-tests=error --parallel $(
 dpcpp_flags := -DCMAKE_CXX_COMPILER=$(DPCPP)/bin/icpx -DCMAKE_BUILD_RPATH=$(DPCPP)/lib
 fpga_flags := $(dpcpp_flags) -DHITWEAVE_FPGA_EMULATOR=$(FPGA_EMULATOR)/vendors
 
-.PHONY: release demo test sanitize lint format hip sycl test-sycl fpga test-fpga clean setup
+.PHONY: release demo test sanitize lint format hip sycl test-sycl fpga test-fpga root test-root python test-python clean setup
 
 release: setup
 	$(call build,release,hitweave_cli)
@@ -39,13 +41,12 @@ sanitize: setup
 	$(call build,sanitize,hitweave_tests)
 	$(call run_tests,sanitize) --label-exclude packaging
 
-lint: setup
+lint: release python root
 	@scripts/setup.sh lint $(TOOLCHAINS)
-	$(call build,release,hitweave_cli)
-	scripts/lint.sh $(TOOLCHAINS)
+	scripts/lint.sh $(TOOLCHAINS) $(PYTHON_ENVIRONMENT)
 
 format:
-	git ls-files '*.cpp' '*.hpp' | xargs clang-format -i
+	git ls-files '*.cpp' '*.hpp' '*.c' '*.h' | xargs clang-format -i
 
 hip: setup
 	@scripts/setup.sh hip
@@ -69,6 +70,24 @@ test-fpga: fpga
 	build/fpga/bin/hitweave devices | grep -e '--backend fpga --device 0 .*Emulation'
 	$(call build,fpga,hitweave_tests,$(fpga_flags))
 	$(call run_tests,fpga) --label-regex fpga
+
+root: setup
+	@scripts/setup.sh root $(ROOT)
+	$(call build,root,hitweave_cli,-DROOT_DIR=$(ROOT)/cmake)
+
+test-root: root python
+	HITWEAVE_WITH_ROOT=$(abspath build/root/bin/hitweave) $(PYTHON_ENVIRONMENT)/bin/pytest tests/python/test_root.py
+
+# The package goes into its environment as users get it, through a wheel.
+python: setup
+	@scripts/setup.sh python $(PYTHON_ENVIRONMENT)
+	rm -rf build/wheel
+	CMAKE_ARGS="$(CMAKE_FLAGS)" $(PYTHON_ENVIRONMENT)/bin/pip wheel --quiet --no-deps --no-build-isolation -w build/wheel .
+	$(PYTHON_ENVIRONMENT)/bin/pip uninstall --quiet --yes hitweave 2>/dev/null
+	$(PYTHON_ENVIRONMENT)/bin/pip install --quiet "$$(echo build/wheel/*.whl)[test]"
+
+test-python: python release
+	$(PYTHON_ENVIRONMENT)/bin/pytest --ignore tests/python/test_root.py
 
 clean:
 	rm -rf build

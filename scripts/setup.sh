@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Installs what a make target lacks, and says so first.
-# usage: setup.sh build | lint FOLDER | hip | sycl FOLDER | fpga FOLDER
+# usage: setup.sh build | pip | hip | lint FOLDER | sycl FOLDER | fpga FOLDER | root FOLDER | python FOLDER
 set -euo pipefail
 
+target=${1:-}
 has() { command -v "$1" >/dev/null 2>&1; }
 
 install_packages() {
@@ -15,6 +16,11 @@ install_packages() {
     [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
+  if ((EUID != 0)) && [[ $target == pip ]]; then
+    # pip hides a password prompt, and the libraries may have come from elsewhere.
+    echo "setup: if the build fails, run: sudo apt-get install ${missing[*]}" >&2
+    return
+  fi
   echo "setup: installing with apt-get: ${missing[*]}"
   local as_root=()
   ((EUID == 0)) || as_root=(sudo)
@@ -50,14 +56,24 @@ install_fpga_emulator() {
 
 install_python_linters() {
   local folder=$1/linters
-  [[ -x $folder/bin/mypy && -x $folder/bin/ruff ]] && return
-  echo "setup: installing ruff and mypy with pip into $folder"
+  [[ -x $folder/bin/ruff ]] && return
+  echo "setup: installing ruff with pip into $folder"
   python3 -m venv "$folder"
-  "$folder/bin/pip" install --quiet --disable-pip-version-check 'ruff==0.6.*' 'mypy==1.11.*'
+  "$folder/bin/pip" install --quiet --disable-pip-version-check 'ruff==0.6.*'
 }
 
-case ${1:-} in
-  build)
+install_python_environment() {
+  [[ -e $1/.complete ]] && return
+  python3 -c 'import ensurepip, pathlib, sysconfig; pathlib.Path(sysconfig.get_path("include"), "Python.h").stat()' \
+    2>/dev/null || install_packages python3-venv python3-dev
+  echo "setup: making a Python environment in $1"
+  python3 -m venv "$1"
+  "$1/bin/pip" install --quiet --upgrade pip nanobind scikit-build-core
+  touch "$1/.complete"
+}
+
+case $target in
+  build | pip)
     in_conda_environment || install_packages g++ cmake ninja-build ccache python3 libboost-context-dev libcli11-dev \
       libfast-float-dev libfmt-dev libgmock-dev libgtest-dev libhdf5-dev libtbb-dev libtomlplusplus-dev libxsimd-dev \
       liblz4-dev liblzma-dev libxxhash-dev nlohmann-json3-dev pkgconf zlib1g-dev
@@ -68,9 +84,11 @@ case ${1:-} in
     ;;
   hip) has hipcc || install_packages hipcc libamdhip64-dev rocm-device-libs ;;
   sycl) install_from_conda "$2" "DPC++ 2024.2.1 (about 3 GB)" dpcpp_linux-64=2024.2.1 gxx_linux-64=12 ;;
+  root) install_from_conda "$2" "ROOT 6.32 (about 2 GB)" root_base=6.32 ;;
+  python) install_python_environment "$2" ;;
   fpga) install_fpga_emulator "$2" ;;
   *)
-    echo "usage: setup.sh build | lint FOLDER | hip | sycl FOLDER | fpga FOLDER" >&2
+    echo "usage: setup.sh build | pip | hip | lint FOLDER | sycl FOLDER | fpga FOLDER | root FOLDER | python FOLDER" >&2
     exit 2
     ;;
 esac

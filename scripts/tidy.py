@@ -1,4 +1,4 @@
-"""Run clang-tidy on everything that a build compiles as C++.
+"""Run clang-tidy on everything that some builds compile as C++, as the first of them does that has the file.
 
 Kernel sources are compiled once for each target. Checking them for the SIMD and the checking target
 covers both kinds of lanes and both kinds of team.
@@ -16,15 +16,20 @@ REPEATED_TARGETS = ("HITWEAVE_TARGET_SCALAR", "HITWEAVE_TARGET_AVX512", "HITWEAV
 GCC_ONLY_FLAGS = r" -fno-(split-paths|thread-jumps)"
 
 
-def main(build: Path) -> int:
-    commands = [
-        entry
-        for entry in json.loads((build / "compile_commands.json").read_text())
-        if not any(target in entry["command"] for target in REPEATED_TARGETS) and "/generated/" not in entry["file"]
-    ]
+def main(builds: list[Path]) -> int:
+    commands: list[dict[str, str]] = []
+    for build in builds:
+        known = {entry["file"] for entry in commands}
+        commands += [
+            entry
+            for entry in json.loads((build / "compile_commands.json").read_text())
+            if not any(target in entry["command"] for target in REPEATED_TARGETS)
+            and not Path(entry["file"]).is_relative_to(build.parent.resolve())
+            and entry["file"] not in known
+        ]
     for entry in commands:
         entry["command"] = re.sub(GCC_ONLY_FLAGS, "", entry["command"])
-    database = build / "tidy"
+    database = builds[0] / "tidy"
     database.mkdir(exist_ok=True)
     (database / "compile_commands.json").write_text(json.dumps(commands))
 
@@ -43,4 +48,4 @@ def main(build: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+    sys.exit(main([Path(name) for name in sys.argv[1:]]))

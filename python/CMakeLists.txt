@@ -1,0 +1,10 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${binding_sources})
+target_link_libraries(_core PRIVATE hitweave_commands)
+# Another module in the process may have its own copy of a library, such as the CUDA runtime.
+target_link_options(_core PRIVATE -Wl,--exclude-libs,ALL)
+set_target_properties(_core PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS _core LIBRARY DESTINATION hitweave)

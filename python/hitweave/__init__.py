@@ -1,0 +1,39 @@
+"""Online reconstruction for particle physics, with the same bits on CPUs and GPUs.
+
+    sample = hitweave.simulate("ft", 1000)
+    result = hitweave.reconstruct("ft", sample["hits"])
+    result["tracks"]["p_gev"]
+
+`hitweave.plots` draws results, and `hitweave.dask` spreads files over many machines.
+"""
+
+from hitweave import _core
+from hitweave._core import Error, InputError
+from hitweave._hits import Hits, read_hits
+from hitweave._reconstructor import Device, Reconstructor, devices, reconstruct
+from hitweave._samples import evaluate, geometry, simulate
+from hitweave._settings import default_settings
+from hitweave._tables import Table, Tables, merge, read
+
+__version__ = _core.version()
+DETECTORS = tuple(_core.detectors())
+
+__all__ = [
+    "DETECTORS",
+    "Device",
+    "Error",
+    "Hits",
+    "InputError",
+    "Reconstructor",
+    "Table",
+    "Tables",
+    "default_settings",
+    "devices",
+    "evaluate",
+    "geometry",
+    "merge",
+    "read",
+    "read_hits",
+    "reconstruct",
+    "simulate",
+]

@@ -1,0 +1,98 @@
+"""The `hitweave` command. All but `report` and --scheduler is the C++ program's."""
+
+import argparse
+import os
+import signal
+import sys
+
+from hitweave import _core
+
+
+def say(message: str) -> None:
+    print(f"hitweave: {message}", file=sys.stderr)
+
+
+def report(words: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="hitweave report", description="Draw a result as one HTML page")
+    parser.add_argument("result", help="what `reco` wrote")
+    parser.add_argument("--hits", nargs="+", required=True, metavar="INPUT", help="what it read")
+    parser.add_argument("--truth", metavar="SAMPLE", help="adds efficiency, ghosts and pulls")
+    parser.add_argument("-o", "--output", required=True, help="the page")
+    parser.add_argument("--mask-output", metavar="FILE", help="write the suspect channels as a file for --mask")
+    parser.add_argument("--event", type=int, action="append", metavar="NUMBER", help="display this event")
+    parser.add_argument("--geometry", metavar="FILE", help="where the run's geometry is now, if it has moved")
+    given = parser.parse_args(words)
+    from hitweave._report import write_report
+
+    write_report(
+        given.result,
+        given.hits,
+        given.output,
+        truth=given.truth,
+        events=given.event,
+        mask_output=given.mask_output,
+        geometry=given.geometry,
+    )
+    return 0
+
+
+def reco_on_cluster(words: list[str]) -> int:
+    """The C++ parser has checked these words."""
+    parser = argparse.ArgumentParser(prog="hitweave reco")
+    parser.add_argument("detector")
+    parser.add_argument("inputs", nargs="+")
+    parser.add_argument("-o", "--output")
+    parser.add_argument("--set", action="append", default=[])
+    for name in ("scheduler", "config", "geometry", "mask", "backend", "isa", "memory", "events", "batch"):
+        parser.add_argument(f"--{name}")
+    for name in ("device", "threads", "events-per-part"):
+        parser.add_argument(f"--{name}", type=int)
+    for name in ("gzip", "strict"):
+        parser.add_argument(f"--{name}", action="store_true")
+    given = parser.parse_intermixed_args(words)
+    if given.events or given.batch:
+        raise _core.InputError("--scheduler chooses its own ranges and batches; leave out --events and --batch")
+    from hitweave import dask
+
+    def show(done: int, parts: int) -> None:
+        if sys.stderr.isatty():
+            print(f"\r{done} of {parts} parts", end="\n" if done == parts else "", file=sys.stderr)
+
+    files = [f"{key}={path}" for key in ("geometry", "mask") if (path := getattr(given, key))]
+    options = {key: own for key in ("backend", "device", "threads", "isa", "memory") if (own := getattr(given, key))}
+    summary = dask.reconstruct(
+        given.detector,
+        given.inputs,
+        given.output,
+        scheduler=given.scheduler,
+        settings=_core.settings(given.detector, given.config or "", files + given.set),
+        events_per_part=given.events_per_part,
+        gzip=given.gzip,
+        progress=show,
+        **options,
+    )
+    say(f"{summary.events} events, {summary.flagged} flagged; {summary.skipped} of {summary.parts} parts were there")
+    say(f"the parts stay in {os.path.normpath(given.output)}.parts for a rerun, and may be removed")
+    return 1 if given.strict and summary.flagged > 0 else 0
+
+
+def main() -> int:
+    words = sys.argv[1:]
+    handlers = {number: signal.signal(number, signal.SIG_DFL) for number in (signal.SIGINT, signal.SIGPIPE)}
+    code = _core.run_command([os.fsencode(word) for word in ("hitweave", *words)])
+    if code is not None:
+        return code
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+    try:
+        return (report if words[0] == "report" else reco_on_cluster)(words[1:])
+    except (_core.Error, OSError) as error:
+        say(f"error: {error}")
+        return 2 if isinstance(error, _core.InputError) else 1
+    except KeyboardInterrupt:
+        say("error: interrupted")
+        return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

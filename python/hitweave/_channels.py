@@ -1,0 +1,146 @@
+"""How often each channel fired, and which ones stand out from their like."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from hitweave._columns import Array
+from hitweave._run import Run, look_up
+
+VELO_SENSORS, VELO_COLUMNS, VELO_ROWS = 208, 768, 256
+TPC_SECTORS = 36
+
+
+class Occupancy(NamedTuple):
+    """`names` has a mask's columns. `place` and `group` lay the channels out as a map."""
+
+    names: dict[str, Array]
+    counts: Array
+    place: Array
+    group: Array
+    labels: tuple[str, str]
+    dead: Array
+    hot: Array
+
+
+def _judge(counts: Array, low: Array, high: Array) -> tuple[Array, Array]:
+    """Hits come in bunches, along tracks, so the margins are far wider than Poisson's."""
+    enough = 3 * (np.log(max(len(counts), 1)) + 5)
+    return (counts == 0) & (low > enough), counts > 5 * high + 10 * np.sqrt(high) + 20
+
+
+def _beside(counts: Array, groups: Array, places: Array, reach: int = 12) -> tuple[Array, Array]:
+    """The lesser and the greater of what is usual on either side of each channel, within its group."""
+    low, high = np.zeros(len(counts)), np.zeros(len(counts))
+    for group in np.unique(groups):
+        members = np.flatnonzero(groups == group)
+        members = members[np.argsort(places[members], kind="stable")]
+        windows = sliding_window_view(np.pad(counts[members], reach, mode="reflect"), reach)
+        usual = np.quantile(windows, 0.7, axis=1)
+        sides = usual[: len(members)], usual[reach + 1 :]
+        low[members], high[members] = np.minimum(*sides), np.maximum(*sides)
+    return low, high
+
+
+def _around(counts: Array, groups: Array) -> tuple[Array, Array]:
+    """The same where all channels of a group are alike."""
+    usual = np.zeros(len(counts))
+    for group in np.unique(groups):
+        usual[groups == group] = np.median(counts[groups == group])
+    return usual, usual
+
+
+def _count(ids: Array, fired: Array) -> Array:
+    places = look_up(ids, fired)
+    return np.bincount(places[places >= 0], minlength=len(ids))
+
+
+def _ranks(groups: Array, order_by: Array) -> Array:
+    order = np.lexsort((order_by, groups))
+    ranks = np.empty(len(groups), np.int64)
+    ranks[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return ranks
+
+
+def _straws(run: Run) -> Occupancy:
+    wires = run.geometry
+    counts = _count(wires["straw"], run.hits["straw"])
+    if run.detector == "ft":
+        # The straws above and below the beam's hole share their x.
+        layer = wires["layer_id"]
+        place = _ranks(layer, wires["x_cm"].round(1))
+        half = np.where(wires["half_length_cm"] < 0.9 * _around(wires["half_length_cm"], layer)[0], 1, 0)
+        like = layer * 3 + half * (1 + (wires["y_cm"] > 0))
+    else:
+        layer = like = wires["layer"]
+        place = _ranks(layer, np.arctan2(wires["y_cm"], wires["x_cm"]))
+    # Short straws fire less.
+    share = wires["half_length_cm"] / _around(wires["half_length_cm"], like)[0]
+    low, high = _beside(counts / share, like, place)
+    dead, hot = _judge(counts, low * share, high * np.maximum(share, 1))
+    return Occupancy({"straw": wires["straw"]}, counts, place, layer, ("Straw within its layer", "Layer"), dead, hot)
+
+
+def _sensors(run: Run) -> Occupancy:
+    sensor = np.arange(VELO_SENSORS)
+    counts = _count(sensor, run.hits["sensor"])
+    dead, _ = _judge(counts, *_beside(counts, sensor % 8, sensor, reach=3))
+    whole = np.full(VELO_SENSORS, -1)
+    names = {"sensor": sensor, "col": whole, "row": whole}
+    return Occupancy(names, counts, sensor // 4, sensor % 4, ("Module", "Sensor within it"), dead, np.zeros_like(dead))
+
+
+def _cells(run: Run) -> Occupancy:
+    cells = run.geometry
+    ids = run.hits["detid"].astype(np.int64)
+    # Ids in the layout from before 2017.
+    renewed = ids & ~0xFFFFF | 1 << 24 | (ids & 0x7E000) << 6 | (ids & 0x1F80) << 3 | ids & 0x7F
+    known = np.where(look_up(cells["detid"], ids) >= 0, ids, renewed)
+    counts = _count(cells["detid"], known[run.hits["energy_gev"] > 0.5])
+    ring = (cells["ieta"] * 8 + cells["depth"]) * 4 + cells["subdet"]
+    dead, hot = _judge(counts, *_around(counts, ring))
+    labels = ("ieta; rechits over 0.5 GeV, all depths", "iphi")
+    return Occupancy({"detid": cells["detid"]}, counts, cells["ieta"], cells["iphi"], labels, dead, hot)
+
+
+def _pad_rows(run: Run) -> Occupancy:
+    rows = run.geometry.rows
+    sector, row = np.divmod(np.arange(TPC_SECTORS * rows), rows)
+    fired = run.hits["sector"].astype(np.int64) * 1000 + run.hits["row"].clip(-1, rows)
+    counts = _count(sector * 1000 + row, fired)
+    dead, hot = _judge(counts, *_around(counts, row * 2 + sector // 18))
+    return Occupancy({"sector": sector, "row": row}, counts, row, sector, ("Pad row", "Sector"), dead, hot)
+
+
+def occupancy_of(run: Run) -> Occupancy:
+    return {"ft": _straws, "stt": _straws, "velo": _sensors, "pf": _cells, "tpc": _pad_rows}[run.detector](run)
+
+
+def _hot_pixels(run: Run) -> dict[str, Array]:
+    """A pixel is lit in far under 1 % of events, even next to the beam."""
+    pixels = np.stack([run.hits[name].astype(np.int64) for name in ("sensor", "col", "row")])
+    shape = (VELO_SENSORS, VELO_COLUMNS, VELO_ROWS)
+    inside = ((pixels >= 0) & (pixels < np.array(shape)[:, None])).all(axis=0)
+    flat, counts = np.unique(np.ravel_multi_index(tuple(pixels[:, inside]), shape), return_counts=True)
+    sensors = flat // (VELO_COLUMNS * VELO_ROWS)
+    usual = 20 * np.bincount(sensors, counts, VELO_SENSORS)[sensors] / (VELO_COLUMNS * VELO_ROWS)
+    _, hot = _judge(counts, usual, usual)
+    return dict(zip(("sensor", "col", "row"), np.unravel_index(flat[hot], shape), strict=True))
+
+
+def suspect_channels(run: Run) -> dict[str, Array]:
+    """Channels that never fired though their like often did, or that fired five times as often.
+
+    The table can be the setting `mask`. Its column `is_hot` tells the two kinds apart.
+    """
+    own = occupancy_of(run)
+    suspect = own.dead | own.hot
+    table = {name: column[suspect] for name, column in own.names.items()} | {
+        "is_hot": own.hot[suspect].astype(np.uint8)
+    }
+    if run.detector != "velo":
+        return table
+    pixels = _hot_pixels(run)
+    pixels["is_hot"] = np.ones(len(pixels["sensor"]), np.uint8)
+    return {name: np.concatenate([column, pixels[name]]) for name, column in table.items()}

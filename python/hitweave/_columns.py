@@ -1,0 +1,69 @@
+"""Columns out of whatever holds them: dicts, pandas frames, Arrow tables, record arrays and Awkward arrays."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hitweave._core import InputError
+
+Array: TypeAlias = NDArray[Any]
+Path: TypeAlias = str | os.PathLike[str]
+
+
+def is_awkward(value: Any) -> bool:
+    return type(value).__module__.startswith("awkward")
+
+
+def columns_of(table: Any) -> dict[str, Any]:
+    """The columns by name, not yet converted. The fields of nested records become `outer.inner`."""
+    if is_awkward(table):
+        found = {}
+        for field in table.fields:
+            inner = columns_of(table[field]) if table[field].fields else {}
+            found.update({f"{field}.{name}": column for name, column in inner.items()} or {field: table[field]})
+        return found
+    if hasattr(table, "column_names"):
+        names = table.column_names
+    elif isinstance(table, np.ndarray) and table.dtype.names:
+        names = table.dtype.names
+    elif isinstance(table, Mapping):
+        names = list(table)
+    elif hasattr(table, "columns"):
+        names = list(table.columns)
+    else:
+        raise InputError(f"a table of named columns is needed, not {type(table).__name__}")
+    if len(set(names)) < len(names):
+        raise InputError(f"two columns have one name, among {', '.join(map(str, names))}")
+    found = {str(name): table[name] for name in names}
+    levels = [name for name in getattr(getattr(table, "index", None), "names", ()) if name and name not in found]
+    return found | {name: table.index.get_level_values(name) for name in levels}
+
+
+def as_array(name: str, column: Any) -> Array:
+    """One dimension of numbers in this machine's byte order. Missing values become NaN."""
+    values = column.to_numpy() if is_awkward(column) else column
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.ma.filled(values.astype(np.float64), np.nan) if np.ma.is_masked(values) else values.data
+    array = np.asarray(values)
+    if array.dtype.kind not in "iuf" or array.dtype.name in ("float16", "float128"):
+        try:
+            if array.dtype.kind not in "Obf":
+                raise TypeError(f"it has {array.dtype.name}")
+            array = array.astype(np.float64 if array.dtype.kind != "b" else np.uint8)
+        except (TypeError, ValueError) as cause:
+            raise InputError(f"column {name} must hold numbers: {cause}") from None
+    if array.ndim != 1:
+        raise InputError(f"column {name} has {array.ndim} dimensions, not 1")
+    return np.require(array, array.dtype.newbyteorder("="), ["C", "A"])
+
+
+def numeric_arrays(table: Any) -> list[tuple[str, Array]]:
+    """All columns but those of text, which no detector reads."""
+    arrays = []
+    for name, column in columns_of(table).items():
+        if not (len(column) > 0 and isinstance(next(iter(column)), str)):
+            arrays.append((name, as_array(name, column)))
+    return arrays

@@ -1,0 +1,167 @@
+"""One self-contained HTML page about a result."""
+
+import base64
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hitweave import _core, plots
+from hitweave._columns import Array
+from hitweave._core import InputError
+from hitweave._run import Run
+from hitweave.plots._style import Figure
+
+MOST_ROWS = 50
+STATUS_BITS = {1: "bad hits set aside", 2: "too many hits", 4: "too complex", 8: "corrupt raw data"}
+STYLE = """
+body { font: 15px/1.45 system-ui, sans-serif; max-width: 76em; margin: 2em auto; padding: 0 1em; color: #1b1b1b }
+h2 { margin-top: 1.8em; border-bottom: 1px solid #ccc } img { max-width: 100% } p { color: #444 }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums } nav a { margin-right: 1em }
+th, td { padding: .15em 1.6em .15em 0; text-align: left; border-bottom: 1px solid #eee; overflow-wrap: anywhere }
+"""
+
+
+def _paragraph(text: str) -> str:
+    return f"<p>{escape(text)}</p>"
+
+
+def _table(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
+    def line(tag: str, cells: Iterable[Any]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
+
+    return f"<table>{line('th', header) if header else ''}{''.join(line('td', row) for row in rows)}</table>"
+
+
+def _first_rows(columns: Mapping[str, Array | list[str]]) -> str:
+    count = len(next(iter(columns.values())))
+    more = _paragraph(f"These are the first {MOST_ROWS} of {count:,}.") if count > MOST_ROWS else ""
+    return _table(list(columns), zip(*(column[:MOST_ROWS] for column in columns.values()), strict=True)) + more
+
+
+def _data_link(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _image(figure: Figure, description: str) -> str:
+    return f'<img alt="{escape(description)}" src="{_data_link("image/png", figure._repr_png_())}">'
+
+
+def _picture(draw: Callable[[Run], Figure], run: Run) -> str:
+    caption = (draw.__doc__ or "").strip()
+    return _paragraph(caption) + _image(draw(run), caption)
+
+
+def _quality(run: Run) -> dict[str, str]:
+    if run.truth is None:
+        return {"Quality": _paragraph("Give --truth for efficiency, ghosts and pulls.")}
+    figures = run.evaluation.figures
+    rows = [
+        (name, f"{own.value:,.4g} {own.unit}" if own.unit else f"{own.value:,.0f}")
+        for name, own in figures.items()
+        if own.value is not None
+    ]
+    sections = {"Quality": _table([], rows)}
+    if "efficiency" in figures:
+        sections |= {"Efficiency": _picture(plots.efficiency, run), "Ghosts": _picture(plots.ghosts, run)}
+    if any(name.startswith("pull") and own.value for name, own in figures.items()):
+        sections["Pulls"] = _picture(plots.pulls, run)
+    return sections
+
+
+def _flagged(run: Run) -> str:
+    status = run.events["status"]
+    if not status.any():
+        return _paragraph("None.")
+    columns: dict[str, Array | list[str]] = {name: column[status != 0] for name, column in run.events.items()}
+    columns["status"] = [
+        ", ".join(text for bit, text in STATUS_BITS.items() if own & bit) for own in status[status != 0]
+    ]
+    return _first_rows(columns)
+
+
+def _mask_text(suspects: Mapping[str, Array]) -> str:
+    return "".join(",".join(map(str, row)) + "\n" for row in [suspects, *zip(*suspects.values(), strict=True)])
+
+
+def _occupancy(run: Run, suspects: dict[str, Array]) -> str:
+    hot = int(suspects["is_hot"].sum())
+    text = _picture(plots.occupancy, run) + _paragraph(
+        f"{len(suspects['is_hot']) - hot} channels look dead and {hot} hot. "
+        "A channel can look dead only where its neighbours have some 40 hits or more."
+    )
+    if len(suspects["is_hot"]) == 0:
+        return text
+    link = f'<a download="mask.csv" href="{_data_link("text/csv", _mask_text(suspects).encode())}">'
+    return f"{text}<p>{link}Save them as a file for --mask</a></p>{_first_rows(suspects)}"
+
+
+def _page(run: Run, name: str, events: Sequence[int] | None, suspects: dict[str, Array]) -> str:
+    counts = {name: f"{int(column.sum()):,}" for name, column in run.events.items() if name.startswith("n_")}
+    totals = {"events": f"{run.events.rows:,}", "flagged": f"{np.count_nonzero(run.events['status']):,}"} | counts
+    sections = {"Summary": _table(list(totals), [totals.values()])}
+    if run.events.rows > 0:
+        sections["Summary"] += _picture(plots.spectra, run) + (
+            "" if run.is_stream else _picture(plots.multiplicity, run)
+        )
+        sections |= _quality(run)
+        if "track_hits" in run.result:
+            sections["Residuals"] = _picture(plots.residuals, run)
+        sections |= {"Occupancy": _occupancy(run, suspects), "Flagged events": _flagged(run)}
+        typical, busiest = run.events["event"][[run.row_of(None), int(np.argmax(run.events["n_hits"]))]]
+        shown = dict.fromkeys(events or (typical, busiest))
+        sections["Event displays"] = "".join(_image(plots.event_display(run, own), f"Event {own}") for own in shown)
+    sections["Settings"] = _table([], [own for own in run.settings.items() if not own[0].startswith("simulate.")])
+    title = escape(f"{run.detector}: {name}")
+    links = "".join(f'<a href="#s{index}">{heading}</a>' for index, heading in enumerate(sections))
+    body = "".join(f'<h2 id="s{index}">{heading}</h2>{text}' for index, (heading, text) in enumerate(sections.items()))
+    return (
+        f'<!DOCTYPE html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+        f"<title>{title}</title><style>{STYLE}</style><h1>{title}</h1><nav>{links}</nav>{body}"
+        f"{_paragraph(f'hitweave {_core.version()}')}</html>\n"
+    )
+
+
+def _write_whole(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.partial-") as folder:
+        Path(folder, "new").write_text(text, encoding="utf-8", errors="replace")
+        Path(folder, "new").replace(path)
+
+
+def write_report(
+    result: str,
+    hits: list[str],
+    output: str,
+    *,
+    truth: str | None = None,
+    events: Sequence[int] | None = None,
+    mask_output: str | None = None,
+    geometry: str | None = None,
+) -> None:
+    run = Run(result, hits, truth, settings={"geometry": geometry} if geometry else None)
+    read = [
+        Path(path)
+        for path in (result, *hits, truth, *(run.settings[key] for key in _core.file_settings(run.detector)))
+        if path
+    ]
+    read += [
+        own
+        for path in read
+        if path.is_dir()
+        for own in path.iterdir()
+        if own.suffix != ".html" and "mask" not in own.name
+    ]
+    for target in filter(None, (output, mask_output)):
+        if any(path.exists() and os.path.exists(target) and path.samefile(target) for path in read):
+            raise InputError(f"writing to {target} would overwrite an input")
+    if mask_output and os.path.abspath(mask_output) == os.path.abspath(output):
+        raise InputError("the page and the mask need different names")
+    suspects = plots.suspect_channels(run)
+    _write_whole(Path(output), _page(run, result, events, suspects))
+    if mask_output:
+        _write_whole(Path(mask_output), _mask_text(suspects))

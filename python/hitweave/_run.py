@@ -1,0 +1,125 @@
+"""A result beside the hits that it was made from."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hitweave import _core
+from hitweave._columns import Array
+from hitweave._core import InputError
+from hitweave._hits import Hits, as_hits
+from hitweave._samples import Evaluation, as_result, evaluate_in_detail, geometry
+from hitweave._settings import Settings, changes_of
+from hitweave._tables import Table
+
+
+def look_up(keys: Array, wanted: Array) -> Array:
+    """The place of each wanted value among the keys, or -1."""
+    if len(keys) == 0:
+        return np.full(len(wanted), -1)
+    order = np.argsort(keys, kind="stable")
+    places = order[np.searchsorted(keys, wanted, sorter=order).clip(max=len(keys) - 1)]
+    return np.where(keys[places] == wanted, places, -1)
+
+
+def _decoded(hits: Hits) -> Hits:
+    if "raw_word" not in hits.columns:
+        return hits
+    events = [_core.pixels_of(words)["pixels"] for words in np.split(hits.columns["raw_word"], hits.offsets[1:-1])]
+    columns = {name: np.concatenate([event[name] for event in events]) for name in events[0]}
+    return Hits(columns, np.cumsum([0, *(len(event["sensor"]) for event in events)]), hits.events)
+
+
+class Run:
+    """What the plots draw. The result, the hits and the truth may each be tables or a path.
+
+    For a result of several inputs, `hits` is a list of them. `settings` override those that the result records.
+    """
+
+    def __init__(self, result: Any, hits: Any, truth: Any = None, *, settings: Settings | None = None) -> None:
+        self.result = as_result(result)
+        self.detector = self.result.detector
+        if not self.detector or "events" not in self.result:
+            raise InputError("this is no result of a reconstruction: it names no detector, or has no table events")
+        self.settings: dict[str, Any] = (
+            _core.settings(self.detector, "", []) | self.result.settings | dict(settings or {})
+        )
+        self.truth = truth
+        self.events = self.result["events"]
+        self._join([as_hits(self.detector, own) for own in (hits if isinstance(hits, list) else [hits])])
+
+    def _join(self, inputs: list[Hits]) -> None:
+        """Keeps the hits of the result's events, in its order."""
+        of_input = self.events["input"] if "input" in self.events else np.zeros(self.events.rows, np.int32)
+        if of_input.max(initial=0) >= len(inputs):
+            raise InputError(f"the result has {of_input.max() + 1} inputs; give the hits of all, in their order")
+        self.is_stream = inputs[0].is_stream
+        self.is_raw = "raw_word" in inputs[0].columns
+        pieces, sizes = [], []
+        for index, given in enumerate(map(_decoded, inputs)):
+            rows = len(next(iter(given.columns.values()), ()))
+            offsets = np.array([0, rows]) if given.is_stream else given.offsets.astype(np.int64)
+            numbers, claimed = (self.events[name][of_input == index] for name in ("event", "n_hits"))
+            places = look_up(given.events, numbers)
+            counts = np.append(np.diff(offsets), 0)[places]
+            wrong = (places < 0) & (claimed > 0) if self.is_raw or self.is_stream else counts != claimed
+            if wrong.any():
+                raise InputError(f"event {numbers[wrong][0]} has other hits in the result; are these its hits?")
+            taken = np.arange(counts.sum()) + np.repeat(offsets[places] - np.cumsum(counts) + counts, counts)
+            pieces.append({name: column[taken] for name, column in given.columns.items()})
+            sizes.append(counts)
+        self.hits = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+        self.offsets = np.cumsum(np.concatenate([[0], *sizes]), dtype=np.int64)
+
+    @property
+    def found_name(self) -> str:
+        return "tracks" if "tracks" in self.result else "clusters"
+
+    @property
+    def found(self) -> Table:
+        return self.result[self.found_name]
+
+    @cached_property
+    def found_offsets(self) -> Array:
+        return np.concatenate([[0], np.cumsum(self.events[f"n_{self.found_name}"], dtype=np.int64)])
+
+    @cached_property
+    def track_of_used(self) -> Array:
+        """For each row of `track_hits`, its row of `tracks`."""
+        return np.repeat(np.arange(self.found.rows), self.found["n_hits"].astype(np.int64))
+
+    @cached_property
+    def used(self) -> Array:
+        """For each row of `track_hits`, its row of `hits`."""
+        first = np.repeat(self.offsets[:-1], np.diff(self.found_offsets))
+        rows: Array = first[self.track_of_used] + self.result["track_hits"]["hit"]
+        return rows
+
+    @cached_property
+    def geometry(self) -> Table:
+        """By channel, but for the VELO by sensor."""
+        return geometry(self.detector, channels=self.detector != "velo", settings=self.settings)
+
+    def condition(self, key: str) -> dict[str, Array]:
+        """The columns of a file among the settings. Empty if there is none."""
+        return _core.condition_table(self.detector, changes_of(self.detector, self.settings), key).get(key, {})
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        if self.truth is None:
+            raise InputError("this needs the truth")
+        if "input" in self.events:
+            raise InputError("the truth is one sample's, but the result has several inputs")
+        return evaluate_in_detail(self.detector, self.result, self.truth, self.settings)
+
+    def row_of(self, event: int | None) -> int:
+        """Without a number, the first event with the median number of tracks or clusters among those with any."""
+        counts = np.diff(self.found_offsets)
+        if event is None and len(counts) > 0:
+            busy = np.sort(counts[counts > 0]) if counts.any() else counts
+            return int(np.argmax(counts == busy[len(busy) // 2]))
+        rows = np.flatnonzero(self.events["event"] == event)
+        if len(rows) == 0:
+            raise InputError(f"the result has no event {event}")
+        return int(rows[0])

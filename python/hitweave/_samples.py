@@ -1,0 +1,75 @@
+"""Simulation, evaluation and geometry."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hitweave import _core
+from hitweave._columns import Array, numeric_arrays
+from hitweave._settings import Settings, changes_of, flattened
+from hitweave._tables import Table, Tables, read
+
+
+def simulate(detector: str, events: int = 1000, *, seed: int = 1, settings: Settings | None = None) -> Tables:
+    """Make the table `hits` and its truth, as `hitweave simulate` does for this seed."""
+    if events < 0 or seed < 0:
+        raise _core.InputError("the number of events and the seed must not be negative")
+    tables = _core.simulate(detector, changes_of(detector, settings), events, seed)
+    return Tables(tables, detector, flattened(detector, settings))
+
+
+def geometry(detector: str, *, channels: bool = False, settings: Settings | None = None) -> Table:
+    """The table that `hitweave geometry` writes. An edited one can be the setting `geometry`."""
+    return Table(_core.geometry(detector, changes_of(detector, settings), channels)["geometry"])
+
+
+class Figure(NamedTuple):
+    value: float | None
+    unit: str
+    samples: Array
+    rows: Array
+
+
+class Evaluation(NamedTuple):
+    figures: dict[str, Figure]
+    particles: Table
+
+
+def as_result(result: Any) -> Tables:
+    if isinstance(result, str | os.PathLike):
+        if not os.path.exists(result):
+            raise _core.InputError(f"there is no {os.fspath(result)}")
+        return read(result)
+    return (
+        result if isinstance(result, Tables) else Tables({name: dict(numeric_arrays(result[name])) for name in result})
+    )
+
+
+def evaluate_in_detail(detector: str, result: Tables, truth: Any, settings: Settings | None = None) -> Evaluation:
+    if result.detector not in ("", detector):
+        raise _core.InputError(f"this is a result of {result.detector}, not of {detector}")
+    changes = changes_of(detector, result.settings | flattened(detector, settings))
+    found = {name: numeric_arrays(table) for name, table in result.items()}
+    sample: Any
+    if isinstance(truth, str | os.PathLike):
+        sample = os.fspath(truth)
+    elif isinstance(truth, Mapping) and "hits" in truth:
+        sample = {name: numeric_arrays(table) for name, table in truth.items()}
+    else:
+        sample = {"hits": numeric_arrays(truth)}
+    figures, tables = _core.evaluate(detector, changes, {**found}, sample, result.source)
+    return Evaluation(
+        {
+            name: Figure(value, unit, np.array(own), np.array(rows, np.int64))
+            for name, value, unit, own, rows in figures
+        },
+        Table(tables.get("particles", {})),
+    )
+
+
+def evaluate(detector: str, result: Any, truth: Any, *, settings: Settings | None = None) -> dict[str, float | None]:
+    """The figures of `hitweave evaluate`. The result and the sample may each be tables or a path."""
+    figures = evaluate_in_detail(detector, as_result(result), truth, settings).figures
+    return {name: own.value if own.unit or own.value is None else int(own.value) for name, own in figures.items()}

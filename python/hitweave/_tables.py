@@ -1,0 +1,145 @@
+"""Tables of NumPy columns."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from hitweave import _core
+from hitweave._columns import Array, Path, as_array
+from hitweave._settings import Settings, changes_of
+
+
+class Table(Mapping[str, Array]):
+    """Columns by name. A key such as `event`, which only repeats another table's, is made when it is first read."""
+
+    def __init__(self, columns: Mapping[str, Array | Callable[[], Array]]) -> None:
+        self._columns = dict(columns)
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self._columns:
+            raise KeyError(f"there is no column {name}; the columns are {', '.join(self)}")
+        column = self._columns[name]
+        self._columns[name] = values = column if isinstance(column, np.ndarray) else column()
+        return values
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._columns
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __repr__(self) -> str:
+        return f"<Table of {self.rows} rows: {', '.join(self)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Table, (dict(self),)
+
+    @property
+    def rows(self) -> int:
+        return len(self[next(reversed(self._columns))]) if self._columns else 0
+
+    def to_pandas(self) -> Any:
+        """A pandas frame."""
+        import pandas as pd
+
+        return pd.DataFrame(dict(self))
+
+    def to_awkward(self) -> Any:
+        """A flat Awkward array of records."""
+        import awkward as ak
+
+        return ak.zip(dict(self))
+
+
+class Tables(Mapping[str, Table]):
+    """A result or a sample: tables by name, with the columns of the command's files.
+
+    `detector` and `settings` say how it was made, and `source` from which file, where that is known.
+    """
+
+    def __init__(
+        self, tables: Mapping[str, Any], detector: str = "", settings: Settings | None = None, source: str = ""
+    ) -> None:
+        self._tables = {name: own if isinstance(own, Table) else Table(own) for name, own in tables.items()}
+        self.detector = detector
+        self.settings = dict(settings or {})
+        self.source = source
+
+    def __getitem__(self, name: str) -> Table:
+        if name not in self._tables:
+            raise KeyError(f"there is no table {name}; the tables are {', '.join(self)}")
+        return self._tables[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tables)
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+    def __repr__(self) -> str:
+        return f"<Tables: {', '.join(f'{name} ({table.rows} rows)' for name, table in self.items())}>"
+
+    def to_pandas(self) -> dict[str, Any]:
+        """A pandas frame for each table."""
+        return {name: table.to_pandas() for name, table in self.items()}
+
+    def to_awkward(self) -> Any:
+        """One Awkward array with a record for each event: `events.tracks.p_gev`, `events.tracks.track_hits.hit`.
+
+        A sample gives a flat array for each of its tables instead.
+        """
+        import awkward as ak
+
+        if "events" not in self or not self.detector:
+            return {name: table.to_awkward() for name, table in self.items()}
+        fields: dict[str, dict[str, Any]] = {name: dict(table) for name, table in self.items()}
+        for name, parent, count_column, _, _ in reversed(_core.nesting(self.detector)[1:]):
+            rows = ak.zip(fields[name], depth_limit=1)
+            counts = self[parent][count_column].astype(np.int64)
+            fields[parent][name] = ak.unflatten(rows, counts)
+        return ak.zip(fields["events"], depth_limit=1)
+
+    def write(self, path: Path) -> None:
+        """Write as the command does: one file if the name ends in .h5, or else a folder of CSV tables."""
+        tables = [(name, [(key, as_array(key, own[key])) for key in own]) for name, own in self.items()]
+        values = changes_of(self.detector, self.settings)[0] if self.detector else {}
+        _core.write(os.fspath(path), tables, self.detector, values)
+
+
+def read(path: Path) -> Tables:
+    """Read a result, a sample or a single table, in any format of the command."""
+    return Tables(*_core.read(os.fspath(path)))
+
+
+def merge(parts: Sequence[Path], output: Path) -> None:
+    """Join the results of batch jobs, as `hitweave merge` does."""
+    _core.merge([os.fspath(part) for part in parts], os.fspath(output), False)
+
+
+def with_keys(
+    detector: str, found: dict[str, dict[str, Array]], events: Array, first_of_stream: int | None
+) -> dict[str, Table]:
+    """Puts the keys of the rows above it before each table's columns."""
+
+    def repeated(parent: Table, key: str, count_column: str) -> Array:
+        return np.repeat(parent[key], parent[count_column].astype(np.int64))
+
+    def numbered(counts: Array) -> Array:
+        within = np.arange(counts.sum(dtype=np.int64)) - np.repeat(np.cumsum(counts, dtype=np.int64) - counts, counts)
+        return within.astype(np.int32) if first_of_stream is None else within + first_of_stream
+
+    tables = {"events": Table({"event": events} | found["events"])}
+    keys = {"events": ["event"]}
+    for name, parent, count_column, index_column, first_is_key in _core.nesting(detector)[1:]:
+        own: dict[str, Any] = {key: partial(repeated, tables[parent], key, count_column) for key in keys[parent]}
+        if index_column:
+            own[index_column] = partial(numbered, tables[parent][count_column])
+        keys[name] = [*own, *list(found[name])[: int(first_is_key)]]
+        tables[name] = Table(own | found[name])
+    return tables

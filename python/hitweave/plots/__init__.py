@@ -1,0 +1,27 @@
+"""The pictures of `hitweave report`, for notebooks. Each function returns a matplotlib figure.
+
+run = plots.Run(result, hits, truth)
+plots.efficiency(run)
+plots.event_display(run, event=7).savefig("event.png")
+"""
+
+from hitweave._channels import suspect_channels
+from hitweave._run import Run
+from hitweave.plots._displays import event_display
+from hitweave.plots._health import multiplicity, occupancy
+from hitweave.plots._quality import efficiency, ghosts, pulls, residuals, spectra
+from hitweave.plots._speed import scan
+
+__all__ = [
+    "Run",
+    "efficiency",
+    "event_display",
+    "ghosts",
+    "multiplicity",
+    "occupancy",
+    "pulls",
+    "residuals",
+    "scan",
+    "spectra",
+    "suspect_channels",
+]

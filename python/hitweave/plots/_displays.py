@@ -1,0 +1,198 @@
+"""One event of each detector."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import EllipseCollection
+from matplotlib.colors import TABLEAU_COLORS, LogNorm
+
+from hitweave._columns import Array
+from hitweave._run import Run, look_up
+from hitweave.plots._style import Figure, panels, styled
+
+STREAM_TRACKS = 12
+
+
+def _colour(track: int) -> str:
+    return list(TABLEAU_COLORS)[track % len(TABLEAU_COLORS)]
+
+
+def _circles(axes: Axes, x: Array, y: Array, radii: Array | float, colour: str, width: float) -> None:
+    sizes = 2 * np.broadcast_to(np.nan_to_num(radii).clip(0, 2), x.shape)
+    axes.add_collection(
+        EllipseCollection(
+            sizes,
+            sizes,
+            np.zeros(len(x)),
+            units="xy",
+            offsets=np.column_stack([x, y]),
+            offset_transform=axes.transData,
+            facecolors="none",
+            edgecolors=colour,
+            linewidths=width,
+        )
+    )
+
+
+def _tracks(run: Run, row: int, most: int | None = None) -> list[tuple[int, Array]]:
+    """Each track's row, and those of its hits."""
+    tracks = np.arange(run.found_offsets[row], run.found_offsets[row + 1])[:most]
+    bounds = np.searchsorted(run.track_of_used, [tracks, tracks + 1])
+    return [(int(track), run.used[first:last]) for track, first, last in zip(tracks, *bounds, strict=True)]
+
+
+def _draw_straws(axes: Axes, run: Run, hits: Array, across: str, up: str, shown: Array, colour: str) -> Array:
+    """Drift circles, or whole straws where the radius is not known. Returns those straws' places in the geometry."""
+    wires = look_up(run.geometry["straw"], run.hits["straw"][hits])
+    kept = (wires >= 0) & shown[wires]
+    radii = run.hits["radius_cm"][hits[kept]] if "radius_cm" in run.hits else run.settings["straw.radius_cm"]
+    _circles(axes, run.geometry[across][wires[kept]], run.geometry[up][wires[kept]], radii, colour, 1)
+    return wires[kept]
+
+
+def _forward_tracker(run: Run, row: int) -> Figure:
+    figure, (whole, near) = panels(2, 4.6, width_ratios=[2, 1])
+    z, x, axial = run.geometry["z_cm"], run.geometry["x_cm"], np.abs(run.geometry["dir_x"]) < 0.01
+    for layer in np.unique(z[axial]):
+        whole.plot([layer, layer], [x[z == layer].min(), x[z == layer].max()], color="0.85", lw=0.6, zorder=0)
+    front = axial & (z < z.min() + 20)
+    _circles(near, z[front], x[front], run.settings["straw.radius_cm"], "0.85", 0.5)
+    hits = np.arange(run.offsets[row], run.offsets[row + 1])
+    lit = _draw_straws(near, run, hits, "z_cm", "x_cm", axial, "0.4")
+    whole.plot(z[lit], x[lit], ".", color="0.4", ms=3)
+    tracks, ends = run.found, np.array([z.min() - 1.5, z[front].max() + 1.5])
+    for index, (track, own) in enumerate(_tracks(run, row)):
+        wires = _draw_straws(near, run, own, "z_cm", "x_cm", axial, _colour(index))
+        wires = wires[np.argsort(z[wires])]
+        label = f"{tracks['charge'][track] * tracks['p_gev'][track]:+.2f} GeV/c" if index < 10 else None
+        whole.plot(z[wires], x[wires], "o-", color=_colour(index), ms=3, lw=1, label=label)
+        near.plot(
+            ends,
+            tracks["x_cm"][track] + tracks["tx"][track] * (ends - tracks["z_cm"][track]),
+            color=_colour(index),
+            lw=1,
+        )
+        whole.legend(loc="upper left")
+    first = run.found_offsets[row]
+    centre = tracks["x_cm"][first] + 8 * tracks["tx"][first] if run.found_offsets[row + 1] > first else 0
+    whole.set(xlabel="z [cm]", ylabel="x [cm]", title="Axial layers from above")
+    near.set(xlabel="z [cm]", xlim=ends, ylim=(centre - 11, centre + 11), aspect="equal", title="Drift circles in FT1")
+    return figure
+
+
+def _straw_tube_tracker(run: Run, row: int) -> Figure:
+    figure, (axes,) = panels(1, 9)
+    x, y, skewed = run.geometry["x_cm"], run.geometry["y_cm"], np.abs(run.geometry["dir_z"]) < 0.9999
+    _circles(axes, x[~skewed], y[~skewed], run.settings["straw.radius_cm"], "0.88", 0.4)
+    _circles(axes, x[skewed], y[skewed], run.settings["straw.radius_cm"], "#dce8f5", 0.4)
+    tracks = _tracks(run, row, STREAM_TRACKS if run.is_stream else None)
+    everywhere = np.ones(len(x), bool)
+    if not run.is_stream:
+        _draw_straws(axes, run, np.arange(run.offsets[row], run.offsets[row + 1]), "x_cm", "y_cm", everywhere, "0.4")
+    for index, (track, own) in enumerate(tracks):
+        wires = _draw_straws(axes, run, own, "x_cm", "y_cm", everywhere, _colour(index))
+        phi, d0, curvature = (float(run.found[name][track]) for name in ("phi_rad", "d0_cm", "curvature_per_cm"))
+        path = np.linspace(-1, 1, 2000) * min(np.pi / max(abs(curvature), 1e-9), 120)
+        chord, heading = path * np.sinc(curvature * path / (2 * np.pi)), phi + curvature * path / 2
+        arc = np.array([chord * np.cos(heading) - d0 * np.sin(phi), chord * np.sin(heading) + d0 * np.cos(phi)])
+        close = np.flatnonzero(np.hypot(arc[0, :, None] - x[wires], arc[1, :, None] - y[wires]).min(axis=1) < 1)
+        if len(close) > 0:
+            start = min(close[0], len(path) // 2) if run.found["vertex"][track] > 0 else close[0]
+            label = f"pT {run.found['charge'][track] * run.found['pt_gev'][track]:+.2f} GeV/c" if index < 12 else None
+            axes.plot(*arc[:, start : close[-1]], color=_colour(index), lw=0.8, label=label)
+            axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    reach = 1.05 * np.hypot(x, y).max()
+    title = f"The first {len(tracks)} tracks" if run.is_stream else "Along the beam; skewed straws at their centres"
+    axes.set(xlabel="x [cm]", ylabel="y [cm]", xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal", title=title)
+    return figure
+
+
+def _time_projection_chamber(run: Run, row: int) -> Figure:
+    figure, (front, side) = panels(2, 5.4)
+    first, last = run.offsets[row : row + 2]
+    own = {name: column[first:last] for name, column in run.hits.items()}
+    turned = (own["x_cm"] + 1j * own["y_cm"]) * np.exp(1j * np.radians(10 + 20 * (own["sector"] % 18)))
+    rows = slice(*np.searchsorted(run.track_of_used, run.found_offsets[row : row + 2]))
+    used, colours = run.used[rows] - first, run.track_of_used[rows] % 10
+    size = float(np.clip(3e4 / max(last - first, 1), 0.02, 2))
+    for axes, across, up in (
+        (front, turned.real, turned.imag),
+        (side, own["z_cm"], np.copysign(np.abs(turned), turned.imag)),
+    ):
+        axes.scatter(across, up, size, "0.8", linewidths=0, rasterized=True)
+        axes.scatter(across[used], up[used], size, colours, cmap="tab10", vmin=0, vmax=9, linewidths=0, rasterized=True)
+        axes.set(xlim=(-260, 260), ylim=(-260, 260), aspect="equal")
+    front.set(xlabel="x [cm]", ylabel="y [cm]", title="Along the beam; grey clusters are on no track")
+    side.set(xlabel="z [cm]", ylabel="Radius, with the sign of y [cm]", title="From the side")
+    return figure
+
+
+def _vertex_locator(run: Run, row: int) -> Figure:
+    figure, (front, near) = panels(2, 5)
+    found = {name: column[slice(*run.found_offsets[row : row + 2])] for name, column in run.found.items()}
+    dots = front.scatter(found["x_mm"], found["y_mm"], 4, found["z_mm"], linewidths=0, rasterized=True)
+    figure.colorbar(dots, label="z [mm]")
+    front.set(xlabel="x [mm]", ylabel="y [mm]", aspect="equal", title="Clusters, along the beam")
+    if len(found["size"]) == 0:
+        return figure
+    largest = np.argmax(found["size"])
+    sensor, column, line = (int(found[name][largest]) for name in ("sensor", "col", "row"))
+    pixels = {name: values[slice(*run.offsets[row : row + 2])] for name, values in run.hits.items()}
+    edges = [np.arange(centre - 24.5, centre + 25) for centre in (column, line)]
+    here = pixels["sensor"] == sensor
+    lit = np.histogram2d(pixels["col"][here], pixels["row"][here], edges)[0].T > 0
+    near.pcolormesh(edges[0], edges[1], lit, cmap="Blues", vmax=1.5, vmin=0, edgecolors="white", linewidth=0.2)
+    near.plot(*(found[name][found["sensor"] == sensor] for name in ("col", "row")), "+", color="red", ms=9)
+    near.set(
+        xlabel="Column",
+        ylabel="Row",
+        xlim=edges[0][[0, -1]],
+        ylim=edges[1][[0, -1]],
+        aspect="equal",
+        title=f"The largest cluster, on sensor {sensor}",
+    )
+    return figure
+
+
+def _calorimeter(run: Run, row: int) -> Figure:
+    figure, (axes,) = panels(1, 5.4)
+    cells, rows = run.geometry, slice(*run.offsets[row : row + 2])
+    places = look_up(cells["detid"], run.hits["detid"][rows])
+    known = (places >= 0) & (np.abs(run.hits["energy_gev"][rows]) < 1e6)
+    eta = np.arcsinh(cells["z_cm"] / np.hypot(cells["x_cm"], cells["y_cm"]))
+    rings, ring_of = np.unique(cells["ieta"], return_inverse=True)
+    centres = np.bincount(ring_of, eta) / np.bincount(ring_of)
+    towers = np.zeros((72, len(rings)))
+    ring, sector = ring_of[places[known]], (cells["iphi"][places[known]] + 35) % 72
+    energy = run.hits["energy_gev"][rows][known]
+    np.add.at(towers, (sector, ring), energy)
+    wide = np.abs(rings[ring]) > 20
+    np.add.at(towers, ((sector[wide] + 1) % 72, ring[wide]), energy[wide])
+    phi = np.radians(np.arange(72) * 5 - 177.5)
+    norm = LogNorm(0.1, max(towers.max(), 1))
+    mesh = axes.pcolormesh(centres, phi, np.ma.masked_less(towers, 0.1), norm=norm, cmap="YlOrRd", shading="nearest")
+    figure.colorbar(mesh, label="Energy of a tower, all depths [GeV]")
+    found = {
+        name: run.found[name][slice(*run.found_offsets[row : row + 2])] for name in ("eta", "phi_rad", "energy_gev")
+    }
+    axes.scatter(
+        found["eta"], found["phi_rad"], 8 * np.sqrt(found["energy_gev"]), facecolors="none", edgecolors="black", lw=0.6
+    )
+    axes.set(xlabel="η", ylabel="φ [rad]", title="Towers, and clusters as circles")
+    return figure
+
+
+@styled
+def event_display(run: Run, event: int | None = None) -> Figure:
+    """The hits of the event with this number, with its tracks or clusters. The default is a typical one."""
+    row = run.row_of(event)
+    draw = {
+        "ft": _forward_tracker,
+        "stt": _straw_tube_tracker,
+        "velo": _vertex_locator,
+        "pf": _calorimeter,
+        "tpc": _time_projection_chamber,
+    }[run.detector]
+    figure = draw(run, row)
+    count = run.found_offsets[row + 1] - run.found_offsets[row]
+    figure.suptitle(f"Event {run.events['event'][row]}: {run.events['n_hits'][row]:,} hits, {count:,} {run.found_name}")
+    return figure

@@ -1,0 +1,151 @@
+"""What was found, and how well."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from hitweave._columns import Array
+from hitweave._core import InputError
+from hitweave._run import Run, look_up
+from hitweave._samples import Figure as Measure
+from hitweave._tables import Table
+from hitweave.plots._style import Figure, edges_for, histogram, panels, styled
+
+# PandaRoot's resolution, in µm against the drift radius in cm, which is the Forward Tracker's default.
+FT_RESOLUTION = {"radius_cm": np.array([0, 0.1, 0.2, 0.3, 0.4]), "sigma_um": np.array([168, 129, 101, 80, 65])}
+
+
+def _kinematics(detector: str, table: Table) -> dict[str, Array]:
+    """Momentum and angle of tracks or particles, as far as the table has them."""
+    if detector == "ft":
+        if "p_gev" in table:
+            p, slope = table["p_gev"], np.hypot(table["tx"], table["ty"])
+            return {"p [GeV/c]": p, "Polar angle [°]": np.degrees(np.arctan(slope))}
+        pt = np.hypot(table["px_gev"], table["py_gev"])
+        return {
+            "p [GeV/c]": np.hypot(pt, table["pz_gev"]),
+            "Polar angle [°]": np.degrees(np.arctan2(pt, table["pz_gev"])),
+        }
+    found = {"pT [GeV/c]": table["pt_gev"]} if "pt_gev" in table else {}
+    if detector == "tpc":
+        found["η"] = table["eta"] if "eta" in table else np.arcsinh(table["tan_lambda"])
+    elif found and "pz_gev" in table:
+        found["Polar angle [°]"] = np.degrees(np.arctan2(table["pt_gev"], table["pz_gev"]))
+    return found
+
+
+def _share(axes: Axes, values: Array, is_true: Array, label: str, unit: str) -> None:
+    """With Wilson's 68 % intervals."""
+    log = "GeV" in label
+    edges = edges_for(values, 12, log=log)
+    total, count = np.histogram(values, edges)[0], np.histogram(values, edges, weights=is_true)[0]
+    middles, total, count = ((edges[1:] + edges[:-1]) / 2)[total > 0], total[total > 0], count[total > 0]
+    share, centre = count / total, (count + 0.5) / (total + 1)
+    half = np.sqrt(count * (1 - share) + 0.25) / (total + 1)
+    errors = np.abs([share - centre + half, centre + half - share])
+    axes.errorbar(middles, 100 * share, 100 * errors, fmt="o")
+    axes.set(xlabel=label, ylabel=unit, xscale="log" if log and edges[-1] > 20 * edges[0] else "linear")
+
+
+def _shares(run: Run, name: str, table: Table, title: str) -> Figure:
+    if name not in run.evaluation.figures:
+        raise InputError(f"{run.detector} finds clusters, and has no {name}; `evaluate` gives its figures")
+    measure: Measure = run.evaluation.figures[name]
+    against = _kinematics(run.detector, table)
+    if not run.is_stream:
+        _, of_event, sizes = np.unique(table["event"], return_inverse=True, return_counts=True)
+        against[f"{'Tracks' if table is run.found else 'Particles'} in the event"] = sizes[of_event]
+    figure, axes = panels(max(len(against), 1))
+    for own, (label, values) in zip(axes, against.items(), strict=False):
+        _share(own, values[measure.rows], measure.samples, label, title)
+    return figure
+
+
+@styled
+def efficiency(run: Run) -> Figure:
+    """The share of findable particles that were found, against momentum, angle and multiplicity."""
+    return _shares(run, "efficiency", run.evaluation.particles, "Efficiency [%]")
+
+
+@styled
+def ghosts(run: Run) -> Figure:
+    """The share of tracks that are no one particle's, against the same."""
+    return _shares(run, "ghosts", run.found, "Ghosts [%]")
+
+
+@styled
+def pulls(run: Run) -> Figure:
+    """The fitted parameters less the true ones, over their errors, beside a unit Gaussian."""
+    measures = {name: own for name, own in run.evaluation.figures.items() if name.startswith("pull") and own.value}
+    if not measures:
+        raise InputError("the truth has no parameters to compare with")
+    figure, axes = panels(len(measures), 2.8)
+    edges, fine = np.linspace(-5, 5, 41), np.linspace(-5, 5, 200)
+    for own, (name, measure) in zip(axes, measures.items(), strict=True):
+        own.stairs(np.histogram(measure.samples, edges)[0], edges, fill=True, alpha=0.8)
+        own.plot(fine, len(measure.samples) * 0.25 * np.exp(-(fine**2) / 2) / np.sqrt(2 * np.pi), color="black", lw=1)
+        own.set(xlabel=name.replace("pull_", "Pull of "), title=f"width {measure.value:.2f}")
+    return figure
+
+
+def _hit_errors(run: Run) -> dict[str, Array]:
+    """Each used hit's own resolution, by residual column."""
+    if run.detector == "stt":
+        return {"residual_cm": np.full(len(run.used), run.settings["straw.sigma_cm"])}
+    if run.detector == "ft":
+        curve = run.condition("straw.resolution") or FT_RESOLUTION
+        radii = run.hits["radius_cm"][run.used] if "radius_cm" in run.hits else np.full(len(run.used), 0.25)
+        return {"residual_cm": 1e-4 * np.interp(radii, curve["radius_cm"], curve["sigma_um"])}
+    diffusion = np.sqrt(1 + (250 - np.abs(run.hits["z_cm"][run.used])).clip(0) / 200)
+    return {f"residual_{axis}_cm": run.settings[f"clusters.sigma_{axis}_cm"] * diffusion for axis in "yz"}
+
+
+def layers_of_used(run: Run) -> Array:
+    if run.detector == "tpc":
+        return run.hits["row"][run.used]
+    layers = run.geometry["layer_id" if run.detector == "ft" else "layer"]
+    return layers[look_up(run.geometry["straw"], run.hits["straw"][run.used])]
+
+
+@styled
+def residuals(run: Run) -> Figure:
+    """For each layer, the median and the central 68 % of the residuals, and of those over the hits' resolution."""
+    if "track_hits" not in run.result:
+        raise InputError(f"{run.detector} finds clusters, which have no residuals")
+    layers = layers_of_used(run)
+    order = np.argsort(layers, kind="stable")
+    present, starts = np.unique(layers[order], return_index=True)
+    figure, (raw, scaled) = panels(2)
+    for name, errors in _hit_errors(run).items() if len(layers) > 0 else ():
+        values = run.result["track_hits"][name]
+        for axes, own in ((raw, 1e4 * values), (scaled, values / errors)):
+            low, middle, high = np.transpose(
+                [np.quantile(part, [0.16, 0.5, 0.84]) for part in np.split(own[order], starts[1:])]
+            )
+            axes.fill_between(present, low, high, step="mid", alpha=0.35, linewidth=0)
+            axes.plot(present, middle, ".", label=name.removesuffix("_cm").replace("_", " in "))
+        raw.legend()
+    label = "Pad row" if run.detector == "tpc" else "Layer"
+    raw.set(xlabel=label, ylabel="Residual [µm]")
+    scaled.set(xlabel=label, ylabel="Pull: residual / hit resolution")
+    return figure
+
+
+@styled
+def spectra(run: Run) -> Figure:
+    """The main quantities of the tracks or clusters."""
+    found = run.found
+    if run.detector == "velo":
+        shown = {
+            "Pixels": found["size"],
+            "Radius [mm]": np.hypot(found["x_mm"], found["y_mm"]),
+            "z [mm]": found["z_mm"],
+        }
+    elif run.detector == "pf":
+        shown = {"Energy [GeV]": found["energy_gev"], "η": found["eta"], "Cells": found["n_hits"]}
+    else:
+        shown = _kinematics(run.detector, found)
+        shown |= {"Hits": found["n_hits"], "χ² / ndf": (found["chi2"] / np.maximum(found["ndf"], 1)).clip(max=10)}
+    figure, axes = panels(len(shown), 3)
+    for own, (label, values) in zip(axes, shown.items(), strict=True):
+        histogram(own, values, label, run.found_name.capitalize(), log="GeV" in label)
+    return figure

@@ -1,0 +1,113 @@
+import base64
+import json
+import re
+from pathlib import Path
+
+import hitweave
+import numpy as np
+import pandas as pd
+import pytest
+from hitweave import plots
+
+
+@pytest.mark.parametrize(
+    ("detector", "events", "sections"),
+    [
+        ("ft", 50, ["Efficiency", "Ghosts", "Pulls", "Residuals"]),
+        ("stt", 50, ["Efficiency", "Ghosts", "Residuals"]),
+        ("velo", 2, []),
+        ("pf", 2, []),
+        ("tpc", 2, ["Efficiency", "Ghosts", "Pulls", "Residuals"]),
+    ],
+)
+def test_each_detector_gets_a_self_contained_page(detector, events, sections, command):
+    command("simulate", detector, "-n", events, "-o", "sample")
+    command("reco", detector, "sample", "-o", "out")
+    command("report", "out", "--hits", "sample", "--truth", "sample", "-o", "report.html")
+    page = Path("report.html").read_text()
+    expected = ["Summary", "Quality", *sections, "Occupancy", "Flagged events", "Event displays", "Settings"]
+    assert re.findall(r"<h2[^>]*>(.*?)</h2>", page) == expected
+    assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
+    assert "0 channels look dead and 0 hot" in page
+
+
+def test_dead_and_hot_straws_become_a_mask_and_names_stay_text(command):
+    hits = hitweave.simulate("ft", 6000)["hits"].to_pandas()
+    dead = int(hits["straw"].value_counts().index[40])
+    noise = pd.DataFrame({"event": np.arange(0, 6000, 2), "straw": 9000, "radius_cm": 0.2})
+    bad = pd.DataFrame({"event": [3], "straw": [0], "radius_cm": [0.1]})
+    pd.concat([hits[hits["straw"] != dead], noise, bad]).sort_values("event").to_csv("hits.csv", index=False)
+    name = "<script>&$x^"
+    command("reco", "ft", "hits.csv", "-o", name)
+    command("report", name, "--hits", "hits.csv", "-o", "report.html", "--mask-output", "mask.csv", "--event", 3)
+    mask = pd.read_csv("mask.csv")
+    assert dict(zip(mask["straw"], mask["is_hot"], strict=True)) == {dead: 0, 9000: 1}
+    page = Path("report.html").read_text()
+    assert "<script>" not in page
+    assert "<td>3</td><td>bad hits set aside</td>" in page
+    assert base64.b64encode(Path("mask.csv").read_bytes()).decode() in page
+    assert hitweave.reconstruct("ft", "hits.csv", settings={"mask": "mask.csv"})["events"]["n_masked"].sum() >= 3000
+
+
+@pytest.mark.parametrize(
+    ("detector", "events", "dead", "hot"),
+    [
+        ("velo", 20, {"sensor": 60}, {"sensor": 5, "col": 100, "row": 7}),
+        ("tpc", 30, {"sector": 3, "row": 40}, {"sector": 20, "row": 0, "x_cm": 85.2, "y_cm": 1, "z_cm": -9}),
+    ],
+)
+def test_other_detectors_name_their_suspects(detector, events, dead, hot):
+    settings = {"simulate.scale": 3} if detector == "tpc" else {}
+    hits = hitweave.simulate(detector, events, settings=settings)["hits"].to_pandas()
+    hits = hits[~(hits[list(dead)] == pd.Series(dead)).all(axis=1)]
+    hits = pd.concat([hits, pd.DataFrame({"event": np.arange(events).repeat(40)} | hot)])
+    suspects = pd.DataFrame(plots.suspect_channels(plots.Run(hitweave.reconstruct(detector, hits), hits)))
+    assert suspects[list(dead)].to_dict("records") == [dead, {key: hot[key] for key in dead}]
+    assert suspects["is_hot"].tolist() == [0, 1]
+    assert hitweave.reconstruct(detector, hits, settings={"mask": suspects})["events"]["n_masked"].all()
+
+
+def test_the_efficiency_plot_shows_the_figure_of_evaluate():
+    sample = hitweave.simulate("stt", 200, settings={"simulate.efficiency": 0.6})
+    result = hitweave.reconstruct("stt", sample["hits"])
+    by_multiplicity = plots.efficiency(plots.Run(result, sample["hits"], sample)).axes[-1]
+    expected = hitweave.evaluate("stt", result, sample)["efficiency"]
+    assert expected < 99
+    assert by_multiplicity.lines[0].get_ydata()[-1] == pytest.approx(expected, abs=1)
+
+
+def test_streams_several_inputs_and_empty_results_are_drawn(command):
+    command("simulate", "stt", "-n", 80, "-o", "stream", "--set", "simulate.stream=true")
+    command("reco", "stt", "stream", "-o", "out")
+    command("report", "out", "--hits", "stream", "--truth", "stream", "-o", "stream.html")
+    Path("one.csv").write_text("event,straw,radius_cm\n5,1,0.1\n")
+    Path("none.csv").write_text("event,straw,radius_cm\n")
+    for inputs in (["one.csv", "none.csv"], ["none.csv"]):
+        command("reco", "ft", *inputs, "-o", "out")
+        command("report", "out", "--hits", *inputs, "-o", "report.html")
+        assert f"<td>{len(inputs) - 1}</td>" in Path("report.html").read_text()
+
+
+def test_wrong_hits_and_overwriting_are_refused(command):
+    for seed in (1, 2):
+        command("simulate", "ft", "-n", 5, "--seed", seed, "-o", seed)
+    command("reco", "ft", "1", "-o", "out")
+    assert "are these its hits" in command("report", "out", "--hits", "2", "-o", "report.html", code=2)
+    assert "overwrite an input" in command("report", "out", "--hits", "1", "-o", "out/tracks.csv", code=2)
+    assert "no event 77" in command("report", "out", "--hits", "1", "-o", "report.html", "--event", 77, code=2)
+    assert not Path("report.html").exists()
+
+
+def test_the_compiled_command_hands_report_to_python(command, source):
+    program = source / "build/release/bin/hitweave"
+    if not program.exists():
+        pytest.skip("`make` has not built the command")
+    assert "--mask-output" in command("report", "--help", program=program)
+    assert "pip install" in command("report", program=program, env={"PATH": ""}, code=2)
+
+
+def test_a_scan_is_plotted(command):
+    command("simulate", "ft", "-n", 5, "-o", "sample")
+    text = command("bench", "ft", "sample", "--scan", "batch", "--batch", 100, "--seconds", 0, "--json")
+    report = json.JSONDecoder().raw_decode(text)[0]
+    assert plots.scan(report).axes[0].lines[0].get_xdata().tolist() == [1, 10, 100]

@@ -1,0 +1,115 @@
+"""The build with ROOT, against uproot. `make test-root` runs these."""
+
+import json
+import os
+from functools import partial
+from pathlib import Path
+
+import awkward as ak
+import hitweave
+import numpy as np
+import pandas as pd
+import pytest
+import uproot
+
+PROGRAM = os.environ.get("HITWEAVE_WITH_ROOT")
+pytestmark = pytest.mark.skipif(not PROGRAM, reason="HITWEAVE_WITH_ROOT names no build with ROOT")
+
+
+@pytest.fixture
+def with_root(command):
+    return partial(command, program=PROGRAM, env={})
+
+
+@pytest.fixture
+def hits():
+    sample = hitweave.simulate("ft", 20)
+    sample.write("sample")
+    return {name: sample["hits"][name] for name in ("event", "straw", "radius_cm")}
+
+
+def write_tree(path, name, branches):
+    with uproot.recreate(path) as file:
+        file.mktree(
+            name,
+            {key: ak.type(own).content if isinstance(own, ak.Array) else own.dtype for key, own in branches.items()},
+        )
+        file[name].extend(branches)
+
+
+def jagged(hits):
+    counts = np.bincount(hits["event"])
+    return {
+        "fTubeID": ak.unflatten(hits["straw"].astype(np.uint16), counts),
+        "radius_mm": ak.unflatten(hits["radius_cm"].astype(np.float64) * 10, counts),
+    }
+
+
+@pytest.mark.parametrize("form", ["flat", "jagged", "jagged with numbers"])
+def test_trees_are_read_and_written(form, hits, with_root):
+    branches = {"flat": hits, "jagged": jagged(hits), "jagged with numbers": jagged(hits) | {"evt": np.arange(20)}}[
+        form
+    ]
+    write_tree("hits.root", "run/any_name", branches)
+    assert all(
+        line.startswith("hitweave: ") for line in with_root("reco", "ft", "hits.root", "-o", "out.root").splitlines()
+    )
+    expected = hitweave.reconstruct("ft", hits)
+    with uproot.open("out.root") as file:
+        assert 'detector = "ft"' in file["run.toml"]
+        for name, table in expected.items():
+            assert file[name].keys() == list(table)
+            for column, values in file[name].arrays(library="np").items():
+                np.testing.assert_array_equal(values, table[column], strict=True)
+
+
+def test_root_results_are_evaluated_merged_and_converted(hits, with_root):
+    write_tree("hits.root", "hits", jagged(hits))
+    with_root("reco", "ft", "sample", "-o", "whole")
+    for name, events in (("a.root", ":7"), ("b.root", "7:")):
+        with_root("reco", "ft", "hits.root", "-o", name, "--events", events)
+    with_root("merge", "b.root", "a.root", "-o", "merged.root")
+    with_root("compare", "whole", "merged.root")
+    assert json.loads(with_root("evaluate", "ft", "merged.root", "--truth", "sample", "--json"))["efficiency"] > 95
+    Path("notes.csv").write_text('n,note\n1,"=a, b"\n')
+    with_root("convert", "notes.csv", "-o", "notes.root")
+    with_root("compare", "notes.csv", "notes.root")
+
+
+def test_broken_trees_name_their_fault(hits, with_root):
+    branches = jagged(hits)
+    write_tree("uneven.root", "hits", branches | {"fTubeID": branches["fTubeID"][:, 1:]})
+    assert "entry 0: radius_cm has" in with_root("reco", "ft", "uneven.root", "-o", "out.root", code=2)
+    write_tree("hits.root", "hits", branches)
+    assert 'no column detid; the columns are "nfTubeID"' in with_root(
+        "reco", "pf", "hits.root", "-o", "out.root", code=2
+    )
+    whole = Path("hits.root").read_bytes()
+    Path("cut.root").write_bytes(whole[: len(whole) // 2])
+    assert "truncated" in with_root("reco", "ft", "cut.root", "-o", "out.root", code=2)
+    basket = int(uproot.open("hits.root:hits")["radius_mm"].member("fBasketSeek")[0])
+    Path("corrupt.root").write_bytes(whole[: basket + 200] + b"\xff" * 300 + whole[basket + 500 :])
+    assert "entry 0 cannot be read" in with_root("reco", "ft", "corrupt.root", "-o", "out.root", code=2)
+    assert not Path("out.root").exists()
+
+
+def test_pandaroot_files_give_the_figures_of_their_tables(samples, with_root):
+    folder = samples / "ft/pandaroot_llbar"
+    with_root("reco", "ft", folder / "digi.root", "-o", "tracks.root")
+    with_root("reco", "ft", folder, "-o", "tables")
+    figures = json.loads(with_root("evaluate", "ft", "tracks.root", "--truth", folder / "sim.root", "--json"))
+    assert figures == pytest.approx(
+        json.loads(with_root("evaluate", "ft", "tables", "--truth", folder, "--json")), abs=0.02
+    )
+    assert figures["found"] == 22
+
+    arrays = uproot.open(folder / "digi.root")["cbmsim"].arrays(["FTSHit.fTubeID", "FTSHit.fIsochrone"])
+    written = pd.DataFrame(uproot.open("tracks.root:tracks").arrays(library="np"))
+    pd.testing.assert_frame_equal(hitweave.reconstruct("ft", arrays)["tracks"].to_pandas(), written)
+
+    other = samples / "ft/pandaroot_lowfield"
+    assert "same production" in with_root("evaluate", "ft", "tracks.root", "--truth", other / "sim.root", code=2)
+    with_root("reco", "stt", other / "digi.root", "-o", "stt.root", "--set", "field.bz_t=1")
+    figures = json.loads(with_root("evaluate", "stt", "stt.root", "--truth", other / "sim.root", "--json"))
+    assert figures["efficiency"] > 90
+    assert figures["right_charge"] > 90

@@ -1,0 +1,30 @@
+"""Runs the code blocks of docs/tutorials.md as they stand."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def follow(source, command):
+    def run(heading):
+        section = (source / "docs/tutorials.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+        printed = ""
+        for language, code in re.findall(r"```(\w+)\n(.*?)```", section, re.DOTALL):
+            printed = command(*{"sh": ["-ec"], "python": ["-c"]}[language], code, program=language)
+        return printed
+
+    return run
+
+
+def test_from_a_root_file_to_a_momentum_plot(follow):
+    assert follow("From a ROOT file to a momentum plot").startswith("median momentum: 2.5")
+    assert Path("momentum.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_your_own_straw_geometry(follow):
+    figures = json.JSONDecoder().raw_decode(follow("Your own straw geometry"))[0]
+    assert figures["efficiency"] > 98
+    assert figures["p_resolution"] < 1
