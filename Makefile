@@ -78,11 +78,13 @@ root: setup
 test-root: root python
 	HITWEAVE_WITH_ROOT=$(abspath build/root/bin/hitweave) $(PYTHON_ENVIRONMENT)/bin/pytest tests/python/test_root.py
 
-# The package goes into its environment as users get it, through a wheel.
+# The package goes into its environment as users get it, through a wheel. With the same name for the compiler,
+# ccache has most objects from the other builds.
 python: setup
 	@scripts/setup.sh python $(PYTHON_ENVIRONMENT)
 	rm -rf build/wheel
-	CMAKE_ARGS="$(CMAKE_FLAGS)" $(PYTHON_ENVIRONMENT)/bin/pip wheel --quiet --no-deps --no-build-isolation -w build/wheel .
+	CXX=$${CXX:-c++} CMAKE_ARGS="$(CMAKE_FLAGS)" \
+	  $(PYTHON_ENVIRONMENT)/bin/pip wheel --quiet --no-deps --no-build-isolation -w build/wheel .
 	$(PYTHON_ENVIRONMENT)/bin/pip uninstall --quiet --yes hitweave 2>/dev/null
 	$(PYTHON_ENVIRONMENT)/bin/pip install --quiet "$$(echo build/wheel/*.whl)[test]"
 

@@ -34,7 +34,7 @@ int charge_of(std::int64_t pdg) {
 io::Path sibling(const io::Path& path, const std::string& own, const std::string& other) {
   std::string name = path.filename().string();
   const std::size_t at = name.rfind(own);
-  const io::Path found = at == std::string::npos ? "" : path.parent_path() / name.replace(at, own.size(), other);
+  io::Path found = at == std::string::npos ? "" : path.parent_path() / name.replace(at, own.size(), other);
   if (found.empty() || !io::is_root(found))
     throw InputError(fmt::format("the truth needs a {} file too, named like {} and beside it", other, path.string()));
   return found;

@@ -26,7 +26,7 @@ const Detector& detector() {
       .result = result_tables(),
       .set_aside = {{"n_unknown_row", "in a sector or row that the geometry lacks",
                      "Sectors count from 0 to 35, and rows from 0 through all chambers."},
-                    {"n_bad_value", "that are not numbers or lie off their row",
+                    {"n_bad_value", "off their row or not numbers",
                      "Positions must be in cm and in the sector's frame. Is this the right layout?"},
                     {"n_masked", "in a masked row", ""},
                     {"n_repeated", "that repeat another exactly", ""}},
