@@ -153,10 +153,10 @@ TEST_F(Command, TheStudyFillsInAPage) {
       "page.md",
       "above\n<!-- begin of what bench/study.py writes -->\nold\n<!-- end of what bench/study.py writes -->\nbelow\n");
   ok("simulate ft -n 5 -o small");
-  // Small batches keep this quick, in a sanitised build too.
+  // Small batches and two light detectors, one of them simulated, keep this quick in a sanitised build too.
   scratch_.write("quick", "#!/bin/bash\n[[ $1 == bench ]] && set -- \"$@\" --batch 10\nexec hitweave \"$@\"\n");
   const Outcome study = shell("chmod +x quick; python3 '" + (source_folder() / "bench/study.py").string() +
-                              "' --program ./quick --sample ft=small --seconds 0 --docs page.md");
+                              "' --program ./quick --only ft --only stt --sample ft=small --seconds 0 --docs page.md");
   ASSERT_EQ(study.code, 0) << study.err;
   const std::string page = read_bytes(scratch_ / "page.md");
   EXPECT_THAT(page, testing::ContainsRegex("^above.*cpu, scalar, one thread.* yes .*Speedup.*below"));
