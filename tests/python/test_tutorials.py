@@ -20,7 +20,8 @@ def follow(source, command):
 
 
 def test_from_a_root_file_to_a_momentum_plot(follow):
-    assert follow("From a ROOT file to a momentum plot").startswith("median momentum: 2.5")
+    median = re.match(r"median momentum: (\S+) GeV/c", follow("From a ROOT file to a momentum plot"))[1]
+    assert float(median) == pytest.approx(2 / (1 / 2 + 1 / 3), abs=0.05)  # the spectrum is flat in 1/p
     assert Path("momentum.png").read_bytes().startswith(b"\x89PNG")
 
 
