@@ -11,7 +11,7 @@ inline constexpr std::uint32_t kBadHits = 1;
 /// The event has more hits than the limit and was not reconstructed.
 inline constexpr std::uint32_t kTooManyHits = 2;
 
-/// The event's hits combine in far more ways than particles explain, and it has no results.
+/// The event's hits combine in far more ways than particles explain, and some or all of its results are missing.
 inline constexpr std::uint32_t kTooComplex = 4;
 
 /// Some of the event's raw data is corrupt and was left out. The rest was reconstructed.

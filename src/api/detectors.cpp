@@ -54,10 +54,11 @@ Conditions with_files_loaded(const Detector& detector, Conditions conditions) {
     conditions.tables.emplace("geometry", std::move(sensors));
     if (conditions.settings.text("columns").empty()) conditions.tables.emplace("columns", std::move(columns));
   }
+  constexpr std::size_t kMostRows = 1 << 22;
   for (const auto& [key, schema] : detector.files) {
     const std::string& path = conditions.settings.text(key);
     if (path.empty() || conditions.tables.contains(key)) continue;
-    Table table = io::read_table(path, "", schema);
+    Table table = io::read_table(path, "", schema, kMostRows);
     table.name = path;
     conditions.tables.emplace(key, std::move(table));
   }

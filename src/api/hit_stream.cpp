@@ -8,7 +8,7 @@
 
 namespace hitweave {
 
-std::span<const compute::Portion> HitStream::cut(std::span<const ColumnView> hits, bool ends) {
+void HitStream::add(std::span<const ColumnView> hits, bool ends) {
   columns_.clear();
   if (!hits.empty() || !ends) pick_columns(spec_.hits, hits, columns_);
   for (const ColumnView& column : columns_) {
@@ -16,7 +16,11 @@ std::span<const compute::Portion> HitStream::cut(std::span<const ColumnView> hit
     throw InputError(fmt::format("column {} has {} rows, but {} has {}", column.name, column.size,
                                  columns_.front().name, columns_.front().size));
   }
-  return timeline_.cut(columns_, ends, executor_.stream_sizes(columns_.empty() ? 0 : columns_.front().size));
+  timeline_.add(columns_, ends);
+}
+
+std::span<const compute::Portion> HitStream::cut() {
+  return timeline_.cut(executor_.stream_sizes(columns_.empty() ? 0 : columns_.front().size));
 }
 
 void HitStream::number_groups(std::span<std::int64_t> begins) {
@@ -29,7 +33,8 @@ void HitStream::number_groups(std::span<std::int64_t> begins) {
 
 const Tables& HitStream::run(std::span<const ColumnView> hits, bool ends) {
   try {
-    Tables& result = executor_.run(cut(hits, ends));
+    add(hits, ends);
+    Tables& result = executor_.run([this] { return cut(); });
     sum_into_one_row(result.tables.front());
     number_groups(result.tables.at(1)[spec_.group_column].values<std::int64_t>());
     if (ends) {
@@ -52,7 +57,8 @@ const Tables& HitStream::run_whole(std::span<const ColumnView> hits) {
 
 std::span<const compute::Portion> HitStream::cut_whole(std::span<const ColumnView> hits) {
   restart();
-  return cut(hits, true);
+  add(hits, true);
+  return cut();
 }
 
 void HitStream::restart() {

@@ -27,7 +27,8 @@ class HitStream {
   std::span<const compute::Portion> cut_whole(std::span<const ColumnView> hits);
 
  private:
-  std::span<const compute::Portion> cut(std::span<const ColumnView> hits, bool ends);
+  void add(std::span<const ColumnView> hits, bool ends);
+  std::span<const compute::Portion> cut();
   const Tables& run(std::span<const ColumnView> hits, bool ends);
   void number_groups(std::span<std::int64_t> begins);
   void restart();

@@ -23,6 +23,9 @@ class Arena {
   /// Takes back everything. `user` is the stream whose work may still be using it.
   void reset(Stream& user);
 
+  /// Gives all memory back to the device. No work may still be using it.
+  void release();
+
   [[nodiscard]] std::size_t bytes_held() const { return held_; }
 
  private:

@@ -105,6 +105,9 @@ std::vector<DeviceInfo> list_devices() {
 
 namespace compute {
 
+OutOfMemory::OutOfMemory(const DeviceInfo& device, std::size_t bytes)
+    : Error(fmt::format("out of memory: {} could not give another {} bytes", device.name, bytes)) {}
+
 DeviceMemory Device::upload(const void* data, std::size_t bytes) {
   DeviceMemory memory = allocate(bytes);
   const std::unique_ptr<Stream> stream = make_stream();

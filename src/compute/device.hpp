@@ -7,11 +7,18 @@
 #include "compute/stream.hpp"
 #include "compute/target.hpp"
 #include "hitweave/device.hpp"
+#include "hitweave/error.hpp"
 #include "hitweave/table.hpp"
 
 namespace hitweave::compute {
 
 using DeviceMemory = std::shared_ptr<std::byte>;
+
+/// An allocation failed, and the device is otherwise unharmed.
+class OutOfMemory : public Error {
+ public:
+  OutOfMemory(const DeviceInfo& device, std::size_t bytes);
+};
 
 /// An opened device: its memory and its streams.
 class Device {

@@ -1,7 +1,5 @@
 #include "compute/executor.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <chrono>
 #include <limits>
@@ -12,9 +10,6 @@
 namespace hitweave::compute {
 namespace {
 
-/// Kernels index their buffers with 32 bits.
-constexpr std::size_t kMaxSliceHits = 1 << 25;
-
 std::size_t default_cap(const Device& device) {
   const bool known = !device.runs_on_host() && device.info().memory_bytes > 0;
   return known ? device.info().memory_bytes / 2 : std::numeric_limits<std::size_t>::max();
@@ -22,12 +17,24 @@ std::size_t default_cap(const Device& device) {
 
 }  // namespace
 
-Executor::Executor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options)
+Executor::Executor(Device& device, const Algorithm& algorithm, Tables shape, std::size_t memory_cap,
+                   std::size_t workers, std::size_t parcels)
     : device_(device),
       algorithm_(&algorithm),
-      memory_cap_(options.memory_bytes > 0 ? options.memory_bytes : default_cap(device)),
+      budget_(memory_cap > 0 ? memory_cap : default_cap(device), workers),
       shape_(std::move(shape)),
-      result_(empty_result()) {}
+      result_(empty_result()) {
+  const Memory memory = device_.host_memory();
+  for (std::size_t i = 0; i < workers; ++i) workers_.push_back({Arena(device_), device_.make_stream()});
+  for (std::size_t i = 0; i < parcels; ++i) {
+    parcels_.push_back({Arena(device_),
+                        {},
+                        {"offsets", Type::uint32, memory},
+                        {"clocks", Type::float64, memory},
+                        {"rows", Type::int32, memory}});
+    parcels_.back().row_counts.resize(shape_.tables.size());
+  }
+}
 
 Tables Executor::empty_result() const {
   const Memory memory = device_.host_memory();
@@ -50,19 +57,6 @@ Tables Executor::take_result(Tables spare) {
   return std::exchange(result_, std::move(spare));
 }
 
-void Executor::add_workers(std::size_t workers, std::size_t parcels) {
-  const Memory memory = device_.host_memory();
-  for (std::size_t i = 0; i < workers; ++i) workers_.push_back({Arena(device_), device_.make_stream()});
-  for (std::size_t i = 0; i < parcels; ++i) {
-    parcels_.push_back({Arena(device_),
-                        {},
-                        {"offsets", Type::uint32, memory},
-                        {"clocks", Type::float64, memory},
-                        {"rows", Type::int32, memory}});
-    parcels_.back().row_counts.resize(shape_.tables.size());
-  }
-}
-
 std::size_t Executor::bytes_held() const {
   std::size_t bytes = 0;
   for (const Worker& worker : workers_) bytes += worker.scratch.bytes_held();
@@ -71,48 +65,44 @@ std::size_t Executor::bytes_held() const {
 }
 
 Timeline::Sizes Executor::stream_sizes(std::size_t piece_hits) const {
-  constexpr std::size_t kMaxStretchHits = 1 << 23;
-  const Footprint footprint = algorithm_->stream_rules().footprint;
-  // A parcel holds only results, which are a small part of the footprint.
-  const std::size_t share = memory_cap_ / (workers_.size() + parcels_.size() / 16) / 2;
-  const std::size_t room = share - std::min(share, footprint.per_slice);
-  return {stretch_hits(piece_hits), std::min(room / footprint.per_hit, kMaxStretchHits)};
+  return budget_.stream_sizes(algorithm_->stream_rules(), stretch_hits(piece_hits));
 }
 
 std::span<const Portion> Executor::cut(const Batch& batch) {
   const std::span<const std::uint32_t> offsets = batch.event_offsets;
   const Footprint footprint = algorithm_->footprint();
-  const auto bytes = [&](std::size_t first, std::size_t last) {
-    return footprint.per_slice + footprint.per_event * (last - first) +
-           footprint.per_hit * (offsets[last] - offsets[first]);
-  };
-  const std::size_t events = offsets.empty() ? 0 : offsets.size() - 1;
-  // An arena that grows holds its old block and the overflow at once, then the new block with slack.
-  const std::size_t share = memory_cap_ / parcels_.size() / 2;
-  const std::size_t wanted =
-      events == 0 ? 0 : slice_hits(offsets.back() - offsets.front(), footprint.device_slice_scale);
-  const std::size_t budget = std::min(share, footprint.per_slice + footprint.per_hit * wanted);
-
-  portions_.clear();
-  for (std::size_t first = 0, last = 0; first < events; first = last) {
-    last = first + 1;
-    for (std::size_t step = events - last; step > 0; step /= 2) {
-      while (last + step <= events && bytes(first, last + step) <= budget) last += step;
-    }
-    const std::size_t hits = offsets[last] - offsets[first];
-    if (hits > kMaxSliceHits)
-      throw InputError(fmt::format("an event has {} hits; the limit is {}", hits, kMaxSliceHits));
-    if (bytes(first, last) > share) {
-      throw Error(fmt::format("the memory cap of {} bytes is too low: an event of {} hits needs a cap of {}",
-                              memory_cap_, hits, (bytes(first, last) + 1) * parcels_.size() * 2));
-    }
-    portions_.push_back({batch.columns, offsets[first], hits, offsets.subspan(first, last - first + 1)});
-  }
+  const std::size_t hits = offsets.empty() ? 0 : offsets.back() - offsets.front();
+  budget_.cut(batch, footprint, slice_hits(hits, footprint.device_slice_scale), portions_);
   return portions_;
+}
+
+void Executor::release_memory() {
+  for (Worker& worker : workers_) worker.scratch.release();
+  for (Parcel& parcel : parcels_) parcel.memory.release();
+}
+
+Executor::Job Executor::prepare(std::span<const Portion> portions, bool on_device) {
+  device_.activate();
+  for (Worker& worker : workers_) {
+    if (!worker.stream) worker.stream = device_.make_stream();
+  }
+  const bool is_stream = !portions.empty() && portions.front().event_offsets.empty();
+  const Footprint footprint = is_stream ? algorithm_->stream_rules().footprint : algorithm_->footprint();
+  MemoryBudget::Plan plan = budget_.plan(portions, footprint, parcels_.size());
+  // Sharing the memory out anew costs time, so a little more room is not taken up.
+  if (portions.empty() || (plan.in_flight >= holders_ && plan.in_flight < std::min(2 * holders_, parcels_.size())))
+    plan = budget_.plan(portions, footprint, std::max<std::size_t>(holders_, 1));
+  if (plan.in_flight != holders_) release_memory();
+  holders_ = plan.is_tight ? 0 : plan.in_flight;
+  return {portions, on_device, plan};
 }
 
 void Executor::start(const Job& job, std::size_t slice, Worker& worker, Parcel& parcel) {
   Stream& stream = *worker.stream;
+  if (job.plan.is_tight) {
+    stream.wait();
+    release_memory();
+  }
   worker.scratch.reset(stream);
   parcel.memory.reset(stream);
   const Portion& portion = job.portions[slice];
@@ -206,16 +196,25 @@ void Executor::run_to_end(const Job& job) {
   } catch (...) {
     // Nothing may still be reading the caller's batch when the error reaches them.
     for (Worker& worker : workers_) worker.stream.reset();
-    for (Worker& worker : workers_) worker.stream = device_.make_stream();
     throw;
   }
 }
 
-Tables& Executor::run(std::span<const Portion> portions) {
-  device_.activate();
-  for (Table& table : result_.tables) table.resize(0);
-  run_to_end({portions, false});
-  return result_;
+Tables& Executor::run(const std::function<std::span<const Portion>()>& cut) {
+  const std::size_t room = budget_.room();
+  for (;;) {
+    const Job job = prepare(cut(), false);
+    for (Table& table : result_.tables) table.resize(0);
+    try {
+      run_to_end(job);
+      return result_;
+    } catch (const OutOfMemory&) {
+      release_memory();
+      // An event that nothing can hold says little about the room for the next ones.
+      budget_.set_room(job.plan.is_tight ? room : job.plan.bytes);
+      if (job.plan.is_tight) throw;
+    }
+  }
 }
 
 std::vector<double> Executor::time_on_device(std::span<const Portion> portions, int passes) {
@@ -228,7 +227,7 @@ std::vector<double> Executor::time_on_device(std::span<const Portion> portions, 
   }
   std::vector<Portion> uploaded(portions.begin(), portions.end());
   for (Portion& portion : uploaded) portion.columns = columns;
-  const Job job{uploaded, true};
+  const Job job = prepare(uploaded, true);
   std::vector<double> seconds;
   for (int pass = 0; pass < passes; ++pass) {
     const auto started = std::chrono::steady_clock::now();
@@ -239,14 +238,14 @@ std::vector<double> Executor::time_on_device(std::span<const Portion> portions, 
 }
 
 std::vector<StageTime> Executor::time_stages(std::span<const Portion> portions) {
-  device_.activate();
+  const Job job = prepare(portions, false);
   StageClock clock;
   Worker& worker = workers_.front();
   const std::unique_ptr<Stream, void (*)(Stream*)> timed(worker.stream.get(),
                                                          [](Stream* own) { own->time_stages(nullptr); });
   timed->time_stages(&clock);
   for (std::size_t slice = 0; slice < portions.size(); ++slice) {
-    start({portions, false}, slice, worker, parcels_.front());
+    start(job, slice, worker, parcels_.front());
     complete(worker, parcels_.front());
     timed->wait();
   }

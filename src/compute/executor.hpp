@@ -2,12 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "compute/algorithm.hpp"
 #include "compute/device.hpp"
+#include "compute/memory_budget.hpp"
 #include "compute/portion.hpp"
 #include "compute/timeline.hpp"
 
@@ -17,7 +19,8 @@ namespace hitweave::compute {
 class Executor {
  public:
   /// `shape` has the result's tables, without rows.
-  Executor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options);
+  Executor(Device& device, const Algorithm& algorithm, Tables shape, std::size_t memory_cap, std::size_t workers,
+           std::size_t parcels);
   virtual ~Executor() = default;
 
   /// Portions of whole events, sized for this device. They are valid until the next call.
@@ -26,7 +29,8 @@ class Executor {
   /// The sizes that suit this device for portions of a stream.
   [[nodiscard]] Timeline::Sizes stream_sizes(std::size_t piece_hits) const;
 
-  Tables& run(std::span<const Portion> portions);
+  /// If the device runs out of memory, `cut` is called again for smaller portions.
+  Tables& run(const std::function<std::span<const Portion>()>& cut);
 
   /// See `Reconstructor::take_result`.
   Tables take_result(Tables spare);
@@ -64,9 +68,11 @@ class Executor {
   struct Job {
     std::span<const Portion> portions;
     bool on_device;  ///< the hits are in device memory already, and results stay there
+    MemoryBudget::Plan plan;
   };
 
   /// Takes every slice through `start` and `complete`, and unless `job.on_device` through `place` and `deliver`.
+  /// Only the first `job.plan.in_flight` parcels and workers may be started.
   virtual void run_slices(const Job& job) = 0;
 
   /// The hits in a slice when memory is no object.
@@ -74,8 +80,6 @@ class Executor {
 
   /// The same for a stream, whose slices are longer because they overlap.
   [[nodiscard]] virtual std::size_t stretch_hits(std::size_t piece_hits) const = 0;
-
-  void add_workers(std::size_t workers, std::size_t parcels);
 
   /// Queues a slice's upload, its stages, and the download of its row counts.
   void start(const Job& job, std::size_t slice, Worker& worker, Parcel& parcel);
@@ -97,12 +101,15 @@ class Executor {
 
  private:
   [[nodiscard]] Tables empty_result() const;
+  Job prepare(std::span<const Portion> portions, bool on_device);
+  void release_memory();
   void run_to_end(const Job& job);
   [[nodiscard]] static std::size_t rows_of(const Parcel& parcel, std::size_t table);
 
   Device& device_;
   const Algorithm* algorithm_;
-  std::size_t memory_cap_;
+  MemoryBudget budget_;
+  std::size_t holders_ = 0;  // the slices in flight that the arenas have grown for
   const Tables shape_;
   Tables result_;
   std::vector<Portion> portions_;

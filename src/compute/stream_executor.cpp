@@ -9,9 +9,7 @@ namespace {
 class StreamExecutor : public Executor {
  public:
   StreamExecutor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options)
-      : Executor(device, algorithm, std::move(shape), options) {
-    add_workers(kStreams, kStreams);
-  }
+      : Executor(device, algorithm, std::move(shape), options.memory_bytes, kStreams, kStreams) {}
 
   [[nodiscard]] int threads() const override { return 1; }
 
@@ -28,13 +26,14 @@ class StreamExecutor : public Executor {
   }
 
   void run_slices(const Job& job) override {
-    constexpr std::size_t kLag = kStreams - 1;
+    const std::size_t ring = job.plan.in_flight;
+    const std::size_t lag = ring - 1;
     const std::size_t slices = job.portions.size();
-    for (std::size_t turn = 0; turn < slices + kLag; ++turn) {
+    for (std::size_t turn = 0; turn < slices + lag; ++turn) {
       // A parcel's offsets are staged on the host, so it must be idle before it is used again.
-      if (turn >= kStreams && job.on_device) workers_[turn % kStreams].stream->wait();
-      if (turn < slices) start(job, turn, workers_[turn % kStreams], parcels_[turn % kStreams]);
-      if (turn >= kLag) finish(job, (turn - kLag) % kStreams);
+      if (turn >= ring && job.on_device) workers_[turn % ring].stream->wait();
+      if (turn < slices) start(job, turn, workers_[turn % ring], parcels_[turn % ring]);
+      if (turn >= lag) finish(job, (turn - lag) % ring);
     }
   }
 

@@ -13,26 +13,15 @@
 namespace hitweave::compute {
 namespace {
 
-/// The slices of a stream cannot shrink at will, so a cap on memory may leave room for fewer threads.
-int usable_threads(const Algorithm& algorithm, const Options& options) {
-  auto threads = static_cast<std::size_t>(tbb::info::default_concurrency());
-  if (options.threads > 0) threads = std::min<std::size_t>(threads, options.threads);
-  const StreamRules rules = algorithm.stream_rules();
-  const std::size_t per_thread = 2 * rules.least_hits * rules.footprint.per_hit;
-  if (options.memory_bytes > 0 && per_thread > 0) threads = std::min(threads, options.memory_bytes / per_thread + 1);
-  return static_cast<int>(threads);
-}
+/// Spare parcels let the other threads go on while one that the system has put aside holds up the order.
+/// They take memory only once they are used.
+constexpr std::size_t kSparesPerThread = 32;
 
 class ThreadExecutor : public Executor {
  public:
-  ThreadExecutor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options)
-      : Executor(device, algorithm, std::move(shape), options), arena_(usable_threads(algorithm, options)) {
-    // Spare parcels let the other threads go on while one that the system has put aside holds up the order.
-    // They take memory only once they are used, but a cap has to allow for them all.
-    const auto workers = static_cast<std::size_t>(arena_.max_concurrency());
-    const std::size_t spares = options.memory_bytes > 0 ? 2 : 32;
-    add_workers(workers, workers + spares * (workers - 1));
-  }
+  ThreadExecutor(Device& device, const Algorithm& algorithm, Tables shape, std::size_t memory_cap, std::size_t threads)
+      : Executor(device, algorithm, std::move(shape), memory_cap, threads, threads + kSparesPerThread * (threads - 1)),
+        arena_(static_cast<int>(threads)) {}
 
   [[nodiscard]] int threads() const override { return arena_.max_concurrency(); }
 
@@ -58,7 +47,7 @@ class ThreadExecutor : public Executor {
 
   void run_slices(const Job& job) override {
     idle_.clear();
-    for (Parcel& parcel : parcels_) idle_.push_back(&parcel);
+    for (Parcel& parcel : std::span(parcels_).first(job.plan.in_flight)) idle_.push_back(&parcel);
     tbb::spin_rw_mutex result_moves;
     std::size_t next = 0;
 
@@ -68,8 +57,10 @@ class ThreadExecutor : public Executor {
     };
     const auto reconstruct = [&](std::size_t slice) {
       Parcel* parcel = take_parcel();
-      start(job, slice, own_worker(), *parcel);
-      complete(own_worker(), *parcel);
+      // Where memory is short, threads take turns with the scratch of a few.
+      Worker& worker = job.plan.in_flight < workers_.size() ? workers_[parcel - parcels_.data()] : own_worker();
+      start(job, slice, worker, *parcel);
+      complete(worker, *parcel);
       return parcel;
     };
     const auto place_in_order = [&](Parcel* parcel) {
@@ -87,7 +78,7 @@ class ThreadExecutor : public Executor {
     };
     using tbb::filter_mode;
     arena_.execute([&] {
-      tbb::parallel_pipeline(parcels_.size(),
+      tbb::parallel_pipeline(job.plan.in_flight,
                              tbb::make_filter<void, std::size_t>(filter_mode::serial_in_order, next_slice) &
                                  tbb::make_filter<std::size_t, Parcel*>(filter_mode::parallel, reconstruct) &
                                  tbb::make_filter<Parcel*, Parcel*>(filter_mode::serial_in_order, place_in_order) &
@@ -104,7 +95,9 @@ class ThreadExecutor : public Executor {
 
 std::unique_ptr<Executor> make_thread_executor(Device& device, const Algorithm& algorithm, Tables shape,
                                                const Options& options) {
-  return std::make_unique<ThreadExecutor>(device, algorithm, std::move(shape), options);
+  const int cores = tbb::info::default_concurrency();
+  return std::make_unique<ThreadExecutor>(device, algorithm, std::move(shape), options.memory_bytes,
+                                          options.threads > 0 ? std::min(options.threads, cores) : cores);
 }
 
 }  // namespace hitweave::compute

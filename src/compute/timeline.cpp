@@ -162,7 +162,7 @@ void Timeline::keep_up_to(std::size_t row) {
   for (std::size_t i = 0; i < kept_.columns.size(); ++i) kept_views_[i] = ColumnView(kept_.columns[i]);
 }
 
-std::span<const Portion> Timeline::cut(std::span<const ColumnView> piece, bool ends, Sizes sizes) {
+void Timeline::add(std::span<const ColumnView> piece, bool ends) {
   if (kept_.columns.empty()) {
     for (const ColumnView& column : piece) kept_.columns.emplace_back(std::string(column.name), column.type, memory_);
     kept_views_ = std::vector<ColumnView>(piece.begin(), piece.end());
@@ -171,7 +171,12 @@ std::span<const Portion> Timeline::cut(std::span<const ColumnView> piece, bool e
   piece_first_row_ = rows_;
   rows_ += piece.empty() ? 0 : piece.front().size;
   ends_ = ends;
+  own_before_piece_ = next_own_;
   read_clocks();
+}
+
+std::span<const Portion> Timeline::cut(Sizes sizes) {
+  next_own_ = own_before_piece_;
   portions_.clear();
   for (std::size_t last = end_of_next_portion(sizes); last > next_own_; last = end_of_next_portion(sizes))
     add_portion(last);

@@ -24,8 +24,11 @@ class Timeline {
     std::size_t wanted_hits, most_hits;  ///< of a portion
   };
 
-  /// The portions that `piece` completes, or all that are left if the stream `ends`. They are valid until `advance`.
-  std::span<const Portion> cut(std::span<const ColumnView> piece, bool ends, Sizes sizes);
+  /// Takes the next piece, which must last until `advance`.
+  void add(std::span<const ColumnView> piece, bool ends);
+
+  /// The portions that this piece completes, or all that are left if the stream ends. Another call replaces them.
+  std::span<const Portion> cut(Sizes sizes);
 
   /// Keeps what later portions need of the piece that was cut. A stream that has ended needs `restart` instead.
   void advance();
@@ -54,7 +57,7 @@ class Timeline {
   tbb::task_arena readers_;
 
   std::size_t first_tile_ = 0;  // of the kept hits and the clocks
-  std::size_t next_own_ = 0;
+  std::size_t next_own_ = 0, own_before_piece_ = 0;
   std::vector<double> clocks_{kEarliestClock};
   Table kept_;
   std::vector<ColumnView> kept_views_;

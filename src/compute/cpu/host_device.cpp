@@ -66,7 +66,8 @@ DeviceMemory HostDevice::allocate(std::size_t bytes) {
   // Kernels hop about in large blocks, where small pages cost a tenth of the time.
   const bool is_large = bytes >= 16 * kHugePage;
   const std::align_val_t alignment{is_large ? kHugePage : kAlignment};
-  void* memory = operator new(bytes, alignment);
+  void* memory = operator new(bytes, alignment, std::nothrow);
+  if (memory == nullptr) throw OutOfMemory(info(), bytes);
 #if defined(MADV_HUGEPAGE)
   if (is_large) madvise(memory, bytes, MADV_HUGEPAGE);
 #endif

@@ -86,7 +86,12 @@ class GpuDevice : public compute::Device {
 
   compute::DeviceMemory allocate(std::size_t bytes) override {
     void* memory = nullptr;
-    require(HITWEAVE_GPU(Malloc)(&memory, bytes), "allocating memory (--memory sets a cap)");
+    const auto status = HITWEAVE_GPU(Malloc)(&memory, bytes);
+    if (status == HITWEAVE_GPU(ErrorMemoryAllocation)) {
+      static_cast<void>(HITWEAVE_GPU(GetLastError)());
+      throw compute::OutOfMemory(info(), bytes);
+    }
+    require(status, "allocating memory");
     return {static_cast<std::byte*>(memory), [](std::byte* own) { static_cast<void>(HITWEAVE_GPU(Free)(own)); }};
   }
 

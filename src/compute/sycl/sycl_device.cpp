@@ -31,6 +31,14 @@ sycl::queue make_queue(const sycl::context& context, const sycl::device& device)
   return sycl::queue(context, device, rethrow, sycl::property_list{sycl::property::queue::in_order()});
 }
 
+/// Destructors call this, and a failure here repeats one that was reported already.
+void free_quietly(void* memory, const sycl::queue& queue) {
+  try {
+    sycl::free(memory, queue);
+  } catch (const sycl::exception&) {
+  }
+}
+
 class PinnedMemory : public std::pmr::memory_resource {
  public:
   explicit PinnedMemory(sycl::queue queue) : queue_(std::move(queue)) {}
@@ -43,7 +51,7 @@ class PinnedMemory : public std::pmr::memory_resource {
     return memory;
   }
   void do_deallocate(void* memory, std::size_t /*bytes*/, std::size_t /*alignment*/) override {
-    sycl::free(memory, queue_);
+    free_quietly(memory, queue_);
   }
   [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 
@@ -90,8 +98,8 @@ class SyclDevice : public compute::Device {
   compute::DeviceMemory allocate(std::size_t bytes) override {
     void* memory =
         guarded("allocating memory", [&] { return sycl::aligned_alloc_device(kAlignment, padded(bytes), queue_); });
-    if (memory == nullptr) throw Error("the SYCL device is out of memory; --memory sets a cap");
-    return {static_cast<std::byte*>(memory), [queue = queue_](std::byte* own) { sycl::free(own, queue); }};
+    if (memory == nullptr) throw compute::OutOfMemory(info(), bytes);
+    return {static_cast<std::byte*>(memory), [queue = queue_](std::byte* own) { free_quietly(own, queue); }};
   }
 
  private:

@@ -122,7 +122,8 @@ struct Bunches {
     team.for_each(words, [&](int word) { shared.filled[word] = 0; });
     int hits = 0;
     for_rows(header, source, [&](int first, int count) {
-      // Past the room the counters may overflow, but they are not used.
+      // With a stuck clock every bunch would count the whole stream. The counters may overflow, but are then not used.
+      if (hits > room) return;
       hits += static_cast<int>(team.sum(count, [&](int i) {
         if (!belongs(first + i)) return 0;
         count_in(shared, work.slot[first + i]);

@@ -142,7 +142,11 @@ struct ProposeLinks {
       const int* starts = ends.buckets.starts + event_buckets + sector * kDipBins;
       const int begin = starts[dip_bin(-squeezed(own.tan_dip) - kDipWindow)];
       const int stop = starts[dip_bin(-squeezed(own.tan_dip) + kDipWindow) + 1];
-      for (int i = begin; i < stop && stop - begin <= kMostCandidates; i += kLanes) {
+      if (stop - begin > kMostCandidates) {
+        atomic_or(work.events.status[ends.bucket[end] / kBucketsPerEvent], status::kTooComplex);
+        continue;
+      }
+      for (int i = begin; i < stop; i += kLanes) {
         const Floats dx = load(ends.x + i) - own.x;
         const Floats dy = load(ends.y + i) - own.y;
         const Floats chord2 = fused(dx, dx, dy * dy);

@@ -1,0 +1,75 @@
+#include "api/runner.hpp"
+
+#include <fmt/format.h>
+#include <tbb/info.h>
+
+#include <algorithm>
+
+#include "api/detectors.hpp"
+#include "core/lhcb.hpp"
+#include "core/schema.hpp"
+
+namespace hitweave {
+
+Runner::Runner(const Detector& detector, const Conditions& conditions, std::unique_ptr<compute::Device> device,
+               const Options& options)
+    : detector_(detector), device_(std::move(device)), wanted_threads_(options.threads) {
+  if (options.backend == Backend::fpga && !detector.runs_on_fpga)
+    throw InputError(fmt::format("the fpga back end has no design for {}", detector.name));
+  algorithm_ = detector.make_algorithm(with_files_loaded(detector, conditions), *device_);
+  Tables shape;
+  for (const ResultSpec& spec : detector.result) shape.tables.push_back(spec.columns);
+  const auto make = device_->runs_on_host() ? compute::make_thread_executor : compute::make_stream_executor;
+  executor_ = make(*device_, *algorithm_, std::move(shape), options);
+  prepare_streams();
+}
+
+void Runner::prepare_streams() {
+  if (detector_.stream.hits.empty()) return;
+  constexpr int kMostClockReaders = 8;
+  const int threads =
+      std::min(wanted_threads_ > 0 ? wanted_threads_ : kMostClockReaders, tbb::info::default_concurrency());
+  for (std::optional<HitStream>* stream : {&pushed_, &whole_})
+    stream->emplace(detector_.stream, *executor_, algorithm_->stream_rules(), device_->host_memory(), threads);
+}
+
+void Runner::set_conditions(const Conditions& conditions) {
+  if (pushed_ && pushed_->is_open()) throw InputError("finish the stream before its conditions change");
+  device_->activate();
+  algorithm_ = detector_.make_algorithm(with_files_loaded(detector_, conditions), *device_);
+  executor_->use(*algorithm_);
+  prepare_streams();
+}
+
+bool Runner::is_stream(const Batch& batch) const {
+  return batch.event_offsets.empty() && !detector_.stream.hits.empty() &&
+         std::ranges::count(batch.columns, detector_.stream.hits.back().name, &ColumnView::name) > 0;
+}
+
+HitStream& Runner::pushed_stream() {
+  if (!pushed_) throw InputError(detector_.name + " reads events, not a stream");
+  return *pushed_;
+}
+
+std::span<const compute::Portion> Runner::portions_of(const Batch& batch) {
+  if (is_stream(batch)) return whole_->cut_whole(batch.columns);
+  const auto& offsets = batch.event_offsets;
+  if (!std::is_sorted(offsets.begin(), offsets.end())) throw InputError("event_offsets must not decrease");
+  static const Schema raw{{lhcb::kRawColumn, Type::uint32}};
+  const bool is_raw =
+      detector_.reads_lhcb_files && std::ranges::count(batch.columns, raw.front().name, &ColumnView::name) > 0;
+  pick_columns(is_raw ? raw : detector_.hits, batch.columns, columns_);
+  const std::size_t hits = offsets.empty() ? 0 : offsets.back();
+  for (const ColumnView& column : columns_) {
+    if (column.size >= hits && (!offsets.empty() || column.size == 0)) continue;
+    throw InputError(fmt::format("event_offsets end at {}, but column {} has {} rows", hits, column.name, column.size));
+  }
+  return executor_->cut({offsets, columns_});
+}
+
+const Tables& Runner::run(const Batch& batch) {
+  if (is_stream(batch)) return whole_->run_whole(batch.columns);
+  return executor_->run([&] { return portions_of(batch); });
+}
+
+}  // namespace hitweave
