@@ -10,11 +10,15 @@ namespace hitweave::cli {
 namespace {
 
 constexpr std::array<std::pair<std::uint32_t, const char*>, 4> kStatusMeanings{{
-    {status::kBadHits, "had bad hits and were reconstructed without them"},
-    {status::kTooManyHits, "had too many hits and were not reconstructed (see limits.max_event_hits)"},
-    {status::kTooComplex, "were too complex to reconstruct"},
-    {status::kCorruptData, "had corrupt raw data and were reconstructed without it"},
+    {status::kBadHits, "had bad hits, which were left out"},
+    {status::kTooManyHits, "had too many hits to reconstruct"},
+    {status::kTooComplex, "proved too complex to reconstruct in full"},
+    {status::kCorruptData, "had corrupt raw data, which was left out"},
 }};
+
+std::string counted(std::uint64_t count, std::string_view plural) {
+  return fmt::format("{} {}", count, plural.substr(0, plural.size() - (count == 1 ? 1 : 0)));
+}
 
 }  // namespace
 
@@ -62,20 +66,22 @@ void Tally::check(bool at_end) const {
 void Tally::report(double seconds) const {
   for (std::size_t i = 0; i < set_aside_.size(); ++i) {
     if (set_aside_[i].total == 0) continue;
-    say(fmt::format("set aside {} hits {}, the first in event {} ({} in the events table)", set_aside_[i].total,
-                    detector_.set_aside[i].reason, set_aside_[i].first_event, detector_.set_aside[i].column));
+    say(fmt::format("set aside {} {}, the first in event {} ({} in the events table)",
+                    counted(set_aside_[i].total, "hits"), detector_.set_aside[i].reason, set_aside_[i].first_event,
+                    detector_.set_aside[i].column));
   }
   for (const auto& [bit, meaning] : kStatusMeanings) {
     const auto count = by_status_.find(bit);
     if (count == by_status_.end()) continue;
-    say(fmt::format("{} events {}; the first is event {} (status bit {})", count->second.total, meaning,
+    say(fmt::format("{} {}; the first is event {} (status bit {})", counted(count->second.total, "events"), meaning,
                     count->second.first_event, bit));
   }
   constexpr std::uint64_t kEnoughHits = 1000;
-  if (!detector_.if_few_used.empty() && hits_ >= kEnoughHits && 3 * used_ < hits_)
+  const bool gave_up = by_status_.contains(status::kTooManyHits) || by_status_.contains(status::kTooComplex);
+  if (!detector_.if_few_used.empty() && !gave_up && hits_ >= kEnoughHits && 3 * used_ < hits_)
     say(fmt::format("only {} of {} hits are used. {}", used_, hits_, detector_.if_few_used));
-  say(fmt::format("{} {} from {} hits in {} events, {} flagged, in {:.2f} s", found_,
-                  detector_.result.at(1).columns.name, hits_, events_, flagged_, seconds));
+  say(fmt::format("{} from {} in {}, {} flagged, in {:.2f} s", counted(found_, detector_.result.at(1).columns.name),
+                  counted(hits_, "hits"), counted(events_, "events"), flagged_, seconds));
 }
 
 }  // namespace hitweave::cli

@@ -28,6 +28,7 @@ class ByteReader {
   /// Appends up to `count` bytes, and returns how many there were.
   std::size_t read(std::vector<std::uint8_t>& bytes, std::size_t count);
 
+  [[nodiscard]] const Path& path() const { return path_; }
   [[nodiscard]] std::uint64_t offset() const { return offset_; }
   [[nodiscard]] double share_read() const;
   [[noreturn]] void fail(std::uint64_t offset, std::string_view cause) const;

@@ -55,6 +55,7 @@ std::optional<Header> header_for(const std::vector<std::string>& lines, const Sc
     if (commented && looks_like_data(lines[line])) break;
     for (const char separator : kSeparators) {
       const Header header{line, separator, fields_of(uncommented(lines[line]), separator)};
+      if (header.names.size() > kMostColumns) continue;
       if (!missing_column(bind_columns(header.names, schema, origin), schema).empty()) continue;
       const auto next = std::find_if_not(lines.begin() + static_cast<std::ptrdiff_t>(line) + 1, lines.end(), is_filler);
       // A sentence may happen to name the columns, but it does not fit the rows below it.

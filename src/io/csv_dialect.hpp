@@ -12,6 +12,8 @@
 
 namespace hitweave::io {
 
+inline constexpr std::size_t kMostColumns = 4096;
+
 struct Dialect {
   char separator = ',';            // a space stands for any run of blanks
   char decimal_mark = 0;           // 0 if the first lines do not tell

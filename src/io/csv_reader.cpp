@@ -32,14 +32,7 @@ std::optional<std::int64_t> to_integer(std::string_view field) {
 class CsvReader : public TableReader {
  public:
   CsvReader(const Path& path, std::span<const Schema> schemas) : lines_(path) {
-    constexpr std::size_t kLinesToInspect = 200;
-    std::size_t filled = 0;
-    for (std::string_view line;
-         filled < kLinesToInspect && head_.size() < 100 * kLinesToInspect && lines_.next(line);) {
-      if (line.find('\0') != std::string_view::npos) fail(lines_.line_number(), "this is not a text file");
-      head_.emplace_back(line);
-      filled += is_filler(line) ? 0 : 1;
-    }
+    read_head();
     for (const Schema& schema : schemas) {
       dialect_ = detect_dialect(head_, schema, lines_.name());
       if (fits(dialect_.names, schema)) break;
@@ -47,6 +40,9 @@ class CsvReader : public TableReader {
     next_in_head_ = dialect_.first_data_line;
     if (dialect_.n_fields == 0)
       throw InputError(fmt::format("{} is empty: it has no header and no rows", lines_.name()));
+    if (dialect_.n_fields > kMostColumns)
+      throw InputError(
+          fmt::format("{} has {} columns; the limit is {}", lines_.name(), dialect_.n_fields, kMostColumns));
     if (dialect_.names.empty()) name_by_position(schemas);
     if (!schemas.front().empty()) bind(bind_all_columns(dialect_.names, schemas, where_line(dialect_.header_line + 1)));
   }
@@ -89,6 +85,21 @@ class CsvReader : public TableReader {
   }
   [[noreturn]] void fail(std::size_t line, std::string_view cause) const {
     throw InputError(fmt::format("{}: {}", where_line(line), cause));
+  }
+
+  /// The first lines, which tell the dialect.
+  void read_head() {
+    constexpr std::size_t kRowsToInspect = 200;
+    constexpr std::size_t kMostLines = 20000;
+    std::size_t rows = 0;
+    std::size_t bytes = 0;
+    for (std::string_view line; rows < kRowsToInspect && head_.size() < kMostLines &&
+                                bytes < 2 * LineReader::kLongestLine && lines_.next(line);) {
+      if (line.find('\0') != std::string_view::npos) fail(lines_.line_number(), "this is not a text file");
+      head_.emplace_back(line);
+      rows += is_filler(line) ? 0 : 1;
+      bytes += line.size();
+    }
   }
 
   [[nodiscard]] bool fits(const std::vector<std::string>& names, const Schema& schema) const {
@@ -176,7 +187,8 @@ class CsvReader : public TableReader {
     std::string whole(line);
     for (std::size_t pieces = 0; !split_fields(whole, dialect_.separator, fields_); ++pieces) {
       constexpr std::size_t kMostLinesInField = 100;
-      if (pieces == kMostLinesInField || !next_line(line)) fail(first_line, "a quote is never closed");
+      if (pieces == kMostLinesInField || whole.size() > LineReader::kLongestLine || !next_line(line))
+        fail(first_line, "a quote is never closed");
       whole.append("\n").append(line);
     }
     while (fields_.size() > dialect_.n_fields && fields_.back().empty()) fields_.pop_back();

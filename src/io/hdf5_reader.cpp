@@ -14,11 +14,17 @@
 namespace hitweave::io {
 namespace {
 
+constexpr std::size_t kMostChunkBytes = 256 << 20;
+
 /// A file with errors that name it.
 class File {
  public:
-  explicit File(const Path& path)
-      : name_(path.string()), file_(checked(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT))) {}
+  explicit File(const Path& path) : name_(path.string()) {
+    // Each dataset keeps its last chunk, and only that. A large one would else be unpacked again for every few rows.
+    const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+    checked(H5Pset_cache(access, 0, 1, kMostChunkBytes, 1));
+    file_ = Handle(checked(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access)));
+  }
 
   template <class Status>
   Status checked(Status status) const {
@@ -123,6 +129,7 @@ class Hdf5Reader : public TableReader {
       if (source.rows != rows_)
         throw InputError(
             fmt::format("{}: column {} has {} rows, and others {}", origin_, source.name, source.rows, rows_));
+      check_storage(source);
       if (source.type == Type::text && binding.spec.type != Type::text) {
         throw InputError(fmt::format("{}: column {} holds text, not numbers", origin_, source.name));
       }
@@ -172,11 +179,6 @@ class Hdf5Reader : public TableReader {
         return;
       }
       H5Sget_simple_extent_dims(space, &rows, nullptr);
-      H5D_space_status_t written = H5D_SPACE_STATUS_ERROR;
-      file_.checked(H5Dget_space_status(dataset, &written));
-      if (rows > 0 && written == H5D_SPACE_STATUS_NOT_ALLOCATED) {
-        throw InputError(fmt::format("{}: {} declares {} rows but was never written", file_.name(), shown(name), rows));
-      }
       sources_.push_back({name, std::move(dataset), std::move(stored), is_member, *type, rows});
     };
     if (File::holds_records(object)) {
@@ -192,6 +194,27 @@ class Hdf5Reader : public TableReader {
       if (H5Iget_type(child) != H5I_DATASET || (table == "/" && File::holds_records(child))) continue;
       Handle stored(file_.checked(H5Dget_type(child)));
       add(name, std::move(child), std::move(stored), false);
+    }
+  }
+
+  /// HDF5 itself would read zeros where nothing was written, and unpack a chunk of any size.
+  void check_storage(const Source& source) const {
+    const Handle layout(file_.checked(H5Dget_create_plist(source.dataset)));
+    H5D_space_status_t status = H5D_SPACE_STATUS_ERROR;
+    file_.checked(H5Dget_space_status(source.dataset, &status));
+    bool is_whole = status != H5D_SPACE_STATUS_NOT_ALLOCATED;
+    if (hsize_t chunk = 0; H5Pget_layout(layout) == H5D_CHUNKED && H5Pget_chunk(layout, 1, &chunk) == 1 && chunk > 0) {
+      if (chunk * H5Tget_size(Handle(H5Dget_type(source.dataset))) > kMostChunkBytes) {
+        throw InputError(fmt::format("{}: the chunks of {} are larger than {} MiB, which is the limit", origin_,
+                                     shown(source.name), kMostChunkBytes >> 20));
+      }
+      hsize_t chunks = 0;
+      file_.checked(H5Dget_num_chunks(source.dataset, Handle(H5Dget_space(source.dataset)), &chunks));
+      is_whole = chunks > (source.rows - 1) / chunk;
+    }
+    if (source.rows > 0 && !is_whole) {
+      throw InputError(
+          fmt::format("{}: {} declares {} rows, but not all were written", origin_, shown(source.name), source.rows));
     }
   }
 

@@ -37,7 +37,7 @@ class LineReader::Source {
                                       {"BZh9", "packed with bzip2"},
                                       {"PAR1", "a Parquet file"}}) {
       if (pending_ == start && (pending_ != "root" || path.extension() == ".root")) {
-        throw InputError(fmt::format("{} is {}; hitweave reads CSV, CSV in gzip, and HDF5", name_, kind));
+        throw InputError(fmt::format("{} is {}; save it as CSV, CSV in gzip, or HDF5", name_, kind));
       }
     }
   }
@@ -99,12 +99,15 @@ LineReader::~LineReader() = default;
 
 double LineReader::share_read() const { return source_->share_read(); }
 
+void LineReader::check_length(std::size_t bytes) const {
+  if (bytes <= kLongestLine) return;
+  throw InputError(fmt::format("{}, line {}: the line is longer than {} bytes; is this a text file?", name_,
+                               line_number_ + 1, kLongestLine));
+}
+
 bool LineReader::refill() {
   const std::size_t held = end_ - begin_;
-  if (held > kLongestLine) {
-    throw InputError(fmt::format("{}, line {}: the line is longer than {} bytes; is this a text file?", name_,
-                                 line_number_ + 1, kLongestLine));
-  }
+  check_length(held);
   std::memmove(buffer_.data(), buffer_.data() + begin_, held);
   buffer_.resize(std::max(buffer_.size(), held + kReadBytes));
   begin_ = 0;
@@ -119,6 +122,7 @@ bool LineReader::next(std::string_view& line) {
   if (begin_ == end_) return false;
   const char* first = buffer_.data() + begin_;
   line = {first, found != nullptr ? static_cast<std::size_t>(static_cast<const char*>(found) - first) : end_ - begin_};
+  check_length(line.size());
   begin_ = std::min(begin_ + line.size() + 1, end_);
   while (line.ends_with('\r')) line.remove_suffix(1);
   ++line_number_;

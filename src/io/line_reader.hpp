@@ -29,6 +29,7 @@ class LineReader {
 
  private:
   class Source;
+  void check_length(std::size_t bytes) const;
   bool refill();
 
   std::string name_;

@@ -17,6 +17,7 @@ class MdfReader {
   /// A broken bank within a good record becomes one that the detector flags.
   bool next(RawEvent& event);
 
+  [[nodiscard]] const Path& path() const { return file_.path(); }
   [[nodiscard]] double share_read() const { return file_.share_read(); }
 
  private:

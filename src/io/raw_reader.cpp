@@ -13,6 +13,8 @@
 namespace hitweave::io {
 namespace {
 
+constexpr std::size_t kMostWords = 1 << 25;
+
 class RawReader : public EventSource {
  public:
   RawReader(const Path& mdf, EventRange range) : mdf_(mdf), range_(range) {}
@@ -24,6 +26,11 @@ class RawReader : public EventSource {
     Column& words = batch.hits.columns.front();
     for (; batch.events() < max_events && words.size() < max_hits && passed_ < range_.last && next(); ++passed_) {
       if (passed_ < range_.first) continue;
+      if (event_.words.size() > kMostWords) {
+        throw InputError(fmt::format("{}: event {} has {} words; the limit is {}",
+                                     (mdf_ ? mdf_->path() : files_[passed_]).string(), passed_, event_.words.size(),
+                                     kMostWords));
+      }
       words.resize(words.size() + event_.words.size());
       std::ranges::copy(event_.words, words.values<std::uint32_t>().last(event_.words.size()).begin());
       batch.offsets.push_back(static_cast<std::uint32_t>(words.size()));

@@ -52,12 +52,14 @@ std::unique_ptr<TableReader> open_table(const Path& path, const std::string& tab
   return open_table_as_one_of(path, table, {&schema, 1});
 }
 
-Table read_table(const Path& path, const std::string& table, const Schema& schema) {
+Table read_table(const Path& path, const std::string& table, const Schema& schema, std::size_t max_rows) {
   const std::unique_ptr<TableReader> reader = open_table(path, table, schema);
   Table whole = reader->shape();
   Table piece = reader->shape();
   whole.name = table;
   while (const std::size_t rows = reader->read(piece, 1 << 16)) {
+    if (whole.rows() + rows > max_rows)
+      throw InputError(fmt::format("{} has more than {} rows, which is the limit", path.string(), max_rows));
     for (std::size_t i = 0; i < piece.columns.size(); ++i) whole.columns[i].append(piece.columns[i], 0, rows);
   }
   return whole;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <limits>
 #include <memory>
 #include <span>
 #include <string>
@@ -45,8 +46,9 @@ std::unique_ptr<TableReader> open_table(const Path& path, const std::string& tab
 std::unique_ptr<TableReader> open_table_as_one_of(const Path& path, const std::string& table,
                                                   std::span<const Schema> schemas);
 
-/// The whole table at once.
-Table read_table(const Path& path, const std::string& table, const Schema& schema);
+/// The whole table at once. One with more than `max_rows` is refused.
+Table read_table(const Path& path, const std::string& table, const Schema& schema,
+                 std::size_t max_rows = std::numeric_limits<std::size_t>::max());
 
 /// The tables of a folder or a file, by name in alphabetical order.
 std::vector<std::string> list_tables(const Path& path);
