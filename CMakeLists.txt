@@ -11,6 +11,7 @@ set(HITWEAVE_CPU_TARGETS "scalar;avx2;avx512;check" CACHE STRING "The CPU compil
 option(HITWEAVE_ROOT "Read and write ROOT files if ROOT is found" ON)
 option(HITWEAVE_PYTHON "Build the Python module in place of the library and the command; pip does this" OFF)
 option(HITWEAVE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HITWEAVE_FUZZ "Instrument the code for libFuzzer, and build its targets; needs clang" OFF)
 option(HITWEAVE_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -74,6 +75,13 @@ target_link_libraries(hitweave_internal
   PRIVATE Boost::context FastFloat::fast_float HDF5::HDF5 Iconv::Iconv LibLZMA::LibLZMA PkgConfig::LZ4
           tomlplusplus::tomlplusplus ZLIB::ZLIB)
 
+if(HITWEAVE_FUZZ)
+  # Tracing comparisons gets a fuzzer past a file's magic numbers, but would make the kernels crawl.
+  target_compile_options(hitweave_base INTERFACE -fsanitize-coverage=inline-8bit-counters,pc-table)
+  file(GLOB parser_sources src/io/*.cpp)
+  set_source_files_properties(${parser_sources} PROPERTIES COMPILE_OPTIONS -fsanitize-coverage=trace-cmp)
+endif()
+
 include(cmake/Root.cmake)
 include(cmake/Targets.cmake)
 hitweave_add_kernels(hitweave_internal SOURCES ${pipelines} WITH_DEVICES)
@@ -100,6 +108,9 @@ target_link_libraries(hitweave_cli PRIVATE hitweave_commands)
 
 add_executable(pf_agreement bench/pf_agreement.cpp)
 target_link_libraries(pf_agreement PRIVATE hitweave_internal CLI11::CLI11)
+
+add_executable(soak bench/soak.cpp)
+target_link_libraries(soak PRIVATE hitweave_commands CLI11::CLI11 PkgConfig::LZ4)
 
 include(cmake/Install.cmake)
 

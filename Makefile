@@ -2,10 +2,12 @@
 
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+FUZZ_SECONDS ?= 600
 TOOLCHAINS ?= $(HOME)/.cache/hitweave
 DPCPP := $(TOOLCHAINS)/dpcpp-2024.2.1
 FPGA_EMULATOR := $(TOOLCHAINS)/fpga-emulator-2023.2.0
 ROOT := $(TOOLCHAINS)/root-6.32
+SANITIZED_TBB := $(TOOLCHAINS)/tbb-tsan
 PYTHON_ENVIRONMENT := $(abspath build/venv)
 
 HITWEAVE := build/release/bin/hitweave
@@ -20,7 +22,7 @@ run_tests = ctest --test-dir build/$(1) --verbose --no-tests=error --parallel $(
 dpcpp_flags := -DCMAKE_CXX_COMPILER=$(DPCPP)/bin/icpx -DCMAKE_BUILD_RPATH=$(DPCPP)/lib
 fpga_flags := $(dpcpp_flags) -DHITWEAVE_FPGA_EMULATOR=$(FPGA_EMULATOR)/vendors
 
-.PHONY: release demo test sanitize lint format hip sycl test-sycl fpga test-fpga root test-root python test-python clean setup
+.PHONY: release demo test sanitize fuzz test-threads lint format hip sycl test-sycl fpga test-fpga root test-root python test-python clean setup
 
 release: setup
 	$(call build,release,hitweave_cli)
@@ -38,8 +40,20 @@ test: setup
 	$(call run_tests,release)
 
 sanitize: setup
-	$(call build,sanitize,hitweave_tests)
-	$(call run_tests,sanitize) --label-exclude packaging
+	@scripts/setup.sh clang
+	$(call build,sanitize,hitweave_tests hitweave_fuzz)
+	$(call run_tests,sanitize) --label-exclude 'packaging|threads'
+
+fuzz: setup
+	@scripts/setup.sh clang
+	$(call build,sanitize,hitweave_fuzz)
+	scripts/fuzz.sh build/sanitize $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+test-threads: setup
+	@scripts/setup.sh clang
+	@scripts/setup.sh tbb $(SANITIZED_TBB)
+	$(call build,threads,hitweave_tests,-DTBB_DIR=$(SANITIZED_TBB)/lib/cmake/TBB)
+	$(call run_tests,threads) --label-regex threads
 
 lint: release python root
 	@scripts/setup.sh lint $(TOOLCHAINS)

@@ -21,6 +21,7 @@ dependencies:
   - lz4-c
   - nlohmann_json
   - pkg-config
+  - rapidcheck
   - tbb-devel
   - tomlplusplus
   - xsimd

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what a make target lacks, and says so first.
-# usage: setup.sh build | pip | hip | lint FOLDER | sycl FOLDER | fpga FOLDER | root FOLDER | python FOLDER
+# usage: setup.sh build | pip | hip | clang, or lint | sycl | fpga | root | python | tbb and a FOLDER
 set -euo pipefail
 
 target=${1:-}
@@ -54,6 +54,28 @@ install_fpga_emulator() {
   echo "$1/lib/intel-ocl-cpu/libintelocl_emu.so" >"$1/vendors/emulator.icd"
 }
 
+# ThreadSanitizer sees no synchronisation within the packaged oneTBB, so it is built again from the same package's source.
+install_sanitized_tbb() {
+  [[ -e $1/.complete ]] && return
+  echo "setup: building oneTBB with ThreadSanitizer into $1"
+  rm -rf "$1"
+  mkdir -p "$1/work/lists/partial"
+  cd "$1/work"
+  apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Created-By: Packages' |
+    grep -Ei 'debian|ubuntu' | sort -u >sources.list
+  local apt=(apt-get -qq "-oDir::Etc::SourceList=$PWD/sources.list" -oDir::Etc::SourceParts=-
+    "-oDir::State::Lists=$PWD/lists" "-oDir::Cache=$PWD" "-oAPT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update
+  "${apt[@]}" source --download-only onetbb >/dev/null
+  tar -xf onetbb_*.orig.tar.* --one-top-level=source --strip-components=1
+  cmake -S source -B build -G Ninja --log-level=ERROR -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_COMPILER=clang++ \
+    -DCMAKE_C_COMPILER=clang -DTBB_SANITIZE=thread -DTBB_TEST=OFF -DTBB_STRICT=OFF -DTBBMALLOC_BUILD=OFF \
+    -DTBB_DISABLE_HWLOC_AUTOMATIC_SEARCH=ON "-DCMAKE_INSTALL_PREFIX=$1" -DCMAKE_INSTALL_LIBDIR=lib >/dev/null
+  cmake --build build --parallel "$(nproc)" --target install >/dev/null
+  rm -rf "$1/work"
+  touch "$1/.complete"
+}
+
 install_python_linters() {
   local folder=$1/linters
   [[ -x $folder/bin/ruff ]] && return
@@ -76,19 +98,21 @@ case $target in
   build | pip)
     in_conda_environment || install_packages g++ cmake ninja-build ccache python3 libboost-context-dev libcli11-dev \
       libfast-float-dev libfmt-dev libgmock-dev libgtest-dev libhdf5-dev libtbb-dev libtomlplusplus-dev libxsimd-dev \
-      liblz4-dev liblzma-dev libxxhash-dev nlohmann-json3-dev pkgconf zlib1g-dev
+      liblz4-dev liblzma-dev librapidcheck-dev libxxhash-dev nlohmann-json3-dev pkgconf zlib1g-dev
     ;;
   lint)
     install_packages clang-format clang-tidy python3-venv
     install_python_linters "$2"
     ;;
+  clang) install_packages clang libclang-rt-dev llvm ;;
+  tbb) install_sanitized_tbb "$2" ;;
   hip) has hipcc || install_packages hipcc libamdhip64-dev rocm-device-libs ;;
   sycl) install_from_conda "$2" "DPC++ 2024.2.1 (about 3 GB)" dpcpp_linux-64=2024.2.1 gxx_linux-64=12 ;;
   root) install_from_conda "$2" "ROOT 6.32 (about 2 GB)" root_base=6.32 ;;
   python) install_python_environment "$2" ;;
   fpga) install_fpga_emulator "$2" ;;
   *)
-    echo "usage: setup.sh build | pip | hip | lint FOLDER | sycl FOLDER | fpga FOLDER | root FOLDER | python FOLDER" >&2
+    echo "usage: setup.sh build | pip | hip | clang, or lint | sycl | fpga | root | python | tbb and a FOLDER" >&2
     exit 2
     ;;
 esac

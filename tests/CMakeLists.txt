@@ -1,17 +1,33 @@
 find_package(GTest REQUIRED CONFIG)
+find_package(rapidcheck REQUIRED CONFIG)
 
-file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER test_sources EXCLUDE REGEX "/probe_kernels\\.cpp$")
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(hitweave_test_support STATIC ${support_sources})
+target_include_directories(hitweave_test_support PUBLIC .)
+target_link_libraries(hitweave_test_support PUBLIC hitweave_internal GTest::gmock nlohmann_json::nlohmann_json ZLIB::ZLIB)
+
+# A build that runs a part of the tests need compile no more than that.
+set(HITWEAVE_TEST_FILES "*.cpp" CACHE STRING "Patterns of the test files to build, within tests/")
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS ${HITWEAVE_TEST_FILES})
+list(FILTER test_sources EXCLUDE REGEX "/tests/(support/[^/]*|fuzz/[^/]*|compute/probe_kernels\\.cpp)$")
 add_executable(hitweave_tests ${test_sources})
-target_include_directories(hitweave_tests PRIVATE .)
-target_link_libraries(hitweave_tests PRIVATE hitweave_internal GTest::gmock_main nlohmann_json::nlohmann_json ZLIB::ZLIB)
+target_link_libraries(hitweave_tests PRIVATE hitweave_test_support GTest::gmock_main rapidcheck)
 # Tests need no speed of their own, and compile twice as fast like this.
 target_compile_options(hitweave_tests PRIVATE -O0)
 hitweave_add_kernels(hitweave_tests SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/compute/probe_kernels.cpp)
 add_dependencies(hitweave_tests hitweave_cli)
 
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
+add_executable(hitweave_fuzz EXCLUDE_FROM_ALL ${fuzz_sources})
+target_link_libraries(hitweave_fuzz PRIVATE hitweave_test_support)
+target_link_options(hitweave_fuzz PRIVATE -fsanitize=fuzzer)
+if(HITWEAVE_FUZZ)
+  add_test(NAME fuzz COMMAND ${PROJECT_SOURCE_DIR}/scripts/fuzz.sh ${PROJECT_BINARY_DIR})
+  set_tests_properties(fuzz PROPERTIES LABELS fuzz)
+endif()
+
 set(HITWEAVE_SAMPLES ${PROJECT_SOURCE_DIR}/../shared CACHE PATH "Reference samples; tests that need them are skipped without")
-set(environment HITWEAVE_SOURCE=${PROJECT_SOURCE_DIR} HITWEAVE_SAMPLES=${HITWEAVE_SAMPLES})
+set(environment HITWEAVE_SOURCE=${PROJECT_SOURCE_DIR} HITWEAVE_SAMPLES=${HITWEAVE_SAMPLES} "RC_PARAMS=seed=1 max_success=12")
 
 # One process for each group: a SYCL runtime compiles its kernels once in each.
 function(add_test_group name filter)
@@ -21,7 +37,12 @@ endfunction()
 add_test_group(kernels "*OnDevice*")
 add_test_group(samples "*Reference*")
 add_test_group(fpga "*Fpga*")
-add_test_group(units "-*OnDevice*:*Reference*:*Fpga*")
+add_test_group(properties "OnForm/Properties*:OnForm/Tabular*")
+add_test_group(threads "*Threads.*:Threads*")
+add_test_group(units "-*OnDevice*:*Reference*:*Fpga*:OnForm/Properties*:OnForm/Tabular*:*Threads.*:Threads*")
+
+add_test(NAME soak COMMAND soak ft ${PROJECT_SOURCE_DIR}/examples/ft_geant4 --backend cpu --batch 37 --events 20000)
+set_tests_properties(soak PROPERTIES LABELS packaging)
 
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
 set_tests_properties(install PROPERTIES LABELS packaging)

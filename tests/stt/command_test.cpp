@@ -13,7 +13,7 @@ class SttCommand : public Command {
 };
 
 TEST_F(SttCommand, GivesOneResultForAnyBatchOrFormat) {
-  EXPECT_THAT(ok("reco stt stream -o whole --strict").err, HasSubstr("in 1 events, 0 flagged"));
+  EXPECT_THAT(ok("reco stt stream -o whole --strict").err, HasSubstr("in 1 event, 0 flagged"));
   EXPECT_GT(ok("evaluate stt whole --truth stream --json").json()["efficiency"], 93);
   ok("convert stream -o stream.h5");
   ok("reco stt stream.h5 -o pieces.h5 --batch 1000");

@@ -1,0 +1,62 @@
+// Everything that runs on several threads. `make test-threads` runs these under ThreadSanitizer.
+
+#include <future>
+
+#include "hitweave/async.hpp"
+#include "support/command.hpp"
+#include "support/on_form.hpp"
+#include "support/tables.hpp"
+
+namespace hitweave::test {
+namespace {
+
+class Threads : public OnForm {
+ protected:
+  /// Some 40,000 rows, which makes several slices for each thread.
+  static io::EventBatch many_hits() {
+    std::vector<HitRows> events = form().simulate(5, form().is_stream() ? 4000 : 10);
+    std::size_t rows = form().batch_of(events).hits.rows();
+    for (std::size_t next = 0; rows < 40000; ++next) rows += events.emplace_back(HitRows(events[next])).size();
+    return form().batch_of(events);
+  }
+
+  io::EventBatch hits_ = many_hits();
+  const Batch batch_ = hits_.view();
+  const Tables expected_ = on_cpu({.threads = 1}).run(batch_);
+};
+HITWEAVE_ON_EVERY_FORM(Threads);
+
+TEST_P(Threads, ShareOneBatchWithAndWithoutACap) {
+  for (const std::size_t cap : {0, form().is_stream() ? 200 << 20 : 4 << 20})
+    EXPECT_TRUE(same_bits(on_cpu({.memory_bytes = cap}).run(batch_), expected_));
+}
+
+TEST_P(Threads, RunReconstructorsSideBySideAndAsynchronously) {
+  auto beside = std::async(std::launch::async, [&, &own = form()]() -> Tables {
+    return Reconstructor(own.detector->name, own.conditions(), {Backend::cpu}).run(batch_);
+  });
+  AsyncReconstructor queued(form().detector->name, form().conditions(1), {Backend::cpu});
+  std::future<void> changed = queued.set_conditions(form().conditions());
+  std::future<Tables> submitted = queued.submit(batch_);
+  EXPECT_TRUE(same_bits(beside.get(), expected_));
+  EXPECT_TRUE(same_bits(submitted.get(), expected_));
+  changed.get();
+}
+
+using ThreadsOfTheCommand = Command;
+
+TEST_F(ThreadsOfTheCommand, ReadReconstructAndWriteAtOnce) {
+  for (const std::string sample : {"ft -n 500", "stt -n 500 --set simulate.stream=true", "velo -n 12"}) {
+    const std::string detector = sample.substr(0, sample.find(' '));
+    const std::string reco = "reco " + detector + " sample --backend cpu ";
+    ok("simulate " + sample + " -o sample");
+    ok(reco + "-o one --threads 1");
+    ok(reco + "-o all");
+    ok(reco + "-o small.h5 --batch " + (detector == "stt" ? "3000" : "3"));
+    ok("compare one all");
+    ok("compare one small.h5");
+  }
+}
+
+}  // namespace
+}  // namespace hitweave::test
