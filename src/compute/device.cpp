@@ -118,7 +118,9 @@ DeviceMemory Device::upload(const void* data, std::size_t bytes) {
 
 std::unique_ptr<Device> open_device(const Options& options) {
   const Backend backend = options.backend == Backend::automatic ? automatic_backend(options) : options.backend;
-  return driver_of(backend).open(choose(backend, options));
+  // This throws for a back end that is not in the build, whose driver cannot open anything.
+  const DeviceInfo device = choose(backend, options);
+  return driver_of(backend).open(device);
 }
 
 }  // namespace compute
