@@ -48,7 +48,7 @@ struct Header {
   std::vector<std::string> names;
 };
 
-/// A line with all of the schema's columns. Of several, a plain one goes before those in comments.
+/// A line with all needed columns, and at least one. Of several, a plain one goes before those in comments.
 std::optional<Header> header_for(const std::vector<std::string>& lines, const Schema& schema, std::string_view origin) {
   std::optional<Header> commented;
   for (std::size_t line = 0; line < lines.size() && !schema.empty(); ++line) {
@@ -56,7 +56,8 @@ std::optional<Header> header_for(const std::vector<std::string>& lines, const Sc
     for (const char separator : kSeparators) {
       const Header header{line, separator, fields_of(uncommented(lines[line]), separator)};
       if (header.names.size() > kMostColumns) continue;
-      if (!missing_column(bind_columns(header.names, schema, origin), schema).empty()) continue;
+      const std::vector<Binding> bindings = bind_columns(header.names, schema, origin);
+      if (bindings.empty() || !missing_column(bindings, schema).empty()) continue;
       const auto next = std::find_if_not(lines.begin() + static_cast<std::ptrdiff_t>(line) + 1, lines.end(), is_filler);
       // A sentence may happen to name the columns, but it does not fit the rows below it.
       const bool is_sentence = separator == ' ' && next != lines.end() &&
@@ -181,8 +182,9 @@ Dialect detect_dialect(const std::vector<std::string>& lines, const Schema& sche
       std::find_if_not(lines.begin() + static_cast<std::ptrdiff_t>(dialect.first_data_line), lines.end(), is_filler);
   if (data == lines.end()) return dialect;
   // numpy.savetxt writes its header as given, whatever separates the numbers.
-  if (!header || (dialect.n_fields > 1 && fields_of(*data, dialect.separator).size() == 1))
-    dialect.separator = separator_of_data(*data);
+  std::vector<std::string> fields;
+  split_fields(*data, dialect.separator, fields);
+  if (!header || (dialect.n_fields > 1 && fields.size() == 1)) dialect.separator = separator_of_data(*data);
   const std::size_t width = fields_of(*data, dialect.separator).size();
   if (!header) dialect.n_fields = width;
   // Between blanks, the unnamed index column of pandas or R leaves no trace in the header.

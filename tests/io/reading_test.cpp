@@ -56,6 +56,17 @@ TEST(Csv, ReadsFilesAsPeopleSaveThem) {
   }
 }
 
+TEST(Csv, FindsTheHeaderThoughEveryColumnIsOptional) {
+  const Schema mask{{.name = "detid", .type = Type::int32, .need = ColumnSpec::Need::optional},
+                    {.name = "depth", .type = Type::int32, .need = ColumnSpec::Need::optional}};
+  const Scratch scratch;
+  for (const char* form : {"detid,note\n5,hot\n6,dead\n", "Dead cells\n\ndetid\n5\n6\n", "sep=,\ndetid\n5\n6\n",
+                           "depth,detid\n1,5\n1,6\n", "depth detid\n1 5\n1 6\n", "# dead at any depth\n5\n6\n"}) {
+    EXPECT_THAT(numbers(io::read_table(scratch.write("mask.csv", form), "", mask)["detid"]), ElementsAre(5, 6)) << form;
+  }
+  EXPECT_REFUSAL(io::read_table(scratch.write("mask.csv", "detid,depth\n5,\n"), "", mask), "line 2: depth is \"\"");
+}
+
 TEST(Csv, NamesTheLineAndTheCause) {
   const Scratch scratch;
   const std::string start = "event,straw,radius_cm\n0,1,0.1\n";
