@@ -77,12 +77,8 @@ TEST(Output, SparesInputsAndForeignFolders) {
   EXPECT_REFUSAL(write(scratch / ".", kSmall), "holds no earlier result");
 }
 
-TEST(Stored, NewerFormatsAndBrokenHdf5AreRefused) {
+TEST(Stored, BrokenHdf5IsRefused) {
   const Scratch scratch;
-  write(scratch / "out", kSmall);
-  scratch.write("out/run.toml", "format_version = 2\n");
-  EXPECT_REFUSAL(io::read_table(scratch / "out", "tracks", {}), "format version 2");
-
   write(scratch / "out.h5", {"tracks", {{"n", std::vector<int>(5000, 0x41414141)}}});
   std::string bytes = read_bytes(scratch / "out.h5");
   EXPECT_REFUSAL(io::read_table(scratch.write("cut.h5", bytes.substr(0, bytes.size() / 2)), "tracks", {}), "truncated");

@@ -76,6 +76,19 @@ def test_root_results_are_evaluated_merged_and_converted(hits, with_root):
     with_root("compare", "notes.csv", "notes.root")
 
 
+@pytest.mark.parametrize("name", ["ft", "stt", "stream", "velo", "pf", "tpc"])
+def test_stored_results_open_whole(name, source, with_root):
+    stored = source / "tests/stored/1"
+    with_root("compare", stored / name, stored / f"{name}.root")
+
+
+def test_a_newer_format_is_refused(with_root):
+    write_tree("newer.root", "events", {"event": np.arange(2)})
+    with uproot.update("newer.root") as file:
+        file["run.toml"] = "format_version = 9"
+    assert "has format version 9" in with_root("convert", "newer.root", "-o", "out", code=2)
+
+
 def test_broken_trees_name_their_fault(hits, with_root):
     branches = jagged(hits)
     write_tree("uneven.root", "hits", branches | {"fTubeID": branches["fTubeID"][:, 1:]})
