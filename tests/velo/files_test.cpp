@@ -83,7 +83,7 @@ TEST_F(VeloFiles, FlagTheEventOfABrokenBankHeader) {
   bytes.replace(12, 4, 4, '\0');
   bytes[96] = 0;  // the first VELO bank's magic
   scratch_.write("broken.mdf", bytes);
-  EXPECT_THAT(ok("reco velo broken.mdf -o out").err, HasSubstr("1 events had corrupt raw data"));
+  EXPECT_THAT(ok("reco velo broken.mdf -o out").err, HasSubstr("1 event had corrupt raw data"));
   EXPECT_LT(ok("evaluate velo out --truth sample.mdf --json").json()["missing"], 10);
   EXPECT_EQ(shell("hitweave reco velo broken.mdf -o out --strict").code, 1);
 }
