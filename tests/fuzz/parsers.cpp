@@ -1,5 +1,7 @@
 // An input is a file. What is read of it goes on into the kernels, which must cope with all that a parser lets by.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -71,7 +73,8 @@ Seeds csv_seeds() {
     for (const char letter : text) wide += {letter, '\0'};
     std::ranges::replace(text, ',', ';');
     std::ranges::replace(text, '.', ',');
-    seeds.insert(seeds.end(), {choice + wide, choice + "\xEF\xBB\xBF\"A title\"\r\n# more\r\n\r\n" + text});
+    seeds.insert(seeds.end(),
+                 {choice + wide, fmt::format("{}\xEF\xBB\xBF\"A title\"\r\n# more\r\n\r\n{}", choice, text)});
   }
   return seeds;
 }
