@@ -112,6 +112,10 @@ std::vector<sycl::device> sycl_devices(Backend backend) {
   // The OpenCL loader reads this when it is first called.
   setenv("OCL_ICD_VENDORS", HITWEAVE_FPGA_EMULATOR, 0);
 #endif
+#if defined(__x86_64__) && !defined(__ADAPTIVECPP__) && !defined(__SYCL_DEVICE_ONLY__)
+  // Left to choose, Intel's OpenCL compiler aborts on a CPU that it does not know, such as AMD's Zen 5.
+  if (__builtin_cpu_supports("avx2")) setenv("CL_CONFIG_CPU_TARGET_ARCH", "core-avx2", 0);
+#endif
   std::vector<sycl::device> devices = sycl::device::get_devices();
   std::erase_if(devices, [&](const sycl::device& device) {
     const bool is_fpga = device.get_platform().get_info<sycl::info::platform::name>().find("FPGA") != std::string::npos;
