@@ -37,6 +37,7 @@ void Tally::add(const Tables& result, const Column& event_numbers, bool goes_on)
   const Column& hits = events["n_hits"];
   for (std::size_t row = 0; row < numbers.size(); ++row) {
     hits_ += hits.integer(row);
+    if ((statuses[row] & (status::kTooManyHits | status::kTooComplex)) == 0) searched_ += hits.integer(row);
     status_so_far_ |= statuses[row];
     if (goes_on || status_so_far_ == 0) continue;
     ++flagged_;
@@ -77,9 +78,8 @@ void Tally::report(double seconds) const {
                     count->second.first_event, bit));
   }
   constexpr std::uint64_t kEnoughHits = 1000;
-  const bool gave_up = by_status_.contains(status::kTooManyHits) || by_status_.contains(status::kTooComplex);
-  if (!detector_.if_few_used.empty() && !gave_up && hits_ >= kEnoughHits && 3 * used_ < hits_)
-    say(fmt::format("only {} of {} hits are used. {}", used_, hits_, detector_.if_few_used));
+  if (!detector_.if_few_used.empty() && searched_ >= kEnoughHits && 3 * used_ < searched_)
+    say(fmt::format("only {} of {} hits are used. {}", used_, searched_, detector_.if_few_used));
   say(fmt::format("{} from {} in {}, {} flagged, in {:.2f} s", counted(found_, detector_.result.at(1).columns.name),
                   counted(hits_, "hits"), counted(events_, "events"), flagged_, seconds));
 }

@@ -37,6 +37,7 @@ class Tally {
   const Detector& detector_;
   std::uint64_t events_ = 0;
   std::uint64_t hits_ = 0;
+  std::uint64_t searched_ = 0;  // the hits of events that were not given up
   std::uint64_t found_ = 0;
   std::uint64_t used_ = 0;
   std::uint64_t flagged_ = 0;

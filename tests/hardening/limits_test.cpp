@@ -53,8 +53,14 @@ TEST_F(Limits, OfAnEventsRows) {
   scratch_.write("most.csv", header_ + repeated("7,1,0.1\n", 1 << 20) + "8,1,0.1\n");
   const std::string said = ok("reco ft most.csv -o whole --backend cpu --memory 2G").err;
   EXPECT_THAT(said, HasSubstr("1 event had too many hits to reconstruct; the first is event 7"));
-  EXPECT_THAT(said, Not(HasSubstr("geometry")));
   expect_refusal(header_ + repeated("7,1,0.1\n", (1 << 20) + 1), "1048576");
+}
+
+TEST_F(Limits, AFloodDoesNotHideThatOtherEventsHaveNoTracks) {
+  std::string text = header_ + repeated("0,1,0.1\n", 70000);
+  for (int event = 1; event <= 1000; ++event) text += fmt::format("{},1,0.1\n", event);
+  scratch_.write("hits.csv", text);
+  EXPECT_THAT(ok("reco stt hits.csv -o out --backend cpu").err, HasSubstr("only 0 of 1000 hits are used"));
 }
 
 TEST_F(Limits, OfConditions) {
@@ -66,7 +72,7 @@ TEST_F(Limits, AStuckClockGetsAStatusOrIsRefused) {
   std::string text = "straw,time_ns\n";
   for (int hit = 0; hit < 100000; ++hit) text += fmt::format("{},0\n", 1 + hit % 4542);
   scratch_.write("stuck.csv", text);
-  ok("reco stt stuck.csv -o out --backend cpu --memory 2G");
+  EXPECT_THAT(ok("reco stt stuck.csv -o out --backend cpu --memory 2G").err, Not(HasSubstr("right geometry")));
   EXPECT_EQ(io::read_table(scratch_ / "out", "events", {})["status"].integer(0), status::kTooManyHits);
   expect_failure("reco stt stuck.csv -o out --backend cpu --memory 32M", 2, "Do the times advance");
 }
