@@ -59,8 +59,8 @@ install_sanitized_tbb() {
   [[ -e $1/.complete ]] && return
   echo "setup: building oneTBB with ThreadSanitizer into $1"
   rm -rf "$1"
-  mkdir -p "$1/work/lists/partial"
-  cd "$1/work"
+  mkdir -p "$1/unpacked/lists/partial"
+  cd "$1/unpacked"
   apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Created-By: Packages' |
     grep -Ei 'debian|ubuntu' | sort -u >sources.list
   local apt=(apt-get -qq "-oDir::Etc::SourceList=$PWD/sources.list" -oDir::Etc::SourceParts=-
@@ -72,7 +72,7 @@ install_sanitized_tbb() {
     -DCMAKE_C_COMPILER=clang -DTBB_SANITIZE=thread -DTBB_TEST=OFF -DTBB_STRICT=OFF -DTBBMALLOC_BUILD=OFF \
     -DTBB_DISABLE_HWLOC_AUTOMATIC_SEARCH=ON "-DCMAKE_INSTALL_PREFIX=$1" -DCMAKE_INSTALL_LIBDIR=lib >/dev/null
   cmake --build build --parallel "$(nproc)" --target install >/dev/null
-  rm -rf "$1/work"
+  rm -rf "$1/unpacked"
   touch "$1/.complete"
 }
 
