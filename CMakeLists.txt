@@ -12,6 +12,7 @@ option(HITWEAVE_ROOT "Read and write ROOT files if ROOT is found" ON)
 option(HITWEAVE_PYTHON "Build the Python module in place of the library and the command; pip does this" OFF)
 option(HITWEAVE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HITWEAVE_FUZZ "Instrument the code for libFuzzer, and build its targets; needs clang" OFF)
+option(HITWEAVE_UNITY "Compile each folder as one unit: a faster first build, and a slower one after an edit" ON)
 option(HITWEAVE_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -61,6 +62,8 @@ target_compile_options(hitweave_base INTERFACE
   "$<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise;-Wno-overriding-option>"
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>")
 
+include(cmake/Unity.cmake)
+
 set(detectors ft stt velo pf tpc)
 set(source_folders api core io math quality straws compute compute/cpu compute/check ${detectors})
 list(TRANSFORM source_folders REPLACE "(.+)" "src/\\1/*.cpp" OUTPUT_VARIABLE patterns)
@@ -70,6 +73,8 @@ list(TRANSFORM detectors REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/pipeline.
 
 # The command and the tests link this archive. Users link the shared library made of the same objects.
 add_library(hitweave_internal STATIC ${host_sources})
+# These depend on the back ends that are built. Without them, builds share the rest through ccache.
+hitweave_join_folders(hitweave_internal APART "/(algorithm|device|host_device|check_device)\\.cpp$")
 target_link_libraries(hitweave_internal
   PUBLIC hitweave_base fmt::fmt TBB::tbb
   PRIVATE Boost::context FastFloat::fast_float HDF5::HDF5 Iconv::Iconv LibLZMA::LibLZMA PkgConfig::LZ4
@@ -94,6 +99,7 @@ endif()
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(hitweave_commands STATIC ${cli_sources})
+hitweave_join_folders(hitweave_commands)
 target_link_libraries(hitweave_commands
   PUBLIC hitweave_internal PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
@@ -111,6 +117,8 @@ target_link_libraries(pf_agreement PRIVATE hitweave_internal CLI11::CLI11)
 
 add_executable(soak bench/soak.cpp)
 target_link_libraries(soak PRIVATE hitweave_commands CLI11::CLI11 PkgConfig::LZ4)
+
+add_subdirectory(examples/custom_kernel)
 
 include(cmake/Install.cmake)
 

@@ -41,7 +41,7 @@ test: setup
 
 sanitize: setup
 	@scripts/setup.sh clang
-	$(call build,sanitize,hitweave_tests hitweave_fuzz)
+	$(call build,sanitize,hitweave_tests hitweave_fuzz custom_kernel)
 	$(call run_tests,sanitize) --label-exclude 'packaging|threads'
 
 fuzz: setup
@@ -64,7 +64,7 @@ format:
 
 hip: setup
 	@scripts/setup.sh hip
-	$(call build,hip,hitweave_cli)
+	$(call build,hip,hitweave_cli custom_kernel)
 
 sycl: setup
 	@scripts/setup.sh sycl $(DPCPP)
@@ -72,7 +72,7 @@ sycl: setup
 
 test-sycl: sycl
 	build/sycl/bin/hitweave devices | grep -e '--backend sycl --device 0 .*(DPC++)'
-	$(call build,sycl,hitweave_tests,$(dpcpp_flags))
+	$(call build,sycl,hitweave_tests custom_kernel,$(dpcpp_flags))
 	$(call run_tests,sycl) --label-regex kernels
 
 fpga: setup

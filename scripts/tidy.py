@@ -16,16 +16,23 @@ REPEATED_TARGETS = ("HITWEAVE_TARGET_SCALAR", "HITWEAVE_TARGET_AVX512", "HITWEAV
 GCC_ONLY_FLAGS = r" -fno-(split-paths|thread-jumps)"
 
 
+def sources_of(entry: dict[str, str]) -> set[Path]:
+    """A folder that is compiled as one unit is checked as one, so that its headers are gone through only once."""
+    unit = Path(entry["file"])
+    if unit.parent.name != "Unity":
+        return {unit}
+    return {Path(part) for part in re.findall(r'#include "(.+)"', unit.read_text())}
+
+
 def main(builds: list[Path]) -> int:
     commands: list[dict[str, str]] = []
     for build in builds:
-        known = {entry["file"] for entry in commands}
+        known = {source for entry in commands for source in sources_of(entry)}
         commands += [
             entry
             for entry in json.loads((build / "compile_commands.json").read_text())
             if not any(target in entry["command"] for target in REPEATED_TARGETS)
-            and not Path(entry["file"]).is_relative_to(build.parent.resolve())
-            and entry["file"] not in known
+            and any(not source.is_relative_to(build.parent.resolve()) for source in sources_of(entry) - known)
         ]
     for entry in commands:
         entry["command"] = re.sub(GCC_ONLY_FLAGS, "", entry["command"])
@@ -43,7 +50,7 @@ def main(builds: list[Path]) -> int:
     files = sorted({entry["file"] for entry in commands})
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         clean = sum(pool.map(check, files))
-    print(f"clang-tidy: {clean} of {len(files)} files are clean")
+    print(f"clang-tidy: {clean} of {len(files)} units are clean")
     return 0 if clean == len(files) else 1
 
 

@@ -5,9 +5,13 @@
 #include "api/detectors.hpp"
 #include "api/inputs.hpp"
 #include "cli/commands.hpp"
+#include "core/lhcb.hpp"
 #include "engine.hpp"
+#include "ft/response.hpp"
 #include "io/run_record.hpp"
 #include "io/writer.hpp"
+#include "pf/geometry.hpp"
+#include "tpc/model.hpp"
 #include "velo/flood_fill.hpp"
 
 namespace hitweave::python {
@@ -163,6 +167,16 @@ nb::dict pixels_of(const nb::ndarray<const std::uint32_t, nb::ndim<1>, nb::c_con
   return to_python(Tables{{table}});
 }
 
+auto ft_resolution(const Changes& changes) {
+  const math::Curve sigma = ft::load_resolution(conditions_from(detector_named("ft"), changes));
+  return std::tuple(sigma.x, sigma.y);
+}
+
+std::int64_t pf_current_id(std::int64_t detid) {
+  const std::optional<pf::Address> address = pf::address_of(detid);
+  return address ? pf::detid_of(*address) : detid;
+}
+
 Values settings_of(const std::string& detector, const std::string& config,
                    const std::vector<std::string>& assignments) {
   cli::Arguments arguments;
@@ -219,6 +233,12 @@ NB_MODULE(_core, module) {
   module.def("evaluate", python::evaluate);
   module.def("geometry", python::geometry);
   module.def("condition_table", condition_table);
+  module.def("ft_resolution", ft_resolution);
+  module.def("pf_current_id", pf_current_id);
+  module.attr("VELO_SHAPE") = nb::make_tuple(lhcb::kSensors, lhcb::kColumns, lhcb::kRows);
+  module.attr("TPC_SECTORS") = tpc::kSectors;
+  module.attr("TPC_DRIFT_CM") = tpc::kDriftLength;
+  module.attr("TPC_DOUBLING_DRIFT_CM") = tpc::kDoublingDrift;
   module.def("pixels_of", python::pixels_of);
   module.def("read", read_all);
   module.def("read_hits", read_hits);

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from hitweave._columns import Array
+from hitweave._core import TPC_SECTORS, VELO_SHAPE, pf_current_id
 from hitweave._run import Run, look_up
 
-VELO_SENSORS, VELO_COLUMNS, VELO_ROWS = 208, 768, 256
-TPC_SECTORS = 36
+VELO_SENSORS, VELO_COLUMNS, VELO_ROWS = VELO_SHAPE
 
 
 class Occupancy(NamedTuple):
@@ -93,11 +93,9 @@ def _sensors(run: Run) -> Occupancy:
 
 def _cells(run: Run) -> Occupancy:
     cells = run.geometry
-    ids = run.hits["detid"].astype(np.int64)
-    # Ids in the layout from before 2017.
-    renewed = ids & ~0xFFFFF | 1 << 24 | (ids & 0x7E000) << 6 | (ids & 0x1F80) << 3 | ids & 0x7F
-    known = np.where(look_up(cells["detid"], ids) >= 0, ids, renewed)
-    counts = _count(cells["detid"], known[run.hits["energy_gev"] > 0.5])
+    ids, places = np.unique(run.hits["detid"][run.hits["energy_gev"] > 0.5].astype(np.int64), return_inverse=True)
+    renewed = np.array([pf_current_id(int(own)) for own in ids], np.int64)
+    counts = _count(cells["detid"], np.where(look_up(cells["detid"], ids) >= 0, ids, renewed)[places])
     ring = (cells["ieta"] * 8 + cells["depth"]) * 4 + cells["subdet"]
     dead, hot = _judge(counts, *_around(counts, ring))
     labels = ("ieta; rechits over 0.5 GeV, all depths", "iphi")
@@ -120,13 +118,12 @@ def occupancy_of(run: Run) -> Occupancy:
 def _hot_pixels(run: Run) -> dict[str, Array]:
     """A pixel is lit in far under 1 % of events, even next to the beam."""
     pixels = np.stack([run.hits[name].astype(np.int64) for name in ("sensor", "col", "row")])
-    shape = (VELO_SENSORS, VELO_COLUMNS, VELO_ROWS)
-    inside = ((pixels >= 0) & (pixels < np.array(shape)[:, None])).all(axis=0)
-    flat, counts = np.unique(np.ravel_multi_index(tuple(pixels[:, inside]), shape), return_counts=True)
+    inside = ((pixels >= 0) & (pixels < np.array(VELO_SHAPE)[:, None])).all(axis=0)
+    flat, counts = np.unique(np.ravel_multi_index(tuple(pixels[:, inside]), VELO_SHAPE), return_counts=True)
     sensors = flat // (VELO_COLUMNS * VELO_ROWS)
     usual = 20 * np.bincount(sensors, counts, VELO_SENSORS)[sensors] / (VELO_COLUMNS * VELO_ROWS)
     _, hot = _judge(counts, usual, usual)
-    return dict(zip(("sensor", "col", "row"), np.unravel_index(flat[hot], shape), strict=True))
+    return dict(zip(("sensor", "col", "row"), np.unravel_index(flat[hot], VELO_SHAPE), strict=True))
 
 
 def suspect_channels(run: Run) -> dict[str, Array]:

@@ -1,8 +1,9 @@
 #include "api/hit_stream.hpp"
 
 #include <fmt/format.h>
+#include <tbb/parallel_scan.h>
 
-#include <numeric>
+#include <functional>
 
 #include "core/keys.hpp"
 
@@ -27,7 +28,20 @@ void HitStream::number_groups(std::span<std::int64_t> begins) {
   if (begins.empty()) return;
   // A part of a stream may start within a group.
   begins.front() = last_group_ < 0 ? 0 : last_group_ + begins.front();
-  std::partial_sum(begins.begin(), begins.end(), begins.begin());
+  constexpr std::size_t kRowsPerTask = 1 << 16;
+  const auto add_up = [&](const tbb::blocked_range<std::size_t>& rows, std::int64_t sum, bool is_final) {
+    for (std::int64_t& value : begins.subspan(rows.begin(), rows.size())) {
+      sum += value;
+      if (is_final) value = sum;
+    }
+    return sum;
+  };
+  const tbb::blocked_range<std::size_t> all(0, begins.size(), kRowsPerTask);
+  if (all.is_divisible()) {
+    helpers_.execute([&] { tbb::parallel_scan(all, std::int64_t{0}, add_up, std::plus<>()); });
+  } else {
+    add_up(all, 0, true);
+  }
   last_group_ = begins.back();
 }
 

@@ -15,7 +15,7 @@ class HitStream {
  public:
   HitStream(const StreamSpec& spec, compute::Executor& executor, const compute::StreamRules& rules, Memory memory,
             int threads)
-      : spec_(spec), executor_(executor), timeline_(rules, std::move(memory), threads) {}
+      : spec_(spec), executor_(executor), helpers_(threads), timeline_(rules, std::move(memory), helpers_) {}
 
   const Tables& push(std::span<const ColumnView> hits) { return run(hits, false); }
   const Tables& finish() { return run({}, true); }
@@ -35,6 +35,7 @@ class HitStream {
 
   const StreamSpec& spec_;
   compute::Executor& executor_;
+  tbb::task_arena helpers_;  // for what the host does before and after a piece, while a GPU waits
   compute::Timeline timeline_;
   std::vector<ColumnView> columns_;
   std::int64_t last_group_ = -1;

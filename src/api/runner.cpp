@@ -19,8 +19,7 @@ Runner::Runner(const Detector& detector, const Conditions& conditions, std::uniq
   algorithm_ = detector.make_algorithm(with_files_loaded(detector, conditions), *device_);
   Tables shape;
   for (const ResultSpec& spec : detector.result) shape.tables.push_back(spec.columns);
-  const auto make = device_->runs_on_host() ? compute::make_thread_executor : compute::make_stream_executor;
-  executor_ = make(*device_, *algorithm_, std::move(shape), options);
+  executor_ = compute::make_executor(*device_, *algorithm_, std::move(shape), options);
   prepare_streams();
 }
 

@@ -103,7 +103,7 @@ Table event_keys(const Work& work, bool several_inputs) {
 /// Gives the parts of a stream their keys: its rows are numbered on, and its one `events` row comes with the last part.
 class StreamKeys {
  public:
-  Tables keyed(const Tables& part, const Detector& detector, const Table& keys, bool is_last) {
+  Tables keyed(const Tables& part, const Detector& detector, const Table& keys, bool is_last, Tables spare) {
     const Table& counts = part.tables.front();
     if (events_.columns.empty()) {
       events_ = counts;
@@ -111,7 +111,7 @@ class StreamKeys {
       for (std::size_t i = 0; i < counts.columns.size(); ++i) events_.columns[i].append(counts.columns[i], 0, 1);
       sum_into_one_row(events_);
     }
-    Tables result = with_keys(part, detector.result, keys, rows_before_);
+    Tables result = with_keys(part, detector.result, keys, rows_before_, std::move(spare));
     rows_before_ += static_cast<std::int64_t>(part.tables.at(1).rows());
     Table& events = result.tables.front();
     std::copy(events_.columns.begin(), events_.columns.end(), events.columns.begin() + std::ssize(keys.columns));
@@ -170,8 +170,8 @@ Tally reconstruct_files(const Arguments& arguments, const Conditions& conditions
     tally.check(false);
     progress.update(is_stream ? tally.hits() : tally.events(), work->share_read, is_stream ? "hits" : "events");
     const Table keys = event_keys(*work, several_inputs);
-    work->result = is_stream ? stream_keys.keyed(result, detector, keys, work->ends_stream)
-                             : with_keys(result, detector.result, keys);
+    work->result = is_stream ? stream_keys.keyed(result, detector, keys, work->ends_stream, std::move(work->result))
+                             : with_keys(result, detector.result, keys, {}, std::move(work->result));
     for (const Column& label : work->batch.labels.columns) work->result.tables.front().columns.push_back(label);
     return work;
   };

@@ -47,7 +47,7 @@ int simulate(const Arguments& arguments) {
   }
   output.commit(run_record("simulate", detector, conditions.settings,
                            fmt::format("seed = \"{}\"\nevents = {}\n", arguments.seed, written)));
-  say(fmt::format("simulated {} events", written));
+  say(fmt::format("simulated {} event{}", written, written == 1 ? "" : "s"));
   return 0;
 }
 

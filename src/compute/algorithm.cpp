@@ -1,8 +1,22 @@
 #include "compute/algorithm.hpp"
 
-namespace hitweave::compute {
+#include "compute/lane_limit.hpp"
 
-void Slice::begin(const Tables& shape, Arena& arena) {
+namespace hitweave::compute {
+namespace {
+
+/// The column keeps its size, and later grows into the room without moving.
+void* room_behind(Column& column, std::size_t rows) {
+  const std::size_t size = column.size();
+  column.resize(size + rows + kWidestLanes * sizeof(float));
+  column.resize(size);
+  return static_cast<std::byte*>(column.data()) + size * size_of(column.type());
+}
+
+}  // namespace
+
+void Slice::begin(const Tables& shape, Arena& arena, Tables* in_place) {
+  in_place_ = in_place;
   shape_ = &shape;
   arena_ = &arena;
   outputs_.resize(shape.tables.size());
@@ -14,7 +28,12 @@ void* Slice::output(std::size_t table, std::string_view column, Type type, std::
   const Table& columns = shape_->tables.at(table);
   const Column& declared = columns[column];
   if (declared.type() != type) throw Error("the kernels and the result disagree on the type of " + declared.name());
-  return outputs_[table][&declared - columns.columns.data()] = arena_->take_bytes(rows * size_of(type));
+  const auto index = static_cast<std::size_t>(&declared - columns.columns.data());
+  void*& room = outputs_[table][index];
+  if (room != nullptr) return room;
+  room = in_place_ != nullptr ? room_behind(in_place_->tables[table].columns[index], rows)
+                              : arena_->take_bytes(rows * size_of(type));
+  return room;
 }
 
 }  // namespace hitweave::compute

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -26,10 +27,20 @@ class Slice {
   /// One for each result table. Kernels fill in all but the first, which is `events`.
   int* row_counts = nullptr;
 
-  /// Room for `rows` values of a result column.
+  /// Null for an optional column that is absent.
   template <class T>
-  T* output(std::size_t table, std::string_view column, std::size_t rows) {
-    return static_cast<T*>(output(table, column, type_of<T>(), rows));
+  [[nodiscard]] const T* input(std::size_t column) const {
+    return column < columns.size() ? static_cast<const T*>(columns[column].data) : nullptr;
+  }
+
+  /// A visitor for an algorithm's list of result columns. `visit(table, name, pointer)` points to room for so many rows
+  /// of the first tables. Later tables are left for another call, and a column that has its room keeps it.
+  template <class... Counts>
+  auto room_for(Counts... counts) {
+    return [this, rows = std::array{static_cast<std::size_t>(counts)...}]<class T>(std::size_t table, const char* name,
+                                                                                   T*& values) {
+      if (table < rows.size()) values = static_cast<T*>(this->output(table, name, type_of<T>(), rows[table]));
+    };
   }
 
   /// Keeps a copy of something plain from `enqueue` to `write_counted`.
@@ -45,8 +56,9 @@ class Slice {
     return notes;
   }
 
-  /// Forgets the last slice's outputs. The new ones will have the columns of `shape` and live in `arena`.
-  void begin(const Tables& shape, Arena& arena);
+  /// Forgets the last slice's outputs. The new ones will have the columns of `shape` and live in `arena`, or
+  /// else behind the last rows of `in_place`.
+  void begin(const Tables& shape, Arena& arena, Tables* in_place);
   [[nodiscard]] const void* output(std::size_t table, std::size_t column) const { return outputs_[table][column]; }
 
  private:
@@ -54,6 +66,7 @@ class Slice {
 
   const Tables* shape_ = nullptr;
   Arena* arena_ = nullptr;
+  Tables* in_place_ = nullptr;
   std::vector<std::vector<void*>> outputs_;
   std::vector<std::byte> notes_;
 };

@@ -17,6 +17,7 @@ using DeviceMemory = std::shared_ptr<std::byte>;
 /// An allocation failed, and the device is otherwise unharmed.
 class OutOfMemory : public Error {
  public:
+  using Error::Error;
   OutOfMemory(const DeviceInfo& device, std::size_t bytes);
 };
 

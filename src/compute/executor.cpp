@@ -121,7 +121,7 @@ void Executor::start(const Job& job, std::size_t slice, Worker& worker, Parcel& 
   };
 
   Slice& own = parcel.slice;
-  own.begin(shape_, parcel.memory);
+  own.begin(shape_, parcel.memory, job.in_place ? &result_ : nullptr);
   own.n_hits = static_cast<int>(portion.n_hits);
   own.stretch = portion.stretch;
   if (portion.event_offsets.empty()) {
@@ -203,7 +203,8 @@ void Executor::run_to_end(const Job& job) {
 Tables& Executor::run(const std::function<std::span<const Portion>()>& cut) {
   const std::size_t room = budget_.room();
   for (;;) {
-    const Job job = prepare(cut(), false);
+    Job job = prepare(cut(), false);
+    job.in_place = device_.runs_on_host() && parcels_.size() == 1;
     for (Table& table : result_.tables) table.resize(0);
     try {
       run_to_end(job);
@@ -250,6 +251,12 @@ std::vector<StageTime> Executor::time_stages(std::span<const Portion> portions) 
     timed->wait();
   }
   return clock.times();
+}
+
+std::unique_ptr<Executor> make_executor(Device& device, const Algorithm& algorithm, Tables shape,
+                                        const Options& options) {
+  const auto make = device.runs_on_host() ? make_thread_executor : make_stream_executor;
+  return make(device, algorithm, std::move(shape), options);
 }
 
 }  // namespace hitweave::compute

@@ -69,6 +69,7 @@ class Executor {
     std::span<const Portion> portions;
     bool on_device;  ///< the hits are in device memory already, and results stay there
     MemoryBudget::Plan plan;
+    bool in_place = false;  ///< the kernels write straight into the result, as those of a lone thread can
   };
 
   /// Takes every slice through `start` and `complete`, and unless `job.on_device` through `place` and `deliver`.
@@ -120,5 +121,9 @@ std::unique_ptr<Executor> make_thread_executor(Device& device, const Algorithm& 
                                                const Options& options);
 std::unique_ptr<Executor> make_stream_executor(Device& device, const Algorithm& algorithm, Tables shape,
                                                const Options& options);
+
+/// The one that suits the device.
+std::unique_ptr<Executor> make_executor(Device& device, const Algorithm& algorithm, Tables shape,
+                                        const Options& options);
 
 }  // namespace hitweave::compute

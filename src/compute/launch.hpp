@@ -27,7 +27,41 @@ void launch_teams(compute::Stream& stream, const Kernel& kernel, int groups) {
   stream.end_stage(Kernel::kName);
 }
 
-/// Runs `kernel(items, live)` over `*count` items. The count stays on the device; `limit` bounds it.
+/// The first `*count` of `groups`, or of all numbers if that is null. The count stays on the device; `limit` bounds it.
+struct GroupList {
+  const int* groups;
+  const int* count;
+  int limit;
+};
+
+template <class Kernel>
+struct GroupByGroup {
+  static constexpr const char* kName = Kernel::kName;
+  static constexpr int kThreads = threads_of<Kernel>();
+  static constexpr int kRegisters = registers_of<Kernel>();
+  using Shared = typename Kernel::Shared;
+  Kernel kernel;
+  GroupList list;
+  int teams;
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int first) const {
+    for (int i = first; i < *list.count; i += teams) kernel(team, shared, list.groups != nullptr ? list.groups[i] : i);
+  }
+};
+
+template <class Kernel>
+void launch_teams(compute::Stream& stream, const Kernel& kernel, const GroupList& list) {
+  const int teams = list.limit < kMostTeamsAtOnce ? list.limit : kMostTeamsAtOnce;
+  launch_teams(stream, GroupByGroup<Kernel>{kernel, list, teams}, teams);
+}
+
+template <class Kernel>
+void launch_teams(compute::Stream& stream, const Kernel& kernel, const int* count, int limit) {
+  launch_teams(stream, kernel, GroupList{nullptr, count, limit});
+}
+
+/// Runs `kernel(items, live)` over `*count` items.
 template <class Kernel>
 void launch_lanes(compute::Stream& stream, const Kernel& kernel, const int* count, int limit) {
   stream.begin_stage();

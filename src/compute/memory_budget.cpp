@@ -11,6 +11,9 @@ namespace {
 constexpr std::size_t kMaxSliceHits = 1 << 25;
 constexpr std::size_t kMaxStretchHits = 1 << 23;
 
+/// Nothing overlaps the first upload and the last download, so slices shrink to this towards both ends of a batch.
+constexpr std::size_t kHitsAtEnds = 1 << 20;
+
 /// An arena that grows holds its old block and the overflow at once, then the new block with slack.
 constexpr std::size_t kGrowth = 2;
 
@@ -26,7 +29,11 @@ void MemoryBudget::cut(const Batch& batch, const Footprint& footprint, std::size
   const std::size_t events = offsets.empty() ? 0 : offsets.size() - 1;
   const std::size_t share = std::min(room_ / workers_ / kGrowth, bytes_of(footprint, 0, wanted_hits));
   const auto fits = [&](std::size_t first, std::size_t last) {
-    return last <= events && bytes_of(footprint, last - first, offsets[last] - offsets[first]) <= share;
+    if (last > events) return false;
+    const std::size_t hits = offsets[last] - offsets[first];
+    const std::size_t from_ends =
+        std::min(2 * std::size_t{offsets[first] - offsets[0]}, std::size_t{offsets[events] - offsets[last]});
+    return hits <= std::max(from_ends, kHitsAtEnds) && bytes_of(footprint, last - first, hits) <= share;
   };
   portions.clear();
   for (std::size_t first = 0, last = 0; first < events; first = last) {

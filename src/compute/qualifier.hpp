@@ -13,6 +13,13 @@
 #include <sycl/sycl.hpp>
 #endif
 
+// For a loop of which a GPU's thread takes one turn or two. Unrolled, it would spend more on counting them.
+#if defined(HITWEAVE_TARGET_CUDA)
+#define HITWEAVE_ROLLED _Pragma("unroll 1")
+#else
+#define HITWEAVE_ROLLED
+#endif
+
 #if defined(HITWEAVE_TARGET_CUDA) || defined(HITWEAVE_TARGET_HIP)
 #define HITWEAVE_FN __device__ __forceinline__
 #elif defined(__SANITIZE_ADDRESS__)

@@ -20,6 +20,8 @@ HITWEAVE_FN int wrapping_difference(int a, int b) {
 }
 HITWEAVE_FN float to_float(int value) { return static_cast<float>(value); }
 HITWEAVE_FN float look_up(const float* table, int /*size*/, int index) { return table[index]; }
+HITWEAVE_FN float gather(const float* base, int index) { return base[index]; }
+HITWEAVE_FN int gather(const int* base, int index) { return base[index]; }
 HITWEAVE_FN int truncate(float value) { return static_cast<int>(value); }
 
 // Targets differ in which of two zeros, or of a NaN and a number, `min` and `max` return.
@@ -66,7 +68,15 @@ HITWEAVE_FN float sqrt(float value) {
 
 #endif
 
+/// c - a * b, likewise.
+HITWEAVE_FN float less_product(float c, float a, float b) { return fused(-a, b, c); }
+
 HITWEAVE_FN float as_floats(int bits) { return float_of(static_cast<std::uint32_t>(bits)); }
 HITWEAVE_FN int as_ints(float value) { return static_cast<int>(bits_of(value)); }
+
+/// A word that sorts as the float does.
+HITWEAVE_FN std::uint32_t ordered_bits(float value) {
+  return bits_of(value) ^ (static_cast<std::uint32_t>(as_ints(value) >> 31) | 1U << 31);
+}
 
 }  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE

@@ -6,13 +6,14 @@
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// A team of threads that run the same text: a warp, a wavefront or a work-group.
+/// A team of threads that run the same text: a warp or a part of one, a block, a wavefront or a work-group.
 ///
 /// Outside the operations below, all members compute the same values and write nothing. Every
 /// operation is fenced on both sides, so it sees all earlier writes, and kernels need no barriers.
 /// The items of one operation run in any order and must not depend on each other.
 ///
-/// `Group` supplies rank, size, sync, total, maximum, minimum, sum_before, count_before and broadcast.
+/// `Group` supplies rank, size, sync, total, maximum, minimum, sum_before, count_before and broadcast, and
+/// perhaps its own `take_slot`.
 template <class Group>
 struct SimtTeam : Group {
   /// Runs `body()` on one member.
@@ -27,6 +28,7 @@ struct SimtTeam : Group {
   template <class Body>
   HITWEAVE_FN void for_each(int count, Body body) const {
     this->sync();
+    HITWEAVE_ROLLED
     for (int item = this->rank(); item < count; item += this->size()) body(item);
     this->sync();
   }
@@ -52,10 +54,10 @@ struct SimtTeam : Group {
     int total = 0;
     for (int first = 0; first < count; first += this->size()) {
       const int item = first + this->rank();
-      const int own = item < count ? size(item) : 0;
-      const int before = this->sum_before(own);
+      int all = 0;
+      const int before = this->sum_before(item < count ? size(item) : 0, all);
       if (item < count) place(item, total + before);
-      total += this->broadcast(before + own, this->size() - 1);
+      total += all;
     }
     this->sync();
     return total;
@@ -108,16 +110,7 @@ struct SimtTeam : Group {
       this->sync();
       const int item = first + this->rank();
       const int own = item < count ? bucket(item) : -1;
-      int before = 0;
-      int all = 0;
-      for (int member = 0; member < min(this->size(), count - first); ++member) {
-        const int same = this->broadcast(own, member) == own ? 1 : 0;
-        before += member < this->rank() ? same : 0;
-        all += same;
-      }
-      const int slot = own < 0 ? 0 : next[own] + before;
-      this->sync();
-      if (own >= 0 && before + 1 == all) next[own] = slot + 1;
+      const int slot = next_slot(next, own, min(this->size(), count - first));
       if (own >= 0) place(item, slot);
     }
     this->sync();
@@ -141,6 +134,26 @@ struct SimtTeam : Group {
     Best<kValues> best{float_of(top), static_cast<int>(item), {}};
     for (int i = 0; i < kValues; ++i) best.value[i] = this->broadcast(own.value[i], owner);
     return best;
+  }
+
+ private:
+  /// The slots of the first `members`, in their order.
+  HITWEAVE_FN int next_slot(int* next, int bucket, [[maybe_unused]] int members) const {
+    if constexpr (requires(const Group& group) { group.take_slot(next, bucket); }) {
+      return this->take_slot(next, bucket);
+    } else {
+      int before = 0;
+      int all = 0;
+      for (int member = 0; member < members; ++member) {
+        const int same = this->broadcast(bucket, member) == bucket ? 1 : 0;
+        before += member < this->rank() ? same : 0;
+        all += same;
+      }
+      const int slot = bucket < 0 ? 0 : next[bucket] + before;
+      this->sync();
+      if (bucket >= 0 && before + 1 == all) next[bucket] = slot + 1;
+      return slot;
+    }
   }
 };
 

@@ -15,8 +15,6 @@ inline constexpr int kLanes = 1;
 
 HITWEAVE_FN Ints count_from(int first) { return first; }
 HITWEAVE_FN int first_lane(Ints values) { return values; }
-HITWEAVE_FN Floats gather(const float* base, Ints index) { return base[index]; }
-HITWEAVE_FN Ints gather(const int* base, Ints index) { return base[index]; }
 HITWEAVE_FN Floats load(const float* from) { return *from; }
 HITWEAVE_FN Ints load(const int* from) { return *from; }
 HITWEAVE_FN void store(float* to, Floats values) { *to = values; }
@@ -26,6 +24,14 @@ HITWEAVE_FN void store(std::uint16_t* to, Ints values) { *to = static_cast<std::
 template <class Number>
 HITWEAVE_FN void store_if(Number* to, Mask mask, Number value) {
   if (mask) *to = value;
+}
+template <class Record>
+HITWEAVE_FN void gather_four(const Record* records, Ints index, Floats& a, Floats& b, Floats& c, Floats& d) {
+  const auto [first, second, third, fourth] = records[index];
+  a = first;
+  b = second;
+  c = third;
+  d = fourth;
 }
 HITWEAVE_FN float add_by_halves(Floats values) { return values; }
 template <class Number>

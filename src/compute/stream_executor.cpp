@@ -15,6 +15,7 @@ class StreamExecutor : public Executor {
 
  private:
   static constexpr std::size_t kStreams = 4;
+  static constexpr std::size_t kSearching = 3;  // meanwhile the fourth stream downloads
 
   /// Large slices fill the device. A middling batch is still cut up, for the sake of the overlap.
   [[nodiscard]] std::size_t slice_hits(std::size_t batch_hits, std::size_t device_scale) const override {
@@ -27,7 +28,7 @@ class StreamExecutor : public Executor {
 
   void run_slices(const Job& job) override {
     const std::size_t ring = job.plan.in_flight;
-    const std::size_t lag = ring - 1;
+    const std::size_t lag = std::min(ring, kSearching) - 1;
     const std::size_t slices = job.portions.size();
     for (std::size_t turn = 0; turn < slices + lag; ++turn) {
       // A parcel's offsets are staged on the host, so it must be idle before it is used again.

@@ -72,7 +72,7 @@ class ThreadExecutor : public Executor {
     };
     const auto copy_rows = [&](Parcel* parcel) {
       const std::shared_lock lock(result_moves);
-      if (!job.on_device) deliver(*parcel, *own_worker().stream);
+      if (!job.on_device && !job.in_place) deliver(*parcel, *own_worker().stream);
       const tbb::spin_mutex::scoped_lock guard(idle_mutex_);
       idle_.push_back(parcel);
     };

@@ -49,7 +49,7 @@ double Timeline::time_at_end_of(std::size_t tile) const {
     const double time = time_of(--row);
     if (std::abs(time) <= kLongestTimeNs) times[count++] = time;
   }
-  std::sort(times.begin(), times.end(), std::greater());
+  if (!std::ranges::is_sorted(times, std::greater())) std::ranges::sort(times, std::greater());
   return times[count / 2];
 }
 

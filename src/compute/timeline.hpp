@@ -17,8 +17,8 @@ namespace hitweave::compute {
 /// the hits around the joint of two pieces are copied.
 class Timeline {
  public:
-  Timeline(StreamRules rules, Memory memory, int threads)
-      : rules_(rules), memory_(std::move(memory)), readers_(threads) {}
+  Timeline(StreamRules rules, Memory memory, tbb::task_arena& readers)
+      : rules_(rules), memory_(std::move(memory)), readers_(readers) {}
 
   struct Sizes {
     std::size_t wanted_hits, most_hits;  ///< of a portion
@@ -54,7 +54,7 @@ class Timeline {
 
   StreamRules rules_;
   Memory memory_;
-  tbb::task_arena readers_;
+  tbb::task_arena& readers_;
 
   std::size_t first_tile_ = 0;  // of the kept hits and the clocks
   std::size_t next_own_ = 0, own_before_piece_ = 0;

@@ -64,8 +64,8 @@ struct Detector {
   std::vector<Setting> simulation_settings;
   std::map<std::string, Schema> files;  ///< the settings that name a table file
 
-  Schema hits;  ///< after the `event` column
-  StreamSpec stream = {};
+  Schema hits;                        ///< after the `event` column
+  StreamSpec stream = StreamSpec();   // with braces, GCC 12 sees an unset string
   bool reads_lhcb_files = false;      ///< raw events as in core/lhcb.hpp, and Allen's geometry
   bool reads_alice_files = false;     ///< event.N.dump
   std::string pandaroot_prefix = {};  ///< of its branches of hits and of true points

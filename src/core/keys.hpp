@@ -10,8 +10,9 @@ namespace hitweave {
 
 /// A batch's result as files hold it: each table starts with the keys of the rows above it.
 /// `event_keys` has a row for each event. A part of a stream numbers its rows in 64 bits, from `rows_before` on.
+/// An earlier answer as `spare` lends its memory.
 Tables with_keys(const Tables& result, const std::vector<ResultSpec>& specs, const Table& event_keys,
-                 std::optional<std::int64_t> rows_before = {});
+                 std::optional<std::int64_t> rows_before = {}, Tables spare = {});
 
 /// Joins the `events` rows of the parts of a stream, which may be none: counts add up, and so do status bits.
 void sum_into_one_row(Table& events);

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "compute/dispatch.hpp"
+#include "compute/layout.hpp"
 #include "ft/build_model.hpp"
 #include "ft/pipeline.hpp"
 
@@ -51,75 +52,60 @@ void for_each_column(Workspace& work, Visit column) {
   column(kTrackHits, "residual_cm", work.track_hits.residual);
 }
 
-template <class T>
-compute::DeviceMemory upload(compute::Device& device, const std::vector<T>& values) {
-  return device.upload(values.data(), values.size() * sizeof(T));
+std::size_t most_candidates(std::size_t events, std::size_t hits) {
+  return hits / kHitsPerCandidate + events * kSpareCandidates;
+}
+
+void lay_out(compute::Layout& layout, Workspace& work, std::size_t events, std::size_t hits) {
+  const std::size_t candidates = most_candidates(events, hits);
+  work.candidate_limit = static_cast<int>(candidates);
+  Hits& sorted = work.hits;
+  layout.take(hits, sorted.u, sorted.radius, sorted.dz, sorted.weight, sorted.slot, sorted.y_span, sorted.row);
+  layout.take(hits, work.entry_of_row, work.per_hit);
+  layout.take(events * (kLayers + 1), work.first_hit);
+  layout.take(events, work.counts, work.seeded_events);
+  layout.take(hits / kHitsPerSegment, work.lines, work.kept_lines, work.segments);
+  layout.take(1, work.totals);
+  layout.take(candidates, work.candidates, work.fit_hits, work.ranked_fits, work.fit_of_track);
+  layout.take(candidates / kWidestLanes + 1, work.fit_blocks);
+  layout.take_sums(events, work.track_rows, work.events.n_tracks);
+  layout.take_sums(events, work.track_hit_rows);
 }
 
 class ForwardTracker : public compute::Algorithm {
  public:
-  ForwardTracker(const Constants& constants, compute::Device& device)
-      : target_(device.target()),
-        model_(device.upload(&constants.model, sizeof(Model))),
-        straws_(upload(device, constants.straws)),
-        time_offsets_(upload(device, constants.time_offsets)),
-        entry_of_id_(upload(device, constants.entry_of_id)) {}
+  ForwardTracker(const Constants& constants, compute::Device& device) : target_(device.target()), upload_(device) {
+    constant_.model = upload_(&constants.model, 1);
+    constant_.straws = upload_(constants.straws);
+    constant_.time_offsets = upload_(constants.time_offsets);
+    constant_.entry_of_id = upload_(constants.entry_of_id);
+  }
 
   [[nodiscard]] compute::Footprint footprint() const override {
-    constexpr std::size_t kPerCandidate =
-        sizeof(Candidate) + sizeof(FitBlockOf<1>) + sizeof(TrackHits) + 32 * sizeof(float);
-    constexpr std::size_t kPerHit = 3 * sizeof(Segment) / kHitsPerSegment + kPerCandidate / kHitsPerCandidate + 72;
-    return {64 << 10, kSpareCandidates * kPerCandidate + sizeof(EventCounts) + (kLayers + 16) * sizeof(int), kPerHit};
+    constexpr std::size_t kTrackRow = 104;
+    constexpr std::size_t kSliceScale = 2;
+    return compute::footprint_of(
+        constant_, lay_out,
+        {0, 32 + kSpareCandidates * kTrackRow, 8 + kTrackRow / kHitsPerCandidate + 6 * kTrackHitsPerHit, kSliceScale});
   }
 
   void enqueue(compute::Stream& stream, compute::Arena& scratch, compute::Slice& slice) const override {
-    const std::size_t events = slice.n_events;
-    const std::size_t hits = slice.n_hits;
-    const std::size_t candidates = hits / kHitsPerCandidate + events * kSpareCandidates;
-
-    Workspace work{};
-    work.model = reinterpret_cast<const Model*>(model_.get());
-    work.straws = reinterpret_cast<const Straw*>(straws_.get());
-    work.time_offsets = reinterpret_cast<const float*>(time_offsets_.get());
-    work.entry_of_id = reinterpret_cast<const int*>(entry_of_id_.get());
-    work.input = {slice.n_events, slice.event_offsets, static_cast<const int*>(slice.columns[0].data),
-                  static_cast<const float*>(slice.columns[1].data), slice.columns[1].name == "drift_time_ns"};
-
-    const auto take = [&]<class T>(T*& buffer, std::size_t count) { buffer = scratch.take<T>(count); };
-    const auto take_per_hit = [&](auto&... buffers) { (take(buffers, hits), ...); };
-    Hits& sorted = work.hits;
-    take_per_hit(sorted.u, sorted.radius, sorted.dz, sorted.weight, sorted.slot, sorted.y_span, sorted.row);
-    take_per_hit(work.entry_of_row, work.per_hit);
-    take(work.first_hit, events * (kLayers + 1));
-    take(work.counts, events);
-    take(work.lines, hits / kHitsPerSegment);
-    take(work.kept_lines, hits / kHitsPerSegment);
-    take(work.segments, hits / kHitsPerSegment);
-    take(work.candidates, candidates);
-    take(work.n_fits, 1);
-    take(work.fit_hits, candidates);
-    take(work.ranked_fits, candidates);
-    take(work.fit_of_track, candidates);
-    work.fit_blocks = scratch.take<FitBlockOf<kWidestLanes>>(candidates / kWidestLanes + 1);
-    work.candidate_limit = static_cast<int>(candidates);
-
-    const std::array<std::size_t, 3> most_rows{events, candidates, kTrackHitsPerHit * hits};
-    for_each_column(work, [&]<class T>(std::size_t table, const char* name, T*& values) {
-      values = slice.output<T>(table, name, most_rows[table]);
-    });
-    const auto rows = [&](int* sizes, std::size_t table) {
-      return compute::PrefixSums{slice.n_events, sizes, scratch.take<int>(events), slice.row_counts + table,
-                                 scratch.take<int>(events / compute::kPrefixTile + 1)};
-    };
-    work.track_rows = rows(work.events.n_tracks, kTracks);
-    work.track_hit_rows = rows(scratch.take<int>(events), kTrackHits);
-
+    Workspace work = constant_;
+    work.input = {slice.n_events, slice.event_offsets, slice.input<int>(0), slice.input<float>(1),
+                  slice.columns[1].name == "drift_time_ns"};
+    for_each_column(work, slice.room_for(slice.n_events, most_candidates(slice.n_events, slice.n_hits),
+                                         kTrackHitsPerHit * slice.n_hits));
+    compute::Layout layout(scratch);
+    lay_out(layout, work, slice.n_events, slice.n_hits);
+    work.track_rows.total = slice.row_counts + kTracks;
+    work.track_hit_rows.total = slice.row_counts + kTrackHits;
     compute::BuiltTargets::dispatch(target_, [&](auto target) { run_pipeline<target()>(stream, work); });
   }
 
  private:
   compute::Target target_;
-  compute::DeviceMemory model_, straws_, time_offsets_, entry_of_id_;
+  compute::Uploads upload_;
+  Workspace constant_{};
 };
 
 }  // namespace
@@ -129,9 +115,7 @@ std::vector<ResultSpec> result_tables() {
                                  {{"tracks", {}}, {"events", "n_tracks", "track"}},
                                  {{"track_hits", {}}, {"tracks", "n_hits", ""}}};
   Workspace unused{};
-  for_each_column(unused, [&]<class T>(std::size_t table, const char* name, T*& /*values*/) {
-    tables[table].columns.columns.emplace_back(name, type_of<T>());
-  });
+  for_each_column(unused, compute::declare_in(tables));
   return tables;
 }
 

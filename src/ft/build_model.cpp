@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <utility>
 
 #include "ft/field.hpp"
 #include "ft/geometry.hpp"
@@ -93,6 +94,20 @@ class ModelBuilder {
     return (geometry_[station * kStationLayers].z + geometry_[(station + 1) * kStationLayers - 1].z) / 2;
   }
 
+  /// The fit takes the two layers of a double one as one measurement, which halves its work.
+  [[nodiscard]] bool has_close_mate(int layer) const {
+    constexpr double kWidestGap = 1.5;
+    constexpr double kSameTilt = 1e-5;
+    const Layer& own = geometry_[layer];
+    const Layer& mate = geometry_[layer ^ 1];
+    return !own.wires.empty() && !mate.wires.empty() && std::abs(own.z - mate.z) < kWidestGap &&
+           std::abs(own.tilt - mate.tilt) < kSameTilt;
+  }
+
+  [[nodiscard]] double stop_for(int layer) const {
+    return has_close_mate(layer) ? (geometry_[layer].z + geometry_[layer ^ 1].z) / 2 : geometry_[layer].z;
+  }
+
   [[nodiscard]] double kick(double from, double to) const {
     return math::kGevPerTeslaCm * integrate(from, to, std::cref(field_));
   }
@@ -109,7 +124,7 @@ class ModelBuilder {
     const double here = centre_of(index);
     const double middle = centre_of(kFt34);
     Station station{
-        narrow(here), narrow(kick(middle, here)), {}, {}, step(here, geometry_[(index + 1) * kStationLayers - 1].z)};
+        narrow(here), narrow(kick(middle, here)), {}, {}, step(here, stop_for((index + 1) * kStationLayers - 1))};
     const auto along = [&](int hop) { return here + (middle - here) * hop / kHops; };
     for (int hop = 0; hop < kHops; ++hop) {
       station.to_ft34[hop] = step(along(hop), along(hop + 1));
@@ -137,42 +152,40 @@ class ModelBuilder {
   void add_stops(Model& model) const {
     const double layer_x0 = settings_.number("material.layer_x0");
     const double x0_per_cm = settings_.number("material.gap_x0_per_m") / 100;
-    const auto add = [&](double from, double to, double x0, Stop stop) {
-      x0 += x0_per_cm * (from - to);
-      stop.step = step(from, to);
-      stop.scattering = narrow(kScatteringPerX0 * x0);
+    double z = stop_for(kLayers - 1);
+    const auto add = [&](double to, double x0, bool is_between_stations) -> Stop& {
+      x0 += x0_per_cm * (z - to);
       // A field map is least sure behind FT34, where no layer checks it and tracks are far off the axis.
       constexpr double kExtraScattering = 0.1;
       constexpr double kFieldError = 0.05;
-      const double unsure_kick = to > centre_of(kFt34) && stop.slot < 0 ? kFieldError * kick(from, to) : 0;
-      stop.untidiness = narrow(kExtraScattering * kScatteringPerX0 * x0 + unsure_kick * unsure_kick);
-      stop.loss = narrow(settings_.number("material.loss_gev_per_x0") * x0);
-      model.stops[model.n_stops++] = stop;
+      const double unsure_kick = to > centre_of(kFt34) && is_between_stations ? kFieldError * kick(z, to) : 0;
+      return model.stops[model.n_stops++] = {
+                 .step = step(std::exchange(z, to), to),
+                 .scattering = narrow(kScatteringPerX0 * x0),
+                 .untidiness = narrow(kExtraScattering * kScatteringPerX0 * x0 + unsure_kick * unsure_kick),
+                 .loss = narrow(settings_.number("material.loss_gev_per_x0") * x0),
+                 .tilt = 0,
+                 .half_gap = 0,
+                 .slots = {-1, -1},
+                 .enters_station = -1};
     };
     // Steps of this length keep the path of a 0.5 GeV/c track well within its scattering.
     constexpr double kLongestStep = 20;
-    constexpr int kMostSteps = (kMaxStops - kLayers) / 2 + 1;
-    double z = geometry_.back().z;
-    for (int index = kLayers - 1; index >= 0; --index) {
-      const Layer& layer = geometry_[index];
-      const bool enters = index % kStationLayers == kStationLayers - 1;
-      for (int left = enters ? std::min(static_cast<int>(std::ceil((z - layer.z) / kLongestStep)), kMostSteps) : 1;
-           left > 1; --left) {
-        const double next = z + (layer.z - z) / left;
-        add(z, next, 0,
-            {.step = {}, .scattering = 0, .untidiness = 0, .loss = 0, .tilt = 0, .slot = -1, .enters_station = -1});
-        z = next;
-      }
-      add(z, layer.z, layer.wires.empty() ? 0 : layer_x0,
-          {.step = {},
-           .scattering = 0,
-           .untidiness = 0,
-           .loss = 0,
-           .tilt = narrow(layer.tilt),
-           .slot = slot_of(index),
-           .enters_station = enters ? index / kStationLayers : -1});
-      z = layer.z;
+    constexpr int kMostSteps = (kMaxStops - 1 - kLayers) / 2 + 1;
+    for (int last = kLayers - 1; last >= 0; last -= has_close_mate(last) ? 2 : 1) {
+      const int first = has_close_mate(last) ? last - 1 : last;
+      const double to = stop_for(last);
+      const bool enters = last % kStationLayers == kStationLayers - 1;
+      const int steps = enters ? std::min(static_cast<int>(std::ceil((z - to) / kLongestStep)), kMostSteps) : 1;
+      for (int left = steps; left > 1; --left) add(z + (to - z) / left, 0, true);
+      Stop& stop = add(to, geometry_[last].wires.empty() ? 0 : (last - first + 1) * layer_x0, false);
+      stop.tilt = narrow(geometry_[last].tilt);
+      stop.half_gap = narrow(geometry_[last].z - to);
+      stop.slots[0] = slot_of(first);
+      stop.slots[1] = slot_of(last);
+      stop.enters_station = enters ? last / kStationLayers : -1;
     }
+    add(geometry_.front().z, 0, false);
     const double station_x0 = kStationLayers * layer_x0 + x0_per_cm * (centre_of(kFt56) - centre_of(kFt12)) / 2;
     model.scattering_angle = narrow(std::sqrt(kScatteringPerX0 * station_x0));
     model.mass_squared = narrow(settings_.number("material.mass_gev") * settings_.number("material.mass_gev"));

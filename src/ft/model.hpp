@@ -31,21 +31,23 @@ struct Station {
   float z;
   float kick;  // the field integral from FT34's centre, in GeV/c
   Step to_ft34[kHops], from_ft34[kHops];
-  Step to_last_layer;
+  Step to_last_stop;
 };
 
-/// A plane where the Kalman filter stops on its way upstream: a layer, or a point between stations.
-struct Stop {
+/// A plane where the Kalman filter stops on its way upstream: the middle of a double layer, a layer that has no
+/// close mate, or a point without straws.
+struct alignas(16) Stop {
   Step step;         // from the previous stop
   float scattering;  // variance of the angle, per (q/p)^2
   float untidiness;  // more of that, per unit of a track's looseness
   float loss;        // in GeV
   float tilt;
-  int slot;            // or -1
+  float half_gap;      // to each layer of a double one
+  int slots[2];        // upstream and downstream; the same for a single layer, and -1 for none
   int enters_station;  // or -1
 };
 
-inline constexpr int kMaxStops = 64;
+inline constexpr int kMaxStops = 65;
 
 /// Equally spaced samples of a function, and the rise from each to the next.
 template <int kPoints>
@@ -55,7 +57,7 @@ struct SampledCurve {
 };
 
 /// Straws are ranked by slot, then by their wire's x at y = 0, which is `u`.
-struct Straw {
+struct alignas(8) Straw {
   float u;
   int y_span;  // the wire's ends in steps of kYStep: the upper in the high half, the lower plus kYBias in the low
 };

@@ -39,15 +39,16 @@ void run_pipeline(compute::Stream& stream, const Workspace& work) {
 
   // Tracks with a segment on one side only, among the hits that are left.
   launch_teams(stream, CircleSeeds{work}, events);
-  launch_teams(stream, CircleZOX{work}, events);
-  launch_teams(stream, CircleZOY{work}, events);
-  launch_teams(stream, Extend{work}, events);
+  const GroupList seeded{work.seeded_events, &work.totals->seeded_events, events};
+  launch_teams(stream, CircleZOX{work}, seeded);
+  launch_teams(stream, CircleZOY{work}, seeded);
+  launch_teams(stream, Extend{work}, seeded);
 
   // A first fit, a fresh choice of hits along it, and the final fit.
   launch_teams(stream, PrepareFits{work}, events);
-  launch_lanes(stream, Fit{work, false}, work.n_fits, work.candidate_limit);
+  launch_lanes(stream, Fit{work, false}, &work.totals->fits, work.candidate_limit);
   launch_teams(stream, PickHits{work}, events);
-  launch_lanes(stream, Fit{work, true}, work.n_fits, work.candidate_limit);
+  launch_lanes(stream, Fit{work, true}, &work.totals->fits, work.candidate_limit);
 
   launch_teams(stream, SelectTracks{work}, events);
   prefix_sums(stream, work.track_rows);

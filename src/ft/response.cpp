@@ -7,6 +7,14 @@
 namespace hitweave::ft {
 namespace {
 
+/// PandaRoot's straw model for Ar/CO2 80/20 at 2 bar, carried on to the wire and to the wall.
+math::Curve panda_drift_curve() {
+  return {{9.4, 20, 30, 40, 60, 80, 100, 130, 160, 200, 225},
+          {0, 0.038, 0.099, 0.150, 0.225, 0.279, 0.322, 0.379, 0.424, 0.474, 0.505}};
+}
+
+}  // namespace
+
 math::Curve load_resolution(const Conditions& conditions) {
   math::Curve sigma{{0, 0.1, 0.2, 0.3, 0.4}, {168, 129, 101, 80, 65}};
   if (const Table* table = table_in(conditions, "straw.resolution")) {
@@ -17,14 +25,6 @@ math::Curve load_resolution(const Conditions& conditions) {
   for (double& value : sigma.y) value *= 1e-4;
   return sigma;
 }
-
-/// PandaRoot's straw model for Ar/CO2 80/20 at 2 bar, carried on to the wire and to the wall.
-math::Curve panda_drift_curve() {
-  return {{9.4, 20, 30, 40, 60, 80, 100, 130, 160, 200, 225},
-          {0, 0.038, 0.099, 0.150, 0.225, 0.279, 0.322, 0.379, 0.424, 0.474, 0.505}};
-}
-
-}  // namespace
 
 Response load_response(const Conditions& conditions, const Geometry& geometry) {
   const double radius = conditions.settings.number("straw.radius_cm");

@@ -32,14 +32,22 @@ struct Reach {
   float position[2], slope[2];  // by view
 };
 
-/// A line in FT12 or FT56: at first its ZOX projection alone, then with ZOY.
+/// The ZOX projection of a track in FT12 or FT56.
+struct AxialLine {
+  Guess guess;
+  float slope_error, score;
+  std::int16_t links[kViewLayers];
+  std::int16_t n_hits;
+  std::int16_t rank;  // among the station's lines, or -1 for a duplicate
+};
+
+/// Such a line with a ZOY projection.
 struct Segment {
   Guess guess;
   float slope_error[2];  // by view
   float score;
   std::int16_t links[kStationLayers];
-  std::int16_t n_hits;
-  std::int16_t rank;  // among the station's lines, or -1 for a duplicate
+  int n_hits;
   std::uint32_t best_match;
 };
 
@@ -58,22 +66,37 @@ struct EventCounts {
   int first_fit, fits;
 };
 
+struct Totals {
+  int seeded_events, fits;
+};
+
 inline constexpr int kParameters = 5;
 inline constexpr int kCorrelations = 10;
 
-/// The candidates that one set of lanes fits, interleaved so that the lanes load and store side by side.
+/// The candidates that one set of lanes fits, interleaved so that the lanes load and store side by side. A GPU's
+/// threads are far apart, so each moves a whole record at once.
 template <int kWidth>
-struct alignas(sizeof(float) * kWidth) FitBlockOf {
+struct FitBlockOf {
   using Value = float[kWidth];
+  static constexpr int kAlignment = sizeof(float) * (kWidth < 4 ? 4 : kWidth);
 
-  // Going in. A layer's hit says that the track is at wire + drift * secant; variance 0 is no hit.
-  Value wire[kLayers], drift[kLayers], variance[kLayers];
+  /// A layer's hit says that the track is at wire + drift * secant; variance 0 is no hit.
+  struct alignas(kAlignment) Measurement {
+    Value wire, drift, variance, spare;
+  };
+  /// The smoothed track in a layer.
+  struct alignas(kAlignment) Crossing {
+    Value u, y, secant, spare;
+  };
+
+  // Going in.
+  Measurement measured[kLayers];
   Value seed[kParameters];
   int seed_station[kWidth];
   Value n_linked, looseness;
 
-  // Coming out: the smoothed track in each layer, and the state at FT1.
-  Value u[kLayers], y[kLayers], secant[kLayers];
+  // Coming out, with the state at FT1.
+  Crossing crossings[kLayers];
   Value parameter[kParameters], sigma[kParameters], correlation[kCorrelations];
   Value chi2;
 };
@@ -134,11 +157,14 @@ struct Workspace {
   int* entry_of_row;
   std::uint32_t* per_hit;
   EventCounts* counts;
-  Segment *lines, *kept_lines, *segments;
+  AxialLine *lines, *kept_lines;
+  Segment* segments;
   Candidate* candidates;
   int candidate_limit;
-  int *n_fits, *ranked_fits, *fit_of_track;
-  void* fit_blocks;
+  Totals* totals;
+  int* seeded_events;  // those that got candidates from CircleSeeds, in no particular order
+  int *ranked_fits, *fit_of_track;
+  FitBlockOf<kWidestLanes>* fit_blocks;  // each target divides them into blocks of its own width
   TrackHits* fit_hits;
   compute::PrefixSums track_rows, track_hit_rows;
 

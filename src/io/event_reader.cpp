@@ -64,14 +64,23 @@ EventReader::EventReader(const Path& path, const Schema& hit_columns, std::size_
       range_(range),
       piece_(reader_->shape()) {}
 
-bool EventReader::has_row() {
+/// The rows of many events are copied together, as those of one are too few to be worth a call.
+void EventReader::copy_taken_rows(EventBatch& batch) {
+  const std::size_t skipped = is_stream() ? 0 : 1;
+  for (std::size_t i = 0; i < batch.hits.columns.size(); ++i)
+    batch.hits.columns[i].append(piece_.columns[i + skipped], first_taken_row_, next_row_ - first_taken_row_);
+  first_taken_row_ = next_row_;
+}
+
+bool EventReader::has_row(EventBatch& batch) {
   if (next_row_ < piece_.rows()) return true;
-  next_row_ = 0;
+  copy_taken_rows(batch);
+  next_row_ = first_taken_row_ = 0;
   return reader_->read(piece_, 1 << 14) > 0;
 }
 
-/// Null skips the event.
-void EventReader::take_event(EventBatch* batch) {
+void EventReader::take_event(EventBatch& batch) {
+  const bool is_skipped = events_passed_ < range_.first;
   const std::int64_t number = piece_.columns[0].values<std::int64_t>()[next_row_];
   if (!seen_.insert(number)) {
     throw InputError(fmt::format("{}: event {} has rows here and further up; sort the rows by event",
@@ -82,29 +91,24 @@ void EventReader::take_event(EventBatch* batch) {
     const auto numbers = piece_.columns[0].values<std::int64_t>().subspan(next_row_);
     const std::size_t count =
         std::find_if(numbers.begin(), numbers.end(), [&](std::int64_t own) { return own != number; }) - numbers.begin();
-    if (count == 0) break;
     rows += count;
     if (rows > max_event_rows_) {
       throw InputError(fmt::format("{}: event {} has more than {} rows, which is the limit", reader_->where(next_row_),
                                    number, max_event_rows_));
     }
-    for (std::size_t i = 1; batch != nullptr && i < piece_.columns.size(); ++i) {
-      batch->hits.columns[i - 1].append(piece_.columns[i], next_row_, count);
-    }
     next_row_ += count;
-  } while (has_row());
+    if (is_skipped) first_taken_row_ = next_row_;
+  } while (next_row_ == piece_.rows() && has_row(batch));
   ++events_passed_;
-  if (batch == nullptr) return;
-  batch->numbers.push_back(number);
-  batch->offsets.push_back(static_cast<std::uint32_t>(batch->hits.rows()));
+  if (is_skipped) return;
+  batch.numbers.push_back(number);
+  batch.offsets.push_back(static_cast<std::uint32_t>(batch.offsets.back() + rows));
 }
 
 void EventReader::take_stream_rows(EventBatch& batch, std::size_t max_hits) {
-  while (range_.first == 0 && range_.last > 0 && batch.hits.rows() < max_hits && has_row()) {
-    const std::size_t count = std::min(piece_.rows() - next_row_, max_hits - batch.hits.rows());
-    for (std::size_t i = 0; i < piece_.columns.size(); ++i)
-      batch.hits.columns[i].append(piece_.columns[i], next_row_, count);
-    next_row_ += count;
+  while (range_.first == 0 && range_.last > 0 && batch.hits.rows() < max_hits && has_row(batch)) {
+    next_row_ += std::min(piece_.rows() - next_row_, max_hits - batch.hits.rows());
+    copy_taken_rows(batch);
   }
   events_passed_ = 1;
   batch.offsets.clear();
@@ -113,10 +117,13 @@ void EventReader::take_stream_rows(EventBatch& batch, std::size_t max_hits) {
 
 bool EventReader::read(EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory) {
   batch.reset(std::span(piece_.columns).subspan(is_stream() ? 0 : 1), memory);
-  if (is_stream()) take_stream_rows(batch, max_hits);
-  while (!is_stream() && batch.events() < max_events && batch.hits.rows() < max_hits && events_passed_ < range_.last &&
-         has_row()) {
-    take_event(events_passed_ < range_.first ? nullptr : &batch);
+  if (is_stream()) {
+    take_stream_rows(batch, max_hits);
+  } else {
+    while (batch.events() < max_events && batch.offsets.back() < max_hits && events_passed_ < range_.last &&
+           has_row(batch))
+      take_event(batch);
+    copy_taken_rows(batch);
   }
   return batch.events() > 0;
 }

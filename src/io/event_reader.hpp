@@ -91,14 +91,16 @@ class EventReader : public EventSource {
   [[nodiscard]] std::vector<std::string> notices() const override { return reader_->notices(); }
 
  private:
-  bool has_row();
-  void take_event(EventBatch* batch);
+  void copy_taken_rows(EventBatch& batch);
+  bool has_row(EventBatch& batch);
+  void take_event(EventBatch& batch);
   void take_stream_rows(EventBatch& batch, std::size_t max_hits);
 
   std::unique_ptr<TableReader> reader_;
   std::size_t max_event_rows_;
   EventRange range_;
   Table piece_;
+  std::size_t first_taken_row_ = 0;  // those from here to the next row are not yet in the batch
   std::size_t next_row_ = 0;
   std::uint64_t events_passed_ = 0;
   SeenEvents seen_;

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "hitweave/error.hpp"
+
 namespace hitweave::io {
 namespace {
 
@@ -35,6 +37,8 @@ std::string hdf5_cause() {
   }
   return cause.empty() ? "no cause given" : cause;
 }
+
+void throw_write_error(const std::string& file_name) { throw Error("cannot write " + file_name + ": " + hdf5_cause()); }
 
 Handle::~Handle() {
   if (id_ < 0) return;

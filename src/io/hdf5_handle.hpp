@@ -28,6 +28,8 @@ class Hdf5Lock {
 /// The innermost cause of the last failure.
 std::string hdf5_cause();
 
+[[noreturn]] void throw_write_error(const std::string& file_name);
+
 /// Owns an HDF5 identifier of any kind.
 class Handle {
  public:

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "hitweave/error.hpp"
 #include "io/columns.hpp"
+#include "io/hdf5_chunks.hpp"
 #include "io/hdf5_handle.hpp"
 #include "io/run_record.hpp"
 
@@ -80,6 +81,8 @@ struct Source {
   bool is_member;
   Type type;
   hsize_t rows;
+  bool may_clip;  // HDF5 turns an unsigned number that is too large into the largest signed one
+  std::optional<ChunkReader> chunks = {};
 };
 
 /// The column type that holds a stored type without loss, if there is one.
@@ -124,12 +127,13 @@ class Hdf5Reader : public TableReader {
       bindings_.push_back({{names[i], sources_[i].type}, i});
     shape_ = shape_of(bindings_);
     for (const Binding& binding : bindings_) {
-      const Source& source = sources_[binding.source];
+      Source& source = sources_[binding.source];
       rows_ = sources_[bindings_.front().source].rows;
       if (source.rows != rows_)
         throw InputError(
             fmt::format("{}: column {} has {} rows, and others {}", origin_, source.name, source.rows, rows_));
       check_storage(source);
+      source.chunks = ChunkReader::open(source.dataset, source.type);
       if (source.type == Type::text && binding.spec.type != Type::text) {
         throw InputError(fmt::format("{}: column {} holds text, not numbers", origin_, source.name));
       }
@@ -137,18 +141,17 @@ class Hdf5Reader : public TableReader {
   }
 
   std::size_t read(Table& table, std::size_t max_rows) override {
-    const Hdf5Lock lock;
     first_row_ += last_count_;
     last_count_ = std::min<hsize_t>(max_rows, rows_ - first_row_);
     table.resize(last_count_);
     for (std::size_t i = 0; i < bindings_.size() && last_count_ > 0; ++i) {
       const Binding& binding = bindings_[i];
-      const Source& source = sources_[binding.source];
+      Source& source = sources_[binding.source];
       Column& column = table.columns[i];
       if (source.type == Type::text) {
         read_texts(source, column);
-      } else if (source.type == column.type() && source.type != Type::int64 && binding.factor == 1) {
-        read_values(source, hdf5_type(source.type), column.data());
+      } else if (source.type == column.type() && !source.may_clip && binding.factor == 1) {
+        read_numbers(source, source.type, column.data());
       } else if (is_integer(source.type)) {
         read_converted<std::int64_t>(source, binding, column);
       } else {
@@ -179,7 +182,8 @@ class Hdf5Reader : public TableReader {
         return;
       }
       H5Sget_simple_extent_dims(space, &rows, nullptr);
-      sources_.push_back({name, std::move(dataset), std::move(stored), is_member, *type, rows});
+      const bool may_clip = type == Type::int64 && H5Tget_sign(stored) == H5T_SGN_NONE;
+      sources_.push_back({name, std::move(dataset), std::move(stored), is_member, *type, rows, may_clip});
     };
     if (File::holds_records(object)) {
       const Handle record(H5Dget_type(object));
@@ -230,23 +234,29 @@ class Hdf5Reader : public TableReader {
     file_.checked(H5Dread(source.dataset, source.is_member ? record : type, in_memory, in_file, H5P_DEFAULT, to));
   }
 
+  void read_numbers(Source& source, Type type, void* to) const {
+    if (type == source.type && source.chunks && source.chunks->read(first_row_, last_count_, to)) return;
+    const Hdf5Lock lock;
+    read_values(source, hdf5_type(type), to);
+  }
+
   template <class Number>
-  void read_converted(const Source& source, const Binding& binding, Column& column) const {
+  void read_converted(Source& source, const Binding& binding, Column& column) const {
     std::vector<Number> values(last_count_);
-    read_values(source, hdf5_type(type_of<Number>()), values.data());
-    // HDF5 turns an unsigned number that is too large into the largest signed one.
-    const bool may_clip =
-        source.type == Type::int64 && H5Tget_sign(source.stored_type) == H5T_SGN_NONE && !binding.spec.lenient;
-    for (std::size_t row = 0; row < values.size(); ++row) {
-      if (store_number(binding, column, row, values[row]) &&
-          !(may_clip && values[row] == std::numeric_limits<Number>::max()))
-        continue;
-      throw InputError(fmt::format("{}: {} is {}, which is not a whole number in range", where(row), binding.spec.name,
-                                   values[row]));
-    }
+    read_numbers(source, type_of<Number>(), values.data());
+    const bool may_clip = source.may_clip && !binding.spec.lenient;
+    visit_values(column, [&]<class T>(std::span<T> stored) {
+      for (std::size_t row = 0; row < values.size(); ++row) {
+        const bool is_clipped = may_clip && values[row] == std::numeric_limits<Number>::max();
+        if (convert_number(binding, values[row], stored[row]) && !is_clipped) continue;
+        throw InputError(fmt::format("{}: {} is {}, which is not a whole number in range", where(row),
+                                     binding.spec.name, values[row]));
+      }
+    });
   }
 
   void read_texts(const Source& source, Column& column) const {
+    const Hdf5Lock lock;
     const std::span<std::string> texts = column.values<std::string>();
     if (H5Tis_variable_str(source.stored_type) > 0) {
       std::vector<char*> pointers(last_count_);

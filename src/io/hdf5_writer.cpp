@@ -7,6 +7,7 @@
 
 #include "core/text.hpp"
 #include "hitweave/error.hpp"
+#include "io/hdf5_chunks.hpp"
 #include "io/hdf5_handle.hpp"
 #include "io/run_record.hpp"
 
@@ -24,28 +25,26 @@ class Hdf5Format : public Format {
   }
 
   void append(const Table& rows) override {
-    const Hdf5Lock lock;
     if (!tables_.contains(rows.name)) create(rows);
     Stored& table = tables_[rows.name];
-    const hsize_t count = rows.rows();
-    const hsize_t total = table.rows + count;
-    for (std::size_t i = 0; i < rows.columns.size() && count > 0; ++i) {
-      const Column& column = rows.columns[i];
-      checked(H5Dset_extent(table.columns[i], &total));
-      const Handle in_file(H5Dget_space(table.columns[i]));
-      checked(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, &table.rows, nullptr, &count, nullptr));
-      std::vector<const char*> texts;
-      if (column.type() == Type::text) {
-        for (const std::string& text : column.values<std::string>()) texts.push_back(text.c_str());
+    for (std::size_t i = 0; i < rows.columns.size(); ++i) {
+      StoredColumn& stored = table.columns[i];
+      if (stored.numbers) {
+        stored.numbers->append(rows.columns[i].data(), rows.rows());
+      } else {
+        append_texts(stored.dataset, table.rows, rows.columns[i]);
       }
-      checked(H5Dwrite(table.columns[i], hdf5_type(column.type()), Handle(H5Screate_simple(1, &count, nullptr)),
-                       in_file, H5P_DEFAULT, texts.empty() ? column.data() : texts.data()));
     }
-    table.rows = total;
+    table.rows += rows.rows();
   }
 
   void finish(const std::string& run_record) override {
     const Hdf5Lock lock;
+    for (auto& [name, table] : tables_) {
+      for (StoredColumn& stored : table.columns) {
+        if (stored.numbers) stored.numbers->finish();
+      }
+    }
     const char* text = run_record.c_str();
     const int version = kFormatVersion;
     set_attribute(kRunRecordName, Type::text, static_cast<const void*>(&text));
@@ -56,18 +55,24 @@ class Hdf5Format : public Format {
   }
 
  private:
+  struct StoredColumn {
+    Handle dataset;
+    std::optional<ChunkWriter> numbers = {};
+  };
+
   struct Stored {
-    std::vector<Handle> columns;
+    std::vector<StoredColumn> columns;
     hsize_t rows = 0;
   };
 
   template <class Status>
   Status checked(Status status) const {
-    if (status < 0) throw Error(fmt::format("cannot write {}: {}", shown_as_, hdf5_cause()));
+    if (status < 0) throw_write_error(shown_as_);
     return status;
   }
 
   void create(const Table& first_rows) {
+    const Hdf5Lock lock;
     const Handle in_order(H5Pcreate(H5P_GROUP_CREATE));
     checked(H5Pset_link_creation_order(in_order, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
     const Handle group(checked(H5Gcreate2(file_, first_rows.name.c_str(), H5P_DEFAULT, in_order, H5P_DEFAULT)));
@@ -81,10 +86,26 @@ class Hdf5Format : public Format {
       const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
       checked(H5Pset_chunk(layout, 1, &chunk));
       if (column.type() != Type::text) checked(H5Pset_fletcher32(layout));
-      tables_[first_rows.name].columns.emplace_back(
+      Handle dataset(
           checked(H5Dcreate2(group, column.name().c_str(), hdf5_type(column.type()),
                              Handle(H5Screate_simple(1, &empty, &unlimited)), H5P_DEFAULT, layout, H5P_DEFAULT)));
+      StoredColumn& stored = tables_[first_rows.name].columns.emplace_back(StoredColumn{std::move(dataset)});
+      if (column.type() != Type::text) stored.numbers.emplace(stored.dataset, size_of(column.type()), chunk, shown_as_);
     }
+  }
+
+  void append_texts(hid_t dataset, hsize_t rows_before, const Column& column) const {
+    std::vector<const char*> texts;
+    for (const std::string& text : column.values<std::string>()) texts.push_back(text.c_str());
+    if (texts.empty()) return;
+    const Hdf5Lock lock;
+    const hsize_t count = texts.size();
+    const hsize_t total = rows_before + count;
+    checked(H5Dset_extent(dataset, &total));
+    const Handle in_file(H5Dget_space(dataset));
+    checked(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, &rows_before, nullptr, &count, nullptr));
+    checked(H5Dwrite(dataset, hdf5_type(Type::text), Handle(H5Screate_simple(1, &count, nullptr)), in_file, H5P_DEFAULT,
+                     static_cast<const void*>(texts.data())));
   }
 
   void set_attribute(const char* name, Type type, const void* value) const {

@@ -1,6 +1,8 @@
 #include "io/mdf.hpp"
 
 #include <fmt/format.h>
+#include <tbb/parallel_for_each.h>
+#include <tbb/task_arena.h>
 
 #include <array>
 
@@ -68,63 +70,98 @@ void append_bank(std::vector<std::uint8_t>& bytes, std::uint32_t type, std::uint
   append(bytes, body);
 }
 
-}  // namespace
+std::size_t header_size(Bytes record) { return kFixedHeaderBytes + std::size_t{4} * (record[kVersionAt] & 15); }
+bool is_packed(Bytes record) { return (record[kCompressionAt] & 15) != 0; }
+Bytes payload_of(Bytes record) { return record.subspan(std::min(header_size(record), record.size())); }
 
-/// The header has been read.
-Bytes MdfReader::read_banks() {
-  const std::uint64_t start = file_.offset() - record_.size();
-  if (record_.size() < kFixedHeaderBytes) file_.fail(start, "the file is truncated within a record's header");
-  if (!sizes_agree(record_)) file_.fail(start, "no MDF record begins here; its size should stand three times");
-  const std::size_t size = number_at<std::uint32_t>(record_, 0);
-  if (size > kMostRecordBytes)
-    file_.fail(start, fmt::format("the record has {} bytes; the limit is {}", size, kMostRecordBytes));
-  file_.read(record_, size - kFixedHeaderBytes);
-  if (record_.size() < size)
-    file_.fail(start, fmt::format("the file is truncated: it ends at byte {}, within this record of {} bytes",
-                                  file_.offset(), size));
-  const auto checksum = number_at<std::uint32_t>(record_, kChecksumAt);
-  if (checksum != 0 && checksum != checksum_of(record_)) file_.fail(start, "the record's checksum is wrong");
-
-  const int version = record_[kVersionAt] >> 4;
-  const std::size_t header = kFixedHeaderBytes + std::size_t{4} * (record_[kVersionAt] & 15);
-  if (version < 1 || version > 3) file_.fail(start, fmt::format("header version {} is not read, only 1 to 3", version));
-  if (record_[kDataTypeAt] != kBanksDataType)
-    file_.fail(start, fmt::format("the record has data type {}; only 1, the banks of one event, is read",
-                                  record_[kDataTypeAt]));
-  if (header > size) file_.fail(start, "the record is shorter than its header");
-  const Bytes payload = Bytes(record_).subspan(header);
-  if ((record_[kCompressionAt] & 15) == 0) return payload;
-  try {
-    unpacked_.clear();
-    unpack_frames(payload, unpacked_);
-  } catch (const InputError& error) {
-    file_.fail(start, error.what());
-  }
-  return unpacked_;
-}
-
-bool MdfReader::next(RawEvent& event) {
-  record_.clear();
-  if (file_.read(record_, kFixedHeaderBytes) == 0) return false;
-  event.run = event.number = -1;
+void take_banks(Bytes banks, RawEvent& event) {
+  RawEventBuilder builder;
   bool is_lost = false;
-  for (Bytes banks = read_banks(); !banks.empty();) {
+  while (!banks.empty()) {
     const bool has_header = banks.size() >= kBankHeaderBytes && number_at<std::uint16_t>(banks, 0) == kBankMagic;
     const std::size_t length = has_header ? number_at<std::uint16_t>(banks, 2) : 0;
     const bool is_sound = length >= kBankHeaderBytes && length <= banks.size();
     // After a broken header, the search for the next one goes word by word.
-    if (!is_sound && !is_lost) builder_.add(lhcb::kBrokenBank, {});
+    if (!is_sound && !is_lost) builder.add(lhcb::kBrokenBank, {});
     is_lost = !is_sound;
     if (is_sound) {
       const Bytes body = banks.subspan(kBankHeaderBytes, length - kBankHeaderBytes);
       const std::uint32_t version = banks[5];
       const std::uint32_t head = version << lhcb::kVersionShift | number_at<std::uint16_t>(banks, 6);
       if (banks[4] == kOdinType) read_odin(body, banks[5], event);
-      if (banks[4] == kVeloType) builder_.add(length % 4 == 0 && version > 0 ? head : lhcb::kBrokenBank, body);
+      if (banks[4] == kVeloType) builder.add(length % 4 == 0 && version > 0 ? head : lhcb::kBrokenBank, body);
     }
     banks = banks.subspan(std::min(is_sound ? (length + 3) / 4 * 4 : 4, banks.size()));
   }
-  builder_.finish(event.words);
+  builder.finish(event.words);
+}
+
+}  // namespace
+
+/// The header has been read.
+void MdfReader::read_rest(Record& record) {
+  std::vector<std::uint8_t>& bytes = record.bytes;
+  if (bytes.size() < kFixedHeaderBytes) file_.fail(record.start, "the file is truncated within a record's header");
+  if (!sizes_agree(bytes)) file_.fail(record.start, "no MDF record begins here; its size should stand three times");
+  const std::size_t size = number_at<std::uint32_t>(bytes, 0);
+  if (size > kMostRecordBytes)
+    file_.fail(record.start, fmt::format("the record has {} bytes; the limit is {}", size, kMostRecordBytes));
+  file_.read(bytes, size - kFixedHeaderBytes);
+  if (bytes.size() < size)
+    file_.fail(record.start, fmt::format("the file is truncated: it ends at byte {}, within this record of {} bytes",
+                                         file_.offset(), size));
+}
+
+void MdfReader::decode(Record& record) const {
+  const Bytes bytes = record.bytes;
+  const auto checksum = number_at<std::uint32_t>(bytes, kChecksumAt);
+  if (checksum != 0 && checksum != checksum_of(bytes)) file_.fail(record.start, "the record's checksum is wrong");
+  const int version = bytes[kVersionAt] >> 4;
+  if (version < 1 || version > 3)
+    file_.fail(record.start, fmt::format("header version {} is not read, only 1 to 3", version));
+  if (bytes[kDataTypeAt] != kBanksDataType)
+    file_.fail(record.start,
+               fmt::format("the record has data type {}; only 1, the banks of one event, is read", bytes[kDataTypeAt]));
+  if (header_size(bytes) > bytes.size()) file_.fail(record.start, "the record is shorter than its header");
+  if (!is_packed(bytes)) return take_banks(payload_of(bytes), record.event);
+  std::vector<std::uint8_t> unpacked;
+  try {
+    unpack_frames(payload_of(bytes), unpacked);
+  } catch (const InputError& error) {
+    file_.fail(record.start, error.what());
+  }
+  take_banks(unpacked, record.event);
+}
+
+/// Unpacking a record takes 30 times as long as clustering it, so all threads share in that.
+void MdfReader::read_ahead() {
+  constexpr std::size_t kMostRecords = 256;
+  constexpr std::size_t kMostBytes = 32 << 20;
+  const auto keeping_fault = [](Record& record, auto step) {
+    try {
+      if (!record.fault) step();
+    } catch (const InputError&) {
+      record.fault = std::current_exception();
+    }
+  };
+  for (std::size_t held = 0; held < kMostBytes && ahead_.size() < kMostRecords;) {
+    Record record{file_.offset()};
+    if (file_.read(record.bytes, kFixedHeaderBytes) == 0) break;
+    keeping_fault(record, [&] { read_rest(record); });
+    const Record& own = ahead_.emplace_back(std::move(record));
+    if (own.fault) break;
+    held += own.bytes.size() + (is_packed(own.bytes) ? unpacked_size(payload_of(own.bytes)) : 0);
+  }
+  tbb::this_task_arena::isolate(
+      [&] { tbb::parallel_for_each(ahead_, [&](Record& record) { keeping_fault(record, [&] { decode(record); }); }); });
+}
+
+bool MdfReader::next(RawEvent& event) {
+  if (ahead_.empty()) read_ahead();
+  if (ahead_.empty()) return false;
+  if (ahead_.front().fault) std::rethrow_exception(ahead_.front().fault);
+  event = std::move(ahead_.front().event);
+  ahead_.pop_front();
   return true;
 }
 
@@ -145,12 +182,12 @@ std::vector<std::uint8_t> mdf_record(const RawEvent& event, std::string_view cod
   std::vector<std::uint8_t> payload;
   append_bank(payload, kOdinType, kOdinVersion << lhcb::kVersionShift, odin);
   for (const auto bank : banks_of(event.words)) append_bank(payload, kVeloType, bank[0], bank.subspan(1));
-  const bool is_packed = codec != "none";
-  if (is_packed) payload = pack_frames(payload, codec);
+  const bool packs = codec != "none";
+  if (packs) payload = pack_frames(payload, codec);
 
   // Header version 3, with a trigger mask, the run, the orbit and the bunch.
   const auto size = static_cast<std::uint32_t>(48 + payload.size());
-  const std::uint32_t kinds = (is_packed ? 0xF1 : 0) | 0x37 << 8 | kBanksDataType << 16;
+  const std::uint32_t kinds = (packs ? 0xF1 : 0) | 0x37 << 8 | kBanksDataType << 16;
   std::vector<std::uint8_t> record;
   append(record, std::array{size, size, size, 0U, kinds, ~0U, ~0U, ~0U, ~0U, run, 0U, 0U});
   record.insert(record.end(), payload.begin(), payload.end());

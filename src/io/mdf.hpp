@@ -2,6 +2,8 @@
 
 // LHCb's MDF files: a record for each event, which holds the banks of all detectors.
 
+#include <deque>
+#include <exception>
 #include <string_view>
 
 #include "io/byte_reader.hpp"
@@ -21,11 +23,19 @@ class MdfReader {
   [[nodiscard]] double share_read() const { return file_.share_read(); }
 
  private:
-  std::span<const std::uint8_t> read_banks();
+  struct Record {
+    std::uint64_t start = 0;
+    std::vector<std::uint8_t> bytes = {};
+    RawEvent event = {};
+    std::exception_ptr fault = {};  // waits until the record is asked for
+  };
+
+  void read_ahead();
+  void read_rest(Record& record);
+  void decode(Record& record) const;
 
   ByteReader file_;
-  std::vector<std::uint8_t> record_, unpacked_;
-  RawEventBuilder builder_;
+  std::deque<Record> ahead_;
 };
 
 /// By its name, or by the size that a record begins with three times.

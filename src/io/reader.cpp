@@ -11,6 +11,7 @@
 #include "io/line_reader.hpp"
 #include "io/root_files.hpp"
 #include "io/run_record.hpp"
+#include "io/staging.hpp"
 
 namespace hitweave::io {
 namespace {
@@ -28,6 +29,14 @@ Path file_in_folder(const Path& folder, const std::string& table) {
     if (fs::exists(folder / (table + ending))) return folder / (table + ending);
   }
   throw InputError(fmt::format("{0} has no {1}.csv or {1}.csv.gz", folder.string(), table));
+}
+
+/// A CSV table that stops at the end of a row looks whole. Its run record is written last.
+void refuse_unfinished(const Path& path) {
+  for (const Path& own : {path, path.parent_path()}) {
+    if (is_staged(own) && !fs::exists(own / kRunRecordName))
+      throw InputError(fmt::format("{} is the unfinished output of a job that was killed or still runs", own.string()));
+  }
 }
 
 }  // namespace
@@ -66,6 +75,7 @@ Table read_table(const Path& path, const std::string& table, const Schema& schem
 }
 
 std::vector<std::string> list_tables(const Path& path) {
+  refuse_unfinished(path);
   if (is_root(path)) return list_root_tables(path);
   if (is_hdf5(path)) return list_hdf5_tables(path);
   if (!is_folder(path)) return {csv_stem(path)};
@@ -81,6 +91,7 @@ std::vector<std::string> list_tables(const Path& path) {
 }
 
 std::string read_run_record(const Path& path) {
+  refuse_unfinished(path);
   std::string record;
   if (is_root(path)) record = read_root_run_record(path);
   if (is_hdf5(path)) record = read_hdf5_run_record(path);

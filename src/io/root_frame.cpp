@@ -78,6 +78,13 @@ std::size_t pack(std::string_view codec, Bytes bytes, Room frame, Room out) {
 
 }  // namespace
 
+std::size_t unpacked_size(Bytes packed) {
+  std::size_t size = 0;
+  for (std::size_t at = 0; at + kFrameBytes <= packed.size(); at += kFrameBytes + size_at(packed, at + 3))
+    size += size_at(packed, at + 6);
+  return size;
+}
+
 void unpack_frames(Bytes packed, std::vector<std::uint8_t>& bytes) {
   while (!packed.empty()) {
     if (packed.size() < kFrameBytes || size_at(packed, 3) > packed.size() - kFrameBytes)

@@ -19,6 +19,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kStagedMark = ".partial-";
+constexpr std::size_t kStagedDigits = 8;
+
 /// The files of the result in a folder. Anything else there is the user's.
 std::set<Path> result_files(const Path& folder) {
   const std::string record = read_run_record(folder);
@@ -69,6 +72,11 @@ void flush_to_disk(const Path& file) {
 
 }  // namespace
 
+bool is_staged(const Path& path) {
+  const std::string name = path.filename().string();
+  return name.starts_with('.') && std::string_view(name).substr(0, name.size() - kStagedDigits).ends_with(kStagedMark);
+}
+
 Staging::Staging(const Path& target, bool is_folder, const std::vector<Path>& inputs) : is_folder_(is_folder) {
   if (target.empty()) throw InputError("the output needs a name");
   try {
@@ -76,8 +84,8 @@ Staging::Staging(const Path& target, bool is_folder, const std::vector<Path>& in
     target_ = fs::weakly_canonical(fs::absolute(target));
     if (!target_.has_filename()) target_ = target_.parent_path();
     fs::create_directories(target_.parent_path());
-    staged_ =
-        target_.parent_path() / fmt::format(".{}.partial-{:08x}", target_.filename().string(), std::random_device{}());
+    staged_ = target_.parent_path() / fmt::format(".{}{}{:0{}x}", target_.filename().string(), kStagedMark,
+                                                  std::random_device{}(), kStagedDigits);
     if (is_folder) fs::create_directory(staged_);
   } catch (const fs::filesystem_error& error) {
     cannot_write(target, error);
@@ -87,6 +95,13 @@ Staging::Staging(const Path& target, bool is_folder, const std::vector<Path>& in
 Staging::~Staging() {
   std::error_code ignored;
   if (owns_staged_) fs::remove_all(staged_, ignored);
+}
+
+void Staging::start_flush() const {
+  const int descriptor = is_folder_ ? -1 : open(staged_.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+  close(descriptor);
 }
 
 void Staging::commit() {

@@ -18,6 +18,9 @@ class Staging {
   [[nodiscard]] const std::filesystem::path& path() const { return staged_; }
   void commit();
 
+  /// Lets the disk begin on what is written, so that `commit` has less to wait for.
+  void start_flush() const;
+
  private:
   void replace_folder();
 
@@ -26,5 +29,8 @@ class Staging {
   bool is_folder_;
   bool owns_staged_ = true;
 };
+
+/// Whether a file or folder has the name of a staged one, as a killed job leaves it.
+bool is_staged(const std::filesystem::path& path);
 
 }  // namespace hitweave::io

@@ -40,6 +40,7 @@ void Output::append(const Table& rows) {
       throw InputError(fmt::format("{} cannot name a table", shown(rows.name)));
   }
   format_->append(rows);
+  staging_.start_flush();
 }
 
 void Output::commit(const std::string& run_record) {

@@ -18,15 +18,20 @@ HITWEAVE_FN Number polynomial(Number x, float constant, Higher... higher) {
   }
 }
 
-/// value * 2^-x, for x from 0 to 120.
+inline constexpr float kMostHalvings = 121;
+
+/// value * 2^-x, for x from 0 to kMostHalvings. Within a half of that it is 0, so that it is never a slow denormal.
 template <class Number>
 HITWEAVE_FN Number halved(Number value, Number x) {
-  // Near 1.5 * 2^23 floats are whole numbers, so this rounds, and leaves the result's exponent in the lowest bits.
-  constexpr float kRounder = 0x1.8p23F + 127;
+  // Near 1.5 * 2^23 floats are whole numbers, so this rounds, and leaves an exponent in the lowest bits.
+  constexpr float kRounder = 0x1.8p23F + kMostHalvings;
+  constexpr float kUp = 64;  // makes up for that exponent's being 6 too low
   const Number rounded = kRounder - x;
   const Number rest = (kRounder - rounded) - x;
-  return value * as_floats(as_ints(rounded) << 23) *
-         polynomial(rest, 1.0F, 0.693146978F, 0.240222421F, 0.0555073375F, 0.00967151305F, 0.00132647273F);
+  return value *
+         polynomial(rest, kUp, kUp * 0.693146978F, kUp * 0.240222421F, kUp * 0.0555073375F, kUp * 0.00967151305F,
+                    kUp * 0.00132647273F) *
+         as_floats(as_ints(rounded) << 23);
 }
 
 /// ln(x) for a positive x. `excess` is x - 1, which the caller may know better than that difference.

@@ -22,14 +22,14 @@ struct LeastSquares {
   HITWEAVE_FN void add(const Number (&slopes)[kUsed], Number miss, Number weight) {
     for (int i = 0; i < kUsed; ++i) {
       const Number weighted = weight * slopes[i];
-      pull[i] += weighted * miss;
-      for (int j = 0; j <= i; ++j) matrix[i][j] += weighted * slopes[j];
+      add_product(pull[i], weighted, miss);
+      for (int j = 0; j <= i; ++j) add_product(matrix[i][j], weighted, slopes[j]);
     }
   }
 
   /// A measurement of one parameter. Every parameter needs one, however weak, so that the matrix is regular.
   HITWEAVE_FN void add_prior(int parameter, Number miss, Number weight) {
-    pull[parameter] += weight * miss;
+    add_product(pull[parameter], weight, miss);
     matrix[parameter][parameter] += weight;
   }
 
@@ -39,9 +39,9 @@ struct LeastSquares {
       Number diagonal = matrix[i][i];
       for (int j = 0; j < i; ++j) {
         scaled[j] = matrix[i][j];
-        for (int k = 0; k < j; ++k) scaled[j] -= scaled[k] * matrix[j][k];
+        for (int k = 0; k < j; ++k) subtract_product(scaled[j], scaled[k], matrix[j][k]);
         matrix[i][j] = scaled[j] * matrix[j][j];
-        diagonal -= scaled[j] * matrix[i][j];
+        subtract_product(diagonal, scaled[j], matrix[i][j]);
       }
       // Rounding must not make a poorly known direction negative.
       matrix[i][i] = 1.0F / max(diagonal, 1e-6F * matrix[i][i]);
@@ -51,11 +51,11 @@ struct LeastSquares {
   /// Multiplies by the covariance, in place. Of `pull` that makes the best change of the parameters.
   HITWEAVE_FN void solve(Number (&vector)[kSize]) const {
     for (int i = 0; i < kSize; ++i) {
-      for (int j = 0; j < i; ++j) vector[i] -= matrix[i][j] * vector[j];
+      for (int j = 0; j < i; ++j) subtract_product(vector[i], matrix[i][j], vector[j]);
     }
     for (int i = kSize - 1; i >= 0; --i) {
       vector[i] = vector[i] * matrix[i][i];
-      for (int j = i + 1; j < kSize; ++j) vector[i] -= matrix[j][i] * vector[j];
+      for (int j = i + 1; j < kSize; ++j) subtract_product(vector[i], matrix[j][i], vector[j]);
     }
   }
 

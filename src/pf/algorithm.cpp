@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "compute/dispatch.hpp"
+#include "compute/layout.hpp"
 #include "pf/calorimeter.hpp"
 #include "pf/pipeline.hpp"
 
@@ -44,9 +45,16 @@ void for_each_column(Workspace& work, Visit column) {
   column(kFractions, "fraction", work.fractions.fraction);
 }
 
-/// Calls `take(pointers...)` for all buffers that have an entry for each row of the input.
-template <class Take>
-void for_each_list(Workspace& work, Take take) {
+std::size_t map_size(const Model& model) { return static_cast<std::size_t>(model.n_cells + 31) / 32 * 32; }
+
+void lay_out(compute::Layout& layout, Workspace& work, std::size_t events, std::size_t hits) {
+  layout.take(events, work.sizes);
+  layout.take(events * map_size(work.model), work.cell_maps);
+  layout.take(2 * hits, work.scratch[1]);
+  layout.take_sums(events, work.cluster_rows, work.events.n_clusters);
+  layout.take_sums(events, work.fraction_rows, work.events.n_fractions);
+
+  const auto take = [&](auto*&... lists) { layout.take(hits, lists...); };
   const auto take_axes = [&](float*(&axes)[3]) { take(axes[0], axes[1], axes[2]); };
   RechitList& rechits = work.rechits;
   take(work.scratch[0], work.topos);
@@ -79,7 +87,7 @@ void for_each_list(Workspace& work, Take take) {
 class ParticleFlowClustering : public compute::Algorithm {
  public:
   ParticleFlowClustering(const Calorimeter& calorimeter, const Settings& settings, compute::Device& device)
-      : target_(device.target()) {
+      : target_(device.target()), upload_(device) {
     std::vector<Cell> cells;
     std::vector<Direction> directions;
     std::vector<Neighbours> neighbours;
@@ -99,76 +107,52 @@ class ParticleFlowClustering : public compute::Algorithm {
       for (int i = 0; i < kNeighbours; ++i)
         around.at[i] = static_cast<std::uint16_t>(channel.neighbours.at(i) < 0 ? index : channel.neighbours.at(i));
     }
-    const auto upload = [&]<class T>(const std::vector<T>& values) {
-      return reinterpret_cast<const T*>(
-          held_.emplace_back(device.upload(values.data(), values.size() * sizeof(T))).get());
-    };
     constexpr double kTwoLnTwo = 1.3862943611198906;
-    model_ = {static_cast<int>(cells.size()),
-              upload(cells),
-              upload(directions),
-              upload(neighbours),
-              upload(cell_of_slot),
-              upload(noise_of_slot),
-              static_cast<float>(1 / (std::sqrt(kTwoLnTwo) * settings.number("sigma_cm"))),
-              static_cast<float>(settings.number("tolerance")),
-              static_cast<int>(settings.integer("max_iterations")),
-              static_cast<int>(settings.integer("limits.fractions_per_hit")),
-              settings.flag("merge_depths")};
+    constant_.model = {static_cast<int>(cells.size()),
+                       upload_(cells),
+                       upload_(directions),
+                       upload_(neighbours),
+                       upload_(cell_of_slot),
+                       upload_(noise_of_slot),
+                       static_cast<float>(1 / (std::sqrt(kTwoLnTwo) * settings.number("sigma_cm"))),
+                       static_cast<float>(settings.number("tolerance")),
+                       static_cast<int>(settings.integer("max_iterations")),
+                       static_cast<int>(settings.integer("limits.fractions_per_hit")),
+                       settings.flag("merge_depths")};
   }
 
   [[nodiscard]] compute::Footprint footprint() const override {
-    Workspace unused{};
-    unused.model = model_;
-    // The input, the wider scratch list, a cluster's row, and the fractions.
-    std::size_t per_hit = 12 + 8 + 40 + 8 * static_cast<std::size_t>(model_.most_fractions_per_hit);
-    for_each_list(unused, [&]<class... T>(T*&... /*lists*/) { per_hit += (sizeof(T) + ...); });
-    return {64 << 10, 80 + 2 * map_size(), per_hit};
+    constexpr std::size_t kClusterRow = 40;
+    constexpr std::size_t kSliceScale = 4;
+    const auto fractions = static_cast<std::size_t>(constant_.model.most_fractions_per_hit);
+    return compute::footprint_of(constant_, lay_out, {0, 48, 12 + kClusterRow + 8 * fractions, kSliceScale});
   }
 
   [[nodiscard]] bool counts_first() const override { return true; }
 
   void enqueue(compute::Stream& stream, compute::Arena& scratch, compute::Slice& slice) const override {
-    const std::size_t events = slice.n_events;
-    const std::size_t hits = slice.n_hits;
-    const auto floats = [&](std::size_t column) {
-      return column < slice.columns.size() ? static_cast<const float*>(slice.columns[column].data) : nullptr;
-    };
-    Workspace work{};
-    work.model = model_;
-    work.input = {slice.n_events, slice.event_offsets, static_cast<const int*>(slice.columns[0].data), floats(1),
-                  floats(2)};
-    work.sizes = scratch.take<EventSizes>(events);
-    work.cell_maps = scratch.take<std::uint16_t>(events * map_size());
-    work.scratch[1] = scratch.take<int>(2 * hits);
-    for_each_list(work, [&]<class... T>(T*&... lists) { ((lists = scratch.take<T>(hits)), ...); });
-    for_each_column(work, [&]<class T>(std::size_t table, const char* name, T*& values) {
-      if (table == kEvents) values = slice.output<T>(table, name, events);
-    });
-    const auto rows_of = [&](std::size_t table, int* sizes) {
-      return compute::PrefixSums{slice.n_events, sizes, scratch.take<int>(events), slice.row_counts + table,
-                                 scratch.take<int>(events / compute::kPrefixTile + 1)};
-    };
-    work.cluster_rows = rows_of(kClusters, work.events.n_clusters);
-    work.fraction_rows = rows_of(kFractions, work.events.n_fractions);
+    Workspace work = constant_;
+    work.input = {slice.n_events, slice.event_offsets, slice.input<int>(0), slice.input<float>(1),
+                  slice.input<float>(2)};
+    for_each_column(work, slice.room_for(slice.n_events));
+    compute::Layout layout(scratch);
+    lay_out(layout, work, slice.n_events, slice.n_hits);
+    work.cluster_rows.total = slice.row_counts + kClusters;
+    work.fraction_rows.total = slice.row_counts + kFractions;
     slice.remember(work);
     compute::BuiltTargets::dispatch(target_, [&](auto target) { run_pipeline<target()>(stream, work, Phase::find); });
   }
 
   void write_counted(compute::Stream& stream, compute::Slice& slice, std::span<const int> row_counts) const override {
     auto work = slice.recall<Workspace>();
-    for_each_column(work, [&]<class T>(std::size_t table, const char* name, T*& values) {
-      if (table != kEvents) values = slice.output<T>(table, name, row_counts[table]);
-    });
+    for_each_column(work, slice.room_for(slice.n_events, row_counts[kClusters], row_counts[kFractions]));
     compute::BuiltTargets::dispatch(target_, [&](auto target) { run_pipeline<target()>(stream, work, Phase::write); });
   }
 
  private:
-  [[nodiscard]] std::size_t map_size() const { return static_cast<std::size_t>(model_.n_cells + 31) / 32 * 32; }
-
   compute::Target target_;
-  std::vector<compute::DeviceMemory> held_;
-  Model model_{};
+  compute::Uploads upload_;
+  Workspace constant_{};
 };
 
 }  // namespace
@@ -178,9 +162,7 @@ std::vector<ResultSpec> result_tables() {
                                  {{"clusters", {}}, {"events", "n_clusters", "", true}},
                                  {{"fractions", {}}, {"clusters", "n_hits", ""}}};
   Workspace unused{};
-  for_each_column(unused, [&]<class T>(std::size_t table, const char* name, T*& /*values*/) {
-    tables[table].columns.columns.emplace_back(name, type_of<T>());
-  });
+  for_each_column(unused, compute::declare_in(tables));
   return tables;
 }
 

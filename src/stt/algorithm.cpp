@@ -5,6 +5,7 @@
 #include <array>
 
 #include "compute/dispatch.hpp"
+#include "compute/layout.hpp"
 #include "stt/build_model.hpp"
 #include "stt/pipeline.hpp"
 
@@ -51,21 +52,43 @@ void for_each_column(Workspace& work, Visit column) {
   column(kTrackHits, "residual_cm", work.track_hits.residual);
 }
 
+/// A stream has other numbers of bunches and of their entries than of events and hits.
+void lay_out_bunches(compute::Layout& layout, Workspace& work, std::size_t bunches, std::size_t entries) {
+  layout.take(bunches, work.bunches);
+  layout.take(bunches * (work.n_groups + 1), work.group_starts);
+  layout.take(entries, work.entries.word, work.entries.row, work.unsorted_rows, work.arc_hits);
+  for (compute::PrefixSums* sums : {&work.arc_rows, &work.track_rows, &work.track_hit_rows})
+    layout.take_sums(bunches, *sums);
+}
+
+void lay_out(compute::Layout& layout, Workspace& work, std::size_t events, std::size_t hits) {
+  const std::size_t seeds = kSeedsPerPivot * hits;
+  const std::size_t survivors = hits / kHitsPerCandidate;
+  work.seeds.room = static_cast<int>(seeds);
+  work.survivors.room = static_cast<int>(survivors);
+  layout.take(hits, work.tick, work.slot, work.state, work.claim, work.triplets, work.pivots);
+  layout.take(hits / compute::kTileRows + 1, work.tiles);
+  layout.take(1, work.counts, work.arc_rows.total);
+  layout.take(events, work.tallies);
+  layout.take(work.seeds.n_lists * seeds, work.seeds.items);
+  layout.take(seeds, work.segments);
+  layout.take(work.survivors.n_lists * survivors, work.survivors.items);
+  layout.take(survivors, work.candidates);
+  layout.take(hits / kMinArcHits, work.arcs, work.arcs_by_bunch, work.arcs_by_time);
+}
+
 class TripletFinder : public compute::Algorithm {
  public:
   TripletFinder(const Constants& constants, const Settings& settings, compute::Device& device)
-      : target_(device.target()), n_groups_(constants.model.first_slot[kLayers] / kSlotsPerGroup) {
-    const auto upload = [&]<class T>(const T*& pointer, std::span<const T> values) {
-      pointer = reinterpret_cast<const T*>(held_.emplace_back(device.upload(values.data(), values.size_bytes())).get());
-    };
-    upload(constant_.model, std::span(&constants.model, 1));
-    upload(constant_.slot_of_id, std::span(constants.slot_of_id));
-    upload(constant_.wires, std::span(constants.wires));
-    upload(constant_.skews, std::span(constants.skews));
-    upload(constant_.straws, std::span(constants.straws));
-    upload(constant_.time_offsets, std::span(constants.time_offsets));
-    upload(constant_.flight_times, std::span(constants.flight_times));
-
+      : target_(device.target()), upload_(device) {
+    constant_.model = upload_(&constants.model, 1);
+    constant_.slot_of_id = upload_(constants.slot_of_id);
+    constant_.wires = upload_(constants.wires);
+    constant_.skews = upload_(constants.skews);
+    constant_.straws = upload_(constants.straws);
+    constant_.time_offsets = upload_(constants.time_offsets);
+    constant_.flight_times = upload_(constants.flight_times);
+    constant_.n_groups = constants.model.first_slot[kLayers] / kSlotsPerGroup;
     constant_.seeds.n_lists = constant_.survivors.n_lists = device.runs_on_host() ? 1 : kLoads;
 
     Input& input = constant_.input;
@@ -88,19 +111,18 @@ class TripletFinder : public compute::Algorithm {
               settings.number("stream.to_ns"),
               footprint(),
               kLeastSliceHits};
-    const std::size_t per_bunch = rules_.footprint.per_event + input.bunch_room * kPerEntry;
+    const compute::Footprint of_bunches = compute::footprint_of(constant_, lay_out_bunches, {});
+    const std::size_t per_bunch = of_bunches.per_event + input.bunch_room * of_bunches.per_hit;
     rules_.footprint.per_slice += per_bunch;
     rules_.footprint.per_hit += per_bunch / (rules_.bunch_tiles * compute::kTileRows);
     if (rules_.from_ns > rules_.to_ns) throw InputError("stream.from_ns is after stream.to_ns");
   }
 
   [[nodiscard]] compute::Footprint footprint() const override {
-    constexpr std::size_t kPerRow = 12 + 21 + sizeof(Triplet) + sizeof(Pivot) + kPerEntry + 12;
-    constexpr std::size_t kPerArc = sizeof(Arc) + sizeof(ArcKey) + sizeof(int) + 80;
-    constexpr std::size_t kPerHit = kPerRow + kSeedsPerPivot * (kLoads * sizeof(Seed) + sizeof(Segment)) +
-                                    (sizeof(Candidate) + kLoads * sizeof(int)) / kHitsPerCandidate +
-                                    kPerArc / kMinArcHits + 4;
-    return {64 << 10, sizeof(BunchHeader) + sizeof(Tally) + 2 * (n_groups_ + std::size_t{1}) + 128, kPerHit};
+    constexpr std::size_t kTrackRow = 80;
+    return compute::footprint_of(
+        constant_, lay_out,
+        compute::footprint_of(constant_, lay_out_bunches, {0, 64, 12 + kTrackRow / kMinArcHits + 13}));
   }
 
   [[nodiscard]] compute::StreamRules stream_rules() const override { return rules_; }
@@ -109,71 +131,38 @@ class TripletFinder : public compute::Algorithm {
     Workspace work = constant_;
     describe_input(slice, work.input);
     const bool is_stream = work.input.measure == Measure::stream_time;
-    work.n_groups = n_groups_;
     work.n_bunches = is_stream ? (work.input.n_tiles - 1) / work.input.bunch_tiles + 1 : slice.n_events;
-    const std::size_t hits = slice.n_hits;
     const std::size_t bunches = work.n_bunches;
-    const std::size_t entries = is_stream ? bunches * work.input.bunch_room : hits;
-    const std::size_t arcs = hits / kMinArcHits;
-
-    const auto take = [&](std::size_t count, auto*&... buffers) {
-      ((buffers = scratch.take<std::remove_reference_t<decltype(*buffers)>>(count)), ...);
-    };
-    take(hits, work.tick, work.slot, work.state, work.claim, work.triplets, work.pivots);
-    take(work.input.n_tiles, work.tiles);
-    take(bunches, work.bunches);
-    take(bunches * (n_groups_ + 1), work.group_starts);
-    take(entries, work.entries.word, work.entries.row, work.unsorted_rows, work.arc_hits);
-    take(1, work.counts);
-    take(slice.n_events, work.tallies);
-    const std::size_t lists = work.seeds.n_lists;
-    work.seeds.room = kSeedsPerPivot * slice.n_hits;
-    work.survivors.room = slice.n_hits / kHitsPerCandidate;
-    take(lists * kSeedsPerPivot * hits, work.seeds.items);
-    take(kSeedsPerPivot * hits, work.segments);
-    take(lists * (hits / kHitsPerCandidate), work.survivors.items);
-    take(hits / kHitsPerCandidate, work.candidates);
-    take(arcs, work.arcs, work.arcs_by_bunch, work.arcs_by_time);
-
-    const std::array<std::size_t, 3> most_rows{static_cast<std::size_t>(slice.n_events), arcs, hits};
-    for_each_column(work, [&]<class T>(std::size_t table, const char* name, T*& values) {
-      values = slice.output<T>(table, name, most_rows[table]);
-    });
-    const auto sums_over_bunches = [&](int* total) {
-      return compute::PrefixSums{work.n_bunches, scratch.take<int>(bunches), scratch.take<int>(bunches), total,
-                                 scratch.take<int>(bunches / compute::kPrefixTile + 1)};
-    };
-    work.arc_rows = sums_over_bunches(scratch.take<int>(1));
-    work.track_rows = sums_over_bunches(slice.row_counts + kTracks);
-    work.track_hit_rows = sums_over_bunches(slice.row_counts + kTrackHits);
-
+    for_each_column(work, slice.room_for(slice.n_events, slice.n_hits / kMinArcHits, slice.n_hits));
+    compute::Layout layout(scratch);
+    lay_out(layout, work, slice.n_events, slice.n_hits);
+    lay_out_bunches(layout, work, bunches, is_stream ? bunches * work.input.bunch_room : slice.n_hits);
+    work.track_rows.total = slice.row_counts + kTracks;
+    work.track_hit_rows.total = slice.row_counts + kTrackHits;
     compute::BuiltTargets::dispatch(target_, [&](auto target) { run_pipeline<target()>(stream, work); });
   }
 
  private:
   static constexpr std::size_t kLeastSliceHits = 1 << 17;
-  static constexpr std::size_t kPerEntry = 3 * sizeof(int) + sizeof(ArcHit);
 
   static void describe_input(const compute::Slice& slice, Input& input) {
-    const ColumnView& values = slice.columns[1];
     input.n_events = slice.n_events;
     input.n_hits = slice.n_hits;
     input.event_offsets = slice.event_offsets;
-    input.straw = static_cast<const int*>(slice.columns[0].data);
+    input.straw = slice.input<int>(0);
     if (slice.stretch.clocks == nullptr) {
-      input.measure = values.name == "radius_cm" ? Measure::radius : Measure::drift_time;
-      input.drift = static_cast<const float*>(values.data);
+      input.measure = slice.columns[1].name == "radius_cm" ? Measure::radius : Measure::drift_time;
+      input.drift = slice.input<float>(1);
       return;
     }
     input.measure = Measure::stream_time;
-    input.time = static_cast<const double*>(values.data);
+    input.time = slice.input<double>(1);
     input.stretch = slice.stretch;
     input.n_tiles = (slice.n_hits - 1) / compute::kTileRows + 1;
   }
 
   compute::Target target_;
-  int n_groups_;
-  std::vector<compute::DeviceMemory> held_;
+  compute::Uploads upload_;
   Workspace constant_{};
   compute::StreamRules rules_;
 };
@@ -185,9 +174,7 @@ std::vector<ResultSpec> result_tables() {
                                  {{"tracks", {}}, {"events", "n_tracks", "track"}},
                                  {{"track_hits", {}}, {"tracks", "n_hits", ""}}};
   Workspace unused{};
-  for_each_column(unused, [&]<class T>(std::size_t table, const char* name, T*& /*values*/) {
-    tables[table].columns.columns.emplace_back(name, type_of<T>());
-  });
+  for_each_column(unused, compute::declare_in(tables));
   return tables;
 }
 

@@ -40,7 +40,7 @@ void run_pipeline(compute::Stream& stream, const Workspace& work) {
     launch_lanes(stream, Segments{own, pass}, &counts->seeds.total, own.seeds.room);
     launch_items(stream, Sift{own}, &counts->segments, own.seeds.room);
     launch_lanes(stream, Arcs{own, pass}, &counts->survivors.total, own.survivors.room);
-    launch_items(stream, Accept{own}, &counts->survivors.total, own.survivors.room);
+    launch_teams(stream, Accept{own}, &counts->survivors.total, own.survivors.room);
   }
 
   // From arcs to tracks, in the order of their t0.

@@ -74,7 +74,7 @@ struct Segment {
 };
 
 /// A helix fitted to at most one turn of a particle.
-struct Arc {
+struct FittedArc {
   CircleOf<float> circle;
   float z, tan_dip;  // at the circle's point
   float first_path, last_path;
@@ -83,9 +83,13 @@ struct Arc {
   std::int64_t t0;  // in 1 / kFineTicksPerNs
   std::uint64_t claim;
   int bunch;
-  int first_hit, n_hits, n_stereo;
-  bool from_beam, from_target;  // the circle, and also z, were tied to the vertex
+  int n_hits, n_stereo;
+  std::int16_t from_beam, from_target;  // 1 if the circle, and also z, were tied to the vertex
+};
 
+/// One that has won its hits.
+struct Arc : FittedArc {
+  int first_hit;
   int place;    // among its bunch's arcs, in no particular order
   int parent;   // in time order: the arc that it continues, or itself
   int speaker;  // the arc whose helix stands for the track that this one begins
@@ -114,7 +118,7 @@ inline constexpr int kMaxAxialHits = 40;
 inline constexpr int kMaxStereoHits = 32;
 
 struct Candidate {
-  Arc arc;
+  FittedArc arc;
   ArcHit hits[kMaxAxialHits + kMaxStereoHits];
 };
 

@@ -2,6 +2,7 @@
 
 #include "compute/dispatch.hpp"
 #include "compute/lane_limit.hpp"
+#include "compute/layout.hpp"
 #include "math/elementary.hpp"
 #include "tpc/columns.hpp"
 #include "tpc/geometry.hpp"
@@ -44,90 +45,71 @@ void for_each_column(Workspace& work, Visit column) {
   column(kTrackHits, "residual_z_cm", work.track_hits.residual_z);
 }
 
-/// Calls `take(count, pointers...)` for all scratch buffers. No hit is in two chains or two segments, which bounds
-/// them.
-template <class Take>
-void for_each_buffer(Workspace& work, std::size_t events, std::size_t hits, Take take) {
-  const auto take_sums = [&](std::size_t count, compute::PrefixSums& sums) {
-    sums.count = static_cast<int>(count);
-    take(count, sums.sizes, sums.starts);
-    take(count / compute::kPrefixTile + 1, sums.tile_sums);
-  };
+/// No hit is in two chains or two segments, which bounds their buffers.
+void lay_out(compute::Layout& layout, Workspace& work, std::size_t events, std::size_t hits) {
   const std::size_t lines = events * kLinesPerEvent + 1;
   Grid& grid = work.grid;
-  take(1, work.counters);
-  for (compute::PrefixSums* sums : {&grid.lines, &work.track_rows, &work.hit_rows}) take_sums(lines, *sums);
-  take(hits, grid.line_of_input, grid.slot_of_input, grid.unsorted, grid.x, grid.y, grid.z, grid.source, grid.line);
-  take(hits + lines, grid.bins);
+  layout.take(1, work.counters);
+  for (compute::PrefixSums* sums : {&grid.lines, &work.track_rows, &work.hit_rows}) layout.take_sums(lines, *sums);
+  layout.take(hits, grid.line_of_input, grid.slot_of_input, grid.unsorted, grid.x, grid.y, grid.z, grid.source,
+              grid.line);
+  layout.take(hits + lines, grid.bins);
+  layout.take(kWidestLanes + hits, grid.z_by_bin);
 
   const std::size_t seeds = hits / kMinChainHits;
-  take(hits, work.claims, work.track_at);
-  take(seeds, work.seeds, work.tracklets);
-  take((seeds + kInterleaved) * kMaxRows, work.tracklet_hits);
+  layout.take(hits, work.claims, work.track_at);
+  layout.take(seeds, work.seeds, work.tracklets);
+  layout.take((seeds + kInterleaved) * kMaxRows, work.tracklet_hits);
   work.queue_room = static_cast<int>(2 * seeds + kWidestLanes);
-  take(kWalkerMembers * static_cast<std::size_t>(work.queue_room), work.queues[0], work.queues[1]);
+  layout.take(kWalkerMembers * static_cast<std::size_t>(work.queue_room), work.queues[0], work.queues[1]);
 
   const std::size_t segments = hits / kMinSegmentHits;
   Ends& ends = work.ends;
-  take(segments, work.segments.runs, work.segments.by_length);
-  take(hits, work.segments.points, work.segments.sources, work.merged.points, work.merged.sources);
-  take(2 * segments, ends.helix, ends.hit, ends.bucket, ends.slot, ends.proposal, ends.partner);
-  take(2 * segments, ends.x, ends.y, ends.z, ends.end);
-  take_sums(events * kBucketsPerEvent + 1, ends.buckets);
-  take(hits / work.model.min_track_hits, work.merged.runs, work.merged.by_length, work.found, work.track_in_row);
+  layout.take(segments, work.segments.runs, work.segments.by_length);
+  layout.take(hits, work.segments.points, work.segments.sources, work.merged.points, work.merged.sources);
+  layout.take(2 * segments, ends.helix, ends.hit, ends.bucket, ends.slot, ends.proposal, ends.partner);
+  layout.take(2 * segments, ends.x, ends.y, ends.z, ends.end);
+  layout.take_sums(events * kBucketsPerEvent + 1, ends.buckets);
+  layout.take(hits / work.model.min_track_hits, work.merged.runs, work.merged.by_length, work.found, work.track_in_row);
 }
 
 class SectorTracker : public compute::Algorithm {
  public:
-  SectorTracker(const Conditions& conditions, compute::Device& device)
-      : target_(device.target()), model_(model_of(conditions.settings)) {
-    const auto upload = [&]<class T>(const std::vector<T>& values) {
-      return reinterpret_cast<const T*>(
-          held_.emplace_back(device.upload(values.data(), values.size() * sizeof(T))).get());
-    };
+  SectorTracker(const Conditions& conditions, compute::Device& device) : target_(device.target()), upload_(device) {
+    Model& model = constant_.model = model_of(conditions.settings);
     const auto tabulate = [&](int count, auto value_of) {
       std::vector<float> values(count + kWidestLanes, 0);
       for (int i = 0; i < count; ++i) values[i] = static_cast<float>(value_of(i));
-      return upload(values);
+      return upload_(values);
     };
     const std::vector<PadRow> rows = rows_of(conditions);
-    model_.n_rows = static_cast<int>(rows.size());
-    model_.row_x = tabulate(model_.n_rows, [&](int row) { return rows[row].x; });
-    model_.half_width = tabulate(model_.n_rows, [&](int row) { return rows[row].half_width; });
-    model_.pad_length = tabulate(model_.n_rows, [&](int row) { return rows[row].pad_length; });
-    model_.sector_cos = tabulate(kSectorsPerSide, [](int sector) { return math::cos(axis_of(sector)); });
-    model_.sector_sin = tabulate(kSectorsPerSide, [](int sector) { return math::sin(axis_of(sector)); });
-    const std::vector<int> masked = masked_lines(conditions, model_.n_rows);
-    model_.is_masked = masked.empty() ? nullptr : upload(masked);
+    model.n_rows = static_cast<int>(rows.size());
+    model.row_x = tabulate(model.n_rows, [&](int row) { return rows[row].x; });
+    model.half_width = tabulate(model.n_rows, [&](int row) { return rows[row].half_width; });
+    model.pad_length = tabulate(model.n_rows, [&](int row) { return rows[row].pad_length; });
+    model.sector_cos = tabulate(kSectorsPerSide, [](int sector) { return math::cos(axis_of(sector)); });
+    model.sector_sin = tabulate(kSectorsPerSide, [](int sector) { return math::sin(axis_of(sector)); });
+    const std::vector<int> masked = masked_lines(conditions, model.n_rows);
+    model.is_masked = masked.empty() ? nullptr : upload_(masked);
   }
 
   [[nodiscard]] compute::Footprint footprint() const override {
-    const auto scratch = [&](std::size_t events, std::size_t hits) {
-      Workspace unused{};
-      unused.model = model_;
-      std::size_t bytes = 0;
-      for_each_buffer(unused, events, hits,
-                      [&]<class... T>(std::size_t count, T*&... /*buffers*/) { bytes += count * (sizeof(T) + ...); });
-      return bytes;
-    };
-    constexpr std::size_t kMany = 1 << 16;
     constexpr std::size_t kInputAndResult = 20 + 12 + 16;
-    const std::size_t fixed = scratch(0, 0);
-    return {fixed + (64 << 10), scratch(1, 0) - fixed + 64, (scratch(0, kMany) - fixed) / kMany + kInputAndResult};
+    return compute::footprint_of(constant_, lay_out, {0, 32, kInputAndResult});
   }
 
   [[nodiscard]] bool counts_first() const override { return true; }
 
   void enqueue(compute::Stream& stream, compute::Arena& scratch, compute::Slice& slice) const override {
-    const auto ints = [&](std::size_t column) { return static_cast<const int*>(slice.columns[column].data); };
-    const auto floats = [&](std::size_t column) { return static_cast<const float*>(slice.columns[column].data); };
-    Workspace work{};
-    work.model = model_;
-    work.input = {slice.n_events, slice.n_hits, slice.event_offsets, ints(0), ints(1), floats(2), floats(3), floats(4)};
-    for_each_buffer(work, slice.n_events, slice.n_hits,
-                    [&]<class... T>(std::size_t count, T*&... buffers) { ((buffers = scratch.take<T>(count)), ...); });
-    // These take over buffers that only the grid's construction needs.
-    work.up = work.grid.line_of_input;
+    Workspace work = constant_;
+    work.input = {slice.n_events,      slice.n_hits,          slice.event_offsets,   slice.input<int>(0),
+                  slice.input<int>(1), slice.input<float>(2), slice.input<float>(3), slice.input<float>(4)};
+    for_each_column(work, slice.room_for(slice.n_events));
+    compute::Layout layout(scratch);
+    lay_out(layout, work, slice.n_events, slice.n_hits);
+    work.grid.z_by_bin += kWidestLanes;
+    // These take over buffers that only earlier stages need.
+    work.up = work.ends.at_hit = work.grid.line_of_input;
     work.down = work.grid.slot_of_input;
     static_assert(sizeof(Forecast) == sizeof(Cluster));
     work.forecasts = reinterpret_cast<Forecast*>(work.grid.unsorted);
@@ -136,9 +118,6 @@ class SectorTracker : public compute::Algorithm {
     work.ends.buckets.total = &work.counters->open_ends;
     work.track_rows.total = slice.row_counts + kTracks;
     work.hit_rows.total = slice.row_counts + kTrackHits;
-    for_each_column(work, [&]<class T>(std::size_t table, const char* name, T*& values) {
-      if (table == kEvents) values = slice.output<T>(table, name, slice.n_events);
-    });
     slice.remember(work);
     run(stream, work, Phase::find);
   }
@@ -146,9 +125,7 @@ class SectorTracker : public compute::Algorithm {
   void write_counted(compute::Stream& stream, compute::Slice& slice, std::span<const int> row_counts) const override {
     auto work = slice.recall<Workspace>();
     work.n_track_rows = row_counts[kTracks];
-    for_each_column(work, [&]<class T>(std::size_t table, const char* name, T*& values) {
-      if (table != kEvents) values = slice.output<T>(table, name, row_counts[table]);
-    });
+    for_each_column(work, slice.room_for(slice.n_events, row_counts[kTracks], row_counts[kTrackHits]));
     run(stream, work, Phase::write);
   }
 
@@ -158,8 +135,8 @@ class SectorTracker : public compute::Algorithm {
   }
 
   compute::Target target_;
-  std::vector<compute::DeviceMemory> held_;
-  Model model_;
+  compute::Uploads upload_;
+  Workspace constant_{};
 };
 
 }  // namespace
@@ -169,9 +146,7 @@ std::vector<ResultSpec> result_tables() {
                                  {{"tracks", {}}, {"events", "n_tracks", "track"}},
                                  {{"track_hits", {}}, {"tracks", "n_hits", ""}}};
   Workspace unused{};
-  for_each_column(unused, [&]<class T>(std::size_t table, const char* name, T*& /*values*/) {
-    tables[table].columns.columns.emplace_back(name, type_of<T>());
-  });
+  for_each_column(unused, compute::declare_in(tables));
   return tables;
 }
 

@@ -15,7 +15,7 @@ using quality::percent;
 using Need = ColumnSpec::Need;
 
 constexpr double kFindableHits = 70;
-constexpr double kMaxEta = 0.9;
+constexpr double kFindableEta = 0.9;
 constexpr double kMinPt = 0.1;
 
 std::string true_name(int parameter) { return std::string("true_") + kParameterNames.at(parameter); }
@@ -130,7 +130,7 @@ std::vector<Figure> evaluate(const Conditions& /*conditions*/, const Tables& sam
   std::vector<const MatchedTrack*> finds;
   for (const auto& [key, row] : quality::index_rows(particles, "particle")) {
     const Tally& tally = tallies[key];
-    if (tally.hits < kFindableHits || !(std::abs(particles["eta"].number(row)) < kMaxEta) ||
+    if (tally.hits < kFindableHits || !(std::abs(particles["eta"].number(row)) < kFindableEta) ||
         !(particles["pt_gev"].number(row) > kMinPt))
       continue;
     const bool is_primary = particles["primary"].integer(row) != 0;

@@ -42,6 +42,7 @@ struct Grid {
   compute::PrefixSums lines;  ///< sizes and first hits, with one empty line at the end
   Cluster* unsorted;
   int* bins;
+  float* z_by_bin;  ///< lanes look back from its first entry too
   float *x, *y, *z;
   int *source, *line;
 };
@@ -55,7 +56,6 @@ struct Tracklet {
   int seed_hits;
   int last_row[2];  ///< of the inward and the outward half
   float merit[2];
-  std::uint64_t weight;  ///< 0 if it is too short to claim its hits
 };
 
 /// Half a tracklet on its way through the rows, in its sector's frame.
@@ -111,11 +111,12 @@ struct Ends {
   compute::PrefixSums buckets;  ///< by event, sector and dip, with an empty one at the end
   float *x, *y, *z;             ///< in the order of the buckets
   int* end;
+  int* at_hit;
 };
 
 struct Track {
   Helix<float> helix;  ///< pointing away from the track until it is fitted, then along it
-  int first_hit;
+  int first_end, first_hit;
   int place;  ///< of the first point that it keeps
   int n_hits, n_segments;
   float chi2;

@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <array>
-
 #include "compute/dispatch.hpp"
+#include "compute/layout.hpp"
 #include "core/text.hpp"
 #include "velo/fpga/design.hpp"
 #include "velo/geometry.hpp"
@@ -46,59 +45,54 @@ Method method_of(const Settings& settings, Backend backend) {
   return name == "exact" ? Method::exact : Method::mask;
 }
 
+void lay_out(compute::Layout& layout, Workspace& work, std::size_t events, std::size_t hits) {
+  const std::size_t pieces = kPiecesPerWord * hits;
+  layout.take(pieces, work.words, work.parent, work.linked, work.sums.size, work.sums.column, work.sums.row);
+  layout.take(pieces + (events + 1) * kWidestLanes, work.pieces);
+  layout.take_sums(events, work.cluster_rows, work.events.n_clusters);
+}
+
 class PixelClustering : public compute::Algorithm {
  public:
   PixelClustering(const Constants& constants, Method method, compute::Device& device)
-      : target_(device.target()),
-        on_fpga_(device.info().backend == Backend::fpga),
-        method_(method),
-        model_(device.upload(&constants.model, sizeof(Model))),
-        masks_(device.upload(constants.masks.data(), constants.masks.size())) {}
+      : target_(device.target()), on_fpga_(device.info().backend == Backend::fpga), upload_(device) {
+    constant_.model = upload_(&constants.model, 1);
+    constant_.masks = upload_(constants.masks);
+    constant_.method = method;
+  }
 
   [[nodiscard]] compute::Footprint footprint() const override {
-    constexpr std::size_t kPerPiece = 7 * sizeof(int) + 29;
+    constexpr std::size_t kClusterRow = 29;
     // An event has 30 times a tracker's hits, and a device needs as many events to be full.
     constexpr std::size_t kSliceScale = 8;
-    return {16 << 10, 64, 3 * sizeof(int) + kPiecesPerWord * kPerPiece, kSliceScale};
+    return compute::footprint_of(constant_, lay_out, {0, 32, 12 + kPiecesPerWord * kClusterRow, kSliceScale});
   }
 
   void enqueue(compute::Stream& stream, compute::Arena& scratch, compute::Slice& slice) const override {
-    const std::size_t events = slice.n_events;
-    const std::size_t pieces = kPiecesPerWord * static_cast<std::size_t>(slice.n_hits);
-    const auto integers = [&](std::size_t column) { return static_cast<const int*>(slice.columns[column].data); };
     const bool is_raw = slice.columns.size() == 1;
-
-    Workspace work{};
-    work.model = reinterpret_cast<const Model*>(model_.get());
-    work.masks = reinterpret_cast<const std::uint8_t*>(masks_.get());
-    work.method = method_;
-    work.input = {
-        slice.n_events, slice.event_offsets, static_cast<const std::uint32_t*>(slice.columns[0].data), nullptr, nullptr,
-        nullptr};
-    if (!is_raw) work.input = {slice.n_events, slice.event_offsets, nullptr, integers(0), integers(1), integers(2)};
-    const std::array<std::size_t, 2> most_rows{events, pieces};
-    for_each_column(work, [&]<class T>(std::size_t table, const char* name, T*& values) {
-      values = slice.output<T>(table, name, most_rows[table]);
-    });
-    work.cluster_rows = {slice.n_events, work.events.n_clusters, scratch.take<int>(events),
-                         slice.row_counts + kClusters, scratch.take<int>(events / compute::kPrefixTile + 1)};
+    Workspace work = constant_;
+    work.input = {slice.n_events,
+                  slice.event_offsets,
+                  is_raw ? slice.input<std::uint32_t>(0) : nullptr,
+                  is_raw ? nullptr : slice.input<int>(0),
+                  slice.input<int>(1),
+                  slice.input<int>(2)};
+    for_each_column(work, slice.room_for(slice.n_events, kPiecesPerWord * slice.n_hits));
+    compute::Layout layout(scratch);
+    lay_out(layout, work, slice.n_events, on_fpga_ ? 0 : slice.n_hits);
+    work.cluster_rows.total = slice.row_counts + kClusters;
     if constexpr (compute::kFpgaIsBuilt) {
       if (on_fpga_ && !is_raw) throw InputError("the fpga back end reads raw banks, not a table of pixels");
       if (on_fpga_) return run_on_fpga(stream, work);
     }
-
-    // Lanes look back from the first piece too.
-    work.pieces = scratch.take<int>(kWidestLanes + pieces) + kWidestLanes;
-    for (int** buffer : {&work.words, &work.parent, &work.linked, &work.sums.size, &work.sums.column, &work.sums.row})
-      *buffer = scratch.take<int>(pieces);
     compute::BuiltTargets::dispatch(target_, [&](auto target) { run_pipeline<target()>(stream, work); });
   }
 
  private:
   compute::Target target_;
   bool on_fpga_;
-  Method method_;
-  compute::DeviceMemory model_, masks_;
+  compute::Uploads upload_;
+  Workspace constant_{};
 };
 
 }  // namespace
@@ -106,9 +100,7 @@ class PixelClustering : public compute::Algorithm {
 std::vector<ResultSpec> result_tables() {
   std::vector<ResultSpec> tables{{{"events", {}}}, {{"clusters", {}}, {"events", "n_clusters", ""}}};
   Workspace unused{};
-  for_each_column(unused, [&]<class T>(std::size_t table, const char* name, T*& /*values*/) {
-    tables[table].columns.columns.emplace_back(name, type_of<T>());
-  });
+  for_each_column(unused, compute::declare_in(tables));
   return tables;
 }
 

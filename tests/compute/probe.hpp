@@ -13,7 +13,16 @@ inline constexpr int kProbeStep = 13;
 inline constexpr int kProbeValues = kProbeGroups * kProbeStep;
 inline constexpr int kProbeRoom = kProbeValues + 16;
 
+enum class ProbeLaunch : std::uint8_t { warps, narrow_teams, wide_teams, counted, listed };
+
+struct alignas(16) ProbeRecord {
+  float a, b, c, d;
+};
+
 struct ProbeData {
+  ProbeRecord records[kProbeRoom];
+  float from_records[kProbeRoom];
+  int groups[kProbeGroups], n_groups;
   int values[kProbeRoom];
   int count;
   int sum[kProbeGroups], compacted_count[kProbeGroups], packed_count[kProbeGroups], best_item[kProbeGroups];
@@ -26,7 +35,7 @@ struct ProbeData {
 };
 
 template <compute::Target kTarget>
-void run_probes(compute::Stream& stream, ProbeData* data);
+void run_probes(compute::Stream& stream, ProbeData* data, ProbeLaunch launch);
 
 template <compute::Target kTarget>
 void run_prefix_sums(compute::Stream& stream, const compute::PrefixSums& sums);

@@ -4,8 +4,10 @@
 
 namespace hitweave::test::inline HITWEAVE_TARGET_NAMESPACE {
 
+template <int kWidth>
 struct TeamProbe {
   static constexpr const char* kName = "TeamProbe";
+  static constexpr int kThreads = kWidth;
   struct Shared {
     int reversed[kProbeRoom];
     int next[2];
@@ -56,6 +58,8 @@ struct LaneProbe {
   HITWEAVE_FN void operator()(Ints items, Mask /*live*/) const {
     const Floats x = load(data->operands + first_lane(items));
     store(data->arithmetic + first_lane(items), (x * x - 1.7F) / sqrt(x) + 1.0F / x);
+    const Quartet record = gather_quartets(data->records, (items * 7) & 63);
+    store(data->from_records + first_lane(items), (record.a - record.b) * record.c + record.d);
   }
 };
 
@@ -64,8 +68,14 @@ struct LaneProbe {
 namespace hitweave::test {
 
 template <compute::Target kTarget>
-void run_probes(compute::Stream& stream, ProbeData* data) {
-  launch_teams(stream, TeamProbe{data}, kProbeGroups);
+void run_probes(compute::Stream& stream, ProbeData* data, ProbeLaunch launch) {
+  const TeamProbe<32> probe{data};
+  constexpr int kLimit = 3 * kProbeGroups;
+  if (launch == ProbeLaunch::warps) launch_teams(stream, probe, kProbeGroups);
+  if (launch == ProbeLaunch::narrow_teams) launch_teams(stream, TeamProbe<8>{data}, kProbeGroups);
+  if (launch == ProbeLaunch::wide_teams) launch_teams(stream, TeamProbe<128>{data}, kProbeGroups);
+  if (launch == ProbeLaunch::counted) launch_teams(stream, probe, &data->n_groups, kLimit);
+  if (launch == ProbeLaunch::listed) launch_teams(stream, probe, GroupList{data->groups, &data->n_groups, kLimit});
   launch_lanes(stream, LaneProbe{data}, &data->count, kProbeValues);
 }
 
@@ -74,7 +84,7 @@ void run_prefix_sums(compute::Stream& stream, const compute::PrefixSums& sums) {
   prefix_sums(stream, sums);
 }
 
-template void run_probes<kThisTarget>(compute::Stream& stream, ProbeData* data);
+template void run_probes<kThisTarget>(compute::Stream& stream, ProbeData* data, ProbeLaunch launch);
 template void run_prefix_sums<kThisTarget>(compute::Stream& stream, const compute::PrefixSums& sums);
 
 }  // namespace hitweave::test

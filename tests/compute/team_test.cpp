@@ -20,25 +20,30 @@ HITWEAVE_ON_EVERY_DEVICE(Team);
 
 std::vector<int> list(const int* first, int count) { return {first, first + count}; }
 
-std::unique_ptr<ProbeData> probed(const Options& options) {
+std::unique_ptr<ProbeData> probed(const Options& options, ProbeLaunch launch = ProbeLaunch::warps) {
   auto data = std::make_unique<ProbeData>();
   math::Random random(1, 0);
   for (int& value : data->values) value = static_cast<int>(random.uniform(1, 10));
   for (float& operand : data->operands) operand = static_cast<float>(random.uniform(0.5, 2));
+  for (ProbeRecord& record : data->records) {
+    for (float* value : {&record.a, &record.b, &record.c, &record.d})
+      *value = static_cast<float>(random.uniform(-1, 1));
+  }
   data->count = kProbeValues;
+  data->n_groups = kProbeGroups;
+  std::iota(std::rbegin(data->groups), std::rend(data->groups), 0);
   const auto device = compute::open_device(options);
   const auto memory = device->upload(data.get(), sizeof(ProbeData));
   const auto stream = device->make_stream();
   BuiltTargets::dispatch(device->target(), [&](auto target) {
-    run_probes<target()>(*stream, reinterpret_cast<ProbeData*>(memory.get()));
+    run_probes<target()>(*stream, reinterpret_cast<ProbeData*>(memory.get()), launch);
   });
   stream->copy(data.get(), memory.get(), sizeof(ProbeData));
   stream->wait();
   return data;
 }
 
-TEST_P(Team, OperationsEqualPlainLoops) {
-  const auto data = probed(options());
+void expect_plain_loops(const std::unique_ptr<ProbeData>& data) {
   EXPECT_EQ(data->teams_run, kProbeGroups);
   EXPECT_EQ(data->claims_won, 1);
   for (int group = 0; group < kProbeGroups; ++group) {
@@ -68,6 +73,22 @@ TEST_P(Team, OperationsEqualPlainLoops) {
     const auto best = n == 0 ? -1 : std::max_element(values.begin(), values.end()) - values.begin();
     EXPECT_EQ(data->best_item[group], best) << "the first of equal bids wins";
     EXPECT_EQ(data->best_value[group], n == 0 ? 0 : static_cast<float>(best) / 2);
+  }
+}
+
+TEST_P(Team, OperationsEqualPlainLoopsHoweverTeamsAreLaunched) {
+  using enum ProbeLaunch;
+  for (const ProbeLaunch launch : {warps, narrow_teams, wide_teams, counted, listed}) {
+    SCOPED_TRACE(static_cast<int>(launch));
+    expect_plain_loops(probed(options(), launch));
+  }
+}
+
+TEST_P(Team, LanesGatherWholeRecords) {
+  const auto data = probed(options());
+  for (int i = 0; i < kProbeValues; ++i) {
+    const ProbeRecord& record = data->records[i * 7 % 64];
+    EXPECT_EQ(data->from_records[i], (record.a - record.b) * record.c + record.d);
   }
 }
 

@@ -131,6 +131,17 @@ TEST(FtPhysics, FollowsAnEditedGeometry) {
   EXPECT_NEAR(figures.at("pull_x"), 1, 0.2);
 }
 
+TEST(FtPhysics, FitsLayersThatHaveNoCloseMate) {
+  Conditions conditions = ft_conditions();
+  Table edited = ft::geometry_table(conditions, false);
+  const auto z = edited["z_cm"].values<double>();
+  for (std::size_t layer = 1; layer < z.size(); layer += 4) z[layer] += 1;
+  conditions.tables["geometry"] = edited;
+  const Figures figures = simulated_quality(300, conditions);
+  expect_good(figures);
+  for (const char* pull : {"pull_x", "pull_tx", "pull_qop"}) EXPECT_NEAR(figures.at(pull), 1, 0.2) << pull;
+}
+
 TEST(FtPhysics, SeparatesTracksThatShareTheirXProjection) {
   FtEvent event = straight_track(0, 0.06, 0, 0.04);
   const FtEvent below = straight_track(0, 0.06, 0, -0.03);

@@ -73,7 +73,8 @@ TEST_P(JobFaults, AKill) {
   EXPECT_EQ(stopped_by("KILL").code, 128 + SIGKILL);
   const std::vector<std::string> names = scratch_.names();
   ASSERT_THAT(names, ElementsAre(StartsWith("." + out_ + ".partial-"), "earlier", out_, "sample"));
-  EXPECT_EQ(shell("hitweave evaluate ft " + names.front() + " --truth sample").code, 2);
+  expect_failure("evaluate ft " + names.front() + " --truth sample", 2, "unfinished output");
+  expect_failure("convert " + names.front() + " -o copy.h5", 2, "unfinished output");
   ok("compare earlier " + out_);
   ok("reco ft sample --backend cpu --events :3 -o " + out_);
 }

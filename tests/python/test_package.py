@@ -1,4 +1,5 @@
 import inspect
+import re
 from pathlib import Path
 
 import hitweave
@@ -9,8 +10,9 @@ from hitweave import plots
 def test_the_stub_describes_the_compiled_module(command):
     assert (Path(hitweave.__file__).parent / "py.typed").exists()
     stub = (Path(hitweave.__file__).parent / "_core.pyi").read_text()
-    for name in [*vars(hitweave._core), *vars(hitweave._core.Engine)]:
-        assert name.startswith("_") or f"def {name}(" in stub or f"class {name}" in stub
+    declared = set(re.findall(r"^ *(?:def |class )?(\w+)[(:]", stub, re.MULTILINE))
+    public = {name for name in [*vars(hitweave._core), *vars(hitweave._core.Engine)] if not name.startswith("_")}
+    assert public <= declared
     assert command("--version") == f"hitweave {hitweave.__version__}\n"
 
 

@@ -171,8 +171,8 @@ TEST(SttStream, SplitsByTimeWithoutLoss) {
 
 TEST(SttStream, RefusesWhatIsNoStream) {
   stt::Reconstructor reconstructor(stt_conditions(), {.backend = Backend::cpu, .memory_bytes = 64 << 20});
-  const std::vector<std::int32_t> straws(100000, 1);
-  const std::vector<double> stuck(100000, 5.0);
+  const std::vector<std::int32_t> straws(200000, 1);
+  const std::vector<double> stuck(200000, 5.0);
   EXPECT_REFUSAL(reconstructor.push({straws, std::span(stuck).first(3)}), "time_ns has 3 rows");
   EXPECT_REFUSAL(reconstructor.push({straws, stuck}), "Do the times advance");
   EXPECT_TRUE(same_bits(run_stream(reconstructor, first_hits(2000), {700}), run_stream(first_hits(2000))));

@@ -143,6 +143,18 @@ TEST_P(VeloKernels, AgreesWithThePlainDecoderOnDamagedEvents) {
   EXPECT_TRUE(equals_flood_fill(on_device(events), pictures));
 }
 
+TEST_P(VeloKernels, TreatsEveryFlippedBitOfTheTableAndTheHeadsAsPortableCodeDoes) {
+  const RawWords good = raw_of({{0, 5, 5}, {16, 6, 6}, {16, 60, 6}, {207, 7, 7}});
+  std::vector<RawWords> events;
+  for (const int bank : {0, 16, 207}) {
+    const auto entry = static_cast<std::size_t>(bank) + 1;
+    for (const std::size_t place : {entry, entry + 1, place_of_bank(good, bank), place_of_bank(good, bank) + 1}) {
+      for (int bit = 0; bit < 32; ++bit) events.emplace_back(good)[place] ^= 1U << bit;
+    }
+  }
+  EXPECT_TRUE(same_bits(on_device(events), run_raw(events, velo_conditions(), kPortable)));
+}
+
 TEST_P(VeloKernels, SetsAsideMaskedAndImpossiblePixels) {
   Conditions conditions = velo_conditions();
   conditions.tables["mask"] = {

@@ -50,6 +50,12 @@ TEST_F(VeloFiles, CarryRunAndEventNumbers) {
   EXPECT_THAT(ok("reco velo empty.mdf -o out").err, HasSubstr("in 0 events"));
 }
 
+TEST_F(VeloFiles, KeepTheirOrderWhenUnpackedSideBySide) {
+  ok("simulate velo -n 700 --set simulate.clusters=5 -o long.mdf");
+  ok("reco velo long.mdf -o out --batch 99");
+  EXPECT_EQ(shell("awk -F, 'NR > 1 && $1 == $9' out/events.csv | wc -l").out, "700\n");
+}
+
 TEST_F(VeloFiles, TurnToBinWhereABankWouldBeTooLong) {
   ok("simulate velo -n 1 --set simulate.occupancy=0.14 -o dense");
   EXPECT_TRUE(exists(scratch_ / "dense/0.bin"));
@@ -64,6 +70,7 @@ TEST_F(VeloFiles, NameTheOffsetOfABrokenRecord) {
   const auto expect_refusal = [&](const std::string& bytes, const std::string& cause) {
     scratch_.write("broken.mdf", bytes);
     expect_failure("reco velo broken.mdf -o out", 2, fmt::format("broken.mdf, byte {}: {}", second, cause));
+    ok("reco velo broken.mdf -o first --events 0:1");
   };
   expect_refusal(good.substr(0, second + 100), "the file is truncated");
   expect_refusal(good.substr(0, second + 7), "the file is truncated");

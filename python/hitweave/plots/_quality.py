@@ -4,14 +4,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from hitweave._columns import Array
-from hitweave._core import InputError
+from hitweave._core import TPC_DOUBLING_DRIFT_CM, TPC_DRIFT_CM, InputError, ft_resolution
 from hitweave._run import Run, look_up
 from hitweave._samples import Figure as Measure
+from hitweave._settings import changes_of
 from hitweave._tables import Table
 from hitweave.plots._style import Figure, edges_for, histogram, panels, styled
-
-# PandaRoot's resolution, in µm against the drift radius in cm, which is the Forward Tracker's default.
-FT_RESOLUTION = {"radius_cm": np.array([0, 0.1, 0.2, 0.3, 0.4]), "sigma_um": np.array([168, 129, 101, 80, 65])}
 
 
 def _kinematics(detector: str, table: Table) -> dict[str, Array]:
@@ -92,10 +90,9 @@ def _hit_errors(run: Run) -> dict[str, Array]:
     if run.detector == "stt":
         return {"residual_cm": np.full(len(run.used), run.settings["straw.sigma_cm"])}
     if run.detector == "ft":
-        curve = run.condition("straw.resolution") or FT_RESOLUTION
         radii = run.hits["radius_cm"][run.used] if "radius_cm" in run.hits else np.full(len(run.used), 0.25)
-        return {"residual_cm": 1e-4 * np.interp(radii, curve["radius_cm"], curve["sigma_um"])}
-    diffusion = np.sqrt(1 + (250 - np.abs(run.hits["z_cm"][run.used])).clip(0) / 200)
+        return {"residual_cm": np.interp(radii, *ft_resolution(changes_of("ft", run.settings)))}
+    diffusion = np.sqrt(1 + (TPC_DRIFT_CM - np.abs(run.hits["z_cm"][run.used])).clip(0) / TPC_DOUBLING_DRIFT_CM)
     return {f"residual_{axis}_cm": run.settings[f"clusters.sigma_{axis}_cm"] * diffusion for axis in "yz"}
 
 

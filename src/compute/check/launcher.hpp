@@ -8,6 +8,8 @@
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 
+inline constexpr int kMostTeamsAtOnce = 7;
+
 struct FiberGroup {
   compute::Fibers* fibers;
   int own_rank;
@@ -31,11 +33,11 @@ struct FiberGroup {
   [[nodiscard]] std::uint32_t minimum(std::uint32_t word) const {
     return fold(word, size(), word, [](auto a, auto b) { return a < b ? a : b; });
   }
-  [[nodiscard]] int sum_before(int term) const { return static_cast<int>(fold(term, own_rank, 0, add)); }
-  int count_before(bool vote, int& all) const {
-    all = static_cast<int>(total(vote ? 1 : 0));
-    return sum_before(vote ? 1 : 0);
+  int sum_before(int term, int& all) const {
+    all = static_cast<int>(total(term));
+    return static_cast<int>(fold(term, own_rank, 0, add));
   }
+  int count_before(bool vote, int& all) const { return sum_before(vote ? 1 : 0, all); }
   template <class Word>
   [[nodiscard]] Word broadcast(Word word, int owner) const {
     return __builtin_bit_cast(Word, fibers->exchange(own_rank, __builtin_bit_cast(std::uint32_t, word))[owner]);

@@ -7,6 +7,7 @@ namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 
 // Threads share out slices of a batch, not the groups of a kernel: a slice then stays in one core's
 // cache through all stages, and no stage waits for a slow thread.
+inline constexpr int kMostTeamsAtOnce = 1;
 
 template <class Kernel>
 HITWEAVE_WHOLE_KERNEL void start_teams(compute::Stream& /*stream*/, const Kernel kernel, int groups) {

@@ -48,8 +48,15 @@ HITWEAVE_FN void store_shorts(std::uint16_t* to, IntBatch values) {
   _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), _mm512_cvtepi32_epi16(values));
 }
 HITWEAVE_FN FloatBatch fused(FloatBatch a, FloatBatch b, FloatBatch c) { return _mm512_fmadd_ps(a, b, c); }
+HITWEAVE_FN FloatBatch less_product(FloatBatch c, FloatBatch a, FloatBatch b) { return _mm512_fnmadd_ps(a, b, c); }
 HITWEAVE_FN FloatBatch as_floats(IntBatch values) { return _mm512_castsi512_ps(values); }
 HITWEAVE_FN IntBatch as_ints(FloatBatch values) { return _mm512_castps_si512(values); }
+HITWEAVE_FN FloatBatch every_fourth(const __m128* records, const int* at) {
+  return _mm512_insertf32x8(_mm512_castps256_ps512(_mm256_set_m128(records[at[4]], records[at[0]])),
+                            _mm256_set_m128(records[at[12]], records[at[8]]), 1);
+}
+HITWEAVE_FN FloatBatch zip_low(FloatBatch a, FloatBatch b) { return _mm512_unpacklo_ps(a, b); }
+HITWEAVE_FN FloatBatch zip_high(FloatBatch a, FloatBatch b) { return _mm512_unpackhi_ps(a, b); }
 #else
 HITWEAVE_FN FloatBools retype(IntBools mask) { return _mm256_castsi256_ps(mask); }
 HITWEAVE_FN IntBools retype(FloatBools mask) { return _mm256_castps_si256(mask); }
@@ -82,8 +89,14 @@ HITWEAVE_FN void store_shorts(std::uint16_t* to, IntBatch values) {
                    _mm_packus_epi32(_mm256_castsi256_si128(values), _mm256_extracti128_si256(values, 1)));
 }
 HITWEAVE_FN FloatBatch fused(FloatBatch a, FloatBatch b, FloatBatch c) { return _mm256_fmadd_ps(a, b, c); }
+HITWEAVE_FN FloatBatch less_product(FloatBatch c, FloatBatch a, FloatBatch b) { return _mm256_fnmadd_ps(a, b, c); }
 HITWEAVE_FN FloatBatch as_floats(IntBatch values) { return _mm256_castsi256_ps(values); }
 HITWEAVE_FN IntBatch as_ints(FloatBatch values) { return _mm256_castps_si256(values); }
+HITWEAVE_FN FloatBatch every_fourth(const __m128* records, const int* at) {
+  return _mm256_set_m128(records[at[4]], records[at[0]]);
+}
+HITWEAVE_FN FloatBatch zip_low(FloatBatch a, FloatBatch b) { return _mm256_unpacklo_ps(a, b); }
+HITWEAVE_FN FloatBatch zip_high(FloatBatch a, FloatBatch b) { return _mm256_unpackhi_ps(a, b); }
 #endif
 HITWEAVE_FN float add_by_halves(FloatBatch values) {
 #if defined(HITWEAVE_TARGET_AVX512)
@@ -143,6 +156,9 @@ HITWEAVE_FN Floats min(Floats a, Floats b) { return xsimd::min(a.batch, b.batch)
 HITWEAVE_FN Floats max(Floats a, Floats b) { return xsimd::max(a.batch, b.batch); }
 HITWEAVE_FN Floats abs(Floats a) { return xsimd::abs(a.batch); }
 HITWEAVE_FN Floats fused(Floats a, Floats b, Floats c) { return registers::fused(a.batch, b.batch, c.batch); }
+HITWEAVE_FN Floats less_product(Floats c, Floats a, Floats b) {
+  return registers::less_product(c.batch, a.batch, b.batch);
+}
 HITWEAVE_FN Floats sqrt(Floats a) { return xsimd::sqrt(a.batch); }
 HITWEAVE_FN Floats copy_sign(Floats size, Floats sign) {
   return xsimd::abs(size.batch) | (sign.batch & FloatBatch(-0.0F));
@@ -195,6 +211,20 @@ HITWEAVE_FN int lane_of(Ints values, int lane) {
 }
 HITWEAVE_FN unsigned lane_bits(Mask mask) { return registers::bits(mask.batch); }
 HITWEAVE_FN int count_true(Mask mask) { return __builtin_popcount(registers::bits(mask.batch)); }
+
+/// Plain loads and a transposition, which beat four gathers.
+HITWEAVE_FN void gather_four(const void* records, Ints index, Floats& a, Floats& b, Floats& c, Floats& d) {
+  using registers::zip_high;
+  using registers::zip_low;
+  int at[kLanes];
+  store(at, index);
+  const auto row = [&](int first) { return registers::every_fourth(static_cast<const __m128*>(records), at + first); };
+  const FloatBatch rows[4]{row(0), row(1), row(2), row(3)};
+  a = zip_low(zip_low(rows[0], rows[2]), zip_low(rows[1], rows[3]));
+  b = zip_high(zip_low(rows[0], rows[2]), zip_low(rows[1], rows[3]));
+  c = zip_low(zip_high(rows[0], rows[2]), zip_high(rows[1], rows[3]));
+  d = zip_high(zip_high(rows[0], rows[2]), zip_high(rows[1], rows[3]));
+}
 
 /// The kept lanes side by side, and anything after them.
 HITWEAVE_FN Floats packed(Mask keep, Floats values) { return registers::pack(values.batch, keep.batch); }

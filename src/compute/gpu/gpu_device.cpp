@@ -10,7 +10,10 @@ namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 void require(HITWEAVE_GPU(Error_t) status, const char* action) {
   if (status == HITWEAVE_GPU(Success)) return;
   static_cast<void>(HITWEAVE_GPU(GetLastError)());  // or the next launch would report it again
-  throw Error(std::string("the GPU failed in ") + action + ": " + HITWEAVE_GPU(GetErrorString)(status));
+  const std::string message = std::string("the GPU failed in ") + action + ": " + HITWEAVE_GPU(GetErrorString)(status);
+  // A kernel's first launch takes memory too, for its code and its threads' stacks.
+  if (status == HITWEAVE_GPU(ErrorMemoryAllocation)) throw compute::OutOfMemory(message);
+  throw Error(message);
 }
 
 namespace {
@@ -43,7 +46,7 @@ class PinnedMemory : public std::pmr::memory_resource {
 
 class GpuStream : public compute::Stream {
  public:
-  explicit GpuStream(int team_size) : queue_{nullptr, team_size} {
+  explicit GpuStream(int warp_size) : queue_{nullptr, warp_size} {
     require(HITWEAVE_GPU(StreamCreateWithFlags)(&queue_.stream, HITWEAVE_GPU(StreamNonBlocking)), "creating a stream");
   }
   ~GpuStream() override {
@@ -76,12 +79,12 @@ class GpuDevice : public compute::Device {
     GpuDevice::activate();
     Properties properties{};
     require(HITWEAVE_GPU(GetDeviceProperties)(&properties, info.index), "reading its properties");
-    team_size_ = properties.warpSize;
+    warp_size_ = properties.warpSize;
   }
 
   [[nodiscard]] bool runs_on_host() const override { return false; }
   void activate() override { require(HITWEAVE_GPU(SetDevice)(info().index), "starting"); }
-  std::unique_ptr<compute::Stream> make_stream() override { return std::make_unique<GpuStream>(team_size_); }
+  std::unique_ptr<compute::Stream> make_stream() override { return std::make_unique<GpuStream>(warp_size_); }
   Memory host_memory() override { return std::make_shared<PinnedMemory>(); }
 
   compute::DeviceMemory allocate(std::size_t bytes) override {
@@ -96,7 +99,7 @@ class GpuDevice : public compute::Device {
   }
 
  private:
-  int team_size_ = 0;
+  int warp_size_ = 0;
 };
 
 __global__ void probe() {}

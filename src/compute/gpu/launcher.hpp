@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/gpu/block.hpp"
 #include "compute/gpu/runtime.hpp"
 #include "compute/gpu/warp.hpp"
 #include "compute/simt_team.hpp"
@@ -7,49 +8,75 @@
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 
-// A multiprocessor holds twice as many warps as blocks, so a block carries two independent teams.
-inline constexpr int kTeamsPerBlock = 2;
-inline constexpr int kLaneBlockSize = 64;
+// A multiprocessor holds twice as many warps as blocks, so a block has two at least.
+inline constexpr int kLeastBlockSize = 64;
 
 // The limit of a launch is often far above its count, and even idle blocks take time to start.
 inline constexpr int kMostLaneBlocks = 4096;
+inline constexpr int kMostTeamsAtOnce = 16384;
 
-// Teams wait on short chains of dependent steps, so many resident warps beat many registers.
 // Unless its argument is declared constant, nvcc copies it for every thread of a kernel that takes its address.
 #if defined(HITWEAVE_TARGET_HIP)
 #define HITWEAVE_CONSTANT const
-#define HITWEAVE_TEAM_BOUNDS __launch_bounds__(64 * kTeamsPerBlock)
+#define HITWEAVE_TEAM_BOUNDS(threads, registers) __launch_bounds__(2 * 64)
 #else
 #define HITWEAVE_CONSTANT const __grid_constant__
-#define HITWEAVE_TEAM_BOUNDS __launch_bounds__(32 * kTeamsPerBlock, 16)
+#define HITWEAVE_TEAM_BOUNDS(threads, registers) __launch_bounds__(threads, resident_blocks(threads, registers))
 #endif
 
-template <class Kernel>
-__global__ void HITWEAVE_TEAM_BOUNDS run_teams(HITWEAVE_CONSTANT Kernel kernel, int groups) {
-  __shared__ typename Kernel::Shared shared[kTeamsPerBlock];
-  const int group = static_cast<int>(blockIdx.x * kTeamsPerBlock + threadIdx.y);
-  if (group < groups) kernel(SimtTeam<Warp>{}, shared[threadIdx.y], group);
+// The compiler rejects more threads than a multiprocessor of its target holds.
+#if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
+inline constexpr int kResidentThreads = 2048;
+#else
+inline constexpr int kResidentThreads = 1024;
+#endif
+
+constexpr int resident_blocks(int threads, int registers) {
+  constexpr int kRegisterFile = 65536;
+  return (kRegisterFile / registers < kResidentThreads ? kRegisterFile / registers : kResidentThreads) / threads;
+}
+
+constexpr int teams_per_block(int threads) { return threads < kLeastBlockSize ? kLeastBlockSize / threads : 1; }
+
+template <class Kernel, int kThreads, int kTeams>
+__global__ void HITWEAVE_TEAM_BOUNDS(kThreads* kTeams, registers_of<Kernel>())
+    run_teams(HITWEAVE_CONSTANT Kernel kernel, int groups) {
+  __shared__ typename Kernel::Shared shared[kTeams];
+  if constexpr (kThreads > 32) {
+    __shared__ typename Block<kThreads>::Board board;
+    kernel(SimtTeam<Block<kThreads>>{{board}}, shared[0], static_cast<int>(blockIdx.x));
+  } else {
+    const unsigned team = threadIdx.x / static_cast<unsigned>(Warp<kThreads>::size());
+    const int group = static_cast<int>(blockIdx.x * kTeams + team);
+    if (group < groups) kernel(SimtTeam<Warp<kThreads>>{}, shared[team], group);
+  }
 }
 
 template <class Kernel>
-__global__ void __launch_bounds__(kLaneBlockSize) run_lanes(HITWEAVE_CONSTANT Kernel kernel, const int* count) {
-  const int first = static_cast<int>(blockIdx.x * kLaneBlockSize + threadIdx.x);
-  for (int item = first; item < *count; item += static_cast<int>(gridDim.x * kLaneBlockSize)) kernel(item, true);
+__global__ void __launch_bounds__(kLeastBlockSize) run_lanes(HITWEAVE_CONSTANT Kernel kernel, const int* count) {
+  const int first = static_cast<int>(blockIdx.x * kLeastBlockSize + threadIdx.x);
+  for (int item = first; item < *count; item += static_cast<int>(gridDim.x * kLeastBlockSize)) kernel(item, true);
 }
 
 template <class Kernel>
 void start_teams(compute::Stream& stream, const Kernel& kernel, int groups) {
   const GpuQueue& queue = *static_cast<GpuQueue*>(stream.native());
-  const int blocks = (groups + kTeamsPerBlock - 1) / kTeamsPerBlock;
-  run_teams<<<blocks, dim3(queue.team_size, kTeamsPerBlock), 0, queue.stream>>>(kernel, groups);
+#if defined(HITWEAVE_TARGET_HIP)
+  constexpr int kThreads = 32;
+#else
+  constexpr int kThreads = threads_of<Kernel>();
+#endif
+  constexpr int kTeams = teams_per_block(kThreads);
+  const int threads = kThreads * kTeams * queue.warp_size / 32;
+  run_teams<Kernel, kThreads, kTeams><<<(groups - 1) / kTeams + 1, threads, 0, queue.stream>>>(kernel, groups);
   require(HITWEAVE_GPU(GetLastError)(), Kernel::kName);
 }
 
 template <class Kernel>
 void start_lanes(compute::Stream& stream, const Kernel& kernel, const int* count, int limit) {
   const GpuQueue& queue = *static_cast<GpuQueue*>(stream.native());
-  const int blocks = limit < kMostLaneBlocks * kLaneBlockSize ? (limit - 1) / kLaneBlockSize + 1 : kMostLaneBlocks;
-  run_lanes<<<blocks, kLaneBlockSize, 0, queue.stream>>>(kernel, count);
+  const int blocks = limit < kMostLaneBlocks * kLeastBlockSize ? (limit - 1) / kLeastBlockSize + 1 : kMostLaneBlocks;
+  run_lanes<<<blocks, kLeastBlockSize, 0, queue.stream>>>(kernel, count);
   require(HITWEAVE_GPU(GetLastError)(), Kernel::kName);
 }
 

@@ -17,7 +17,7 @@ namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 /// What a GPU stream hands to its launcher.
 struct GpuQueue {
   HITWEAVE_GPU(Stream_t) stream;
-  int team_size;
+  int warp_size;
 };
 
 /// Throws an error that names `action` unless `status` is success.

@@ -10,6 +10,8 @@
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 
+inline constexpr int kMostTeamsAtOnce = 8192;
+
 template <class Kernel>
 struct TeamKernel {
   Kernel kernel;

@@ -39,8 +39,10 @@ struct WorkGroup {
   [[nodiscard]] HITWEAVE_FN std::uint32_t minimum(std::uint32_t word) const {
     return sycl::reduce_over_group(group(), word, sycl::minimum<std::uint32_t>());
   }
-  [[nodiscard]] HITWEAVE_FN int sum_before(int term) const {
-    return sycl::inclusive_scan_over_group(group(), term, sycl::plus<int>()) - term;
+  HITWEAVE_FN int sum_before(int term, int& all) const {
+    const int sum = sycl::inclusive_scan_over_group(group(), term, sycl::plus<int>());
+    all = broadcast(sum, kTeamSize - 1);
+    return sum - term;
   }
   HITWEAVE_FN int count_before(bool vote, int& all) const {
     const std::uint32_t votes = total((vote ? 1U : 0U) << rank());

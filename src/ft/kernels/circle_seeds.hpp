@@ -65,7 +65,7 @@ struct CircleSeeds {
     }
     template <class Number>
     [[nodiscard]] HITWEAVE_FN Floats at(Number dz, Number kick_in) const {
-      return x + dz * (tx - bend * kick_in);
+      return fused(dz, less_product(tx, bend, kick_in), x);
     }
   };
 
@@ -110,10 +110,13 @@ struct CircleSeeds {
       }
 
       const Arc arc(track);
-      const Floats width = 2.4F * model.straw_radius * (1.0F + arc.tx * arc.tx);
-      const Floats votes = count_wires(hits, layers, width, [&](int hit) {
-        return arc.at(hits.dz[hit], view.kick_in[hits.slot[hit] & (kViewLayers - 1)]);
-      });
+      const Floats per_width = 1.0F / (kWireRoad * model.straw_radius * (1.0F + arc.tx * arc.tx));
+      Floats votes = 0.0F;
+      for (int pair = 0; pair < kDoubleLayers; ++pair) {
+        votes += count_wires(hits, layers, pair, per_width, [&](int hit) {
+          return arc.at(hits.dz[hit], view.kick_in[hits.slot[hit] & (kViewLayers - 1)]);
+        });
+      }
       return Bid<5>{votes, {track.x, track.y, track.sx, track.sy, qop}};
     });
   }
@@ -170,6 +173,7 @@ struct CircleSeeds {
     team.once([&] {
       event.counts.followed = matched;
       event.counts.candidates = n;
+      if (n > matched) work.seeded_events[atomic_add(work.totals->seeded_events, 1)] = index;
     });
   }
 };

@@ -4,30 +4,30 @@
 // integral, whatever the path, so tracks are carried as direction cosines rather than slopes.
 
 #include "compute/kernel.hpp"
+#include "ft/kernels/filter.hpp"
 #include "ft/workspace.hpp"
-#include "math/kalman.hpp"
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
 /// Path length per unit z. The floor on sz keeps tracks that curl up finite.
 template <class F>
 HITWEAVE_FN F path_per_z(F sx, F sy) {
-  return 1.0F / sqrt(max(1.0F - sx * sx - sy * sy, F(0.04F)));
+  return 1.0F / sqrt(max(less_product(less_product(1.0F, sy, sy), sx, sx), F(0.04F)));
 }
 
 /// Moves the track by one step and returns its path length per unit z on the way.
 template <class F, class Number>
 HITWEAVE_FN F advance(Vector5<F>& track, const StepOf<Number>& step) {
-  const F sx = track.sx - step.kick_in * track.qop;
+  const F sx = less_product(track.sx, step.kick_in, track.qop);
   const F stretch = path_per_z(sx, track.sy);
   const F path = step.dz * stretch;
-  const F half_turn = (0.5F * step.focus) * track.qop * stretch * (track.y + 0.5F * path * track.sy);
+  const F half_turn = (0.5F * step.focus) * track.qop * stretch * fused(path, 0.5F * track.sy, track.y);
   const F half_kick_x = half_turn * track.sy;
   const F half_kick_y = half_turn * sx;
-  track.x += path * (sx + half_kick_x);
-  track.y += path * (track.sy - half_kick_y);
-  track.sx = clamp(sx + 2.0F * half_kick_x - step.kick_out * track.qop, -1.0F, 1.0F);
-  track.sy = clamp(track.sy - 2.0F * half_kick_y, -1.0F, 1.0F);
+  add_product(track.x, path, sx + half_kick_x);
+  add_product(track.y, path, track.sy - half_kick_y);
+  track.sx = clamp(fused(2.0F, half_kick_x, less_product(sx, step.kick_out, track.qop)), -1.0F, 1.0F);
+  track.sy = clamp(less_product(track.sy, 2.0F, half_kick_y), -1.0F, 1.0F);
   return stretch;
 }
 

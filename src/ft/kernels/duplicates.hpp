@@ -11,6 +11,7 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 /// does not have too. Each verdict looks at all lines, so none depends on another.
 struct Duplicates {
   static constexpr const char* kName = "Duplicates";
+  static constexpr int kThreads = 16;
   struct Shared {};
   Workspace work;
 
@@ -20,15 +21,15 @@ struct Duplicates {
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int group) const {
     const Event event(work, event_of(group));
     const int station = outer_station_of(group);
-    Segment* lines = work.lines + event.first_segment(station);
+    AxialLine* lines = work.lines + event.first_segment(station);
     const int n_lines = event.counts.lines[station];
 
     team.for_each(n_lines, [&](int i) {
-      Segment& line = lines[i];
+      AxialLine& line = lines[i];
       int rank = 0;
       std::uint32_t shared_layers = 0;
       for (int j = 0; j < n_lines; ++j) {
-        const Segment& other = lines[j];
+        const AxialLine& other = lines[j];
         if (other.score < line.score || (other.score == line.score && j >= i)) continue;
         ++rank;
         for (int layer = 0; layer < kViewLayers; ++layer) {

@@ -17,10 +17,6 @@ inline constexpr float kTried = 0.95F;
 
 HITWEAVE_FN int hit_of(int link) { return link >> 1; }
 
-HITWEAVE_FN int first_row(const Input& input, int event) {
-  return static_cast<int>(input.event_offsets[event] - input.event_offsets[0]);
-}
-
 struct Event {
   const Workspace& work;
   const Model& model;
@@ -71,13 +67,6 @@ struct Event {
 /// The stages before Match run one team for FT12 and one for FT56 of each event.
 HITWEAVE_FN int event_of(int group) { return group >> 1; }
 HITWEAVE_FN int outer_station_of(int group) { return (group & 1) == 0 ? kFt12 : kFt56; }
-
-/// `records[index].member` for each lane, where `member` refers to the first record's.
-template <class Record, class Value>
-HITWEAVE_FN auto gather_member(const Record* /*records*/, const Value& member, Ints index) {
-  static_assert(sizeof(Record) % sizeof(Value) == 0);
-  return gather(&member, index * static_cast<int>(sizeof(Record) / sizeof(Value)));
-}
 
 template <int kPoints, class F>
 HITWEAVE_FN F evaluate(const SampledCurve<kPoints>& curve, F at) {

@@ -2,8 +2,8 @@
 
 #include "compute/kernel.hpp"
 #include "ft/kernels/dipole.hpp"
+#include "ft/kernels/filter.hpp"
 #include "ft/kernels/fit_slot.hpp"
-#include "math/kalman.hpp"
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -18,6 +18,7 @@ struct Fit {
   struct Trace {
     Innovation<Floats> innovation;
     Floats x_per_sx, y_per_sy;
+    Floats y, secant, shift;  // the last is the change of u from the stop to its downstream layer
 
     [[nodiscard]] HITWEAVE_FN StepJacobian<Floats> jacobian(const Stop& stop) const {
       return {x_per_sx, y_per_sy, stop.step.kick_in, stop.step.kick_out};
@@ -79,6 +80,43 @@ struct Fit {
     }
   }
 
+  struct Hit {
+    Floats wire, drift, variance;
+  };
+
+  /// A stop and its hits. They are read one stop early, which lets a GPU fetch them meanwhile.
+  struct Visit {
+    Stop stop;
+    Hit hits[2];
+
+    HITWEAVE_FN Visit(const Stop& where, const FitBlock& block) : stop(where) {
+      for (int side = 0; side < 2; ++side) {
+        const FitBlock::Measurement& own = block.measured[max(stop.slots[side], 0)];
+        hits[side] = {load(own.wire), load(own.drift), load(own.variance)};
+      }
+      if (stop.slots[0] == stop.slots[1]) hits[1].variance = 0.0F;
+    }
+  };
+
+  /// What the layers of a stop say of u there: their weighted mean, and the chi2 between them. The slope is known far
+  /// better than it needs to be to bridge their gap.
+  struct Reading {
+    Floats u, variance, chi2;
+
+    HITWEAVE_FN Reading(const Hit (&hits)[2], const Trace& trace) {
+      const Floats variances[2]{hits[0].variance * square(trace.secant), hits[1].variance * square(trace.secant)};
+      const Floats places[2]{fused(hits[0].drift, trace.secant, hits[0].wire) + trace.shift,
+                             fused(hits[1].drift, trace.secant, hits[1].wire) - trace.shift};
+      const Mask has_both = min(variances[0], variances[1]) > 0.0F;
+      const Floats gap = select(has_both, places[1] - places[0], Floats(0.0F));
+      const Floats per_variance = 1.0F / select(has_both, variances[0] + variances[1], Floats(1.0F));
+      const Floats share = variances[0] * per_variance;
+      u = fused(share, gap, select(variances[0] > 0.0F, places[0], places[1]));
+      variance = select(has_both, share * variances[1], variances[0] + variances[1]);
+      chi2 = square(gap) * per_variance;
+    }
+  };
+
   HITWEAVE_FN void filter(FitBlock& block, Trace* traces) const {
     const Model& model = *work.model;
     const float max_qop = model.cuts.max_qop;
@@ -93,35 +131,30 @@ struct Fit {
     Covariance5<Floats> covariance{};
     start(block, true, track, covariance);
     Floats chi2 = 0.0F;
-    for (int i = 0; i < model.n_stops; ++i) {
-      // Reading the hit before the step lets a GPU fetch it meanwhile.
-      const Stop stop = model.stops[i];
-      const int slot = max(stop.slot, 0);
-      const Floats wire = load(block.wire[slot]);
-      const Floats drift = load(block.drift[slot]);
-      const Floats variance = load(block.variance[slot]);
+    const int n_stops = model.n_stops;
+    Visit next(model.stops[0], block);
+    for (int i = 0; i < n_stops; ++i) {
+      const auto [stop, hits] = next;
+      next = Visit(model.stops[min(i + 1, n_stops - 1)], block);
       Trace& trace = traces[i];
       Floats stretch = advance(track, stop.step);
       track.qop -= stop.loss * stretch * qop_per_loss;
       const Floats path = stop.step.dz * stretch;
-      trace.x_per_sx = path * (1.0F + square(track.sx * stretch));
-      trace.y_per_sy = path * (1.0F + square(track.sy * stretch));
+      trace.x_per_sx = fused(path, square(track.sx * stretch), path);
+      trace.y_per_sy = fused(path, square(track.sy * stretch), path);
       transport(covariance, trace.jacobian(stop));
-      scatter(covariance, track, (stop.scattering + stop.untidiness * looseness) * stretch * scattering);
-      if (stop.slot < 0) {
-        trace.innovation = {};
-        continue;
-      }
+      scatter(covariance, track, fused(stop.untidiness, looseness, stop.scattering) * stretch * scattering);
+      if (stop.slots[0] < 0) continue;
 
       // Tracks that leave after FT34 have only idled so far.
       if (stop.enters_station == kFt34) start(block, load(block.seed_station) == kFt34, track, covariance);
       if (stop.enters_station >= 0) stretch = path_per_z(track.sx, track.sy);
-      const Floats widening = secant(track, stretch, stop.tilt);
-      store(block.secant[stop.slot], widening);
-      if (!is_final) store(block.y[stop.slot], track.y);
-      trace.innovation =
-          update(track, covariance, stop.tilt, wire + drift * widening, variance * square(widening), variance > 0.0F);
-      chi2 += trace.innovation.weight * square(trace.innovation.residual);
+      trace.y = track.y;
+      trace.secant = secant(track, stretch, stop.tilt);
+      trace.shift = stop.half_gap * stretch * less_product(track.sx, stop.tilt, track.sy);
+      const Reading reading(hits, trace);
+      trace.innovation = update(track, covariance, stop.tilt, reading.u, reading.variance, reading.variance > 0.0F);
+      chi2 += fused(trace.innovation.weight, square(trace.innovation.residual), reading.chi2);
     }
     store(block.chi2, chi2);
     if (is_final) {
@@ -145,12 +178,29 @@ struct Fit {
   HITWEAVE_FN void smooth(FitBlock& block, const Trace* traces) const {
     const Model& model = *work.model;
     Vector5<Floats> pull{};
-    Trace ahead = traces[model.n_stops - 1];
+    Stop stop_ahead{};
+    Trace ahead{};
+    const auto read_ahead = [&](int i) {
+      stop_ahead = model.stops[i];
+      ahead.x_per_sx = traces[i].x_per_sx;
+      ahead.y_per_sy = traces[i].y_per_sy;
+      if (stop_ahead.slots[0] >= 0) ahead = traces[i];
+    };
+    read_ahead(model.n_stops - 1);
     for (int i = model.n_stops - 1; i >= 0; --i) {
-      const Stop stop = model.stops[i];
+      const Stop stop = stop_ahead;
       const Trace trace = ahead;
-      ahead = traces[max(i - 1, 0)];
-      if (stop.slot >= 0) store(block.u[stop.slot], smooth_update(pull, trace.innovation, stop.tilt));
+      read_ahead(max(i - 1, 0));
+      if (stop.slots[0] >= 0) {
+        const Floats u = smooth_update(pull, trace.innovation, stop.tilt);
+        for (int side = 0; side < 2; ++side) {
+          FitBlock::Crossing crossing{};
+          store(crossing.u, side == 0 ? u - trace.shift : u + trace.shift);
+          store(crossing.y, trace.y);
+          store(crossing.secant, trace.secant);
+          block.crossings[stop.slots[side]] = crossing;
+        }
+      }
       smooth_transport(pull, trace.jacobian(stop));
     }
   }

@@ -10,6 +10,7 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 /// one another share a ZOX line, so a line yields a segment for every ZOY line that it has hits for.
 struct LineZOY {
   static constexpr const char* kName = "LineZOY";
+  static constexpr int kRegisters = 80;
   using Shared = RoadMemory;
   Workspace work;
 
@@ -23,14 +24,14 @@ struct LineZOY {
     const Model& model = event.model;
     const int station = outer_station_of(group);
     const View& view = model.views[2 * station + kStereo];
-    const Segment* lines = work.kept_lines + event.first_segment(station);
+    const AxialLine* lines = work.kept_lines + event.first_segment(station);
     Segment* segments = event.segments(station);
     const Prior prior{kBeyondStraws * view.y_reach, kSlopeReach, 1.0F / model.stations[station].z};
     const float least_score = to_float(model.cuts.min_view_hits) - 0.75F;
 
     int n_segments = 0;
     for (int i = 0; i < event.counts.kept_lines[station]; ++i) {
-      const Segment& zox = lines[i];
+      const AxialLine& zox = lines[i];
       const Guess guess = zox.guess;
       const Road road(team, shared, event, station, kStereo, guess, prior);
       for (int left = road.size(); left >= model.cuts.min_view_hits;) {
@@ -52,10 +53,10 @@ struct LineZOY {
         });
         team.once([&] {
           segment.guess = moved(guess, kStereo, line);
-          segment.slope_error[kAxial] = zox.slope_error[kAxial];
+          segment.slope_error[kAxial] = zox.slope_error;
           segment.slope_error[kStereo] = line.slope_error;
           segment.score = zox.score + line.score;
-          segment.n_hits = static_cast<std::int16_t>(zox.n_hits + taken.layers);
+          segment.n_hits = zox.n_hits + taken.layers;
           segment.best_match = ~0U;
         });
       }

@@ -10,6 +10,7 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 /// conflicts are left to SelectTracks, which has the fit to go by.
 struct Match {
   static constexpr const char* kName = "Match";
+  static constexpr int kThreads = 16;
   static constexpr int kTile = 32;
   struct Shared {
     float mismatch[kTile];

@@ -11,7 +11,7 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 struct PickHits {
   static constexpr const char* kName = "PickHits";
   struct Shared {
-    float u[kStationLayers], y[kStationLayers], secant[kStationLayers];
+    float u[kLayers], y[kLayers], secant[kLayers];
     using Column = float[kMaxTrackHits + kWidestLanes];
     Column wire, drift, variance;
     int slot[kMaxTrackHits + kWidestLanes];
@@ -25,18 +25,13 @@ struct PickHits {
     constexpr float kBeyondStrawEnd = 1.5F;
     const Hits& hits = event.hits;
     const int first_slot = station * kStationLayers;
-    team.for_each(kStationLayers, [&](int i) {
-      shared.u[i] = fit(fit.block.u[first_slot + i]);
-      shared.y[i] = fit(fit.block.y[first_slot + i]);
-      shared.secant[i] = fit(fit.block.secant[first_slot + i]);
-    });
     const int first = event.first_hit[first_slot];
     const int length = event.first_hit[first_slot + kStationLayers] - first;
     const int found = team.pack(length, kMaxTrackHits - count, [&](Ints index, auto keep) {
       const int at = first + first_lane(index);
       const Ints slot = load(hits.slot + at);
       const auto of_track = [&](const float* by_layer) {
-        return look_up(by_layer, kStationLayers, slot & (kStationLayers - 1));
+        return look_up(by_layer + first_slot, kStationLayers, slot & (kStationLayers - 1));
       };
       const Floats wire = load(hits.u + at);
       const Floats radius = select(index < length - 1, load(hits.radius + at), Floats(hits.radius[first + length - 1]));
@@ -68,14 +63,12 @@ struct PickHits {
     for (int i = first + 1; i < count && shared.slot[i] == slot; ++i) {
       const float per_variance = 1.0F / (variance + shared.variance[i]);
       const float share = variance * per_variance;
-      chi2 += square((shared.wire[i] - wire) / fit(fit.block.secant[slot]) + shared.drift[i] - drift) * per_variance;
+      chi2 += square((shared.wire[i] - wire) / shared.secant[slot] + shared.drift[i] - drift) * per_variance;
       wire += share * (shared.wire[i] - wire);
       drift += share * (shared.drift[i] - drift);
       variance = share * shared.variance[i];
     }
-    fit(fit.block.wire[slot]) = wire;
-    fit(fit.block.drift[slot]) = drift;
-    fit(fit.block.variance[slot]) = variance;
+    fit.measure(slot, wire, drift, variance);
     return truncate(256.0F * chi2);
   }
 
@@ -84,11 +77,17 @@ struct PickHits {
     const Event event(work, index);
     for (int i = 0; i < event.counts.fits; ++i) {
       const FitSlot fit(work, event.counts.first_fit + i);
+      team.for_each(kLayers, [&](int slot) {
+        FitBlock::Crossing& crossing = fit.block.crossings[slot];
+        shared.u[slot] = fit(crossing.u);
+        shared.y[slot] = fit(crossing.y);
+        shared.secant[slot] = fit(crossing.secant);
+        fit.forget(slot);
+      });
       int count = 0;
       for (int station = 0; station <= fit.block.seed_station[fit.lane]; ++station) {
         count = pick(team, shared, event, fit, station, count);
       }
-      team.for_each(kLayers, [&](int slot) { fit(fit.block.variance[slot]) = 0.0F; });
       const auto disagreement = team.sum(count, [&](int hit) {
         return hit == 0 || shared.slot[hit - 1] != shared.slot[hit] ? measure_layer(shared, fit, hit, count) : 0;
       });

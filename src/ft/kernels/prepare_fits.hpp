@@ -20,15 +20,14 @@ struct PrepareFits {
     team.for_each(kLayers, [&](int slot) {
       const int link = candidate.links[slot];
       const int hit = hit_of(max(link, 0));
-      fit(block.wire[slot]) = event.hits.u[hit];
-      fit(block.drift[slot]) = event.hits.radius[hit] * to_float((link & 1) * 2 - 1);
-      fit(block.variance[slot]) = variance * to_float(link == kNoLink ? 0 : 1);
+      fit.measure(slot, event.hits.u[hit], event.hits.radius[hit] * to_float((link & 1) * 2 - 1),
+                  variance * to_float(link == kNoLink ? 0 : 1));
     });
     team.once([&] {
       const int station = candidate.n_hits[kFt56] > 0 ? kFt56 : kFt34;
       Vector5<float> seed = state_of(candidate.at[station]);
       seed.qop = candidate.at[kFt34].qop;
-      advance(seed, event.model.stations[station].to_last_layer);
+      advance(seed, event.model.stations[station].to_last_stop);
       const float values[kParameters] = {seed.x, seed.y, seed.sx, seed.sy, seed.qop};
       for (int i = 0; i < kParameters; ++i) fit(block.seed[i]) = values[i];
       block.seed_station[fit.lane] = station;
@@ -46,7 +45,7 @@ struct PrepareFits {
     const int fits = static_cast<int>(team.sum(n, [&](int i) { return is_viable(candidates[i]); }));
     team.once([&] {
       event.counts.fits = fits;
-      event.counts.first_fit = atomic_add(*work.n_fits, fits);
+      event.counts.first_fit = atomic_add(work.totals->fits, fits);
     });
     for (int i = 0, next = event.counts.first_fit; i < n; ++i) {
       if (is_viable(candidates[i])) prepare(team, event, candidates[i], FitSlot(work, next++));

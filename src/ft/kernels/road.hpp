@@ -15,9 +15,9 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 inline constexpr int kRoadRoom = 112;
 
 struct RoadMemory {
-  using Column = float[kRoadRoom + kWidestLanes];
+  using Column = float[kRoadRoom + kLanes];
   Column t, v, r, weight, layer;
-  int hit[kRoadRoom + kWidestLanes];
+  int hit[kRoadRoom + kLanes];
   Column anchor_t, anchor_v, anchor_layer;
   float u[kWidestLanes], secant[kWidestLanes];  // of the guess, by layer
   std::uint32_t links[kViewLayers];
@@ -219,16 +219,16 @@ class Road {
     Floats sum_off_off = 0.0F;
     for (int i = 0; i < size_; ++i) {
       const float t = memory_.t[i];
-      const Floats off = miss(i, position + slope * t);
+      const Floats off = miss(i, fused(slope, t, position));
       const Floats near = select(abs(off) < kLooser * tolerance_, Floats(memory_.weight[i]), Floats(0.0F));
       const Floats near_t = near * t;
       const Floats near_off = near * off;
       n += near;
       sum_t += near_t;
-      sum_tt += near_t * t;
+      add_product(sum_tt, near_t, t);
       sum_off += near_off;
-      sum_t_off += near_off * t;
-      sum_off_off += near_off * off;
+      add_product(sum_t_off, near_off, t);
+      add_product(sum_off_off, near_off, off);
     }
     const Floats per_hit = 1.0F / n;
     const Floats mean_t = sum_t * per_hit;
@@ -264,21 +264,20 @@ HITWEAVE_FN Guess moved(Guess guess, int view, const Line& line) {
   return guess;
 }
 
-/// A coarse count of hits that ignores drift radii: up to 2 for each double layer with wires within
-/// `width` of `x_at(hit)`. `first_hit` has the starts of a view's layers.
+/// Half the width of a road that is laid from wire to wire, in straw radii: both ends and each wire can be one off.
+inline constexpr float kWireRoad = 2.4F;
+
+/// A coarse count of a double layer's hits that ignores drift radii: up to 2 for wires near `x_at(hit)`.
+/// `first_hit` has the starts of a view's layers.
 template <class Path>
-HITWEAVE_FN Floats count_wires(const Hits& hits, const int* first_hit, Floats width, Path x_at) {
-  const Floats per_width = 1.0F / width;
+HITWEAVE_FN Floats count_wires(const Hits& hits, const int* first_hit, int double_layer, Floats per_width, Path x_at) {
   Floats votes = 0.0F;
-  for (int layer = 0; layer < kViewLayers; layer += 2) {
-    Floats here = 0.0F;
-    for (int i = first_hit[layer]; i < first_hit[layer + 2]; ++i) {
-      const Floats off = (x_at(i) - hits.u[i]) * per_width;
-      here += max(hits.weight[i] - off * off, Floats(0.0F));
-    }
-    votes += min(here, Floats(2.0F));
+  const int end = first_hit[2 * double_layer + 2];
+  for (int i = first_hit[2 * double_layer]; i < end; ++i) {
+    const Floats off = (x_at(i) - hits.u[i]) * per_width;
+    votes += max(less_product(hits.weight[i], off, off), Floats(0.0F));
   }
-  return votes;
+  return min(votes, Floats(2.0F));
 }
 
 }  // namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE

@@ -58,9 +58,8 @@ struct SelectTracks {
     team.for_each(fits, [&](int i) { candidates[i].quality = quality_of(event.model, FitSlot(work, first + i)); });
     const auto good = team.sum(fits, [&](int i) {
       const float quality = candidates[i].quality;
-      int rank = 0;
-      for (int j = 0; j < fits; ++j)
-        rank += (j < i ? candidates[j].quality >= quality : candidates[j].quality > quality) ? 1 : 0;
+      const int rank = rank_among(
+          fits, [&](int j) { return j < i ? candidates[j].quality >= quality : candidates[j].quality > quality; });
       ranked[rank] = i;
       return quality > 0.0F;
     });

@@ -2,21 +2,17 @@
 
 #include <cstdint>
 
-#include "compute/kernel.hpp"
+#include "compute/bit_ranks.hpp"
 #include "ft/kernels/event.hpp"
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
 /// Checks an event's hits and sorts them by straw, so that no later stage sees the input's order.
-/// A hit's place is the number of lit straws before its own. Of several hits in one straw the
-/// smallest radius is kept, as in a real straw, where the first electrons stop the clock.
+/// Of several hits in one straw the smallest radius is kept, as in a real straw, where the first electrons stop the
+/// clock.
 struct SortHits {
   static constexpr const char* kName = "SortHits";
-  static constexpr int kWords = kMaxStraws / 32 + 1;
-  struct Shared {
-    std::uint32_t lit[kWords];
-    std::uint16_t lit_before[kWords];
-  };
+  using Shared = BitRanks<kMaxStraws>;
   Workspace work;
 
   static constexpr int kBadValue = -3;
@@ -42,21 +38,17 @@ struct SortHits {
     return entry >= 0 && radius_of(row, entry) < 0.0F ? kBadValue : entry;
   }
 
-  HITWEAVE_FN static int place_of(const Shared& shared, int entry) {
-    const int rank = rank_of(entry);
-    return shared.lit_before[rank >> 5] + count_bits(shared.lit[rank >> 5] & ((1U << (rank & 31)) - 1));
-  }
+  HITWEAVE_FN static int place_of(const Shared& shared, int entry) { return shared.place_of(rank_of(entry)); }
 
-  HITWEAVE_FN void fill(int hit, int offset, int row, int entry) const {
+  HITWEAVE_FN void fill(int hit, int row, int entry) const {
     const Straw straw = work.straws[rank_of(entry)];
     const int slot = entry >> 16;
-    work.hits.radius[hit] = radius_of(offset + row, entry);
+    work.hits.radius[hit] = radius_of(row, entry);
     work.hits.u[hit] = straw.u;
     work.hits.dz[hit] = work.model->views[slot >> 3].dz[slot & 7];
     work.hits.weight[hit] = 1.0F;
     work.hits.slot[hit] = slot;
     work.hits.y_span[hit] = straw.y_span;
-    work.hits.row[hit] = static_cast<std::uint16_t>(row);
   }
 
   /// Drops all but one of each straw's rows: the smallest radius, and among equals the first row.
@@ -82,18 +74,15 @@ struct SortHits {
     const Model& model = *work.model;
     const int offset = first_row(work.input, event);
     const int rows = first_row(work.input, event + 1) - offset;
-    const int words = model.first_straw[kLayers] / 32 + 1;
     int* entries = work.entry_of_row + offset;
 
-    team.for_each(words, [&](int word) { shared.lit[word] = 0; });
+    shared.clear(team, model.first_straw[kLayers]);
     const int usable = static_cast<int>(team.sum(rows, [&](int row) {
       const int entry = entries[row] = entry_or_reason(offset + row);
-      if (entry >= 0) atomic_or(shared.lit[rank_of(entry) >> 5], 1U << (entry & 31));
+      if (entry >= 0) shared.light(rank_of(entry));
       return entry >= 0 ? 1 : 0;
     }));
-    const int straws = team.scan(
-        words, [&](int word) { return count_bits(shared.lit[word]); },
-        [&](int word, int before) { shared.lit_before[word] = static_cast<std::uint16_t>(before); });
+    const int straws = shared.count(team, model.first_straw[kLayers]);
     const auto count_reason = [&](int reason) {
       return usable == rows ? 0 : static_cast<int>(team.sum(rows, [&](int row) { return entries[row] == reason; }));
     };
@@ -109,16 +98,18 @@ struct SortHits {
       work.events.n_bad_value[event] = bad;
       work.events.n_masked[event] = masked;
       work.events.n_repeated[event] = usable - straws;
-      if (event == 0) *work.n_fits = 0;
+      if (event == 0) *work.totals = {};
     });
     team.for_each(kLayers + 1, [&](int slot) {
       work.first_hit[event * (kLayers + 1) + slot] = too_many ? 0 : place_of(shared, model.first_straw[slot]);
     });
     if (too_many) return;
     if (usable > straws) drop_repeats(team, shared, offset, rows, straws);
+    std::uint16_t* sorted_rows = work.hits.row + offset;
     team.for_each(rows, [&](int row) {
-      if (entries[row] >= 0) fill(offset + place_of(shared, entries[row]), offset, row, entries[row]);
+      if (entries[row] >= 0) sorted_rows[place_of(shared, entries[row])] = static_cast<std::uint16_t>(row);
     });
+    team.for_each(straws, [&](int hit) { fill(offset + hit, offset + sorted_rows[hit], entries[sorted_rows[hit]]); });
   }
 };
 

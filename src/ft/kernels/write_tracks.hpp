@@ -50,7 +50,8 @@ struct WriteTracks {
       const std::uint32_t hits_by_station = team.sum(fit.hits.count, [&](int i) {
         const int hit = fit.hits.hit[i];
         const int slot = hits.slot[hit];
-        const float distance = abs(fit(fit.block.u[slot]) - hits.u[hit]) / fit(fit.block.secant[slot]);
+        FitBlock::Crossing& crossing = fit.block.crossings[slot];
+        const float distance = abs(fit(crossing.u) - hits.u[hit]) / fit(crossing.secant);
         work.track_hits.hit[first_row + i] = hits.row[hit];
         work.track_hits.residual[first_row + i] = hits.radius[hit] - distance;
         return 1U << (8 * (slot >> 4));

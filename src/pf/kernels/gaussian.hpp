@@ -41,10 +41,25 @@ HITWEAVE_FN void store_points(Coordinates& list, int at, Mask live, const Point<
   store_if(list[2] + at, live, points.z);
 }
 
+/// The box around the points of all lanes.
+struct Box {
+  Point<Floats> low, high;
+
+  HITWEAVE_FN explicit Box(const Point<Floats>& points)
+      : low{-largest(-points.x), -largest(-points.y), -largest(-points.z)},
+        high{largest(points.x), largest(points.y), largest(points.z)} {}
+
+  [[nodiscard]] HITWEAVE_FN Floats distance2_to(const Point<Floats>& point) const {
+    const Point<Floats> nearest{clamp(point.x, low.x, high.x), clamp(point.y, low.y, high.y),
+                                clamp(point.z, low.z, high.z)};
+    return (nearest - point).norm2();
+  }
+};
+
 inline constexpr auto kReach2 = static_cast<float>(kMostSquaredSigmas / 2 / math::kLnTwo);
 
-/// Here a pull is too weak to change any sum that counts, and further on it would be too weak for a float.
-inline constexpr float kHorizon2 = 120;
+/// From here on a pull is 0. It would be too weak to change any sum that counts.
+inline constexpr float kHorizon2 = math::kMostHalvings;
 
 HITWEAVE_FN float infinity() { return float_of(0x7F800000); }
 

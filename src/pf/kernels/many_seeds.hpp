@@ -6,7 +6,7 @@ namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 
 /// The other two tiers of energy sharing, with a lane for each stripe of a topological cluster's hits.
 /// If the seeds fit into shared memory, each pull is computed once an iteration and kept there. If they do not, they
-/// take turns in it, and each pull is computed twice. Both give the same bits.
+/// take turns in it, and each pull is computed twice, unless it is from beyond the horizon. Both give the same bits.
 struct ManySeeds {
   static constexpr const char* kName = "ManySeeds";
   static constexpr int kRoom = kLanes > 1 ? 128 : 24;           // for seeds
@@ -24,36 +24,46 @@ struct ManySeeds {
     return topo.first_member + topo.n_seeds + hit;
   }
 
-  /// Lanes past the last hit get a harmless place.
+  /// Lanes past the last hit get the first one's place.
   [[nodiscard]] HITWEAVE_FN Point<Floats> places_from(const Topo& topo, int hit) const {
     const Point<Floats> places = points_from(work.members.position, member_of(topo, hit));
+    const Point<Floats> first = point_at<Floats>(work.members.position, member_of(topo, hit));
     const Mask live = count_from(hit) < topo.n_others;
-    return {select(live, places.x, Floats(0.0F)), select(live, places.y, Floats(0.0F)),
-            select(live, places.z, Floats(0.0F))};
+    return {select(live, places.x, first.x), select(live, places.y, first.y), select(live, places.z, first.z)};
   }
 
-  /// Runs `body(i, pull, distance2)` for `count` clusters.
-  template <class Body>
+  /// Runs `body(i, pull, distance2)` for `count` clusters. Unless `kAll`, it leaves out some whose pull is 0.
+  template <bool kAll, class Body>
   HITWEAVE_FN void for_pulls(const Point<Floats>& places, int first, int count, Body body) const {
     const float* amplitude = work.mixture.amplitude + first;
     float* const centre[3]{work.mixture.centre[0] + first, work.mixture.centre[1] + first,
                            work.mixture.centre[2] + first};
-    for (int i = 0; i < count; ++i) {
+    const auto visit = [&](int i) {
       const Floats distance2 = (places - point_at<Floats>(centre, i)).norm2();
       body(i, pull_of(Floats(amplitude[i]), distance2), distance2);
+    };
+    if constexpr (kAll || kLanes == 1) {
+      for (int i = 0; i < count; ++i) visit(i);
+    } else {
+      const Box box(places);
+      for (int i = 0; i < count; i += kLanes) {
+        const Mask is_near = count_from(i) < count && box.distance2_to(points_from(centre, i)) < kHorizon2;
+        for_each_lane(is_near, [&](int lane) { visit(i + lane); });
+      }
     }
   }
 
-  /// Sums all pulls on some hits, and hands each to `note(seed, pull if it is within reach)`.
-  template <class Note>
+  /// Sums all pulls on some hits, and hands them to `note(seed, pull if it is within reach)`.
+  template <bool kAll, class Note>
   HITWEAVE_FN void weigh(const Topo& topo, int hit, Note note) const {
     Floats top = 0.0F;
     Floats others = 0.0F;
-    for_pulls(places_from(topo, hit), topo.first_cluster, topo.n_seeds, [&](int seed, Floats pull, Floats distance2) {
-      others += min(top, pull);
-      top = max(top, pull);
-      note(seed, select(distance2 < kReach2, pull, Floats(0.0F)));
-    });
+    for_pulls<kAll>(places_from(topo, hit), topo.first_cluster, topo.n_seeds,
+                    [&](int seed, Floats pull, Floats distance2) {
+                      others += min(top, pull);
+                      top = max(top, pull);
+                      note(seed, select(distance2 < kReach2, pull, Floats(0.0F)));
+                    });
     const int member = member_of(topo, hit);
     const Mask live = count_from(hit) < topo.n_others;
     const Mask is_shared = is_claimed(top + others, load(work.members.noise + member));
@@ -70,7 +80,8 @@ struct ManySeeds {
       const int stripe = first_lane(stripes);
       for (int i = 0; i < count; ++i) store(&shared.energies[i][stripe], Floats(0.0F));
       for (int hit = stripe; hit < topo.n_others; hit += kStripes) {
-        if constexpr (kAllFit) weigh(topo, hit, [&](int i, Floats pull) { store(&shared.pulls[i][stripe], pull); });
+        if constexpr (kAllFit)
+          weigh<true>(topo, hit, [&](int i, Floats pull) { store(&shared.pulls[i][stripe], pull); });
         const int member = member_of(topo, hit);
         const Floats total =
             select(count_from(hit) < topo.n_others,
@@ -82,8 +93,8 @@ struct ManySeeds {
         if (kAllFit && !any(total < kSurelyInReach)) {
           for (int i = 0; i < count; ++i) add(i, load(&shared.pulls[i][stripe]));
         } else {
-          for_pulls(places_from(topo, hit), topo.first_cluster + first, count,
-                    [&](int i, Floats pull, Floats distance2) { add(i, granted(pull, distance2, total)); });
+          for_pulls<kAllFit>(places_from(topo, hit), topo.first_cluster + first, count,
+                             [&](int i, Floats pull, Floats distance2) { add(i, granted(pull, distance2, total)); });
         }
       }
     });
@@ -135,10 +146,9 @@ struct ManySeeds {
     const Floats per_weight = select(weight > 0.0F, 1.0F / weight, Floats(0.0F));
     store_points(mixture.offset, cluster, live, moment * per_weight);
     const Point<Floats> step = change * per_weight;
-    constexpr int kWords = sizeof(Topo) / sizeof(int);
-    const auto origin = [&](int axis) { return gather(&work.topos->origin[axis], topos * kWords); };
+    const auto origin = [&](int axis) { return gather_member(work.topos, work.topos->origin[axis], topos); };
     const Point<Floats> place = Point<Floats>{origin(0), origin(1), origin(2)} * Floats(work.model.units_per_cm);
-    const Floats rivals = to_float(gather(&work.topos->n_seeds, topos * kWords) - 1);
+    const Floats rivals = to_float(gather_member(work.topos, work.topos->n_seeds, topos) - 1);
     return live && is_longer(step, place + home + offset + step * 0.5F, work.model.tolerance * square(rivals));
   }
 
@@ -146,7 +156,7 @@ struct ManySeeds {
   HITWEAVE_FN void share_all(const Team& team, Shared& shared, const Topo& topo) const {
     if (topo.n_seeds <= kRoom) return share<true>(team, shared, topo, 0);
     team.for_lanes(topo.n_others, [&](Ints hits, Mask /*live*/) {
-      weigh(topo, first_lane(hits), [](int /*seed*/, Floats /*pull*/) {});
+      weigh<false>(topo, first_lane(hits), [](int /*seed*/, Floats /*pull*/) {});
     });
     for (int first = 0; first < topo.n_seeds; first += kRoom) share<false>(team, shared, topo, first);
   }

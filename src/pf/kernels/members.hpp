@@ -9,6 +9,7 @@ namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 /// Lines up the hits of each topological cluster that has a seed, with all that sharing reads of them.
 struct Members {
   static constexpr const char* kName = "Members";
+  static constexpr int kThreads = 256;
   struct Shared {};
   Workspace work;
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "compute/kernel.hpp"
+#include "compute/bit_ranks.hpp"
 #include "hitweave/status.hpp"
 #include "pf/workspace.hpp"
 
@@ -20,9 +20,7 @@ HITWEAVE_FN Ints slot_of(Ints id) {
 }
 
 HITWEAVE_FN std::uint64_t reading_of(float energy, float time) {
-  const int bits = as_ints(max(time < kLatestTimeNs ? time : kNoTime, kNoTime));
-  return static_cast<std::uint64_t>(bits_of(energy)) << 32 |
-         (static_cast<std::uint32_t>(bits) ^ (static_cast<std::uint32_t>(bits >> 31) | 1U << 31));
+  return std::uint64_t{bits_of(energy)} << 32 | ordered_bits(max(time < kLatestTimeNs ? time : kNoTime, kNoTime));
 }
 
 HITWEAVE_FN float energy_in(std::uint64_t reading) { return float_of(static_cast<std::uint32_t>(reading >> 32)); }
@@ -32,13 +30,12 @@ HITWEAVE_FN float time_in(std::uint64_t reading) {
   return float_of(static_cast<std::uint32_t>(reading) ^ (static_cast<std::uint32_t>(bits >> 31) | 1U << 31));
 }
 
-/// Keeps the rechits that reach their noise threshold, and finds their neighbours. A bitmap of the lit cells puts them
-/// in order without a sort.
+/// Keeps the rechits that reach their noise threshold, and finds their neighbours.
 struct PfRechits {
   static constexpr const char* kName = "Rechits";
+  static constexpr int kThreads = 512;
   struct Shared {
-    std::uint32_t lit[kMaxCells / 32];
-    std::uint16_t lit_before[kMaxCells / 32];
+    BitRanks<kMaxCells> lit;
     int unknown, bad, masked;
   };
   Workspace work;
@@ -47,10 +44,10 @@ struct PfRechits {
   HITWEAVE_FN void operator()(const Team& team, Shared& shared, int event) const {
     const Model& model = work.model;
     const Input& input = work.input;
-    const auto first = static_cast<int>(input.event_offsets[event] - input.event_offsets[0]);
-    const auto n_rows = static_cast<int>(input.event_offsets[event + 1] - input.event_offsets[event]);
+    const int first = first_row(input, event);
+    const int n_rows = first_row(input, event + 1) - first;
     const int words = (model.n_cells + 31) / 32;
-    team.for_each(words, [&](int word) { shared.lit[word] = 0; });
+    shared.lit.clear(team, model.n_cells);
     team.once([&] { shared.unknown = shared.bad = shared.masked = 0; });
 
     // Most rows are noise. The rest, and those with anything amiss, get a closer look.
@@ -67,7 +64,7 @@ struct PfRechits {
       const int cell = model.cell_of_slot[cells[i]];
       const bool is_usable = cell >= 0 && abs(input.energy[rows[i]]) < kMostEnergyGev;
       cells[i] = is_usable ? cell : -1;
-      if (is_usable) return atomic_or(shared.lit[cell >> 5], 1U << (cell & 31));
+      if (is_usable) return shared.lit.light(cell);
       atomic_add(cell == kUnknownCell ? shared.unknown : (cell == kMaskedCell ? shared.masked : shared.bad), 1);
     });
 
@@ -75,14 +72,12 @@ struct PfRechits {
     const RechitList& rechits = work.rechits;
     std::uint16_t* map = work.cell_maps + static_cast<std::int64_t>(event) * 32 * words;
     team.for_lanes(32 * words, [&](Ints items, Mask /*live*/) { store(map + first_lane(items), Ints(0)); });
-    const int count = team.scan(
-        words, [&](int word) { return count_bits(shared.lit[word]); },
-        [&](int word, int before) { shared.lit_before[word] = static_cast<std::uint16_t>(before); });
+    const int count = shared.lit.count(team, model.n_cells);
     team.for_each(count, [&](int i) { rechits.reading[first + i] = 0; });
     team.for_each(n_kept, [&](int i) {
       const int cell = cells[i];
       if (cell < 0) return;
-      const int place = shared.lit_before[cell >> 5] + count_bits(shared.lit[cell >> 5] & ((1U << (cell & 31)) - 1));
+      const int place = shared.lit.place_of(cell);
       const float time = input.time != nullptr ? input.time[rows[i]] : kNoTime;
       map[cell] = static_cast<std::uint16_t>(place + 1);
       rechits.cell[first + place] = cell;

@@ -10,6 +10,7 @@ namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 /// A seed reaches its threshold, and has no side with more energy. Of equal neighbours the lowest id is one.
 struct Seeds {
   static constexpr const char* kName = "Seeds";
+  static constexpr int kThreads = 256;
   struct Shared {
     std::uint32_t has_ties;
   };
@@ -25,10 +26,10 @@ struct Seeds {
 
     team.once([&] { shared.has_ties = 0; });
     team.for_lanes(sizes.n_rechits, [&](Ints items, Mask live) {
-      constexpr int kCellWords = sizeof(Cell) / sizeof(float);
+      const Cell* all = work.model.cells;
       const Ints own = select(live, items, Ints(0));
       const Floats own_energy = load(energy + first_lane(items));
-      Floats to_beat = gather(&work.model.cells->seed, select(live, load(cells + first_lane(items)), 0) * kCellWords);
+      Floats to_beat = gather_member(all, all->seed, select(live, load(cells + first_lane(items)), 0));
       Mask has_twin = false;
       for (int pair = 0; pair < kSides / 2; ++pair) {
         const Ints both = gather(reinterpret_cast<const int*>(neighbours) + pair, own * (kNeighbours / 2));

@@ -93,11 +93,13 @@ struct Summaries {
     const Floats amplitude = select(live, load(work.mixture.amplitude + cluster), Floats(1.0F));
     const Point<Floats> centre = points_from(work.mixture.centre, cluster);
 
+    constexpr int kManySeeds = 256;  // then most hits are far off, and a CPU foresees that
     Sums sums;
     add(sums, own, own.energy, eta, phi);
     const int first = topo.first_member + topo.n_seeds;
     for (int hit = first; hit < first + topo.n_others; ++hit) {
       const Floats distance2 = (point_at<Floats>(members.position, hit) - centre).norm2();
+      if (topo.n_seeds > kManySeeds && !any(distance2 < kHorizon2)) continue;
       const Floats pull = pull_of(amplitude, distance2);
       const float total = members.top_pull[hit] + members.other_pulls[hit];
       const Mask kept = holds(pull, distance2, total, static_cast<float>(kLeastFractionKept));

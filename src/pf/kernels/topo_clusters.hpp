@@ -9,6 +9,8 @@ namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 /// Labels the groups of PF rechits that touch by sides or corners, in ECL-CC's three steps.
 struct TopoClusters {
   static constexpr const char* kName = "TopoClusters";
+  static constexpr int kThreads = 512;
+  static constexpr int kRegisters = 40;
   struct Shared {};
   Workspace work;
 

@@ -10,6 +10,7 @@ namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 /// Lists the clusters that stand in the result, and places their fractions.
 struct CountRows {
   static constexpr const char* kName = "CountRows";
+  static constexpr int kThreads = 128;
   struct Shared {};
   Workspace work;
 
@@ -36,6 +37,7 @@ struct CountRows {
 
 struct WriteClusters {
   static constexpr const char* kName = "WriteClusters";
+  static constexpr int kThreads = 256;
   struct Shared {};
   Workspace work;
 

@@ -74,7 +74,7 @@ struct Arcs {
   }
 
   /// The ticks allow for the flight across the beam, but not for that along it.
-  HITWEAVE_FN static float flight_along_beam(const Arc& arc) {
+  HITWEAVE_FN static float flight_along_beam(const FittedArc& arc) {
     const float middle = 0.5F * (arc.first_path + arc.last_path);
     const Circle there = advanced(arc.circle, middle);
     const float across = sqrt(there.x * there.x + there.y * there.y);
@@ -82,7 +82,7 @@ struct Arcs {
     return (sqrt(across * across + along * along) - across) / static_cast<float>(math::kLightCmPerNs);
   }
 
-  HITWEAVE_FN void describe(int lane, const Helices& helices, const Errors& errors, Arc& arc) const {
+  HITWEAVE_FN void describe(int lane, const Helices& helices, const Errors& errors, FittedArc& arc) const {
     const bool has_z = arc.n_stereo > 0;
     // The fit knows nothing of scattering, but that shows in its chi2.
     const float scale = work.model->sigma * sqrt(max(arc.chi2 / to_float(max(arc.n_hits - 5, 2)), 1.0F));
@@ -92,8 +92,8 @@ struct Arcs {
     arc.sigma_curvature = scale * lane_of(errors.curvature, lane);
     arc.sigma_tan_dip = has_z ? scale * lane_of(errors.tan_dip, lane) : 0.0F;
     arc.sigma_t0 = is_stream(work) ? scale * lane_of(errors.t0, lane) : 0.0F;
-    arc.from_beam = (lane_bits(errors.on_beam) >> lane & 1) != 0;
-    arc.from_target = has_z && (lane_bits(errors.on_target) >> lane & 1) != 0;
+    arc.from_beam = static_cast<std::int16_t>(lane_bits(errors.on_beam) >> lane & 1);
+    arc.from_target = static_cast<std::int16_t>(has_z ? lane_bits(errors.on_target) >> lane & 1 : 0);
   }
 
   HITWEAVE_FN void operator()(Ints items, Mask live) const {
@@ -129,7 +129,7 @@ struct Arcs {
     for_each_lane(live, [&](int lane) {
       const Pass& rules = model.passes[pass];
       Candidate& out = work.candidates[first + lane];
-      Arc& arc = out.arc;
+      FittedArc& arc = out.arc;
       picker.pick(axial, stereo, lane, lane_of(gate, lane), model.sigma, out);
       const float t0 = lane_of(helices.t0, lane);
       const bool is_timely = t0 > -fitter.curve.longest_ns - kT0LeewayNs && t0 < kT0LeewayNs;

@@ -12,6 +12,8 @@ namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 /// core of consecutive rows, and all other hits within a drift time of those.
 struct Bunches {
   static constexpr const char* kName = "Bunches";
+  static constexpr int kThreads = 256;
+  static constexpr int kRegisters = 40;
   struct Shared {
     int filled[kMaxGroups / 2];  // two counters of 16 bits in each
   };
@@ -82,12 +84,10 @@ struct Bunches {
     const std::int64_t tick = work.tick[row];
     const int first = index.group_starts[slot / kSlotsPerGroup];
     const int last = index.group_starts[slot / kSlotsPerGroup + 1];
-    int entry = first;
-    for (int j = first; j < last && last > first + 1; ++j) {
-      const int other = rows[j];
-      const std::int64_t order = (work.slot[other] - slot) * kNever + work.tick[other] - tick;
-      entry += order < (other < row ? 1 : 0) ? 1 : 0;
-    }
+    const int entry = first + rank_among(last > first + 1 ? last - first : 0, [&](int j) {
+                        const int other = rows[first + j];
+                        return (work.slot[other] - slot) * kNever + work.tick[other] - tick < (other < row ? 1 : 0);
+                      });
     index.words[entry] = static_cast<int>(static_cast<std::uint32_t>(tick) << kSlotBits) | slot;
     index.rows[entry] = row;
   }

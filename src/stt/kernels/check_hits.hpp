@@ -69,9 +69,8 @@ struct CheckEvents {
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int event) const {
-    const std::uint32_t* offsets = work.input.event_offsets;
-    const auto first = static_cast<int>(offsets[event] - offsets[0]);
-    const auto last = static_cast<int>(offsets[event + 1] - offsets[0]);
+    const int first = first_row(work.input, event);
+    const int last = first_row(work.input, event + 1);
     const float ticks_per_cm = kTicksPerNs / work.model->straight_drift.cm_per_ns[0];
     team.once([&] {
       work.tallies[event] = {};
@@ -91,6 +90,7 @@ struct CheckEvents {
 /// Sets aside those that come more than the window after a later one, and wild time stamps from the future.
 struct CheckTiles {
   static constexpr const char* kName = "CheckHits";
+  static constexpr int kThreads = 128;
   static constexpr int kRunRows = 8;
   static constexpr int kRuns = compute::kTileRows / kRunRows;
   struct Shared {

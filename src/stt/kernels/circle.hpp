@@ -3,6 +3,7 @@
 // Circles by a point, a direction and a signed curvature, so that a straight line is nothing special.
 
 #include "compute/kernel.hpp"
+#include "math/exponentials.hpp"
 #include "stt/workspace.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
@@ -31,12 +32,12 @@ template <class Number>
 HITWEAVE_FN Sight<Number> sight(const CircleOf<Number>& circle, Number x, Number y) {
   const Number dx = x - circle.x;
   const Number dy = y - circle.y;
-  const Number ahead = dx * circle.cos + dy * circle.sin;
-  const Number left = dy * circle.cos - dx * circle.sin;
-  const Number half_square = 0.5F * (ahead * ahead + left * left);
-  const Number off = left - circle.curvature * half_square;
-  return {ahead, left, half_square, off * (1.0F + max(0.5F * circle.curvature * off, Number(-0.25F))),
-          1.0F - circle.curvature * left};
+  const Number ahead = fused(dx, circle.cos, dy * circle.sin);
+  const Number left = less_product(dy * circle.cos, dx, circle.sin);
+  const Number half_square = 0.5F * sum_of_squares(ahead, left);
+  const Number off = less_product(left, circle.curvature, half_square);
+  return {ahead, left, half_square, fused(off, max(0.5F * circle.curvature * off, Number(-0.25F)), off),
+          less_product(1.0F, circle.curvature, left)};
 }
 
 /// The path along a circle to a point on or near it, up to half a turn either way.
@@ -44,18 +45,19 @@ template <class Number>
 HITWEAVE_FN Number path_to(const CircleOf<Number>& circle, const Sight<Number>& point) {
   // The tangent of a quarter of the turn keeps the arc tangent's argument within 1.
   const Number across = circle.curvature * point.ahead;
-  const Number norm = sqrt(across * across + point.per_shift * point.per_shift) + 1e-6F;
+  const Number norm = sqrt(sum_of_squares(across, point.per_shift)) + 1e-6F;
   const Number halved = norm + point.per_shift;
-  const Number quartered = halved + sqrt(halved * halved + across * across) + 1e-6F;
-  const Number t2 = square(across / quartered);
-  return 4.0F * point.ahead / quartered * (1.0F + t2 * (-0.3319F + t2 * (0.1823F + t2 * (-0.0845F + t2 * 0.0195F))));
+  const Number quartered = halved + sqrt(sum_of_squares(halved, across)) + 1e-6F;
+  const Number per_quartered = 1.0F / quartered;
+  return point.ahead * per_quartered *
+         math::polynomial(square(across * per_quartered), 4.0F, -1.3276F, 0.7292F, -0.338F, 0.078F);
 }
 
 /// The same at a third of the cost: good to 1 % up to a third of a turn, and too short beyond.
 template <class Number>
 HITWEAVE_FN Number rough_path_to(const CircleOf<Number>& circle, const Sight<Number>& point) {
   const Number square_sine = min(0.5F * square(circle.curvature) * point.half_square, Number(1.0F));
-  return copy_sign(sqrt(2.0F * point.half_square), point.ahead) * (1.0F + square_sine * (0.14F + 0.18F * square_sine));
+  return copy_sign(sqrt(2.0F * point.half_square), point.ahead) * math::polynomial(square_sine, 1.0F, 0.14F, 0.18F);
 }
 
 template <class Number>

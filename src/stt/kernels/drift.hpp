@@ -14,7 +14,7 @@ template <class Number>
 HITWEAVE_FN Drift<Number> drift_at(const DriftCurve& curve, Number time) {
   const auto step = truncate(clamp(time * curve.steps_per_ns, 0.0F, DriftCurve::kSteps - 1.0F));
   const Number speed = look_up(curve.cm_per_ns, DriftCurve::kSteps, step);
-  return {look_up(curve.radius_at_zero, DriftCurve::kSteps, step) + speed * time, speed};
+  return {fused(speed, time, look_up(curve.radius_at_zero, DriftCurve::kSteps, step)), speed};
 }
 
 HITWEAVE_FN bool is_stream(const Workspace& work) { return work.input.measure == Measure::stream_time; }

@@ -93,7 +93,8 @@ HITWEAVE_FN void bend_towards_hits(const Fitter& fitter, const AxialHits& hits, 
   const auto votes = [&](Floats sigmas) {
     Floats score = -0.03F * sigmas * sigmas;
     for (int i = 0; i < most; ++i) {
-      const Floats vote = closeness(abs(distance[i].get() - sigmas * lever[i].get()) - radius[i].get(), 1.0F / kGate);
+      const Floats vote =
+          closeness(abs(less_product(distance[i].get(), sigmas, lever[i].get())) - radius[i].get(), 1.0F / kGate);
       score += select(count.get() > i, vote, 0.0F);
     }
     return score;

@@ -13,7 +13,10 @@ namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 enum Parameter : std::uint8_t { kShift, kTurn, kBend, kT0, kZ, kDip };
 
 /// 1 for a hit on the track, falling to 0 for one that misses it by the gate.
-HITWEAVE_FN Floats closeness(Floats miss, Floats inverse_gate) { return max(1.0F - square(miss * inverse_gate), 0.0F); }
+HITWEAVE_FN Floats closeness(Floats miss_in_gates) {
+  return max(less_product(1.0F, miss_in_gates, miss_in_gates), 0.0F);
+}
+HITWEAVE_FN Floats closeness(Floats miss, Floats inverse_gate) { return closeness(miss * inverse_gate); }
 
 /// What holds a fit where the hits say little.
 struct Priors {
@@ -47,7 +50,7 @@ class Fitter {
       const Sight<Floats> wire = hits.sight_of(i, tracks.circle);
       const Drift<Floats> drift = drift_at(curve, hits.time(i) - tracks.t0);
       const Floats side = copy_sign(Floats(1.0F), wire.distance);
-      const Floats miss = wire.distance - side * drift.radius;
+      const Floats miss = less_product(wire.distance, side, drift.radius);
       const Floats weight = square(closeness(miss, inverse_gate));
       fit.add({wire.per_shift, wire.ahead, wire.half_square, -t0_freedom * side * drift.speed}, miss, weight);
     }

@@ -38,8 +38,9 @@ struct OrderArcs {
         continue;
       }
       const ArcKey* others = work.arcs_by_bunch + work.arc_rows.starts[bunch];
-      for (int i = 0; i < count; ++i)
-        rank += others[i].t0 < arc.t0 || (others[i].t0 == arc.t0 && others[i].claim > arc.claim) ? 1 : 0;
+      rank += rank_among(count, [&](int i) {
+        return others[i].t0 < arc.t0 || (others[i].t0 == arc.t0 && others[i].claim > arc.claim);
+      });
     }
     work.arcs_by_time[rank] = item;
   }

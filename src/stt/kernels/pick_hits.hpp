@@ -54,7 +54,7 @@ class HitPicker {
     for (int i = 0; i < stereo.count[lane]; ++i)
       consider(stereo.entry[i][lane], stereo.path[i][lane], stereo_miss_[i][lane]);
 
-    Arc& arc = out.arc;
+    FittedArc& arc = out.arc;
     arc.n_hits = hits;
     arc.n_stereo = hits - axial_hits;
     arc.first_path = steps.first();

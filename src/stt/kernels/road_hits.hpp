@@ -41,8 +41,8 @@ class RoadHits {
   /// After all lanes are filled.
   HITWEAVE_FN void look_up_wires() {
     for (int i = 0; kLanes > 1 && i < most; ++i) {
-      x_[i].set(gather(&wires_->x, 2 * slot(i)));
-      y_[i].set(gather(&wires_->y, 2 * slot(i)));
+      x_[i].set(gather_member(wires_, wires_->x, slot(i)));
+      y_[i].set(gather_member(wires_, wires_->y, slot(i)));
     }
   }
 
@@ -96,10 +96,11 @@ class StereoHits : public RoadHits<kMaxStereoHits> {
   HITWEAVE_FN void look_up_wires() {
     RoadHits::look_up_wires();
     for (int i = 0; kLanes > 1 && i < most; ++i) {
-      dx_dz_[i].set(gather(&skews_->dx_dz, 4 * slot(i)));
-      dy_dz_[i].set(gather(&skews_->dy_dz, 4 * slot(i)));
-      z_low_[i].set(gather(&skews_->z_low, 4 * slot(i)));
-      z_high_[i].set(gather(&skews_->z_high, 4 * slot(i)));
+      const auto [dx_dz, dy_dz, z_low, z_high] = gather_quartets(skews_, slot(i));
+      dx_dz_[i].set(dx_dz);
+      dy_dz_[i].set(dy_dz);
+      z_low_[i].set(z_low);
+      z_high_[i].set(z_high);
     }
   }
 
@@ -109,14 +110,14 @@ class StereoHits : public RoadHits<kMaxStereoHits> {
     SkewOf<Floats> skew;
 
     [[nodiscard]] HITWEAVE_FN Sight<Floats> sight_at(const Circles& circle, Floats z) const {
-      return sight(circle, middle.x + z * skew.dx_dz, middle.y + z * skew.dy_dz);
+      return sight(circle, fused(z, skew.dx_dz, middle.x), fused(z, skew.dy_dz, middle.y));
     }
 
     /// How its distance from the circle changes with z there.
     [[nodiscard]] HITWEAVE_FN Floats slope_at(const Circles& circle, const Sight<Floats>& there) const {
-      const Floats ahead = skew.dx_dz * circle.cos + skew.dy_dz * circle.sin;
-      const Floats left = skew.dy_dz * circle.cos - skew.dx_dz * circle.sin;
-      return left * there.per_shift - ahead * circle.curvature * there.ahead;
+      const Floats ahead = fused(skew.dx_dz, circle.cos, skew.dy_dz * circle.sin);
+      const Floats left = less_product(skew.dy_dz * circle.cos, skew.dx_dz, circle.sin);
+      return less_product(left * there.per_shift, ahead * circle.curvature, there.ahead);
     }
 
     [[nodiscard]] HITWEAVE_FN Mask reaches(Floats z) const {

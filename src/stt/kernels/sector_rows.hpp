@@ -48,7 +48,7 @@ HITWEAVE_FN Ints sectors_along(const Model& model, const Circles& circles, Float
     Floats depths[kSectors];
     Floats depth = 0.0F;
     for (int sector = 0; sector < kSectors; ++sector) {
-      depths[sector] = there.x * model.sector_cos[sector] + there.y * model.sector_sin[sector];
+      depths[sector] = fused(there.x, model.sector_cos[sector], there.y * model.sector_sin[sector]);
       depth = max(depth, depths[sector]);
     }
     Ints own = 0;

@@ -13,7 +13,7 @@ struct Climbs {
   Floats z, tan_dip;
   Mask found;
 
-  [[nodiscard]] HITWEAVE_FN Floats at(Floats path) const { return z + tan_dip * path; }
+  [[nodiscard]] HITWEAVE_FN Floats at(Floats path) const { return fused(tan_dip, path, z); }
 };
 
 class SkewletFinder {

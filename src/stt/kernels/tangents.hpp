@@ -105,13 +105,12 @@ class Tangents {
       const Floats own = drift_at(curve_, hits.time(i) - t0).radius * (1.0F / kGate);
       const auto [along, off_chord] = places[i];
       const Floats step = sag * along * (along - 1.0F);
-      const Floats same = first + along * (second - first);
-      const Floats crossed = first - along * (second + first);
+      const Floats same = fused(along, second - first, first);
+      const Floats crossed = less_product(first, along, second + first);
       const Floats offs[kBends]{off_chord, off_chord + step, off_chord - step};
       for (int bend = 0; bend < kBends; ++bend) {
         const Floats distances[4]{offs[bend] - same, offs[bend] + same, offs[bend] - crossed, offs[bend] + crossed};
-        for (int sides = 0; sides < 4; ++sides)
-          scores[bend][sides] += max(1.0F - square(abs(distances[sides]) - own), 0.0F);
+        for (int sides = 0; sides < 4; ++sides) scores[bend][sides] += closeness(abs(distances[sides]) - own);
       }
     }
   }

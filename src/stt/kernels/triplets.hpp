@@ -10,6 +10,8 @@ namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 /// lit neighbours.
 struct Triplets {
   static constexpr const char* kName = "Triplets";
+  static constexpr int kThreads = 128;
+  static constexpr int kRegisters = 40;
   struct Shared {};
   Workspace work;
   int pass;

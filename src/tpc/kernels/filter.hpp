@@ -3,6 +3,7 @@
 // The Kalman filter's algebra, for tracklets and for the fits. Updates are scalar, which is stable in single precision.
 
 #include "compute/kernel.hpp"
+#include "math/kalman.hpp"
 #include "tpc/helix.hpp"
 #include "tpc/model.hpp"
 
@@ -35,9 +36,7 @@ HITWEAVE_FN void transport(BendErrors<Number>& errors, const BendStep<Number>& s
 
 template <class Number>
 HITWEAVE_FN void transport(DipErrors<Number>& errors, Number path) {
-  const Number zt = fused(path, errors.tt, errors.zt);
-  errors.zz = fused(path, errors.zt + zt, errors.zz);
-  errors.zt = zt;
+  math::extrapolate(errors.zz, errors.zt, errors.tt, path);
 }
 
 template <class Number>

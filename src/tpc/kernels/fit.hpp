@@ -32,19 +32,6 @@ HITWEAVE_FN Helix<float> lane_of_helix(const Helix<Floats>& helices, int lane) {
   return helix;
 }
 
-/// The four floats of each lane's record.
-struct Quartet {
-  Floats a, b, c, d;
-};
-
-template <class Record>
-HITWEAVE_FN Quartet gather_records(const Record* records, Ints index) {
-  static_assert(sizeof(Record) == 4 * sizeof(float));
-  const auto* values = reinterpret_cast<const float*>(records);
-  const Ints at = index << 2;
-  return {gather(values, at), gather(values + 1, at), gather(values + 2, at), gather(values + 3, at)};
-}
-
 /// A point as a helix that has come close to it sees it.
 struct Sighting {
   Floats lateral, z;                    ///< residuals; that of z is taken in the pad row's plane
@@ -70,9 +57,13 @@ HITWEAVE_FN void fit_pass(const Model& model, const Point* points, const RunLane
   const Material<Floats> gas = material_for(model, helix, to_float(sense));
   Ints point = sense > 0 ? lanes.first : lanes.first + lanes.length - 1;
   Ints side = -1;
+  // Each point is read a step early, so that a GPU fetches it meanwhile.
+  Quartet ahead = gather_quartets(points, point);
   for (int i = 0; any(lanes.length > i); ++i) {
     const Mask active = lanes.length > i;
-    const auto [x, y, z, bits] = gather_records(points, point);
+    const auto [x, y, z, bits] = ahead;
+    const Ints next_point = select(lanes.length > i + 1, point + sense, point);
+    ahead = gather_quartets(points, next_point);
     const Ints place = as_ints(bits);
     const Ints own_side = select((place >> 8) < kSectorsPerSide, Ints(0), Ints(1));
     const Ints axis = (place >> 8) - own_side * kSectorsPerSide;
@@ -121,7 +112,7 @@ HITWEAVE_FN void fit_pass(const Model& model, const Point* points, const RunLane
 
     for_each_helix_member([&](Floats& old, Floats now) { old = select(used, now, old); }, helix, next);
     side = select(used, own_side, side);
-    point += select(lanes.length > i + 1, Ints(sense), Ints(0));
+    point = next_point;
   }
 }
 

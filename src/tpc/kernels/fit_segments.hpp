@@ -12,9 +12,9 @@ struct FitSegments {
 
   /// The circle through the first, the middle and the last point.
   [[nodiscard]] HITWEAVE_FN Helix<Floats> first_guess(const RunLanes& lanes) const {
-    const Quartet first = gather_records(work.segments.points, lanes.first);
-    const Quartet middle = gather_records(work.segments.points, lanes.first + (lanes.length >> 1));
-    const Quartet last = gather_records(work.segments.points, lanes.first + lanes.length - 1);
+    const Quartet first = gather_quartets(work.segments.points, lanes.first);
+    const Quartet middle = gather_quartets(work.segments.points, lanes.first + (lanes.length >> 1));
+    const Quartet last = gather_quartets(work.segments.points, lanes.first + lanes.length - 1);
     const auto distance = [](const Quartet& from, const Quartet& to) {
       return max(sqrt(square(to.a - from.a) + square(to.b - from.b)), Floats(0.1F));
     };

@@ -24,8 +24,7 @@ struct Follow {
     const Floats weight_z = max(expected.weight_z, least_weight);
     const Floats reach = select(searching, sqrt(gate / weight_z), Floats(0.0F));
     const Floats height = select(searching, walker.z - walker.z_origin, Floats(0.0F));
-    const auto range = hits_between(grid, line, height - reach, height + reach,
-                                    [](const int* values, Ints index) { return gather(values, index); });
+    const HitRange range = hits_between(grid, line, height - reach, height + reach);
     PerLane<int> begins;
     PerLane<int> ends;
     PerLane<float> ys;
@@ -40,6 +39,7 @@ struct Follow {
     weights_y.set(max(expected.weight_y, least_weight));
     weights_z.set(weight_z);
     scores.set(Floats(gate));
+    for (int lane = 0; lane < kLanes; ++lane) prefetch_row(begins[lane], grid.x, grid.y, grid.z);
     for_each_lane(searching && range.begin < range.end, [&](int lane) {
       Floats best = gate;
       for (int i = begins[lane]; i < ends[lane]; i += kLanes) {

@@ -37,16 +37,28 @@ struct JoinSegments {
     if (length < work.model.min_track_hits || !(is_free ? comes_first(head, exit) : entry == head)) return;
 
     const int track = add_run(work.merged, work.counters->tracks, length);
-    work.found[track] = {ends.helix[head], ends.hit[head], 0, 0, n_segments, 0, 0};
-    int point = work.merged.runs[track].first;
-    entry = head;
-    for (int left = n_segments; left > 0; --left, entry = ends.partner[entry ^ 1]) {
+    work.found[track] = {ends.helix[head], head, ends.hit[head], 0, 0, n_segments, 0, 0};
+  }
+};
+
+/// Lines up the points of a track's segments.
+struct GatherPoints {
+  static constexpr const char* kName = "JoinSegments";
+  struct Shared {};
+  Workspace work;
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int track) const {
+    int first = work.merged.runs[track].first;
+    int entry = work.found[track].first_end;
+    for (int left = work.found[track].n_segments; left > 0; --left, entry = work.ends.partner[entry ^ 1]) {
       const Run segment = work.segments.runs[entry / 2];
-      for (int i = 0; i < segment.length; ++i, ++point) {
+      team.for_each(segment.length, [&](int i) {
         const int from = segment.first + (entry % 2 == 0 ? i : segment.length - 1 - i);
-        work.merged.points[point] = work.segments.points[from];
-        work.merged.sources[point] = work.segments.sources[from];
-      }
+        work.merged.points[first + i] = work.segments.points[from];
+        work.merged.sources[first + i] = work.segments.sources[from];
+      });
+      first += segment.length;
     }
   }
 };

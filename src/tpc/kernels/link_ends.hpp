@@ -26,6 +26,7 @@ HITWEAVE_FN void add_end(const Workspace& work, int end, const Helix<float>& hel
   const int bucket = line / kLinesPerEvent * kBucketsPerEvent + sector_of(line) % kSectorsPerSide * kDipBins +
                      dip_bin(squeezed(helix.tan_dip));
   ends.helix[end] = helix;
+  ends.at_hit[ends.hit[end]] = end;
   ends.bucket[end] = bucket;
   ends.slot[end] = leaves_chamber(work.model, helix, line % kMaxRows) ? -1 : atomic_add(ends.buckets.sizes[bucket], 1);
   ends.partner[end] = -1;
@@ -56,6 +57,10 @@ struct ProposeLinks {
   static constexpr float kElectrodeGap = 8;
   static constexpr int kLooperSectors = 7;
   static constexpr int kMostCandidates = 1 << 16;
+  static constexpr int kThreads = 16;
+  struct Shared {
+    std::uint64_t best;  // the complement of a cost above that of a hit
+  };
   Workspace work;
   float reach;
   bool seeks_return;  ///< of a looper, which is lost for several sectors while it runs along the rows
@@ -120,7 +125,8 @@ struct ProposeLinks {
     return outside(own.x, own.y, side) < kMostOverlap + reach * clamp(closing, 0.0F, 1.0F);
   }
 
-  HITWEAVE_FN void operator()(int place) const {
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int place) const {
     constexpr float kDipWindow = 0.06F;
     const Ends& ends = work.ends;
     const int end = ends.end[place];
@@ -133,8 +139,7 @@ struct ProposeLinks {
     const float curvature_window = 4 * sqrt(abs(own.bend.kk)) + 0.1F * abs(own.curvature);
     const float dip_window = 4 * sqrt(abs(own.dip.tt)) + 0.03F;
 
-    int best = -1;
-    float best_cost = kNoLink;
+    team.once([&] { shared.best = 0; });
     const int event_buckets = ends.bucket[end] - ends.bucket[end] % kBucketsPerEvent;
     for (int turn = seeks_return ? 0 : -1; turn <= (seeks_return ? kLooperSectors : 1); ++turn) {
       const int sector = (ends.bucket[end] / kDipBins + kSectorsPerSide + sense * turn) % kSectorsPerSide;
@@ -143,16 +148,17 @@ struct ProposeLinks {
       const int begin = starts[dip_bin(-squeezed(own.tan_dip) - kDipWindow)];
       const int stop = starts[dip_bin(-squeezed(own.tan_dip) + kDipWindow) + 1];
       if (stop - begin > kMostCandidates) {
-        atomic_or(work.events.status[ends.bucket[end] / kBucketsPerEvent], status::kTooComplex);
+        team.once([&] { atomic_or(work.events.status[ends.bucket[end] / kBucketsPerEvent], status::kTooComplex); });
         continue;
       }
-      for (int i = begin; i < stop; i += kLanes) {
+      team.for_lanes(stop - begin, [&](Ints items, Mask live) {
+        const int i = begin + first_lane(items);
         const Floats dx = load(ends.x + i) - own.x;
         const Floats dy = load(ends.y + i) - own.y;
         const Floats chord2 = fused(dx, dx, dy * dy);
         const Floats ahead = dx * own.along_x + dy * own.along_y;
-        const Mask is_ahead = count_from(i) < stop && chord2 < square(reach) && ahead > -kMostOverlap;
-        if (!any(is_ahead)) continue;
+        const Mask is_ahead = live && chord2 < square(reach) && ahead > -kMostOverlap;
+        if (!any(is_ahead)) return;
         const Floats left = dy * own.along_x - dx * own.along_y;
         const Floats chord = sqrt(chord2);
         const Floats z = load(ends.z + i);
@@ -166,14 +172,11 @@ struct ProposeLinks {
           const int other = ends.end[i + lane];
           if (other / 2 == end / 2) return;
           const float cost = cost_of(own, gas, end, other);
-          if (cost < best_cost || (cost == best_cost && best >= 0 && ends.hit[other] < ends.hit[best])) {
-            best = other;
-            best_cost = cost;
-          }
+          if (cost < kNoLink) atomic_max(shared.best, ~(std::uint64_t{ordered_bits(cost)} << 32 | ends.hit[other]));
         });
-      }
+      });
     }
-    ends.proposal[end] = best;
+    team.once([&] { ends.proposal[end] = shared.best == 0 ? -1 : ends.at_hit[~shared.best & 0xFFFFFFFF]; });
   }
 };
 

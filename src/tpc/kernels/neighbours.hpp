@@ -14,68 +14,89 @@ struct Neighbours {
   static constexpr float kWindowY = 3;
   static constexpr float kMostSlopeZ = 2.5F;
   static constexpr float kMostKink = 1.0F;  // squared change of slope, in inner rows
+  static constexpr float kWeightZ = 0.70710678F;
   Workspace work;
 
-  struct Candidates {
-    float slope_y[kMostCandidates + kLanes], slope_z[kMostCandidates + kLanes];
-    int hit[kMostCandidates + kLanes];
-    int count;
+  /// A hit for each lane, and the slopes of the line to it. A lane that has none has a slope that nothing matches.
+  struct Candidate {
+    Floats slope_y, slope_z;
+    Ints hit;
   };
 
-  /// The window follows the line from the beam axis in y, but assumes no vertex in z.
-  HITWEAVE_FN void collect(int line, int row, int step, float y, float z, Candidates& found) const {
+  /// Shows each lane its first candidates in the row `step` further on. The window follows the line from the beam axis
+  /// in y, but assumes no vertex in z.
+  template <class Visit>
+  HITWEAVE_FN void for_candidates(int line, int step, Mask wanted, Floats y, Floats z, Visit visit) const {
+    constexpr int kRun = 31;
     const Grid& grid = work.grid;
-    const float x = work.model.row_x[row];
-    const float dx = work.model.row_x[row + step] - x;
+    const float x = work.model.row_x[line % kMaxRows];
+    const float dx = work.model.row_x[line % kMaxRows + step] - x;
     const float per_dx = 1 / dx;
-    const float centre_dy = y * dx / x;
+    const Floats centre_dy = y * dx / x;
     const float reach = kMostSlopeZ * abs(dx);
-    const float height = z - z_origin_of(line);
-    const auto range = hits_between(grid, line + step, height - reach, height + reach,
-                                    [](const int* values, int index) { return values[index]; });
-    int count = 0;
-    for (int i = range.begin; i < range.end && count < kMostCandidates; i += kLanes) {
-      const Floats dy = load(grid.y + i) - y;
-      const Floats dz = load(grid.z + i) - z;
-      const Ints hits = count_from(i);
-      const Packer append{hits < range.end && abs(dy - centre_dy) < kWindowY && abs(dz) < reach, count};
-      append(found.slope_y, dy * per_dx);
-      append(found.slope_z, dz * per_dx);
-      append(found.hit, hits);
-      count += count_true(append.keep);
-    }
-    found.count = min(count, kMostCandidates);
-  }
+    const Floats height = z - z_origin_of(line);
+    const HitRange range = hits_between(grid, line + step, height - reach, height + reach);
 
-  HITWEAVE_FN void operator()(int hit) const {
-    work.up[hit] = work.down[hit] = work.track_at[hit] = -1;
-    work.claims[hit] = 0;
-    const int line = work.grid.line[hit];
-    const int row = line % kMaxRows;
-    const float y = work.grid.y[hit];
-    if (row < kRowStep || row + kRowStep >= work.model.n_rows || y == kVoidY) return;
-    if ((work.events.status[line / kLinesPerEvent] & status::kTooManyHits) != 0) return;
-
-    Candidates above;
-    Candidates below;
-    collect(line, row, kRowStep, y, work.grid.z[hit], above);
-    if (above.count == 0) return;
-    collect(line, row, -kRowStep, y, work.grid.z[hit], below);
-    Floats best = kMostKink;
-    for (int first = 0; first < above.count; first += kLanes) {
-      const Ints uppers = count_from(first);
-      const Floats slope_y = select(uppers < above.count, load(above.slope_y + first), Floats(1e3F));
-      const Floats slope_z = select(uppers < above.count, load(above.slope_z + first), Floats(0.0F));
-      for (int lower = 0; lower < below.count; ++lower) {
-        const Floats kink = square(slope_y - below.slope_y[lower]) + 0.5F * square(slope_z - below.slope_z[lower]);
-        best = min(best, tagged(kink, uppers + lower * kMostCandidates));
+    // The lanes are neighbours in z, so they look at the same hits, and each notes with a bit those in its window.
+    const int begin = lane_of(range.begin, first_true(wanted));
+    const int end = begin + truncate(largest(select(wanted, to_float(range.end - begin), Floats(0.0F))));
+    Ints room = select(wanted, Ints(kMostCandidates), Ints(0));
+    for (int first = begin; first < end && any(room > 0); first += kRun) {
+      const int length = min(kRun, end - first);
+      Ints near = 0;
+      for (int i = 0; i < length; ++i) {
+        const Mask is_near = abs(grid.y[first + i] - y - centre_dy) < kWindowY && abs(grid.z[first + i] - z) < reach;
+        near = select(is_near, near | 1 << i, near);
+      }
+      for (; any(near > 0 && room > 0); near = near & (near - 1)) {
+        const Ints i = lowest_bits(near);
+        const Ints hit = i + first;
+        const Mask counts = near > 0 && room > 0 && hit >= range.begin && hit < range.end;
+        if (!any(counts)) continue;
+        room = select(counts, room - 1, room);
+        const Floats slope_y = (look_up(grid.y + first, length, i) - y) * per_dx;
+        visit(Candidate{select(counts, slope_y, Floats(1e3F * to_float(step))),
+                        (look_up(grid.z + first, length, i) - z) * (kWeightZ * per_dx), hit});
       }
     }
-    const float straightest = least(best);
-    if (!(straightest < kMostKink)) return;
-    const int pair = as_ints(straightest) & 255;
-    work.up[hit] = above.hit[pair % kMostCandidates];
-    work.down[hit] = below.hit[pair / kMostCandidates];
+  }
+
+  HITWEAVE_FN void link(int line, Mask wanted, Floats y, Floats z, Ints& up, Ints& down) const {
+    Candidate above[kMostCandidates * kLanes];
+    int count = 0;
+    for_candidates(line, kRowStep, wanted, y, z, [&](const Candidate& upper) { above[count++] = upper; });
+    if (count == 0) return;
+    Floats least_kink = kMostKink;
+    for_candidates(line, -kRowStep, wanted, y, z, [&](const Candidate& lower) {
+      for (int i = 0; i < count; ++i) {
+        const Floats kink = sum_of_squares(above[i].slope_y - lower.slope_y, above[i].slope_z - lower.slope_z);
+        const Mask is_straighter = kink < least_kink;
+        least_kink = min(kink, least_kink);
+        up = select(is_straighter, above[i].hit, up);
+        down = select(is_straighter, lower.hit, down);
+      }
+    });
+  }
+
+  HITWEAVE_FN void operator()(Ints hits, Mask live) const {
+    const int first = first_lane(hits);
+    const Ints lines = load(work.grid.line + first);
+    const Floats y = select(live, load(work.grid.y + first), Floats(kVoidY));
+    const Floats z = select(live, load(work.grid.z + first), Floats(0.0F));
+    Ints up = -1;
+    Ints down = -1;
+    for (Mask left = y < kVoidY; any(left);) {
+      const int line = lane_of(lines, first_true(left));
+      const int row = line % kMaxRows;
+      const bool is_flooded = (work.events.status[line / kLinesPerEvent] & status::kTooManyHits) != 0;
+      if (row >= kRowStep && row + kRowStep < work.model.n_rows && !is_flooded)
+        link(line, left && lines == line, y, z, up, down);
+      left = left && lines > line;
+    }
+    store(work.up + first, up);
+    store(work.down + first, down);
+    store(work.track_at + first, Ints(-1));
+    for_each_lane(live, [&](int lane) { work.claims[first + lane] = 0; });
   }
 };
 
@@ -84,12 +105,20 @@ struct StartHits {
   static constexpr const char* kName = "StartHits";
   Workspace work;
 
-  HITWEAVE_FN void operator()(int hit) const {
-    const int below = work.down[hit];
-    if (below < 0 || work.up[below] == hit) return;
-    int length = 1;
-    for (int at = hit; work.down[work.up[at]] == at; at = work.up[at]) ++length;
-    if (length >= kMinChainHits) work.seeds[atomic_add(work.counters->seeds, 1)] = {hit, length};
+  HITWEAVE_FN void operator()(Ints hits, Mask live) const {
+    const Ints below = select(live, load(work.down + first_lane(hits)), Ints(-1));
+    Mask is_long = below >= 0 && !(gather(work.up, max(below, Ints(0))) == hits);
+    Ints top = hits;
+    for (int length = 1; length < kMinChainHits && any(is_long); ++length) {
+      const Ints next = max(gather(work.up, select(is_long, top, Ints(0))), Ints(0));
+      is_long = is_long && gather(work.down, next) == top;
+      top = next;
+    }
+    for_each_lane(is_long, [&](int lane) {
+      int length = kMinChainHits;
+      for (int at = lane_of(top, lane); work.down[work.up[at]] == at; at = work.up[at]) ++length;
+      work.seeds[atomic_add(work.counters->seeds, 1)] = {first_lane(hits) + lane, length};
+    });
   }
 };
 

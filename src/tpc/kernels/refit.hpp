@@ -35,7 +35,7 @@ struct Refit {
         to_float(n_hits) < kLeastShare * to_float(work.merged.runs[index].length))
       return;
     Track& track = work.found[index];
-    track = {helix, track.first_hit, place, n_hits, track.n_segments, chi2, 0};
+    track = {helix, track.first_end, track.first_hit, place, n_hits, track.n_segments, chi2, 0};
     const int line = work.grid.line[track.first_hit];
     work.track_at[track.first_hit] = index;
     atomic_add(work.track_rows.sizes[line], 1);
@@ -66,9 +66,11 @@ struct Refit {
     Ints n_hits = 0;
     Ints place = 0;
     Floats chi2 = 0.0F;
+    Quartet forecast = gather_quartets(work.forecasts, lanes.first + lanes.length - 1);
     fit_pass(model, work.merged.points, lanes, -1, helix,
              [&](Ints point, const Sighting& seen, const Helix<Floats>& at, Mask active) {
-               const auto [out_lateral, out_dd, out_z, out_zz] = gather_records(work.forecasts, point);
+               const auto [out_lateral, out_dd, out_z, out_zz] = forecast;
+               forecast = gather_quartets(work.forecasts, max(point - 1, lanes.first));
                // Left has become right.
                const Floats share_d = out_dd / (out_dd + abs(at.bend.dd) + 1e-12F);
                const Floats share_z = out_zz / (out_zz + abs(at.dip.zz) + 1e-12F);

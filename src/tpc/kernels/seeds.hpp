@@ -40,7 +40,7 @@ struct PickSeeds {
     if (4 * claimed >= 3 * seed.length) return;
     const int tracklet = first_tracklet(*work.counters, round) + atomic_add(work.counters->tracklets[round], 1);
     atomic_add(work.counters->all_tracklets, 1);
-    work.tracklets[tracklet] = {start, length, {1, 0}, {0, 0}, 0};
+    work.tracklets[tracklet] = {start, length, {1, 0}, {0, 0}};
   }
 };
 

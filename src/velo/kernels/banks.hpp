@@ -16,6 +16,12 @@ struct Bank {
   int first_sensor, n_sensors;  // none if it is corrupt
 };
 
+/// A bank for each lane.
+struct OwnBanks {
+  Mask is_sound;  // and in place, and of the one sensor that has its number
+  Ints offset, n_words, words_before;
+};
+
 class RawEvent {
  public:
   HITWEAVE_FN RawEvent(const std::uint32_t* words, int size) : words_(words), size_(size) {
@@ -25,10 +31,10 @@ class RawEvent {
 
   [[nodiscard]] HITWEAVE_FN bool has_table() const { return has_table_; }
   [[nodiscard]] HITWEAVE_FN int n_banks() const { return n_banks_; }
+  [[nodiscard]] HITWEAVE_FN int size() const { return size_; }
 
-  [[nodiscard]] HITWEAVE_FN int words_after(const Bank& bank) const {
-    return static_cast<int>(words_ + size_ - bank.words) - bank.n_words;
-  }
+  [[nodiscard]] HITWEAVE_FN int offset_of(const Bank& bank) const { return static_cast<int>(bank.words - words_); }
+  [[nodiscard]] HITWEAVE_FN int words_after(const Bank& bank) const { return size_ - offset_of(bank) - bank.n_words; }
 
   /// Unless this holds for all banks, they might overlap, and none can be read.
   [[nodiscard]] HITWEAVE_FN bool is_in_place(int bank) const {
@@ -48,6 +54,23 @@ class RawEvent {
     const bool is_known = version == 0 || version == 2 || version == 3;
     const bool adds_up = size >= 2 && body[1] == static_cast<std::uint32_t>(size - 2);
     return is_known && adds_up && source < kSensors ? Bank{body + 2, size - 2, source, 1} : Bank{};
+  }
+
+  /// For consecutive banks. `words_before` holds only if all earlier ones are sound too.
+  [[nodiscard]] HITWEAVE_FN OwnBanks own_banks(Ints banks) const {
+    constexpr int kHeadWords = 2;
+    const int* words = reinterpret_cast<const int*>(words_);
+    const Ints from = load(words + 1 + first_lane(banks));
+    const Ints to = load(words + 2 + first_lane(banks));
+    const Ints head = (from >> 2) + (2 + n_banks_);
+    const Ints n_words = (to >> 2) - (from >> 2) - kHeadWords;
+    const Mask is_inside = from >= 0 && n_words >= 0 && ((from | to) & 3) == 0 && (to >> 2) < size_ - 1 - n_banks_;
+    const Ints at = select(is_inside, head, Ints(0));
+    const Ints label = gather(words, at);
+    const Ints version = label >> lhcb::kVersionShift;
+    const Mask is_known = version == 0 || version == 2 || version == 3;
+    return {is_inside && is_known && (label & 0xFFFF) == banks && gather(words + 1, at) == n_words, head + kHeadWords,
+            n_words, (from >> 2) - (words[1] >> 2) - banks * kHeadWords};
   }
 
  private:

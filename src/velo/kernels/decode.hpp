@@ -10,10 +10,17 @@
 namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
 
 struct DecodeMemory {
-  int count[kSensors];            // of its banks, or its pixels
-  std::uint32_t place[kSensors];  // its bank, and then where its words begin
+  int source[kSensors];  // a count of its banks or pixels, and then where its bank's words are in the event
+  std::uint32_t place[kSensors + 1];  // its bank, and then where its words begin among those of all sensors
   Tally tally;
+  std::uint32_t oddities;
+
+  [[nodiscard]] HITWEAVE_FN int start_of(int sensor) const { return static_cast<int>(place[sensor]); }
 };
+
+/// In a `source`: the bank has a second sensor's words too; it cannot just be copied, for that or another reason.
+inline constexpr int kSharedBank = 1 << 29;
+inline constexpr int kAwkwardBank = 1 << 30;
 
 HITWEAVE_FN void add_to(Tally& total, const Tally& own) {
   if (own.bad > 0) atomic_add(total.bad, own.bad);
@@ -39,21 +46,6 @@ HITWEAVE_FN void sort_and_join(int* words, int count) {
   }
 }
 
-/// The usual case, a bank whose words are in order and within the sensor. False if this one is not.
-HITWEAVE_FN bool copy_plain_bank(const Bank& bank, int sensor, int* __restrict to) {
-  constexpr int kWordBits = (1 << kSensorShift) - 1;
-  const int* __restrict from = reinterpret_cast<const int*>(bank.words);
-  Mask is_odd = false;
-  for (int i = 0; i < bank.n_words; i += kLanes) {
-    const Ints items = count_from(i);
-    const Ints word = load(from + i) & kWordBits;
-    const Ints before = select(items > 0, (load(from + i - 1) & kWordBits) | 0xFF, Ints(-1));
-    is_odd = is_odd || (items < bank.n_words && (before >= word || word >= lhcb::kSuperColumns << kColumnShift));
-    store(to + i, word | sensor << kSensorShift);
-  }
-  return !any(is_odd);
-}
-
 HITWEAVE_FN void decode_bank(const Bank& bank, const SensorDecoder& decoder, int* to, Tally& total) {
   Tally tally{};
   int last = -1;
@@ -67,10 +59,33 @@ HITWEAVE_FN void decode_bank(const Bank& bank, const SensorDecoder& decoder, int
   add_to(total, tally);
 }
 
-/// Writes the event's words in order, with empty ones between them, and returns how many there are.
+/// The short way for a CPU, which would otherwise take the banks one by one: where each sensor has a sound bank, and
+/// they are in order, the event's table already says where their words begin. Returns whether that is so.
 template <class Team>
-HITWEAVE_FN int decode_banks(const Team& team, const Workspace& work, const RawEvent& raw, DecodeMemory& memory,
-                             int* words) {
+HITWEAVE_FN bool index_orderly_banks(const Team& team, const Model& model, const RawEvent& raw, DecodeMemory& memory) {
+  static_assert(kSensors % kLanes == 0);
+  if (raw.n_banks() != kSensors) return false;
+  const int sound = team.pack(kSensors, 0, [&](Ints sensors, auto keep) {
+    const int first = first_lane(sensors);
+    const OwnBanks banks = raw.own_banks(sensors);
+    const Mask may_be_plain =
+        load(model.mask_page + first) < 0 && banks.offset + banks.n_words < raw.size() - (kLanes - 2);
+    keep(banks.is_sound);
+    store(reinterpret_cast<int*>(memory.place) + first, banks.words_before);
+    store(memory.source + first, select(may_be_plain || banks.n_words == 0, banks.offset, banks.offset | kAwkwardBank));
+  });
+  if (sound < kSensors) return false;
+  team.once([&] {
+    const int n_words = memory.start_of(kSensors - 1) + raw.bank(kSensors - 1).n_words;
+    memory.place[kSensors] = static_cast<std::uint32_t>(n_words);
+    memory.tally = {n_words, 0, 0, 0};
+  });
+  return true;
+}
+
+/// Finds each sensor's bank, and returns how many words they have.
+template <class Team>
+HITWEAVE_FN int index_banks(const Team& team, const Workspace& work, const RawEvent& raw, DecodeMemory& memory) {
   if (!raw.has_table() || team.sum(raw.n_banks(), [&](int bank) { return raw.is_in_place(bank) ? 0 : 1; }) > 0) {
     team.once([&] { memory.tally.corrupt_banks = max(raw.n_banks(), 1); });
     return 0;
@@ -79,7 +94,7 @@ HITWEAVE_FN int decode_banks(const Team& team, const Workspace& work, const RawE
     const Bank bank = raw.bank(index);
     if (bank.n_sensors == 0) atomic_add(memory.tally.corrupt_banks, 1);
     for (int sensor = bank.first_sensor; sensor < bank.first_sensor + bank.n_sensors; ++sensor) {
-      atomic_add(memory.count[sensor], 1);
+      atomic_add(memory.source[sensor], 1);
       atomic_min(memory.place[sensor], static_cast<std::uint32_t>(index));
     }
     return bank.n_words;
@@ -88,22 +103,70 @@ HITWEAVE_FN int decode_banks(const Team& team, const Workspace& work, const RawE
 
   // Of two banks for one sensor, at least one has the wrong source id.
   const auto bank_of = [&](int sensor) {
-    return memory.count[sensor] == 1 ? raw.bank(static_cast<int>(memory.place[sensor])) : Bank{};
+    return memory.source[sensor] == 1 ? raw.bank(static_cast<int>(memory.place[sensor])) : Bank{};
   };
   return team.scan(
       kSensors, [&](int sensor) { return bank_of(sensor).n_words; },
       [&](int sensor, int first) {
-        if (memory.count[sensor] > 1) atomic_add(memory.tally.corrupt_banks, 1);
+        if (memory.source[sensor] > 1) atomic_add(memory.tally.corrupt_banks, 1);
         const Bank bank = bank_of(sensor);
         memory.place[sensor] = static_cast<std::uint32_t>(first);
-        const SensorDecoder decoder(work, sensor);
-        const bool may_be_plain = bank.n_sensors == 1 && decoder.mask == nullptr && raw.words_after(bank) >= kLanes - 1;
-        if (!may_be_plain || !copy_plain_bank(bank, sensor, words + first))
-          decode_bank(bank, decoder, words + first, memory.tally);
+        const bool may_be_plain =
+            bank.n_sensors == 1 && work.model->mask_page[sensor] < 0 && raw.words_after(bank) >= kLanes - 1;
+        memory.source[sensor] = bank.n_words == 0 ? 0
+                                                  : raw.offset_of(bank) | (bank.n_sensors == 2 ? kSharedBank : 0) |
+                                                        (may_be_plain ? 0 : kAwkwardBank);
       });
 }
 
-/// The same for a table of pixels.
+/// Within two columns, pixels touch exactly if their rows do. So the lit rows must be one run.
+HITWEAVE_FN Mask is_one_piece(Ints word) {
+  const Ints rows = (word | word >> 4) & 15;
+  return rows > 0 && ((rows + (rows & (0 - rows))) & rows) == 0;
+}
+
+/// Writes the words of some sensors in order, perhaps with empty ones between them. Returns whether each is known to be
+/// one piece, as nearly all are.
+template <class Team>
+HITWEAVE_FN bool read_banks(const Team& team, const Workspace& work, const std::uint32_t* raw, DecodeMemory& memory,
+                            int first_sensor, int sensors, int* words) {
+  constexpr int kWordBits = (1 << kSensorShift) - 1;
+  constexpr int kStride = kLanes > 8 ? kLanes : 8;  // lanes or threads for a bank
+  constexpr std::uint32_t kSplit = 1;
+  constexpr std::uint32_t kAwkward = 2;
+  const int before_first = memory.start_of(first_sensor);
+  team.once([&] { memory.oddities = 0; });
+  team.for_lanes(sensors * kStride, [&](Ints items, Mask /*live*/) {
+    const auto item = static_cast<unsigned>(first_lane(items));
+    const int sensor = first_sensor + static_cast<int>(item / kStride);
+    if (memory.source[sensor] >= kAwkwardBank) return atomic_or(memory.oddities, kAwkward);
+    const int* from = reinterpret_cast<const int*>(raw) + memory.source[sensor];
+    int* to = words + memory.start_of(sensor) - before_first;
+    const int count = memory.start_of(sensor + 1) - memory.start_of(sensor);
+    Mask is_awkward = false;
+    Mask is_split = false;
+    for (auto i = static_cast<int>(item % kStride); i < count; i += kStride) {
+      const Mask live = count_from(i) < count;
+      const Ints word = load(from + i) & kWordBits;
+      const Ints before = select(count_from(i) > 0, (load(from + i - 1) & kWordBits) | 0xFF, Ints(-1));
+      is_awkward = is_awkward || (live && (before >= word || word >= lhcb::kSuperColumns << kColumnShift));
+      is_split = is_split || (live && !is_one_piece(word));
+      store(to + i, word | sensor << kSensorShift);
+    }
+    if (any(is_awkward || is_split)) atomic_or(memory.oddities, any(is_awkward) ? kAwkward : kSplit);
+  });
+  if (memory.oddities < kAwkward) return memory.oddities == 0;
+  team.for_each(sensors, [&](int i) {
+    const int sensor = first_sensor + i;
+    const int source = memory.source[sensor];
+    const Bank bank{raw + source % kSharedBank, memory.start_of(sensor + 1) - memory.start_of(sensor), sensor,
+                    (source & kSharedBank) != 0 ? 2 : 1};
+    decode_bank(bank, SensorDecoder(work, sensor), words + memory.start_of(sensor) - before_first, memory.tally);
+  });
+  return false;
+}
+
+/// Writes the words of a table of pixels in order, with empty ones between them, and returns how many there are.
 template <class Team>
 HITWEAVE_FN int gather_pixels(const Team& team, const Workspace& work, int first_row, int rows, DecodeMemory& memory,
                               int* words) {
@@ -115,32 +178,26 @@ HITWEAVE_FN int gather_pixels(const Team& team, const Workspace& work, int first
     return below(sensors[i], kSensors) && below(columns[i], lhcb::kColumns) && below(pixel_rows[i], lhcb::kRows);
   };
   team.for_each(rows, [&](int i) {
-    if (exists(i)) atomic_add(memory.count[sensors[i]], 1);
+    if (exists(i)) atomic_add(memory.source[sensors[i]], 1);
   });
   const int pixels = team.scan(
-      kSensors, [&](int sensor) { return memory.count[sensor]; },
-      [&](int sensor, int first) { memory.place[sensor] = static_cast<std::uint32_t>(memory.count[sensor] = first); });
+      kSensors, [&](int sensor) { return memory.source[sensor]; },
+      [&](int sensor, int first) { memory.place[sensor] = static_cast<std::uint32_t>(memory.source[sensor] = first); });
   team.once([&] { memory.tally = {rows, rows - pixels, 0, 0}; });
   team.for_each(rows, [&](int i) {
     if (!exists(i)) return;
     const int raw =
         columns[i] / 2 << kColumnShift | pixel_rows[i] / 4 << kRowShift | 1 << (columns[i] % 2 * 4 + pixel_rows[i] % 4);
     Tally tally{};
-    words[atomic_add(memory.count[sensors[i]], 1)] =
+    words[atomic_add(memory.source[sensors[i]], 1)] =
         SensorDecoder(work, sensors[i]).decode(static_cast<std::uint32_t>(raw), tally);
     add_to(memory.tally, tally);
   });
   team.for_each(kSensors, [&](int sensor) {
     const auto first = static_cast<int>(memory.place[sensor]);
-    sort_and_join(words + first, memory.count[sensor] - first);
+    sort_and_join(words + first, memory.source[sensor] - first);
   });
   return pixels;
-}
-
-/// Within two columns, pixels touch exactly if their rows do. So the lit rows must be one run.
-HITWEAVE_FN Mask is_one_piece(Ints word) {
-  const Ints rows = (word | word >> 4) & 15;
-  return rows > 0 && ((rows + (rows & (0 - rows))) & rows) == 0;
 }
 
 HITWEAVE_FN int count_pieces(const Model& model, int word) {

@@ -10,21 +10,30 @@
 
 namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// The pixels of an earlier super-pixel, `back` places before it, that touch a piece.
+/// The pixels that would touch a piece, in each of the four earlier super-pixels around it.
 template <class Number>
-HITWEAVE_FN Number pixels_touching(Number word, Number back) {
-  const Number row = word >> kRowShift & (lhcb::kSuperRows - 1);
-  const Number west = word & 15;
-  const Number none = 0;
-  const Number south = select(row > 0 && (word & 0x11) > 0, Number(0x88), none);
-  const Number south_west = select(row > 0, (word & 1) * 0x80, none);
-  const Number north_west = select(row < lhcb::kSuperRows - 1, (word & 8) + (word & 8), none);
-  const Number beside = ((west | (west + west) | west >> 1) & 15) * 16;
-  return select(
-      back == 1, south,
-      select(back == kToNextColumn, beside,
-             select(back == kToNextColumn + 1, south_west, select(back == kToNextColumn - 1, north_west, none))));
-}
+struct Fringe {
+  Number south, south_west, beside, north_west;
+
+  HITWEAVE_FN explicit Fringe(Number word) {
+    const Number row = word >> kRowShift & (lhcb::kSuperRows - 1);
+    const Number west = word & 15;
+    const Number none = 0;
+    south = select(row > 0 && (word & 0x11) > 0, Number(0x88), none);
+    south_west = select(row > 0, (word & 1) << 7, none);
+    north_west = select(row < lhcb::kSuperRows - 1, (word & 8) << 1, none);
+    beside = (west << 4 | west << 5 | west << 3) & 0xF0;
+  }
+
+  /// Whether another piece, whose super-pixel is `back` places earlier, touches it.
+  [[nodiscard]] HITWEAVE_FN auto is_touched_by(Number other, Number back) const {
+    Number pixels = select(back == 1, south, Number(0));
+    pixels = select(back == kToNextColumn - 1, north_west, pixels);
+    pixels = select(back == kToNextColumn, beside, pixels);
+    pixels = select(back == kToNextColumn + 1, south_west, pixels);
+    return (pixels & other) > 0;
+  }
+};
 
 /// An entry of the list of linked pieces is the piece, above how far back its second neighbour is, if it has one.
 inline constexpr int kLinkBits = 8;
@@ -32,23 +41,27 @@ inline constexpr int kManyOthers = (1 << kLinkBits) - 1;
 
 /// Leaves each cluster's sums with its first piece.
 template <class Team>
-HITWEAVE_FN void label_exactly(const Team& team, const int* pieces, const UnionFind& forest, int count, int* linked,
+HITWEAVE_FN void label_exactly(const Team& team, int* pieces, const UnionFind& forest, int count, int* linked,
                                int& n_hooked, const Sums& sums) {
+  // What stands before the first piece is too far from any other, and ends each search.
+  constexpr int kFarBack = -(1 << kSensorShift);
+  team.once([&] { store(pieces - kLanes, Ints(kFarBack)); });
+
   // Most pieces touch no earlier one, and nearly all others just one, which becomes their parent at no cost.
   const int n_linked = team.pack(count, count, [&](Ints items, auto keep) {
     const int first = first_lane(items);
     const Ints own = count_from(first);
     const Ints word = load(pieces + first);
+    const Fringe<Ints> fringe(word);
     Ints parent = own;
     Ints others = 0;
+    Mask is_near = own < count;
     for (int steps = 1;; ++steps) {
-      Mask is_near = own >= steps && own < count;
-      if (!any(is_near)) break;
       const Ints other = load(pieces + first - steps);
       const Ints back = (word >> kRowShift) - (other >> kRowShift);
       is_near = is_near && back < kToNextColumn + 2;
       if (!any(is_near)) break;
-      const Mask touches = is_near && (pixels_touching(word, back) & other) > 0;
+      const Mask touches = is_near && fringe.is_touched_by(other, back);
       others = select(touches, select(others > 0, Ints(kManyOthers), own - parent), others);
       parent = select(touches, own - steps, parent);
     }
@@ -63,7 +76,7 @@ HITWEAVE_FN void label_exactly(const Team& team, const int* pieces, const UnionF
 
   // A piece with several earlier neighbours may join trees whose roots have none.
   team.once([&] { n_hooked = 0; });
-  team.for_each(n_linked, [&](int i) {
+  const auto join_others = [&](int i) {
     const int piece = linked[i] >> kLinkBits;
     const int others = linked[i] & kManyOthers;
     const auto unite_with = [&](int other) {
@@ -74,8 +87,14 @@ HITWEAVE_FN void label_exactly(const Team& team, const int* pieces, const UnionF
     for (int other = piece - 1; others == kManyOthers && other >= 0; --other) {
       const int back = (pieces[piece] >> kRowShift) - (pieces[other] >> kRowShift);
       if (back > kToNextColumn + 1) break;
-      if ((pixels_touching(pieces[piece], back) & pieces[other]) != 0) unite_with(other);
+      if (Fringe<int>(pieces[piece]).is_touched_by(pieces[other], back)) unite_with(other);
     }
+  };
+  team.for_lanes(n_linked, [&](Ints items, Mask live) {
+    // Few have any, and lanes pick those out with no branch to guess.
+    const int first = first_lane(items);
+    if constexpr (kLanes > 1) live = live && (load(linked + first) & kManyOthers) > 0;
+    for_each_lane(live, [&](int lane) { join_others(first + lane); });
   });
   team.for_each(n_linked + n_hooked, [&](int i) {
     const int piece = linked[i] >> kLinkBits;

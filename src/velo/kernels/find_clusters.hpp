@@ -7,10 +7,6 @@
 
 namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
 
-HITWEAVE_FN int first_row(const Input& input, int event) {
-  return static_cast<int>(input.event_offsets[event] - input.event_offsets[0]);
-}
-
 HITWEAVE_FN Sums sums_of_event(const Workspace& work, int event) {
   const int first = kPiecesPerWord * first_row(work.input, event);
   return {work.sums.size + first, work.sums.column + first, work.sums.row + first};
@@ -18,7 +14,7 @@ HITWEAVE_FN Sums sums_of_event(const Workspace& work, int event) {
 
 /// The arrays in which some sensors are clustered.
 struct Bench {
-  int *pieces, *parent, *linked;
+  int *pieces, *parent, *linked;  // the pieces have room for kLanes more before them
   Sums sums;
 };
 
@@ -27,28 +23,37 @@ struct Bench {
 template <Method kMethod>
 struct FindClusters {
   static constexpr const char* kName = "FindClusters";
-  static constexpr int kRoom = kLanes > 1 ? 1024 : 256;  // for pieces
+  static constexpr int kThreads = 128;
+  static constexpr int kRegisters = 40;
+  static constexpr int kRoom = kLanes > 1 ? 1024 : (kTeamsMayBeWide ? 512 : 256);  // for pieces
   static constexpr int kMostWords = kRoom - kRoom / 16;
   struct Shared {
     DecodeMemory decoding;
     int n_hooked;
-    int pieces[kLanes + kRoom + kLanes];
-    int parent[kRoom + kLanes], linked[kRoom + kLanes], size[kRoom + kLanes], column[kRoom + kLanes],
-        row[kRoom + kLanes];
+    int words[kLanes + kRoom + kLanes], pieces[kLanes + kRoom + kLanes];  // what holds no pieces holds the parents
+    int linked[kRoom + kLanes], size[kRoom + kLanes], column[kRoom + kLanes], row[kRoom + kLanes];
   };
   Workspace work;
 
   template <class Team>
-  HITWEAVE_FN int decode(const Team& team, DecodeMemory& memory, int event, int* words) const {
+  HITWEAVE_FN int index_sensors(const Team& team, DecodeMemory& memory, int event, int* words) const {
     const int first = first_row(work.input, event);
     const int rows = first_row(work.input, event + 1) - first;
+    if constexpr (kLanes > 1) {
+      if (work.input.sensor == nullptr &&
+          index_orderly_banks(team, *work.model, RawEvent(work.input.raw + first, rows), memory))
+        return memory.start_of(kSensors);
+    }
     team.once([&] { memory.tally = {}; });
     team.for_each(kSensors, [&](int sensor) {
-      memory.count[sensor] = 0;
+      memory.source[sensor] = 0;
       memory.place[sensor] = ~0U;
     });
-    if (work.input.sensor != nullptr) return gather_pixels(team, work, first, rows, memory, words);
-    return decode_banks(team, work, RawEvent(work.input.raw + first, rows), memory, words);
+    const int n_words = work.input.sensor != nullptr
+                            ? gather_pixels(team, work, first, rows, memory, words)
+                            : index_banks(team, work, RawEvent(work.input.raw + first, rows), memory);
+    team.once([&] { memory.place[kSensors] = static_cast<std::uint32_t>(n_words); });
+    return n_words;
   }
 
   /// Returns how many pieces there are. If that is more than `room`, not all were written.
@@ -104,29 +109,44 @@ struct FindClusters {
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& shared, int event) const {
+    DecodeMemory& memory = shared.decoding;
     const int first = kPiecesPerWord * first_row(work.input, event);
+    const bool is_raw = work.input.sensor == nullptr;
+    const std::uint32_t* raw = is_raw ? work.input.raw + first_row(work.input, event) : nullptr;
     const Sums sums = sums_of_event(work, event);
-    const int n_words = decode(team, shared.decoding, event, work.words + first);
-    const auto start_of = [&](int sensor) {
-      return sensor < kSensors ? static_cast<int>(shared.decoding.place[sensor]) : n_words;
-    };
-    const Bench near{shared.pieces + kLanes, shared.parent, shared.linked, {shared.size, shared.column, shared.row}};
+    const int n_words = index_sensors(team, memory, event, work.words + first);
     int clusters = 0;
-    for (int sensor = 0, from = 0; from < n_words; from = start_of(sensor)) {
-      ++sensor;
+    for (int sensor = 0, from = 0; from < n_words; from = memory.start_of(sensor)) {
+      const int lowest = sensor++;
       for (int step = 128; step > 0; step /= 2)
-        sensor += sensor + step <= kSensors && start_of(sensor + step) - from <= kMostWords ? step : 0;
-      const int* words = work.words + first + from;
-      const int size = start_of(sensor) - from;
+        sensor += sensor + step <= kSensors && memory.start_of(sensor + step) - from <= kMostWords ? step : 0;
+      const int size = memory.start_of(sensor) - from;
       const Sums out{sums.size + clusters, sums.column + clusters, sums.row + clusters};
-      const int count = size <= kMostWords ? split(team, words, size, near.pieces, kRoom) : kRoom + 1;
-      if (count <= kRoom) {
-        clusters += cluster(team, near, count, shared.n_hooked, out);
+      int* far_words = work.words + first + from;
+      int* words = shared.words + kLanes;
+      int* pieces = shared.pieces + kLanes;
+
+      bool are_pieces = false;
+      if (size > kMostWords) {
+        if (is_raw) read_banks(team, work, raw, memory, lowest, sensor - lowest, far_words);
+      } else if (is_raw) {
+        are_pieces = read_banks(team, work, raw, memory, lowest, sensor - lowest, words);
       } else {
-        const Bench far{work.pieces + first, work.parent + first, work.linked + first, out};
-        clusters +=
-            cluster(team, far, split(team, words, size, far.pieces, kPiecesPerWord * size), shared.n_hooked, out);
+        team.for_each(size, [&](int i) { words[i] = far_words[i]; });
       }
+      const int count = are_pieces ? size : (size > kMostWords ? kRoom + 1 : split(team, words, size, pieces, kRoom));
+      if (count <= kRoom) {
+        const Bench near{are_pieces ? words : pieces,
+                         are_pieces ? pieces : words,
+                         shared.linked,
+                         {shared.size, shared.column, shared.row}};
+        clusters += cluster(team, near, count, shared.n_hooked, out);
+        continue;
+      }
+      if (size <= kMostWords) team.for_each(size, [&](int i) { far_words[i] = words[i]; });
+      const Bench far{work.pieces + first + (event + 1) * kWidestLanes, work.parent + first, work.linked + first, out};
+      clusters +=
+          cluster(team, far, split(team, far_words, size, far.pieces, kPiecesPerWord * size), shared.n_hooked, out);
     }
     team.once([&] { write_event(work.events, event, shared.decoding.tally, clusters); });
   }

@@ -52,6 +52,7 @@ HITWEAVE_FN void write_clusters(const Model& model, const SumOf<Ints>& sum, cons
 
 struct Positions {
   static constexpr const char* kName = "Positions";
+  static constexpr int kThreads = 128;
   struct Shared {};
   Workspace work;
 
