@@ -69,6 +69,8 @@ HITWEAVE_FN Number clamp(Number value, Bound low, Bound high) {
   return min(max(value, Number(low)), Number(high));
 }
 
+HITWEAVE_FN float smallest(Floats values) { return -largest(-values); }
+
 /// The place of each lane's lowest bit, which must not be the sign; 0 if it has none.
 HITWEAVE_FN Ints lowest_bits(Ints bits) { return (as_ints(to_float(max(bits & (0 - bits), Ints(1)))) >> 23) - 127; }
 

@@ -10,7 +10,7 @@ from hitweave import plots
 def test_the_stub_describes_the_compiled_module(command):
     assert (Path(hitweave.__file__).parent / "py.typed").exists()
     stub = (Path(hitweave.__file__).parent / "_core.pyi").read_text()
-    declared = set(re.findall(r"^ *(?:def |class )?(\w+)[(:]", stub, re.MULTILINE))
+    declared = set(re.findall(r"^(?: *def |class )?(\w+)[(:]", stub, re.MULTILINE))
     public = {name for name in [*vars(hitweave._core), *vars(hitweave._core.Engine)] if not name.startswith("_")}
     assert public <= declared
     assert command("--version") == f"hitweave {hitweave.__version__}\n"

@@ -61,11 +61,7 @@ __global__ void __launch_bounds__(kLeastBlockSize) run_lanes(HITWEAVE_CONSTANT K
 template <class Kernel>
 void start_teams(compute::Stream& stream, const Kernel& kernel, int groups) {
   const GpuQueue& queue = *static_cast<GpuQueue*>(stream.native());
-#if defined(HITWEAVE_TARGET_HIP)
-  constexpr int kThreads = 32;
-#else
-  constexpr int kThreads = threads_of<Kernel>();
-#endif
+  constexpr int kThreads = kTeamsMayBeWide ? threads_of<Kernel>() : 32;
   constexpr int kTeams = teams_per_block(kThreads);
   const int threads = kThreads * kTeams * queue.warp_size / 32;
   run_teams<Kernel, kThreads, kTeams><<<(groups - 1) / kTeams + 1, threads, 0, queue.stream>>>(kernel, groups);

@@ -46,7 +46,7 @@ struct Box {
   Point<Floats> low, high;
 
   HITWEAVE_FN explicit Box(const Point<Floats>& points)
-      : low{-largest(-points.x), -largest(-points.y), -largest(-points.z)},
+      : low{smallest(points.x), smallest(points.y), smallest(points.z)},
         high{largest(points.x), largest(points.y), largest(points.z)} {}
 
   [[nodiscard]] HITWEAVE_FN Floats distance2_to(const Point<Floats>& point) const {

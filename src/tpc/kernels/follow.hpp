@@ -47,7 +47,7 @@ struct Follow {
                                   square(load(grid.z + i) - zs[lane]) * weights_z[lane]);
         best = select(count_from(i) < ends[lane], min(best, tagged(chi2, count_from(i - begins[lane]))), best);
       }
-      scores[lane] = least(best);
+      scores[lane] = smallest(best);
     });
     return select(scores.get() < gate, range.begin + (as_ints(scores.get()) & 255), Ints(-1));
   }

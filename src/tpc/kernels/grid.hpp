@@ -38,7 +38,6 @@ HITWEAVE_FN HitRange hits_between(const Grid& grid, Whole line, Floats low, Floa
 
 /// A positive score that carries a number below 256 in its lowest bits. The least of them is the same in any order.
 HITWEAVE_FN Floats tagged(Floats score, Ints tag) { return as_floats((as_ints(score + 1e-6F) & ~255) | tag); }
-HITWEAVE_FN float least(Floats scores) { return -largest(-scores); }
 
 struct Reset {
   static constexpr const char* kName = "Reset";
