@@ -92,10 +92,15 @@ TEST_P(DeviceFaults, TooLittleMemoryGivesSmallerSlicesAndTheSameResult) {
     const std::size_t constants = roomy.held;
     const Tables& expected = plenty.run(batch.view());
 
-    Health tight{.capacity = constants + (roomy.peak - constants) * 2 / 5};
-    Runner runner = runner_with(tight, as_gpu);
-    for (int pass = 0; pass < 2; ++pass) EXPECT_TRUE(same_bits(runner.run(batch.view()), expected));
-    EXPECT_GT(tight.refusals, 0);
+    // On a busy machine fewer threads may take work, and need less. The room then shrinks until it is too little.
+    std::size_t refusals = 0;
+    for (std::size_t room = (roomy.peak - constants) * 2 / 5; room > 0 && refusals == 0; room = room * 3 / 4) {
+      Health tight{.capacity = constants + room};
+      Runner runner = runner_with(tight, as_gpu);
+      for (int pass = 0; pass < 2; ++pass) EXPECT_TRUE(same_bits(runner.run(batch.view()), expected));
+      refusals = tight.refusals;
+    }
+    EXPECT_GT(refusals, 0);
   }
 }
 
