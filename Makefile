@@ -22,7 +22,7 @@ run_tests = ctest --test-dir build/$(1) --verbose --no-tests=error --parallel $(
 dpcpp_flags := -DCMAKE_CXX_COMPILER=$(DPCPP)/bin/icpx -DCMAKE_BUILD_RPATH=$(DPCPP)/lib
 fpga_flags := $(dpcpp_flags) -DHITWEAVE_FPGA_EMULATOR=$(FPGA_EMULATOR)/vendors
 
-.PHONY: release demo test sanitize fuzz test-threads lint format hip sycl test-sycl fpga test-fpga root test-root python test-python clean setup
+.PHONY: release demo test expected sanitize fuzz test-threads lint format hip sycl test-sycl fpga test-fpga root test-root python test-python clean setup
 
 release: setup
 	$(call build,release,hitweave_cli)
@@ -38,6 +38,11 @@ demo: release
 test: setup
 	$(call build,release,all)
 	$(call run_tests,release)
+
+# Rewrites tests/regression/expected, for a change that is meant to alter results.
+expected: setup
+	$(call build,release,hitweave_tests)
+	HITWEAVE_SOURCE=$(CURDIR) HITWEAVE_REWRITE_EXPECTED=1 build/release/bin/hitweave_tests --gtest_filter='*Regression*scalar'
 
 sanitize: setup
 	@scripts/setup.sh clang

@@ -13,7 +13,7 @@ file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS ${HITWEAVE_TEST_FILES})
 list(FILTER test_sources EXCLUDE REGEX "/tests/(support/[^/]*|fuzz/[^/]*|compute/probe_kernels\\.cpp)$")
 add_executable(hitweave_tests ${test_sources})
 hitweave_join_folders(hitweave_tests)
-target_link_libraries(hitweave_tests PRIVATE hitweave_test_support GTest::gmock_main HDF5::HDF5 rapidcheck)
+target_link_libraries(hitweave_tests PRIVATE hitweave_test_support GTest::gmock_main HDF5::HDF5 PkgConfig::LZ4 rapidcheck)
 # Tests need no speed of their own, and compile twice as fast like this.
 target_compile_options(hitweave_tests PRIVATE -O0)
 hitweave_add_kernels(hitweave_tests SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/compute/probe_kernels.cpp)

@@ -16,7 +16,7 @@ TEST_F(Command, SimulatesReconstructsAndEvaluates) {
   ok("simulate ft -n 250 --seed 3 --threads 1 -o again.h5");
   ok("compare sample again.h5");
   EXPECT_THAT(ok("reco ft sample/hits.csv -o out").err, HasSubstr("using "));
-  EXPECT_GT(ok("evaluate ft out --truth sample --json").json()["efficiency"], 98);
+  EXPECT_GT(ok("evaluate ft out --truth sample --json").figures()["efficiency"], 98);
   EXPECT_THAT(read_bytes(scratch_ / "out/tracks.csv"), testing::StartsWith("event,track,charge,p_gev,"));
   EXPECT_THAT(read_bytes(scratch_ / "out/run.toml"), HasSubstr("format_version = 1"));
   ok("reco ft again.h5 -o out.h5 --batch 7 --threads 1 --isa scalar");
@@ -149,7 +149,7 @@ TEST_F(Command, TheStudyFillsInAPage) {
 TEST_F(Command, TheShippedSampleMeetsItsFigures) {
   const std::string sample = "'" + (source_folder() / "examples/ft_geant4").string() + "'";
   ok("reco ft " + sample + " -o out");
-  const nlohmann::json figures = ok("evaluate ft out --json --truth " + sample).json();
+  const Figures figures = ok("evaluate ft out --json --truth " + sample).figures();
   EXPECT_GE(figures["efficiency"], 98);
   EXPECT_LE(figures["ghosts"], 1);
   EXPECT_LE(figures["p_resolution"], 0.6);

@@ -10,14 +10,14 @@
 namespace hitweave::test {
 namespace {
 
-using Figures = std::map<std::string, double>;
+using Quality = std::map<std::string, double>;
 using testing::ElementsAre;
 
-Figures simulated_quality(int events, const Conditions& conditions) {
+Quality simulated_quality(int events, const Conditions& conditions) {
   return quality_of(simulate_ft(events, conditions), conditions);
 }
 
-void expect_good(const Figures& figures, double resolution = 0.6) {
+void expect_good(const Quality& figures, double resolution = 0.6) {
   EXPECT_GT(figures.at("particles"), 100);
   EXPECT_GT(figures.at("efficiency"), 97);
   EXPECT_GT(figures.at("completeness"), 97);
@@ -39,7 +39,7 @@ Table mask_of(const std::vector<int>& layer_ids) {
 }
 
 TEST(FtPhysics, FindsAndFitsCrowdedEvents) {
-  const Figures figures = simulated_quality(
+  const Quality figures = simulated_quality(
       300, ft_conditions({{"simulate.particles", 8}, {"simulate.noise", 0.005}, {"simulate.efficiency", 0.96}}));
   expect_good(figures);
   EXPECT_GT(figures.at("short_efficiency"), 90);
@@ -58,7 +58,7 @@ TEST(FtPhysics, FollowsTheFieldsSignAndScale) {
 }
 
 TEST(FtPhysics, FindsStraightTracksWithoutAField) {
-  const Figures figures = simulated_quality(200, ft_conditions({{"field.dipole_tm", 0}}));
+  const Quality figures = simulated_quality(200, ft_conditions({{"field.dipole_tm", 0}}));
   EXPECT_GT(figures.at("efficiency"), 97);
   EXPECT_LT(figures.at("ghosts"), 2);
 }
@@ -80,7 +80,7 @@ TEST(FtPhysics, SurvivesAFieldThatIsWrongBehindFt34) {
                                        {"by_t", std::vector{0., 0.6, 0.6, tesla, tesla, 0.}}}};
     return conditions;
   };
-  const Figures figures = quality_of(simulate_ft(200, with_tail(0.5)), with_tail(0.55));
+  const Quality figures = quality_of(simulate_ft(200, with_tail(0.5)), with_tail(0.55));
   EXPECT_GT(figures.at("efficiency"), 95);
   EXPECT_GT(figures.at("completeness"), 95);
 }
@@ -89,7 +89,7 @@ TEST(FtPhysics, SurvivesMaskedOuterLayersAndAMaskedChamber) {
   for (const std::vector<int>& layers : {std::vector{1, 2, 31, 32, 47, 48}, {33, 34, 35, 36, 37, 38, 39, 40}}) {
     Conditions conditions = ft_conditions();
     conditions.tables["mask"] = mask_of(layers);
-    const Figures figures = quality_of(simulate_ft(200), conditions);
+    const Quality figures = quality_of(simulate_ft(200), conditions);
     EXPECT_GT(figures.at("efficiency"), 95);
     EXPECT_LT(figures.at("ghosts"), 2);
   }
@@ -111,7 +111,7 @@ TEST(FtPhysics, ReadsDriftTimesWithOffsets) {
 TEST(FtPhysics, UsesTheResolutionCurve) {
   Conditions conditions = ft_conditions({{"find.line_tolerance_cm", 0.1}});
   conditions.tables["straw.resolution"] = {"curve", {{"radius_cm", std::vector{0.}}, {"sigma_um", std::vector{250.}}}};
-  const Figures figures = simulated_quality(300, conditions);
+  const Quality figures = simulated_quality(300, conditions);
   expect_good(figures, 0.7);
   EXPECT_NEAR(figures.at("pull_x"), 1.05, 0.2);
 }
@@ -126,7 +126,7 @@ TEST(FtPhysics, FollowsAnEditedGeometry) {
   for (double& z : edited["z_cm"].values<double>().last(8)) z += 15;
   for (double& x : edited["x_col0_cm"].values<double>().last(8)) x += 0.3;
   conditions.tables["geometry"] = edited;
-  const Figures figures = simulated_quality(200, conditions);
+  const Quality figures = simulated_quality(200, conditions);
   expect_good(figures);
   EXPECT_NEAR(figures.at("pull_x"), 1, 0.2);
 }
@@ -137,7 +137,7 @@ TEST(FtPhysics, FitsLayersThatHaveNoCloseMate) {
   const auto z = edited["z_cm"].values<double>();
   for (std::size_t layer = 1; layer < z.size(); layer += 4) z[layer] += 1;
   conditions.tables["geometry"] = edited;
-  const Figures figures = simulated_quality(300, conditions);
+  const Quality figures = simulated_quality(300, conditions);
   expect_good(figures);
   for (const char* pull : {"pull_x", "pull_tx", "pull_qop"}) EXPECT_NEAR(figures.at(pull), 1, 0.2) << pull;
 }

@@ -13,9 +13,9 @@ class FtReference : public Reference {
  protected:
   FtReference() : Reference("ft") {}
 
-  [[nodiscard]] nlohmann::json figures_of(const std::string& sample, const std::string& flags = "") const {
+  [[nodiscard]] Figures figures_of(const std::string& sample, const std::string& flags = "") const {
     ok("reco ft " + shared(sample + "/hits.csv.gz") + " -o out --strict " + flags);
-    return ok("evaluate ft out --json --truth " + shared(sample)).json();
+    return ok("evaluate ft out --json --truth " + shared(sample)).figures();
   }
 
   static std::vector<std::string> geant4_samples() {
@@ -31,7 +31,7 @@ class FtReference : public Reference {
 TEST_F(FtReference, Geant4) {
   for (const std::string& sample : geant4_samples()) {
     SCOPED_TRACE(sample);
-    const nlohmann::json figures = figures_of(sample);
+    const Figures figures = figures_of(sample);
     const bool busy = sample.ends_with("busy");
     EXPECT_GE(figures["efficiency"], 98);
     EXPECT_LE(figures["ghosts"], busy ? 2.5 : 1.5);
@@ -40,15 +40,14 @@ TEST_F(FtReference, Geant4) {
     EXPECT_GE(figures["right_charge"], 99.5);
     EXPECT_GE(figures["short_efficiency"], 85);
     EXPECT_LE(figures["p_resolution"], 0.55);
-    EXPECT_NEAR(figures["p_bias"].get<double>(), 0, 0.15);
-    for (const char* pull : {"pull_qop", "pull_tx", "pull_ty"})
-      EXPECT_NEAR(figures[pull].get<double>(), 1, 0.2) << pull;
+    EXPECT_NEAR(figures["p_bias"], 0, 0.15);
+    for (const char* pull : {"pull_qop", "pull_tx", "pull_ty"}) EXPECT_NEAR(figures[pull], 1, 0.2) << pull;
   }
 }
 
 TEST_F(FtReference, PandaRoot) {
   for (const std::string& field : {std::string(), "--set field.map=" + shared("dipole_by_measured.csv")}) {
-    const nlohmann::json figures = figures_of("pandaroot_llbar", field);
+    const Figures figures = figures_of("pandaroot_llbar", field);
     EXPECT_GE(figures["found"], 21);
     EXPECT_LE(figures["ghosts"], 8);
     EXPECT_LE(figures["clones"], 5);
@@ -57,13 +56,12 @@ TEST_F(FtReference, PandaRoot) {
 }
 
 TEST_F(FtReference, TheBuiltInGeometryIsPandaRoots) {
-  const nlohmann::json built_in = figures_of("geant4/busy");
+  const Figures built_in = figures_of("geant4/busy");
   ok("reco ft " + shared("geant4/busy") + " -o layers --geometry " + shared("ft_layers.csv"));
   ok("compare out layers");
-  const nlohmann::json straws =
-      figures_of("geant4/busy", "--geometry " + shared("ft_straws.csv.gz") +
-                                    " --set straw.resolution=" + shared("straw_resolution.csv"));
-  EXPECT_NEAR(straws["found"].get<double>(), built_in["found"].get<double>(), 3);
+  const Figures straws = figures_of("geant4/busy", "--geometry " + shared("ft_straws.csv.gz") +
+                                                       " --set straw.resolution=" + shared("straw_resolution.csv"));
+  EXPECT_NEAR(straws["found"], built_in["found"], 3);
 }
 
 TEST_F(FtReference, EveryDeviceGivesTheSameBits) {

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <random>
 
+#include "api/runner.hpp"
 #include "core/keys.hpp"
 #include "core/visit.hpp"
 #include "support/on_form.hpp"
@@ -43,6 +44,20 @@ void damage(const Table& columns, HitRows& rows, int percent, std::mt19937& rand
     if (kind == 2) at->at(column) = rows[random() % rows.size()].at(column);
     if (kind == 3) at->at(column) = wild_value(columns.columns[column].type(), random);
   }
+}
+
+/// Fewer would be one slice, and so one thread's.
+constexpr std::size_t kRowsForThreads = 20000;
+constexpr std::size_t kStreamRowsForThreads = 70000;
+
+/// Copies of a short stream, each later than the one before.
+HitRows end_to_end(const HitRows& once) {
+  constexpr double kPeriodNs = 120000;
+  HitRows rows;
+  for (int copy = 0; rows.size() < kStreamRowsForThreads; ++copy) {
+    for (const HitRow& hit : once) rows.push_back({hit[0], hit[1] + copy * kPeriodNs});
+  }
+  return rows;
 }
 
 /// Puts a digest of the hits' values in the place of their positions, which a shuffle changes.
@@ -127,10 +142,24 @@ TEST_P(Properties, ThatHoldsAtTheEndsOfEverySettingsRange) {
 TEST_P(Properties, ThreadsLanesAndMemoryChangeNothing) {
   Reconstructor plain = on_cpu({.threads = 1, .isa = Isa::scalar});
   check([&] {
-    const Events events = any_events();
+    Events events = any_events();
+    if (form().is_stream()) events.front() = end_to_end(events.front());
+    Tables expected = run(plain, events);
+    const std::size_t rows = form().batch_of(events).hits.rows();
+    RC_PRE(rows > std::size_t{0});
+    const Events first = events;
+    const Tables once = expected;
+    for (std::size_t held = rows; held < kRowsForThreads; held += rows) {
+      events.insert(events.end(), first.begin(), first.end());
+      append(expected, once);
+    }
+
     const std::size_t megabytes = (form().is_stream() ? 64 : 6) << any_below(4, "doublings of memory");
-    Reconstructor other = on_cpu({.threads = 1 + any_below(4, "threads"), .memory_bytes = megabytes << 20});
-    assert_same(run(other, events), run(plain, events));
+    const Options options{Backend::cpu, 0, 2 + any_below(3, "threads"), Isa::automatic, megabytes << 20};
+    Runner other(*form().detector, form().conditions(), compute::open_device(options), options);
+    io::EventBatch batch = form().batch_of(events);
+    RC_ASSERT(other.portions_of(batch.view()).size() >= std::size_t{2});
+    assert_same(other.run(batch.view()), expected);
   });
 }
 

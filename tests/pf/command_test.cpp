@@ -10,12 +10,12 @@ TEST_F(PfCommand, EvaluatesWithTheSettingsOfTheRun) {
   ok("simulate pf -n 3 --set simulate.particles=100 -o sample");
   scratch_.write("old.toml", "thresholds = 2018\nmerge_depths = true\n");
   ok("reco pf sample/hits.csv -o out --config old.toml --strict");
-  const nlohmann::json figures = ok("evaluate pf out --truth sample --json").json();
+  const Figures figures = ok("evaluate pf out --truth sample --json").figures();
   EXPECT_GT(figures["clusters"], 100);
   EXPECT_EQ(figures["agree"], figures["clusters"]);
   EXPECT_EQ(figures["other_fractions"], 0);
 
-  const nlohmann::json other = ok("evaluate pf out --truth sample --json --set merge_depths=false").json();
+  const Figures other = ok("evaluate pf out --truth sample --json --set merge_depths=false").figures();
   for (const char* fault : {"missing", "energy_off_by_1_percent", "other_fractions"})
     EXPECT_GT(other[fault], 0) << fault;
 }
@@ -29,7 +29,7 @@ TEST_F(PfCommand, ReadsItsOwnGeometryAndRechitsWithoutTimes) {
   EXPECT_EQ(read_bytes(scratch_ / "out/fractions.csv"),
             "event,seed_detid,detid,fraction\n7,1125123073,1125123073,1\n7,1125123073,1125123074,1\n");
   EXPECT_EQ(shell("cut -d, -f3,10 out/clusters.csv").out, "energy_gev,time_ns\n3,-999\n");
-  EXPECT_EQ(ok("evaluate pf out.h5 --truth hits.csv --json").json()["agree"], 1);
+  EXPECT_EQ(ok("evaluate pf out.h5 --truth hits.csv --json").figures()["agree"], 1);
   EXPECT_GT(ok("bench pf hits.csv --backend cpu --json --seconds 0 --batch 10")
                 .json()["stage_ns_per_event"]["WriteFractions"],
             0);

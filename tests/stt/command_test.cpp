@@ -14,7 +14,7 @@ class SttCommand : public Command {
 
 TEST_F(SttCommand, GivesOneResultForAnyBatchOrFormat) {
   EXPECT_THAT(ok("reco stt stream -o whole --strict").err, HasSubstr("in 1 event, 0 flagged"));
-  EXPECT_GT(ok("evaluate stt whole --truth stream --json").json()["efficiency"], 93);
+  EXPECT_GT(ok("evaluate stt whole --truth stream --json").figures()["efficiency"], 93);
   ok("convert stream -o stream.h5");
   ok("reco stt stream.h5 -o pieces.h5 --batch 1000");
   ok("compare whole pieces.h5");
@@ -66,7 +66,7 @@ TEST_F(SttCommand, ReadsItsOwnGeometryAndDriftTimesOfEvents) {
           .code,
       0);
   ok("reco stt times.csv -o timed --set drift.curve=curve.csv");
-  EXPECT_GT(ok("evaluate stt timed --truth events --json").json()["completeness"], 92);
+  EXPECT_GT(ok("evaluate stt timed --truth events --json").figures()["completeness"], 92);
 }
 
 }  // namespace

@@ -16,15 +16,15 @@ class SttReference : public Reference {
  protected:
   SttReference() : Reference("stt") {}
 
-  [[nodiscard]] nlohmann::json figures_of(const std::string& sample, int tubes, double field) const {
+  [[nodiscard]] Figures figures_of(const std::string& sample, int tubes, double field) const {
     ok(fmt::format("reco stt {} -o out --strict --set field.bz_t={} --geometry {}", shared(sample), field,
                    shared(fmt::format("stt_geometry_{}.csv.gz", tubes))));
-    return ok("evaluate stt out --json --truth " + shared(sample)).json();
+    return ok("evaluate stt out --json --truth " + shared(sample)).figures();
   }
 };
 
 TEST_F(SttReference, LowBeamMomentum) {
-  const nlohmann::json figures = figures_of("pandaroot_1p5gev", 4542, 1);
+  const Figures figures = figures_of("pandaroot_1p5gev", 4542, 1);
   EXPECT_GE(figures["efficiency"], 92);
   EXPECT_GE(figures["completeness"], 92);
   EXPECT_LE(figures["ghosts"], 4);
@@ -32,19 +32,19 @@ TEST_F(SttReference, LowBeamMomentum) {
 }
 
 TEST_F(SttReference, HighBeamMomentum) {
-  const nlohmann::json figures = figures_of("pandaroot_15gev", 4576, 2);
+  const Figures figures = figures_of("pandaroot_15gev", 4576, 2);
   EXPECT_GE(figures["efficiency"], 88);
   EXPECT_GE(figures["completeness"], 88);
   EXPECT_LE(figures["ghosts"], 5);
   EXPECT_LE(figures["clones"], 12);
   EXPECT_LE(figures["pt_resolution"], 4.5);
-  EXPECT_NEAR(figures["pt_bias"].get<double>(), 0, 1);
+  EXPECT_NEAR(figures["pt_bias"], 0, 1);
   EXPECT_THAT(ok("reco stt " + shared("pandaroot_15gev") + " -o out").err,
               testing::HasSubstr("is this the right geometry"));
 }
 
 TEST_F(SttReference, NoField) {
-  const nlohmann::json figures = figures_of("pandaroot_no_field", 4542, 0);
+  const Figures figures = figures_of("pandaroot_no_field", 4542, 0);
   EXPECT_GE(figures["found"], 30);
   EXPECT_EQ(figures["ghosts"], 0);
 }

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
+#include "support/figures.hpp"
 #include "support/files.hpp"
 
 namespace hitweave::test {
@@ -12,6 +13,7 @@ struct Outcome {
   std::string out, err;
 
   [[nodiscard]] nlohmann::json json() const { return nlohmann::json::parse(out); }
+  [[nodiscard]] Figures figures() const { return Figures(json()); }
 };
 
 /// Runs the `hitweave` that was built beside the tests, in a scratch folder.

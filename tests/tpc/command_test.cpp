@@ -37,7 +37,7 @@ TEST_F(TpcCommand, ReadsDumpsOfBothLayoutsInNumericOrder) {
   ok("reco tpc sample -o from_table");
   ok("reco tpc dumps -o from_dumps");
   ok("compare from_table from_dumps");
-  EXPECT_GT(ok("evaluate tpc from_dumps --truth sample --json").json()["efficiency"], 90);
+  EXPECT_GT(ok("evaluate tpc from_dumps --truth sample --json").figures()["efficiency"], 90);
 
   ASSERT_EQ(shell("cd dumps && mv event.0.dump event.10.dump && cp event.1.dump event.9.dump").code, 0);
   ok("reco tpc dumps -o out --events 1:3");

@@ -32,14 +32,14 @@ TEST_F(VeloFiles, GiveTheSameClustersInEveryFormat) {
     simulate("-o sample --set simulate." + format);
     ok("reco velo sample -o out --strict --batch 5");
     ok("compare out/clusters.csv expected/clusters.csv");
-    const nlohmann::json figures = ok("evaluate velo out --truth sample --json").json();
+    const Figures figures = ok("evaluate velo out --truth sample --json").figures();
     EXPECT_GT(figures["clusters"], 2000);
     EXPECT_EQ(figures["missing"], 0);
     EXPECT_EQ(figures["extra"], 0);
     EXPECT_LT(figures["worst_position_um"], 0.1);
   }
   ok("reco velo pixels -o masked --set method=mask");
-  EXPECT_GT(ok("evaluate velo masked --truth pixels --json").json()["missing"], 10);
+  EXPECT_GT(ok("evaluate velo masked --truth pixels --json").figures()["missing"], 10);
 }
 
 TEST_F(VeloFiles, CarryRunAndEventNumbers) {
@@ -91,7 +91,7 @@ TEST_F(VeloFiles, FlagTheEventOfABrokenBankHeader) {
   bytes[96] = 0;  // the first VELO bank's magic
   scratch_.write("broken.mdf", bytes);
   EXPECT_THAT(ok("reco velo broken.mdf -o out").err, HasSubstr("1 event had corrupt raw data"));
-  EXPECT_LT(ok("evaluate velo out --truth sample.mdf --json").json()["missing"], 10);
+  EXPECT_LT(ok("evaluate velo out --truth sample.mdf --json").figures()["missing"], 10);
   EXPECT_EQ(shell("hitweave reco velo broken.mdf -o out --strict").code, 1);
 }
 
@@ -135,9 +135,9 @@ TEST_F(VeloReference, HasLhcbsClustersWithEveryGeometry) {
     SCOPED_TRACE(input);
     // The reference is a result too, so agreeing with one flood fill means agreeing with each other.
     const auto judge = [&, input = input](const std::string& result) {
-      const nlohmann::json figures = ok(fmt::format("evaluate velo {} --truth {} --json --geometry {}", result,
-                                                    shared(input), shared("geometry/velo_geometry.bin")))
-                                         .json();
+      const Figures figures = ok(fmt::format("evaluate velo {} --truth {} --json --geometry {}", result, shared(input),
+                                             shared("geometry/velo_geometry.bin")))
+                                  .figures();
       EXPECT_GT(figures["clusters"], 15000);
       EXPECT_EQ(figures["missing"], 0);
       EXPECT_EQ(figures["extra"], 0);
