@@ -65,7 +65,7 @@ target_compile_options(hitweave_base INTERFACE
 include(cmake/Unity.cmake)
 
 set(detectors ft stt velo pf tpc)
-set(source_folders api core io math quality straws compute compute/cpu compute/check ${detectors})
+set(source_folders api core flow io math quality straws compute compute/cpu compute/check ${detectors})
 list(TRANSFORM source_folders REPLACE "(.+)" "src/\\1/*.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB host_sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER host_sources EXCLUDE REGEX "/(pipeline|without_root)\\.cpp$")

@@ -73,8 +73,11 @@ def main() -> None:
                 given.sample.read_bytes() * max(round(1e9 * given.gigabytes / given.sample.stat().st_size), 1)
             )
         else:
-            subprocess.run([given.program, "convert", given.sample, "-o", result], check=True, capture_output=True)
-            repeat_table(result, hits, 1e9 * given.gigabytes)
+            sample = Path(folder, "sample.h5")
+            subprocess.run([given.program, "convert", given.sample, "-o", sample], check=True, capture_output=True)
+            repeat_table(sample, hits, 1e9 * given.gigabytes)
+            if not any(flag.startswith("--config") for flag in flags):
+                flags += ["--config", str(sample)]  # for its field
         os.sync()
         reco = [given.program, "reco", given.detector, str(hits), "-o", str(result), *flags]
         said = subprocess.run(reco, capture_output=True, text=True, check=False).stderr

@@ -90,13 +90,10 @@ int main(int argc, char** argv) {
   app.add_option("--set", assignments, "KEY=VALUE, as for hitweave");
   CLI11_PARSE(app, argc, argv);
   try {
-    std::vector<Setting> settings = pf::detector().settings;
-    settings.insert(settings.end(), pf::detector().simulation_settings.begin(),
-                    pf::detector().simulation_settings.end());
-    Conditions conditions{Settings(settings), {}};
+    Conditions conditions{default_settings(pf::detector(), true), {}};
     for (const std::string& text : assignments)
       conditions.settings.parse(text.substr(0, text.find('=')), text.substr(text.find('=') + 1));
-    run(with_files_loaded(pf::detector(), conditions), clusters, seed);
+    run(completed(pf::detector(), conditions), clusters, seed);
   } catch (const Error& error) {
     fmt::print(stderr, "pf_agreement: {}\n", error.what());
     return 2;

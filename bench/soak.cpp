@@ -12,6 +12,7 @@
 #include "api/inputs.hpp"
 #include "cli/console.hpp"
 #include "cli/measure.hpp"
+#include "flow/condition_layers.hpp"
 
 namespace {
 
@@ -73,7 +74,7 @@ int soak(Reconstructor& reconstructor, cli::Workload& workload, std::size_t batc
   const bool is_flat =
       resident_mebibytes() < host_at_tenth + kSlackMebibytes && device_growth < kSlackMebibytes * (1 << 20);
   fmt::print("{} on {}\n", is_flat ? "the same results in flat memory" : "THE MEMORY GREW",
-             cli::describe(reconstructor));
+             cli::describe(reconstructor.device(), reconstructor.threads()));
   return is_flat ? 0 : 1;
 }
 
@@ -83,6 +84,7 @@ int main(int count, char** words) {
   CLI::App app{"Runs one reconstructor for long, and checks its results and its memory."};
   std::string detector;
   std::string input;
+  std::string config;
   std::string backend = "auto";
   double events = 1e9;
   std::size_t batch_events = 262147;
@@ -93,9 +95,13 @@ int main(int count, char** words) {
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
   app.add_option("--backend", backend);
+  app.add_option("--config", config, "Settings, for an input that does not carry its conditions");
   CLI11_PARSE(app, count, words);
   try {
-    Reconstructor reconstructor(detector, default_conditions(detector), {backend_named(backend)});
+    flow::ConditionLayers layers(detector_named(detector));
+    if (!config.empty()) layers.apply_config(config);
+    layers.take_from_inputs({&input, 1});
+    Reconstructor reconstructor(detector, layers.for_a_run(), {backend_named(backend)});
     io::EventBatch sample;
     if (!open_input(detector_named(detector), input)->read(sample, batch_events + 1, 1 << 24, nullptr))
       throw InputError(input + " has no events");

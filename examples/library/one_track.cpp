@@ -18,6 +18,7 @@ int main() {
 
   try {
     hitweave::Conditions conditions = hitweave::ft::default_conditions();
+    conditions.settings.set("beam.momentum_gev", 8.9);
     conditions.settings.set("material.mass_gev", 0.1057);
     hitweave::ft::Reconstructor reconstructor(conditions);
 

@@ -14,7 +14,7 @@ extern "C" {
 typedef struct hitweave_reconstructor hitweave_reconstructor;
 
 /* What the functions return. These are the command's exit codes too. */
-enum { HITWEAVE_OK = 0, HITWEAVE_FAILURE = 1, HITWEAVE_BAD_INPUT = 2 };
+enum { HITWEAVE_OK = 0, HITWEAVE_FAILURE = 1, HITWEAVE_BAD_INPUT = 2, HITWEAVE_UNHEALTHY = 3 };
 
 enum {
   HITWEAVE_INT8,
@@ -50,7 +50,8 @@ typedef struct {
 
 const char* hitweave_version(void);
 
-/* `settings` is TOML, as `hitweave settings` prints. It and `options` may be NULL. */
+/* `settings` is TOML, as `hitweave settings` prints. It must state the field, or the thresholds of pf.
+   For velo it may be NULL, and so may `options`. */
 int hitweave_create(const char* detector, const char* settings, const hitweave_options* options,
                     hitweave_reconstructor** created, hitweave_error* error);
 
@@ -64,6 +65,10 @@ int hitweave_run(hitweave_reconstructor* reconstructor, const uint32_t* event_of
 /* A column of the last result. It is valid until the next run. */
 int hitweave_result(const hitweave_reconstructor* reconstructor, const char* table, const char* column,
                     hitweave_column* found, hitweave_error* error);
+
+/* Judges the last result. If the conditions do not fit it, this returns HITWEAVE_UNHEALTHY, with the findings in
+   `error`. `hits_on_tracks` may be NULL; it gets that share, or -1 if there is none. */
+int hitweave_health(const hitweave_reconstructor* reconstructor, double* hits_on_tracks, hitweave_error* error);
 
 void hitweave_destroy(hitweave_reconstructor* reconstructor);
 

@@ -24,7 +24,7 @@ Conditions default_conditions();
 
 class Reconstructor : public hitweave::Reconstructor {
  public:
-  explicit Reconstructor(const Conditions& conditions = default_conditions(), const Options& options = {});
+  explicit Reconstructor(const Conditions& conditions, const Options& options = {});
 
   /// The tables `events`, `clusters` and `fractions`, valid until the next call.
   const Tables& run(const Rechits& rechits);

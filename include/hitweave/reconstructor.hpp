@@ -11,6 +11,7 @@
 
 #include "hitweave/device.hpp"
 #include "hitweave/error.hpp"
+#include "hitweave/health.hpp"
 #include "hitweave/settings.hpp"
 #include "hitweave/status.hpp"
 #include "hitweave/table.hpp"
@@ -31,6 +32,7 @@ struct Conditions {
   std::map<std::string, Table, std::less<>> tables;
 };
 
+/// The field, or the thresholds of `pf`, have no default. A reconstructor refuses conditions that do not state them.
 Conditions default_conditions(std::string_view detector);
 
 /// A borrowed array of one value for each hit.
@@ -52,6 +54,12 @@ struct ColumnView {
 struct Batch {
   std::span<const std::uint32_t> event_offsets;
   std::span<const ColumnView> columns;
+};
+
+/// How to read the times of a stream's result.
+struct StreamTiming {
+  std::int64_t origin_ns = 0;          ///< they count from this stamp; 0 unless the stamps are too large for float64
+  std::vector<std::int64_t> restarts;  ///< the hits at which the stream's clock began anew
 };
 
 struct StageTime {
@@ -80,6 +88,12 @@ class Reconstructor {
   /// Ends the stream and returns the results that were left. The next `push` begins a new one.
   const Tables& finish();
 
+  /// Whether the conditions fit the last result. No call throws for bad health. `HealthMonitor` judges many results.
+  [[nodiscard]] Health health() const;
+
+  /// Of the stream that was last run or pushed.
+  [[nodiscard]] const StreamTiming& stream_timing() const;
+
   /// Hands over the last result without a copy. `spare` is empty or an earlier one of these, whose memory is used
   /// again.
   [[nodiscard]] Tables take_result(Tables spare = {});
@@ -87,6 +101,9 @@ class Reconstructor {
   /// Applies to the following batches, and keeps the buffers. After a failure the old conditions still hold.
   /// A stream has to be finished first.
   void set_conditions(const Conditions& conditions);
+
+  /// Those in use, with their files read and with the values that follow from others.
+  [[nodiscard]] const Conditions& conditions() const;
 
   /// Memory for input columns that the device reads fastest: pinned, for a GPU.
   [[nodiscard]] Memory input_memory() const;

@@ -18,6 +18,13 @@ struct Setting {
   std::string help;
   double lowest = std::numeric_limits<double>::lowest();
   double highest = std::numeric_limits<double>::max();
+
+  /// False for a condition of the run, such as the field. Until that is stated, its value serves the simulation alone.
+  bool has_default = true;
+  bool is_stated = false;
+
+  /// The keys that stand for the same condition, and that setting this one takes back.
+  std::vector<std::string> replaces = {};
 };
 
 /// A closed set of settings. An unknown key, a wrong type or a value out of range is an `InputError`.
@@ -34,19 +41,20 @@ class Settings {
   /// Applies every key of a TOML document. `origin` names it in errors.
   void apply_toml(std::string_view document, std::string_view origin);
 
-  /// All settings as TOML, one dotted key a line, optionally under their help.
+  /// All settings as TOML, one dotted key a line, optionally under their help. Conditions that are not stated are
+  /// left out, or with the help are comments.
   [[nodiscard]] std::string to_toml(bool with_help) const;
 
   [[nodiscard]] bool flag(std::string_view key) const { return std::get<bool>(at(key).value); }
   [[nodiscard]] std::int64_t integer(std::string_view key) const { return std::get<std::int64_t>(at(key).value); }
   [[nodiscard]] double number(std::string_view key) const { return std::get<double>(at(key).value); }
   [[nodiscard]] const std::string& text(std::string_view key) const { return std::get<std::string>(at(key).value); }
+  [[nodiscard]] const Setting& at(std::string_view key) const;
   [[nodiscard]] const std::vector<Setting>& all() const { return settings_; }
 
  private:
-  [[nodiscard]] const Setting& at(std::string_view key) const;
-
   std::vector<Setting> settings_;
+  std::vector<Setting> defaults_ = settings_;
 };
 
 }  // namespace hitweave

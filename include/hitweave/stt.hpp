@@ -20,6 +20,7 @@ struct Hits {
 struct StreamHits {
   std::span<const std::int32_t> straw;
   std::span<const double> time_ns;
+  std::span<const std::int64_t> stamp_ns = {};  ///< used where `time_ns` is empty; see `StreamTiming`
 };
 
 Conditions default_conditions();
@@ -27,7 +28,7 @@ Conditions default_conditions();
 /// Every call returns the tables `events`, `tracks` and `track_hits`, valid until the next one.
 class Reconstructor : public hitweave::Reconstructor {
  public:
-  explicit Reconstructor(const Conditions& conditions = default_conditions(), const Options& options = {});
+  explicit Reconstructor(const Conditions& conditions, const Options& options = {});
 
   const Tables& run(const Hits& hits);
   using hitweave::Reconstructor::run;

@@ -21,7 +21,7 @@ Conditions default_conditions();
 
 class Reconstructor : public hitweave::Reconstructor {
  public:
-  explicit Reconstructor(const Conditions& conditions = default_conditions(), const Options& options = {});
+  explicit Reconstructor(const Conditions& conditions, const Options& options = {});
 
   /// The tables `events`, `tracks` and `track_hits`, valid until the next call.
   const Tables& run(const Hits& hits);

@@ -4,9 +4,6 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
-#include "api/detectors.hpp"
-#include "cli/arguments.hpp"
-
 namespace hitweave::python {
 namespace {
 
@@ -34,10 +31,14 @@ Type type_for(const std::string& name, const Array& array) {
 
 }  // namespace
 
-std::vector<std::string> names_of(const Arrays& arrays) {
-  std::vector<std::string> names;
-  for (const auto& [name, array] : arrays) names.push_back(name);
-  return names;
+std::vector<io::FileColumn> columns_of(const Arrays& arrays) {
+  std::vector<io::FileColumn> columns;
+  for (const auto& [name, array] : arrays) {
+    // No column is of uint64.
+    const Type type = type_for(name, array);
+    columns.push_back({name, type == Type::text ? Type::int64 : type});
+  }
+  return columns;
 }
 
 bool fits_as_it_is(const io::Binding& binding, const Array& array) {
@@ -53,8 +54,8 @@ void convert(const io::Binding& binding, const Array& array, Column& column, int
       visit_values(column, [&](auto to) {
         for (std::size_t row = rows.begin(); row < rows.end(); ++row) {
           if (io::convert_number(binding, from[row], to[row])) continue;
-          throw InputError(fmt::format("row {} of column {} is {}, which is no {}", row, binding.spec.name, +from[row],
-                                       name_of(column.type())));
+          throw InputError(fmt::format("row {} of column {} is {}, {}", row, binding.spec.name, +from[row],
+                                       io::why_unfit(binding, static_cast<double>(from[row]))));
         }
       });
     });
@@ -71,11 +72,10 @@ void convert(const io::Binding& binding, const Array& array, Column& column, int
 
 Table table_from(const std::string& name, const Arrays& arrays, const Schema& schema) {
   std::vector<io::Binding> bindings;
-  if (!schema.empty()) bindings = io::bind_all_columns(names_of(arrays), {&schema, 1}, name);
-  for (std::size_t i = 0; schema.empty() && i < arrays.size(); ++i) {
-    const Type type = type_for(arrays[i].first, arrays[i].second);
-    bindings.push_back({{arrays[i].first, type == Type::text ? Type::int64 : type}, i});
-  }
+  const std::vector<io::FileColumn> columns = columns_of(arrays);
+  if (!schema.empty()) bindings = io::bind_all_columns(columns, {&schema, 1}, name);
+  for (std::size_t i = 0; schema.empty() && i < columns.size(); ++i)
+    bindings.push_back({{columns[i].name, columns[i].type}, i});
   Table table = io::shape_of(bindings);
   table.name = name;
   for (std::size_t i = 0; i < bindings.size(); ++i) {
@@ -84,16 +84,6 @@ Table table_from(const std::string& name, const Arrays& arrays, const Schema& sc
       throw InputError(fmt::format("the columns of {} differ in length", name));
   }
   return table;
-}
-
-Conditions conditions_from(const Detector& detector, const Changes& changes) {
-  Conditions conditions{cli::settings_from({}, detector), {}};
-  for (const auto& [key, value] : changes.first) conditions.settings.set(key, value);
-  for (const auto& [key, arrays] : changes.second) {
-    const auto file = detector.files.find(key);
-    conditions.tables[key] = table_from(key, arrays, file != detector.files.end() ? file->second : Schema{});
-  }
-  return with_files_loaded(detector, std::move(conditions));
 }
 
 nb::dict to_python(const std::shared_ptr<Tables>& tables) {

@@ -27,10 +27,7 @@ namespace nb = nanobind;
 using Array = nb::ndarray<nb::ro, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using Arrays = std::vector<std::pair<std::string, Array>>;
 
-/// Settings by key, and the tables that stand in for files.
-using Changes = std::pair<std::map<std::string, Setting::Value>, std::map<std::string, Arrays>>;
-
-std::vector<std::string> names_of(const Arrays& arrays);
+std::vector<io::FileColumn> columns_of(const Arrays& arrays);
 
 /// Whether the array has the binding's type and unit already.
 bool fits_as_it_is(const io::Binding& binding, const Array& array);
@@ -40,9 +37,6 @@ void convert(const io::Binding& binding, const Array& array, Column& column, int
 
 /// The schema's columns, or all of them for an empty schema.
 Table table_from(const std::string& name, const Arrays& arrays, const Schema& schema);
-
-/// The settings of reconstruction and simulation, with their files read.
-Conditions conditions_from(const Detector& detector, const Changes& changes);
 
 /// A dict of dicts of arrays, which share the tables' memory and keep it alive.
 nb::dict to_python(const std::shared_ptr<Tables>& tables);

@@ -5,11 +5,17 @@
 #include "api/detectors.hpp"
 #include "api/inputs.hpp"
 #include "cli/commands.hpp"
+#include "compute/algorithm.hpp"
+#include "compute/device.hpp"
+#include "conditions.hpp"
+#include "core/keys.hpp"
 #include "core/lhcb.hpp"
 #include "engine.hpp"
+#include "files.hpp"
+#include "flow/evaluation.hpp"
 #include "ft/response.hpp"
-#include "io/run_record.hpp"
-#include "io/writer.hpp"
+#include "interruptible.hpp"
+#include "io/time_slices.hpp"
 #include "pf/geometry.hpp"
 #include "tpc/model.hpp"
 #include "velo/flood_fill.hpp"
@@ -18,24 +24,17 @@ namespace hitweave::python {
 namespace {
 
 using Source = std::variant<std::string, std::map<std::string, Arrays>>;
-using Values = std::map<std::string, Setting::Value>;
 
-template <class Work>
-auto without_gil(Work work) {
-  const nb::gil_scoped_release release;
-  return work();
-}
-
-Values values_of(const Settings& settings) {
-  Values values;
-  for (const Setting& setting : settings.all()) values[setting.key] = setting.value;
-  return values;
+Conditions conditions_from(const Detector& detector, const Changes& changes) {
+  return layers_from(detector, changes).loaded();
 }
 
 /// For each wanted column, its place among `names`, its own name, and the factor to its unit.
 auto find_columns(const std::string& detector, const std::vector<std::string>& names) {
   std::vector<std::tuple<std::size_t, std::string, double>> found;
-  for (const io::Binding& own : io::bind_all_columns(names, input_forms(detector_named(detector), true), "hits"))
+  std::vector<io::FileColumn> columns(names.size());
+  for (std::size_t i = 0; i < names.size(); ++i) columns[i] = {names[i], Type::float64};
+  for (const io::Binding& own : io::bind_all_columns(columns, input_forms(detector_named(detector), true), "hits"))
     found.emplace_back(own.source, own.spec.name, own.factor);
   return found;
 }
@@ -47,24 +46,23 @@ auto nesting(const std::string& detector) {
   return tables;
 }
 
-nb::dict simulate(const std::string& name, const Changes& changes, std::int64_t events, std::uint64_t seed) {
+nb::tuple simulate(const std::string& name, const Changes& changes, std::int64_t events, std::uint64_t seed) {
   const Detector& detector = detector_named(name);
-  const std::unique_ptr<Simulator> simulator = detector.make_simulator(conditions_from(detector, changes));
-  return to_python(without_gil([&] {
+  const Conditions conditions = conditions_from(detector, changes);
+  const std::unique_ptr<Simulator> simulator = detector.make_simulator(conditions);
+  const nb::dict sample = to_python(interruptible(0, [&] {
     const std::int64_t step = simulator->events_per_piece();
     std::vector<Tables> pieces(std::max<std::int64_t>((events + step - 1) / step, 1));
-    tbb::parallel_for(std::int64_t{0}, std::ssize(pieces), [&](std::int64_t i) {
-      pieces[i] = simulator->events(seed, i * step, std::min(step, events - i * step));
-    });
+    tbb::parallel_for(std::int64_t{0}, std::ssize(pieces), stoppable([&](std::int64_t i) {
+                        pieces[i] = simulator->events(seed, i * step, std::min(step, events - i * step));
+                      }));
     for (Tables& piece : std::span(pieces).subspan(1)) {
-      for (Table& table : pieces.front().tables) {
-        const Table& more = piece[table.name];
-        for (Column& column : table.columns) column.append(more[column.name()], 0, more.rows());
-      }
-      piece = {};
+      stop_if_asked();
+      append_rows(pieces.front(), std::exchange(piece, {}));
     }
     return std::move(pieces.front());
   }));
+  return nb::make_tuple(sample, used_in(detector, conditions));
 }
 
 Tables tables_from(const std::map<std::string, Arrays>& given, const std::map<std::string, Schema>& schemas) {
@@ -78,70 +76,24 @@ Tables tables_from(const std::map<std::string, Arrays>& given, const std::map<st
 
 /// The figures as (name, value, unit, samples, rows), and the sample's particles.
 nb::tuple evaluate(const std::string& name, const Changes& changes, const std::map<std::string, Arrays>& result,
-                   const Source& truth, const std::string& known_hits) {
+                   const Source& truth, const std::string& known_hits, const std::vector<std::int64_t>& hit_order,
+                   const Changes& carried) {
   const Detector& detector = detector_named(name);
-  const Conditions conditions = conditions_from(detector, changes);
+  flow::ConditionLayers layers = layers_from(detector, changes);
+  layers.take_carried(layers_from(detector, carried));
+  const Conditions conditions = detector.evaluation_repeats_run ? layers.for_a_run() : layers.loaded();
   Tables sample;
-  const std::vector<Figure> figures = without_gil([&] {
+  const std::vector<Figure> figures = interruptible(0, [&] {
     const auto* path = std::get_if<std::string>(&truth);
-    sample =
-        path != nullptr ? read_sample(detector, *path, known_hits) : tables_from(std::get<1>(truth), detector.truth);
-    return detector.evaluate(conditions, sample, tables_from(result, detector.evaluated));
+    sample = path != nullptr ? read_sample(detector, *path, known_hits)
+                             : tables_from(std::get<1>(truth), with_run_columns(detector.truth));
+    Tables found = tables_from(result, flow::result_schemas(detector, result.contains("events")));
+    return flow::evaluate(detector, conditions, sample, found, hit_order);
   });
   nb::list all;
   for (const Figure& own : figures) all.append(nb::make_tuple(own.name, own.value, own.unit, own.samples, own.rows));
   std::erase_if(sample.tables, [](const Table& table) { return table.name != "particles"; });
   return nb::make_tuple(all, to_python(std::move(sample)));
-}
-
-/// The tables, and the detector, the settings and the text of their run record.
-nb::tuple read_all(const std::string& path) {
-  Tables tables = without_gil([&] {
-    Tables own;
-    for (const std::string& name : io::list_tables(path)) own.tables.push_back(io::read_table(path, name, {}));
-    return own;
-  });
-  const std::string record = io::read_run_record(path);
-  const std::string detector = io::recorded_detector(record);
-  const Values settings =
-      detector.empty() ? Values() : values_of(cli::settings_from({}, detector_named(detector), record));
-  return nb::make_tuple(to_python(std::move(tables)), detector, settings, io::recorded_input(record));
-}
-
-/// The tables `hits`, `events` (numbers and labels) and `offsets`, which is empty for a stream.
-nb::dict read_hits(const std::string& detector, const std::string& path) {
-  return to_python(without_gil([&] {
-    constexpr std::size_t kMost = std::size_t{1} << 31;
-    const auto source = open_input(detector_named(detector), path, {});
-    io::EventBatch batch;
-    source->read(batch, kMost, kMost, nullptr);
-    if (batch.hits.rows() >= kMost) throw InputError(path + " is too large to be read at once; use run_files");
-    batch.hits.name = "hits";
-    batch.labels.name = "events";
-    batch.labels.columns.insert(batch.labels.columns.begin(), batch.numbers);
-    Tables tables{{{"offsets", {{"offsets", batch.offsets}}}, batch.labels}};
-    tables.tables.push_back(std::move(batch.hits));
-    return tables;
-  }));
-}
-
-std::uint64_t count_events(const std::string& detector, const std::string& path) {
-  constexpr auto kBeyond = io::EventRange{}.last;
-  const auto source = open_input(detector_named(detector), path, {kBeyond - 1, kBeyond});
-  io::EventBatch none;
-  source->read(none, 1, 1, nullptr);
-  return source->events_passed();
-}
-
-void write_all(const std::string& path, const std::vector<std::pair<std::string, Arrays>>& tables,
-               const std::string& name, const Values& values) {
-  const nb::gil_scoped_release release;
-  io::Output output(path, {});
-  for (const auto& [table, arrays] : tables) output.append(table_from(table, arrays, {}));
-  if (name.empty()) return output.commit(io::record_header() + "command = \"python\"\n");
-  Settings settings = cli::settings_from({}, detector_named(name));
-  for (const auto& [key, value] : values) settings.set(key, value);
-  output.commit(cli::run_record("python", detector_named(name), settings, ""));
 }
 
 nb::dict geometry(const std::string& name, const Changes& changes, bool per_channel) {
@@ -177,12 +129,27 @@ std::int64_t pf_current_id(std::int64_t detid) {
   return address ? pf::detid_of(*address) : detid;
 }
 
-Values settings_of(const std::string& detector, const std::string& config,
-                   const std::vector<std::string>& assignments) {
+std::pair<Values, Hashes> settings_of(const std::string& detector, const std::string& config,
+                                      const std::vector<std::string>& assignments) {
   cli::Arguments arguments;
   arguments.config = config;
   arguments.assignments = assignments;
-  return values_of(cli::settings_from(arguments, detector_named(detector)));
+  return values_of(cli::with_flags(arguments, flow::ConditionLayers(detector_named(detector))));
+}
+
+/// What a run on these inputs would use.
+Used used_for(const std::string& name, const Changes& changes, const std::vector<std::string>& inputs) {
+  const Detector& detector = detector_named(name);
+  flow::ConditionLayers layers = layers_from(detector, changes);
+  layers.take_from_inputs(inputs);
+  const Conditions conditions = layers.for_a_run();
+  detector.make_algorithm(conditions, *compute::open_device({.backend = Backend::cpu}));  // refuses bad tables
+  return used_in(detector, conditions);
+}
+
+bool are_time_slices(const nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig>& entries,
+                     const nb::ndarray<const double, nb::ndim<1>, nb::c_contig>& stamps) {
+  return io::are_time_slices({entries.data(), entries.size()}, {stamps.data(), stamps.size()});
 }
 
 nb::list devices() {
@@ -216,8 +183,8 @@ NB_MODULE(_core, module) {
   const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
   [[maybe_unused]] const nb::exception<InputError> input_error(module, "InputError",
                                                                nb::make_tuple(error, nb::handle(PyExc_ValueError)));
-  const auto no_gil = nb::call_guard<nb::gil_scoped_release>();
   bind_engine(module);
+  bind_files(module);
   module.def("version", version);
   module.def("detectors", detector_names);
   module.def("devices", devices);
@@ -240,19 +207,7 @@ NB_MODULE(_core, module) {
   module.attr("TPC_DRIFT_CM") = tpc::kDriftLength;
   module.attr("TPC_DOUBLING_DRIFT_CM") = tpc::kDoublingDrift;
   module.def("pixels_of", python::pixels_of);
-  module.def("read", read_all);
-  module.def("read_hits", read_hits);
-  module.def("write", write_all);
-  module.def("count_events", count_events, no_gil);
-  module.def(
-      "merge",
-      [](const std::vector<std::string>& parts, const std::string& output, bool gzip) {
-        const cli::MergeCounts counts = cli::merge_parts(parts, output, gzip);
-        return std::pair(counts.events, counts.flagged);
-      },
-      no_gil);
-  module.def("check_output", [](const std::string& path, const std::vector<std::string>& inputs) {
-    const io::Output unused(path, {{inputs.begin(), inputs.end()}});
-  });
+  module.def("used_for", used_for);
+  module.def("are_time_slices", python::are_time_slices);
   module.def("run_command", python::run_command);
 }

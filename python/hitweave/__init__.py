@@ -9,6 +9,7 @@
 
 from hitweave import _core
 from hitweave._core import Error, InputError
+from hitweave._health import Health, HealthError
 from hitweave._hits import Hits, read_hits
 from hitweave._reconstructor import Device, Reconstructor, devices, reconstruct
 from hitweave._samples import evaluate, geometry, simulate
@@ -22,6 +23,8 @@ __all__ = [
     "DETECTORS",
     "Device",
     "Error",
+    "Health",
+    "HealthError",
     "Hits",
     "InputError",
     "Reconstructor",

@@ -4,8 +4,13 @@ import argparse
 import os
 import signal
 import sys
+import warnings
 
 from hitweave import _core
+from hitweave._health import HealthError
+from hitweave._settings import changes_of, flattened, with_hashes
+
+UNHEALTHY = 3
 
 
 def say(message: str) -> None:
@@ -21,6 +26,7 @@ def report(words: list[str]) -> int:
     parser.add_argument("--mask-output", metavar="FILE", help="write the suspect channels as a file for --mask")
     parser.add_argument("--event", type=int, action="append", metavar="NUMBER", help="display this event")
     parser.add_argument("--geometry", metavar="FILE", help="where the run's geometry is now, if it has moved")
+    parser.add_argument("--force", action="store_true", help="replace a file that is no earlier report")
     given = parser.parse_args(words)
     from hitweave._report import write_report
 
@@ -32,6 +38,7 @@ def report(words: list[str]) -> int:
         events=given.event,
         mask_output=given.mask_output,
         geometry=given.geometry,
+        force=given.force,
     )
     return 0
 
@@ -47,7 +54,7 @@ def reco_on_cluster(words: list[str]) -> int:
         parser.add_argument(f"--{name}")
     for name in ("device", "threads", "events-per-part"):
         parser.add_argument(f"--{name}", type=int)
-    for name in ("gzip", "strict"):
+    for name in ("gzip", "strict", "force"):
         parser.add_argument(f"--{name}", action="store_true")
     given = parser.parse_intermixed_args(words)
     if given.events or given.batch:
@@ -60,20 +67,34 @@ def reco_on_cluster(words: list[str]) -> int:
 
     files = [f"{key}={path}" for key in ("geometry", "mask") if (path := getattr(given, key))]
     options = {key: own for key in ("backend", "device", "threads", "isa", "memory") if (own := getattr(given, key))}
-    summary = dask.reconstruct(
-        given.detector,
-        given.inputs,
-        given.output,
-        scheduler=given.scheduler,
-        settings=_core.settings(given.detector, given.config or "", files + given.set),
-        events_per_part=given.events_per_part,
-        gzip=given.gzip,
-        progress=show,
-        **options,
+    settings = flattened(
+        given.detector, with_hashes(*_core.settings(given.detector, given.config or "", files + given.set))
     )
-    say(f"{summary.events} events, {summary.flagged} flagged; {summary.skipped} of {summary.parts} parts were there")
-    say(f"the parts stay in {os.path.normpath(given.output)}.parts for a rerun, and may be removed")
-    return 1 if given.strict and summary.flagged > 0 else 0
+    if condition := _core.used_for(given.detector, changes_of(given.detector, settings), given.inputs)[2]:
+        say(condition)
+    try:
+        summary = dask.reconstruct(
+            given.detector,
+            given.inputs,
+            given.output,
+            scheduler=given.scheduler,
+            settings=settings,
+            events_per_part=given.events_per_part,
+            gzip=given.gzip,
+            force=given.force,
+            progress=show,
+            **options,
+        )
+        say(
+            f"{summary.events} events, {summary.flagged} flagged; {summary.skipped} of {summary.parts} parts were there"
+        )
+        code = 1 if given.strict and summary.flagged > 0 else 0
+    except HealthError:
+        code = UNHEALTHY
+    say(f"the parts stay in {os.path.abspath(given.output)}.parts for a rerun, and may be removed")
+    for line in _core.describe_health(given.output):
+        say(line)
+    return code
 
 
 def main() -> int:
@@ -84,6 +105,10 @@ def main() -> int:
         return code
     for number, handler in handlers.items():
         signal.signal(number, handler)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+    warnings.showwarning = lambda message, *_, **__: say(str(message))
     try:
         return (report if words[0] == "report" else reco_on_cluster)(words[1:])
     except (_core.Error, OSError) as error:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -42,12 +43,19 @@ def columns_of(table: Any) -> dict[str, Any]:
     return found | {name: table.index.get_level_values(name) for name in levels}
 
 
+def _is_whole(value: Any) -> bool:
+    is_number = isinstance(value, int | np.integer) or (isinstance(value, Decimal) and value.is_finite())
+    return bool(is_number and -(2**63) <= value < 2**63 and value == int(value))
+
+
 def as_array(name: str, column: Any) -> Array:
     """One dimension of numbers in this machine's byte order. Missing values become NaN."""
     values = column.to_numpy() if is_awkward(column) else column
     if isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(np.float64), np.nan) if np.ma.is_masked(values) else values.data
     array = np.asarray(values)
+    if array.dtype.kind == "O" and array.ndim == 1 and all(map(_is_whole, array)):
+        return np.array([int(value) for value in array], np.int64)
     if array.dtype.kind not in "iuf" or array.dtype.name in ("float16", "float128"):
         try:
             if array.dtype.kind not in "Obf":
@@ -58,6 +66,30 @@ def as_array(name: str, column: Any) -> Array:
     if array.ndim != 1:
         raise InputError(f"column {name} has {array.ndim} dimensions, not 1")
     return np.require(array, array.dtype.newbyteorder("="), ["C", "A"])
+
+
+def as_identifiers(name: str, column: Any) -> Array:
+    """Event or run numbers, exactly. Text is read as numbers; floats that may have been rounded are refused."""
+    values = column.to_numpy() if is_awkward(column) else column
+    raw = np.asarray(values)
+    if raw.dtype.kind in "OSUT" and raw.ndim == 1:
+        try:
+            values = np.array([int(own) if isinstance(own, str | bytes) else own for own in raw], object)
+        except ValueError as cause:
+            raise InputError(f"column {name} must hold whole numbers: {cause}") from None
+    given = as_array(name, values)
+    if given.dtype.kind == "i":
+        return given.astype(np.int64, copy=False)
+    with np.errstate(invalid="ignore"):
+        numbers = given.astype(np.int64)
+    if (wrong := numbers != given).any():
+        raise InputError(f"{given[wrong][0]} is no {name} number")
+    stored = raw.dtype if raw.dtype.kind == "f" and raw.itemsize < given.itemsize else given.dtype
+    if stored.kind == "f" and (rounded := abs(given) >= 2.0 ** (np.finfo(stored).nmant + 1)).any():
+        raise InputError(
+            f"{name} is {numbers[rounded][0]}, where {stored} cannot tell one number from the next; use integers"
+        )
+    return numbers
 
 
 def numeric_arrays(table: Any) -> list[tuple[str, Array]]:

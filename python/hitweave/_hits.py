@@ -1,68 +1,140 @@
 """Hits grouped into events."""
 
 import os
-from dataclasses import dataclass, field
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from hitweave import _core
-from hitweave._columns import Array, Path, as_array, columns_of, is_awkward
+from hitweave._columns import Array, Path, as_array, as_identifiers, columns_of, is_awkward
 from hitweave._core import InputError
+from hitweave._settings import Carried, carried_by_file
 
-PANDAROOT_BRANCHES = {"ft": "FTSHit.", "stt": "STTHit."}
+PANDAROOT_PREFIXES = {"ft": "FTS", "stt": "STT"}
+KEYS = ("event", "run")
+STAMPS = "timestamp_ns"
+TELLING_ROWS = 1 << 14
 
 
 @dataclass(frozen=True)
 class Hits:
     """Event `events[i]` has the rows from `offsets[i]` up to `offsets[i + 1]`. A stream has no offsets.
 
-    Row `offsets[i] + hit` is what `hit` means in a result. `labels` go into its `events` table.
+    Row `offsets[i] + hit` is what `hit` means in a result. `labels` go into its `events` table, and `runs` tell apart
+    events of one number. Hits from a file know its name, its hash, and the conditions of its sample.
     """
 
     columns: dict[str, Array]
     offsets: Array
     events: Array
     labels: dict[str, Array] = field(default_factory=dict)
+    runs: Array | None = None
+    carried: Carried = field(default_factory=dict)
+    source: str = ""
+    hash: str = ""
 
     @property
     def is_stream(self) -> bool:
         return len(self.offsets) == 0
 
-
-def read_hits(detector: str, path: Path) -> Hits:
-    """Read any input of the `hitweave reco` command, whole."""
-    tables = _core.read_hits(detector, os.fspath(path))
-    events = tables["events"].pop("event")
-    return Hits(tables["hits"], tables["offsets"]["offsets"], events, tables["events"])
+    @property
+    def keys(self) -> dict[str, Array]:
+        return {"event": self.events} | ({} if self.runs is None else {"run": self.runs})
 
 
-def as_hits(detector: str, hits: Any) -> Hits:
+def pass_on(notices: Iterable[str]) -> None:
+    for notice in notices:
+        warnings.warn(notice, stacklevel=3)
+
+
+def read_hits(detector: str, path: Path, *, group_rows: bool = False, threads: int = 0) -> Hits:
+    """Read any input of the `hitweave reco` command, whole. `group_rows` is the setting `input.group_rows`."""
+    name = os.fspath(path)
+    tables, digest, notices = _core.read_hits(detector, name, group_rows, threads)
+    pass_on(notices)
+    labels = tables["events"]
+    events, runs = labels.pop("event"), labels.pop("run", None)
+    offsets = tables["offsets"]["offsets"]
+    return Hits(tables["hits"], offsets, events, labels, runs, carried_by_file(name), os.path.abspath(name), digest)
+
+
+def carried_by(hits: Any) -> Carried:
+    """A pandas frame has it among its `attrs`."""
+    if isinstance(hits, str | os.PathLike):
+        return carried_by_file(os.fspath(hits))
+    attributes = getattr(hits, "attrs", None)
+    carried: Carried = attributes.get("hitweave", {}) if isinstance(attributes, dict) else getattr(hits, "carried", {})
+    return carried
+
+
+def as_hits(detector: str, hits: Any, group_rows: bool = False, threads: int = 0) -> Hits:
     if isinstance(hits, Hits):
         return hits
     if isinstance(hits, str | os.PathLike):
-        return read_hits(detector, hits)
-    columns = columns_of(hits)
-    prefix = PANDAROOT_BRANCHES.get(detector, "")
-    paths = [path for path in columns if prefix and prefix in path] or list(columns)
+        return read_hits(detector, hits, group_rows=group_rows, threads=threads)
+    wanted, factors = _wanted_columns(detector, columns_of(hits))
+    if len({len(column) for column in wanted.values()}) > 1:
+        raise InputError("the columns differ in length: " + ", ".join(f"{n} {len(c)}" for n, c in wanted.items()))
+    is_jagged = any(map(_is_jagged, wanted.values()))
+    grouped = _from_jagged(wanted, group_rows) if is_jagged else _from_flat(wanted, group_rows)
+    for name, factor in factors.items():
+        if factor != 1 and name in grouped.columns:
+            grouped.columns[name] = grouped.columns[name].astype(np.float64) * factor
+    if STAMPS in grouped.columns:
+        grouped = _without_stamps(grouped, may_be_stream=is_jagged and detector == "stt")
+    return replace(grouped, carried=carried_by(hits), source=getattr(hits, "read_from", ""))
+
+
+def _wanted_columns(detector: str, columns: dict[str, Any]) -> tuple[dict[str, Any], dict[str, float]]:
+    """The columns under the library's names, and the factors to its units."""
+    prefix = PANDAROOT_PREFIXES.get(detector)
+    paths = [path for path in columns if f"{prefix}SortedHits." in path]
+    if paths and detector != "stt":
+        raise InputError(f"the entries of a time-based production are not collisions, and {detector} needs events")
+    is_time_based = bool(paths)
+    paths = [path for path in paths if not path.endswith("fIsochrone")]
+    paths = paths or [path for path in columns if f"{prefix}Hit." in path] or list(columns)
     names = [path.rpartition(".")[2] for path in paths]
-    is_jagged = any(_is_jagged(columns[path]) for path in paths)
+    counts_entries = not is_time_based and any(_is_jagged(columns[path]) for path in paths)
     try:
         found = _core.find_columns(detector, names)
     except InputError:
-        if not is_jagged:
+        if not counts_entries:
             raise
         found = []
-    if is_jagged and not any(name == "event" for _, name, _ in found):
+    if counts_entries and not any(name == "event" for _, name, _ in found):
         found = _core.find_columns(detector, [*names, "event"])
     wanted = {name: columns[paths[place]] for place, name, _ in found if place < len(paths)}
-    if len({len(column) for column in wanted.values()}) > 1:
-        raise InputError("the columns differ in length: " + ", ".join(f"{n} {len(c)}" for n, c in wanted.items()))
-    grouped = _from_jagged(wanted) if any(map(_is_jagged, wanted.values())) else _from_flat(wanted)
-    for _, name, factor in found:
-        if factor != 1:
-            grouped.columns[name] = grouped.columns[name].astype(np.float64) * factor
-    return grouped
+    for name in ("run", STAMPS):
+        # As in files, these two are passed over if they hold no numbers.
+        if name in wanted and not _is_jagged(wanted[name]) and not _begins_with_a_number(wanted[name]):
+            del wanted[name]
+    return wanted, {name: factor for _, name, factor in found}
+
+
+def _begins_with_a_number(column: Any) -> bool:
+    try:
+        float(str(next(iter(column), 0)))
+    except ValueError:
+        return False
+    return True
+
+
+def _without_stamps(hits: Hits, may_be_stream: bool) -> Hits:
+    """Time stamps in events only show whether those are collisions."""
+    stamps = hits.columns.pop(STAMPS)
+    entries = np.searchsorted(hits.offsets, np.arange(min(len(stamps), TELLING_ROWS)), "right").astype(np.int64)
+    if not _core.are_time_slices(entries, stamps[:TELLING_ROWS].astype(np.float64)):
+        return hits
+    if may_be_stream:
+        return _stream({"straw": hits.columns["straw"], "time_ns": stamps})
+    raise InputError(
+        "by their time stamps, these events are slices of one stream and not collisions, so tracks would be cut apart. "
+        "stt reads the table as a stream if it has no column event"
+    )
 
 
 def _is_jagged(column: Any) -> bool:
@@ -80,31 +152,44 @@ def _offsets(ends: Array) -> Array:
     return np.concatenate([[0], ends]).astype(np.uint32)
 
 
-def _event_numbers(column: Any) -> Array:
-    given = as_array("event", column)
-    with np.errstate(invalid="ignore"):
-        numbers = given.astype(np.int64, copy=False)
-    if given.dtype.kind != "i" and (numbers != given).any():
-        raise InputError(f"{given[numbers != given][0]} is no event number")
-    return numbers
+def _stream(columns: dict[str, Array]) -> Hits:
+    return Hits(columns, np.empty(0, np.uint32), np.zeros(1, np.int64))
 
 
-def _from_flat(wanted: dict[str, Any]) -> Hits:
-    columns = {name: as_array(name, column) for name, column in wanted.items() if name != "event"}
+def _first_repeated(keys: dict[str, Array]) -> int | None:
+    """The number of an event that is there twice."""
+    events = keys["event"]
+    if (events[1:] > events[:-1]).all():
+        return None
+    order = np.lexsort(list(keys.values()))
+    same = np.logical_and.reduce([own[order][1:] == own[order][:-1] for own in keys.values()])
+    return int(events[order][np.argmax(same)]) if same.any() else None
+
+
+def _from_flat(wanted: dict[str, Any], group_rows: bool) -> Hits:
+    columns = {name: as_array(name, column) for name, column in wanted.items() if name not in KEYS}
     if "event" not in wanted:
-        return Hits(columns, np.empty(0, np.uint32), np.zeros(1, np.int64))
-    numbers = _event_numbers(wanted["event"])
-    ends = np.flatnonzero(numbers[1:] != numbers[:-1]) + 1
-    ends = np.append(ends, len(numbers)) if len(numbers) > 0 else ends
-    events = numbers[ends - 1]
-    if not (events[1:] > events[:-1]).all() and len(np.unique(events)) < len(events):
-        # An event's rows are scattered. A stable sort keeps their order, which `hit` refers to.
-        order = np.argsort(numbers, kind="stable")
-        return _from_flat({name: column[order] for name, column in (columns | {"event": numbers}).items()})
-    return Hits(columns, _offsets(ends), events)
+        return _stream(columns)
+    of_row = {name: as_identifiers(name, wanted[name]) for name in KEYS if name in wanted}
+    if group_rows:
+        # The sort is stable, and so keeps the order within an event, which `hit` refers to.
+        order = np.lexsort(list(of_row.values()))
+        return _from_flat({name: column[order] for name, column in (columns | of_row).items()}, False)
+    changes = of_row["event"][1:] != of_row["event"][:-1]
+    if "run" in of_row:
+        changes |= of_row["run"][1:] != of_row["run"][:-1]
+    ends = np.flatnonzero(changes) + 1
+    ends = np.append(ends, len(of_row["event"])) if len(of_row["event"]) > 0 else ends
+    keys = {name: own[ends - 1] for name, own in of_row.items()}
+    if (repeated := _first_repeated(keys)) is not None:
+        raise InputError(
+            f"event {repeated} has rows in two places. If these are two events, tell them apart with a column run. "
+            "If they are one, set input.group_rows to True"
+        )
+    return Hits(columns, _offsets(ends), keys["event"], runs=keys.get("run"))
 
 
-def _from_jagged(wanted: dict[str, Any]) -> Hits:
+def _from_jagged(wanted: dict[str, Any], group_rows: bool) -> Hits:
     import awkward as ak
 
     def as_awkward(column: Any) -> Any:
@@ -112,19 +197,26 @@ def _from_jagged(wanted: dict[str, Any]) -> Hits:
             return column
         return ak.from_arrow(column) if type(column).__module__.startswith("pyarrow") else ak.from_iter(column)
 
-    arrays = {name: as_awkward(column) for name, column in wanted.items()}
-    sizes = {name: ak.fill_none(ak.num(own), 0).to_numpy() for name, own in arrays.items() if own.ndim > 1}
+    arrays = {name: as_awkward(own) if _is_jagged(own) else own for name, own in wanted.items()}
+    sizes = {name: ak.fill_none(ak.num(own), 0).to_numpy() for name, own in arrays.items() if _is_jagged(own)}
     first, counts = next(iter(sizes.items()))
     for name, own in sizes.items():
         if (own != counts).any():
             raise InputError(f"in entry {np.argmax(own != counts)}, {name} and {first} differ in length")
-    events = np.arange(len(counts))
-    if "event" in arrays and "event" not in sizes:
-        events = _event_numbers(arrays.pop("event"))
-        if len(np.unique(events)) < len(events):
-            raise InputError("two entries have one event number; leave out that field to count by entry")
+    if "run" in sizes and "event" not in sizes:
+        arrays["run"] = ak.fill_none(ak.firsts(arrays["run"]), -1)
+        del sizes["run"]
+    keys = {"event": np.arange(len(counts))}
+    if "event" not in sizes:
+        keys |= {name: as_identifiers(name, arrays.pop(name)) for name in KEYS if name in arrays}
+    if (repeated := _first_repeated(keys)) is not None:
+        raise InputError(
+            f"two entries have the event number {repeated}; add a field run, or leave out event to count by entry"
+        )
     columns = {
         name: as_array(name, ak.flatten(own)) if name in sizes else np.repeat(as_array(name, own), counts)
         for name, own in arrays.items()
     }
-    return _from_flat(columns) if "event" in columns else Hits(columns, _offsets(np.cumsum(counts)), events)
+    if "event" in columns or ("time_ns" in columns and "straw" in columns):
+        return _from_flat(columns, group_rows)
+    return Hits(columns, _offsets(np.cumsum(counts)), keys["event"], runs=keys.get("run"))

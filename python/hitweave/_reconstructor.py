@@ -2,16 +2,20 @@
 
 import os
 import re
+import threading
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hitweave import _core
 from hitweave._columns import Array, Path, as_array
-from hitweave._hits import Hits, as_hits
-from hitweave._settings import Settings, changes_of, flattened
-from hitweave._tables import Tables, with_keys
+from hitweave._health import Health, require_healthy
+from hitweave._hits import Hits, as_hits, pass_on
+from hitweave._settings import Carried, Settings, changes_carried, changes_of, flattened, overridden, with_used
+from hitweave._tables import Provenance, Tables, read, with_keys
 
 
 class Device(NamedTuple):
@@ -45,7 +49,8 @@ class Reconstructor:
     """Reconstructs batch after batch with the same buffers, and without holding the GIL.
 
     `settings` are those of `hitweave settings`. One that names a file, such as `mask`, may be a table instead.
-    The other arguments are the command's flags, and change no result.
+    They must state the field, or the thresholds of `pf`, unless the hits are a sample's and carry them.
+    The other arguments are the command's flags, and change no result. Threads that share it take turns.
     """
 
     def __init__(
@@ -61,9 +66,13 @@ class Reconstructor:
     ) -> None:
         self.detector = detector
         self._settings = flattened(detector, settings)
-        changes = changes_of(detector, settings)
+        self._threads = threads
+        changes = changes_of(detector, self._settings)
         self._engine = _core.Engine(detector, changes, backend, device, threads, isa, _bytes_in(memory))
-        self._tracks_pushed = 0
+        self._turn = threading.RLock()
+        self._tracks_pushed: int | None = None  # None outside a stream
+        self._stream_notices: list[str] = []
+        self._note_conditions(None)
 
     def __repr__(self) -> str:
         return f"<Reconstructor for {self.detector}, using {self._engine.device()}>"
@@ -72,51 +81,117 @@ class Reconstructor:
         """Reconstruct a dict of arrays, a pandas frame, an Arrow table, an Awkward array, or a file.
 
         Flat tables need a column `event`, unless they are a stream. In jagged ones each entry is an event.
-        The result is yours to keep.
+        The result is yours to keep. Its `health` says whether the conditions fit; this call does not raise for that.
         """
-        own = as_hits(self.detector, hits)
-        found = self._engine.run(np.ascontiguousarray(own.offsets, np.uint32), _arrays_of(own))
-        found["events"] |= own.labels
-        return self._result(found, own.events, 0 if own.is_stream else None)
+        own = self._as_hits(hits)
+        with self._turn:
+            self._adopt(own.carried)
+            found = self._engine.run(np.ascontiguousarray(own.offsets, np.uint32), _arrays_of(own))
+            result = self._result(found, own, 0 if own.is_stream else None)
+        pass_on(result.provenance.notices)
+        return result
 
     __call__ = run
 
-    def run_files(self, inputs: Path | Sequence[Path], output: Path, events: str = "") -> None:
-        """Go from file to file in bounded memory, as `hitweave reco` does. `events` is a range such as "100:200"."""
+    def run_files(
+        self, inputs: Path | Sequence[Path], output: Path, events: str = "", *, force: bool = False
+    ) -> Health:
+        """Go from file to file in bounded memory, as `hitweave reco` does. `events` is a range such as "100:200".
+
+        An unhealthy run is written too, and then raises `HealthError`.
+        """
         paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-        self._engine.run_files([os.fspath(path) for path in paths], os.fspath(output), events)
+        health, notices = self._run_files([os.fspath(path) for path in paths], os.fspath(output), events, force, [])
+        pass_on(notices)
+        require_healthy(health, partial(read, os.path.abspath(output)))
+        return health
 
     def push(self, hits: Any) -> Tables:
         """Take the next piece of a stream, and return the tracks that no later hit can change."""
-        own = as_hits(self.detector, hits)
+        own = self._as_hits(hits)
         if not own.is_stream:
             raise _core.InputError("push takes a stream, which has times and no column event")
-        # An error ends the stream.
-        before, self._tracks_pushed = self._tracks_pushed, 0
-        result = self._result(self._engine.push(_arrays_of(own)), own.events, before)
-        self._tracks_pushed = before + result["tracks"].rows
-        return result
+        with self._turn:
+            if self._tracks_pushed is None:
+                self._adopt(own.carried)
+                self._stream_notices = []
+            before, self._tracks_pushed = self._tracks_pushed or 0, None
+            try:
+                result = self._stream_result(self._engine.push(_arrays_of(own)), before)
+            except BaseException:
+                self._engine.abandon_stream()
+                raise
+            self._tracks_pushed = before + result["tracks"].rows
+            return result
 
     def finish(self) -> Tables:
         """End the stream, and return the tracks that were left."""
-        before, self._tracks_pushed = self._tracks_pushed, 0
-        return self._result(self._engine.finish(), np.zeros(1, np.int64), before)
+        with self._turn:
+            before, self._tracks_pushed = self._tracks_pushed or 0, None
+            return self._stream_result(self._engine.finish(), before)
 
     def set_settings(self, settings: Settings) -> None:
         """Change some settings for the following batches. After a failure the old ones still hold."""
-        changed = self._settings | flattened(self.detector, settings)
-        self._engine.set_conditions(changes_of(self.detector, changed))
-        self._settings = changed
+        with self._turn:
+            changed = overridden(self._settings, flattened(self.detector, settings))
+            self._engine.set_conditions(changes_of(self.detector, changed))
+            self._settings = changed
+            self._note_conditions(None)
 
-    def _result(self, found: dict[str, dict[str, Array]], events: Array, first_of_stream: int | None) -> Tables:
-        return Tables(with_keys(self.detector, found, events, first_of_stream), self.detector, self._settings)
+    def _as_hits(self, hits: Any) -> Hits:
+        return as_hits(self.detector, hits, bool(self._settings.get("input.group_rows")), self._threads)
+
+    def _note_conditions(self, adopted: Carried | None) -> None:
+        self._adopted = adopted
+        values, self._table_hashes, _ = self._engine.used()
+        self._used = with_used(self._settings, values)
+
+    def _adopt(self, carried: Carried) -> None:
+        if carried != self._adopted and self._engine.needs_carried():
+            self._engine.adopt(changes_carried(self.detector, carried))
+            self._note_conditions(carried)
+
+    def _run_files(
+        self, inputs: list[str], output: str, events: str, force: bool, hashes: list[str]
+    ) -> tuple[Health, list[str]]:
+        with self._turn:
+            self._adopted = None
+            health, notices = self._engine.run_files(inputs, output, events, force, hashes)
+        return Health(*health), notices
+
+    def _result(self, found: "_core.Found", hits: Hits, first_of_stream: int | None) -> Tables:
+        tables, health, counts, hit_order, origin, notices = found
+        tables["events"] |= hits.labels
+        result = Tables(
+            with_keys(self.detector, tables, hits.keys, first_of_stream), self.detector, self._used, hits.source
+        )
+        result.health = Health(*health)
+        inputs, hashes = ([hits.source], [hits.hash]) if hits.hash else ([], [])
+        result.provenance = Provenance(inputs, hashes, self._table_hashes, hit_order, counts)
+        if hits.is_stream:
+            result.provenance = result.provenance._replace(time_origins_ns=[origin] if origin else [], notices=notices)
+        return result
+
+    def _stream_result(self, found: "_core.Found", tracks_before: int) -> Tables:
+        result = self._result(found, Hits({}, np.empty(0, np.uint32), np.zeros(1, np.int64)), tracks_before)
+        pass_on(notice for notice in result.provenance.notices if notice not in self._stream_notices)
+        self._stream_notices = list(result.provenance.notices)
+        return result
 
 
 def reconstruct(
     detector: str, hits: Any, *, backend: str = "auto", settings: Settings | None = None, **options: Any
 ) -> Tables:
-    """Turn hits into tables, as in `reconstruct("ft", frame)["tracks"]["p_gev"]`.
+    """Turn hits into tables, as in `reconstruct("ft", frame, settings={"beam.momentum_gev": 8.9})["tracks"]["p_gev"]`.
 
+    If the conditions do not fit the hits, this raises `HealthError`, which holds the result.
     `Reconstructor` describes the arguments, and is faster for more than one batch.
     """
-    return Reconstructor(detector, backend=backend, settings=settings, **options).run(hits)
+    reconstructor = Reconstructor(detector, backend=backend, settings=settings, **options)
+    own = reconstructor._as_hits(hits)
+    if not own.hash:
+        offsets = ("offsets", np.ascontiguousarray(own.offsets, np.uint32))
+        own = replace(own, hash=_core.hash_of_arrays([offsets, *_arrays_of(own)]))
+    result = reconstructor.run(own)
+    require_healthy(result.health, result)
+    return result

@@ -2,10 +2,8 @@
 
 import base64
 import os
-import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -104,6 +102,9 @@ def _page(run: Run, name: str, events: Sequence[int] | None, suspects: dict[str,
     counts = {name: f"{int(column.sum()):,}" for name, column in run.events.items() if name.startswith("n_")}
     totals = {"events": f"{run.events.rows:,}", "flagged": f"{np.count_nonzero(run.events['status']):,}"} | counts
     sections = {"Summary": _table(list(totals), [totals.values()])}
+    sections["Summary"] += _paragraph(
+        " ".join([f"The run is {run.result.health.verdict}.", *run.result.health.findings])
+    )
     if run.events.rows > 0:
         sections["Summary"] += _picture(plots.spectra, run) + (
             "" if run.is_stream else _picture(plots.multiplicity, run)
@@ -115,7 +116,8 @@ def _page(run: Run, name: str, events: Sequence[int] | None, suspects: dict[str,
         typical, busiest = run.events["event"][[run.row_of(None), int(np.argmax(run.events["n_hits"]))]]
         shown = dict.fromkeys(events or (typical, busiest))
         sections["Event displays"] = "".join(_image(plots.event_display(run, own), f"Event {own}") for own in shown)
-    sections["Settings"] = _table([], [own for own in run.settings.items() if not own[0].startswith("simulate.")])
+    stated = [own for own in run.settings.items() if own[1] is not None and not own[0].startswith("simulate.")]
+    sections["Settings"] = _table([], stated)
     title = escape(f"{run.detector}: {name}")
     links = "".join(f'<a href="#s{index}">{heading}</a>' for index, heading in enumerate(sections))
     body = "".join(f'<h2 id="s{index}">{heading}</h2>{text}' for index, (heading, text) in enumerate(sections.items()))
@@ -124,13 +126,6 @@ def _page(run: Run, name: str, events: Sequence[int] | None, suspects: dict[str,
         f"<title>{title}</title><style>{STYLE}</style><h1>{title}</h1><nav>{links}</nav>{body}"
         f"{_paragraph(f'hitweave {_core.version()}')}</html>\n"
     )
-
-
-def _write_whole(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.partial-") as folder:
-        Path(folder, "new").write_text(text, encoding="utf-8", errors="replace")
-        Path(folder, "new").replace(path)
 
 
 def write_report(
@@ -142,26 +137,17 @@ def write_report(
     events: Sequence[int] | None = None,
     mask_output: str | None = None,
     geometry: str | None = None,
+    force: bool = False,
 ) -> None:
     run = Run(result, hits, truth, settings={"geometry": geometry} if geometry else None)
-    read = [
-        Path(path)
-        for path in (result, *hits, truth, *(run.settings[key] for key in _core.file_settings(run.detector)))
-        if path
-    ]
-    read += [
-        own
-        for path in read
-        if path.is_dir()
-        for own in path.iterdir()
-        if own.suffix != ".html" and "mask" not in own.name
-    ]
-    for target in filter(None, (output, mask_output)):
-        if any(path.exists() and os.path.exists(target) and path.samefile(target) for path in read):
-            raise InputError(f"writing to {target} would overwrite an input")
-    if mask_output and os.path.abspath(mask_output) == os.path.abspath(output):
+    files = [run.settings[key] for key in _core.file_settings(run.detector)]
+    inputs = [str(path) for path in (result, *hits, truth, *files) if path]
+    if mask_output and os.path.realpath(mask_output) == os.path.realpath(output):
         raise InputError("the page and the mask need different names")
-    suspects = plots.suspect_channels(run)
-    _write_whole(Path(output), _page(run, result, events, suspects))
+    _core.write_for_report(output, True, inputs, force, None)
     if mask_output:
-        _write_whole(Path(mask_output), _mask_text(suspects))
+        _core.write_for_report(mask_output, False, inputs, force, None)
+    suspects = plots.suspect_channels(run)
+    _core.write_for_report(output, True, inputs, force, _page(run, result, events, suspects).encode(errors="replace"))
+    if mask_output:
+        _core.write_for_report(mask_output, False, inputs, force, _mask_text(suspects).encode())

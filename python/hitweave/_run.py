@@ -9,8 +9,8 @@ from hitweave import _core
 from hitweave._columns import Array
 from hitweave._core import InputError
 from hitweave._hits import Hits, as_hits
-from hitweave._samples import Evaluation, as_result, evaluate_in_detail, geometry
-from hitweave._settings import Settings, changes_of
+from hitweave._samples import Evaluation, as_result, evaluate_in_detail, geometry, settings_for_viewing
+from hitweave._settings import Settings, changes_of, default_settings, overridden
 from hitweave._tables import Table
 
 
@@ -42,12 +42,13 @@ class Run:
         self.detector = self.result.detector
         if not self.detector or "events" not in self.result:
             raise InputError("this is no result of a reconstruction: it names no detector, or has no table events")
-        self.settings: dict[str, Any] = (
-            _core.settings(self.detector, "", []) | self.result.settings | dict(settings or {})
+        self.settings = overridden(
+            default_settings(self.detector), settings_for_viewing(self.result, settings, self.detector)
         )
         self.truth = truth
         self.events = self.result["events"]
-        self._join([as_hits(self.detector, own) for own in (hits if isinstance(hits, list) else [hits])])
+        grouped = self.settings["input.group_rows"]
+        self._join([as_hits(self.detector, own, grouped) for own in (hits if isinstance(hits, list) else [hits])])
 
     def _join(self, inputs: list[Hits]) -> None:
         """Keeps the hits of the result's events, in its order."""
@@ -62,6 +63,10 @@ class Run:
             offsets = np.array([0, rows]) if given.is_stream else given.offsets.astype(np.int64)
             numbers, claimed = (self.events[name][of_input == index] for name in ("event", "n_hits"))
             places = look_up(given.events, numbers)
+            if given.runs is not None and "run" in self.events:
+                pairs = [np.append(given.runs, self.events["run"][of_input == index]), np.append(given.events, numbers)]
+                ids = np.unique(pairs, axis=1, return_inverse=True)[1].ravel()
+                places = look_up(*np.split(ids, [len(given.events)]))
             counts = np.append(np.diff(offsets), 0)[places]
             wrong = (places < 0) & (claimed > 0) if self.is_raw or self.is_stream else counts != claimed
             if wrong.any():

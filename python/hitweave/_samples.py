@@ -8,21 +8,36 @@ import numpy as np
 
 from hitweave import _core
 from hitweave._columns import Array, numeric_arrays
-from hitweave._settings import Settings, changes_of, flattened
-from hitweave._tables import Table, Tables, read
+from hitweave._hits import carried_by
+from hitweave._settings import (
+    RecordedPath,
+    Settings,
+    as_carried,
+    changes_carried,
+    changes_of,
+    flattened,
+    overridden,
+    with_used,
+)
+from hitweave._tables import Provenance, Table, Tables, read
 
 
 def simulate(detector: str, events: int = 1000, *, seed: int = 1, settings: Settings | None = None) -> Tables:
     """Make the table `hits` and its truth, as `hitweave simulate` does for this seed."""
     if events < 0 or seed < 0:
         raise _core.InputError("the number of events and the seed must not be negative")
-    tables = _core.simulate(detector, changes_of(detector, settings), events, seed)
-    return Tables(tables, detector, flattened(detector, settings))
+    flat = flattened(detector, settings)
+    tables, (used, hashes, _) = _core.simulate(detector, changes_of(detector, flat), events, seed)
+    sample = Tables(tables, detector, with_used(flat, used))
+    sample.provenance = Provenance(table_hashes=hashes)
+    if used:
+        sample["hits"].carried = as_carried(detector, used, {key: hashes[key] for key in used if key in hashes})
+    return sample
 
 
 def geometry(detector: str, *, channels: bool = False, settings: Settings | None = None) -> Table:
     """The table that `hitweave geometry` writes. An edited one can be the setting `geometry`."""
-    return Table(_core.geometry(detector, changes_of(detector, settings), channels)["geometry"])
+    return Table(_core.geometry(detector, changes_of(detector, flattened(detector, settings)), channels)["geometry"])
 
 
 class Figure(NamedTuple):
@@ -47,10 +62,19 @@ def as_result(result: Any) -> Tables:
     )
 
 
+def settings_for_viewing(result: Tables, settings: Settings | None, detector: str) -> dict[str, Any]:
+    """Only the geometry has to be as it was in the run; but the evaluation of `pf` repeats the run."""
+    recorded = {
+        key: str(value) if isinstance(value, RecordedPath) and key != "geometry" and detector != "pf" else value
+        for key, value in flattened(detector, result.settings).items()
+    }
+    return overridden(recorded, flattened(detector, settings))
+
+
 def evaluate_in_detail(detector: str, result: Tables, truth: Any, settings: Settings | None = None) -> Evaluation:
     if result.detector not in ("", detector):
         raise _core.InputError(f"this is a result of {result.detector}, not of {detector}")
-    changes = changes_of(detector, result.settings | flattened(detector, settings))
+    changes = changes_of(detector, settings_for_viewing(result, settings, detector))
     found = {name: numeric_arrays(table) for name, table in result.items()}
     sample: Any
     if isinstance(truth, str | os.PathLike):
@@ -59,7 +83,11 @@ def evaluate_in_detail(detector: str, result: Tables, truth: Any, settings: Sett
         sample = {name: numeric_arrays(table) for name, table in truth.items()}
     else:
         sample = {"hits": numeric_arrays(truth)}
-    figures, tables = _core.evaluate(detector, changes, {**found}, sample, result.source)
+    hits = truth["hits"] if isinstance(truth, Mapping) and "hits" in truth else truth
+    carried = changes_carried(detector, carried_by(hits) if detector == "pf" else {})
+    figures, tables = _core.evaluate(
+        detector, changes, {**found}, sample, result.source, result.provenance.hit_order, carried
+    )
     return Evaluation(
         {
             name: Figure(value, unit, np.array(own), np.array(rows, np.int64))

@@ -3,20 +3,27 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hitweave import _core
 from hitweave._columns import Array, Path, as_array
-from hitweave._settings import Settings, changes_of
+from hitweave._health import Health, require_healthy
+from hitweave._hits import pass_on
+from hitweave._settings import Carried, Settings, carried_by_file, changes_of, flattened, with_hashes
 
 
 class Table(Mapping[str, Array]):
-    """Columns by name. A key such as `event`, which only repeats another table's, is made when it is first read."""
+    """Columns by name. A key such as `event`, which only repeats another table's, is made when it is first read.
+
+    A sample's hits have its field or thresholds in `carried`, and hand them on to their pandas frame.
+    """
 
     def __init__(self, columns: Mapping[str, Array | Callable[[], Array]]) -> None:
         self._columns = dict(columns)
+        self.carried: Carried = {}
+        self.read_from = ""
 
     def __getitem__(self, name: str) -> Array:
         if name not in self._columns:
@@ -38,7 +45,7 @@ class Table(Mapping[str, Array]):
         return f"<Table of {self.rows} rows: {', '.join(self)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Table, (dict(self),)
+        return Table, (dict(self),), {"carried": self.carried, "read_from": self.read_from}
 
     @property
     def rows(self) -> int:
@@ -48,7 +55,10 @@ class Table(Mapping[str, Array]):
         """A pandas frame."""
         import pandas as pd
 
-        return pd.DataFrame(dict(self))
+        frame = pd.DataFrame(dict(self))
+        if self.carried:
+            frame.attrs["hitweave"] = self.carried
+        return frame
 
     def to_awkward(self) -> Any:
         """A flat Awkward array of records."""
@@ -57,10 +67,23 @@ class Table(Mapping[str, Array]):
         return ak.zip(dict(self))
 
 
+class Provenance(NamedTuple):
+    """What a record says of how tables were made, besides the settings."""
+
+    inputs: Sequence[str] = ()
+    input_hashes: Sequence[str] = ()
+    table_hashes: dict[str, str] = {}  # noqa: RUF012 (never changed)
+    hit_order: Sequence[int] = ()
+    health_counts: dict[str, int] = {}  # noqa: RUF012
+    time_origins_ns: Sequence[int] = ()
+    notices: Sequence[str] = ()
+
+
 class Tables(Mapping[str, Table]):
     """A result or a sample: tables by name, with the columns of the command's files.
 
     `detector` and `settings` say how it was made, and `source` from which file, where that is known.
+    A result has its `health`.
     """
 
     def __init__(
@@ -70,6 +93,13 @@ class Tables(Mapping[str, Table]):
         self.detector = detector
         self.settings = dict(settings or {})
         self.source = source
+        self.health = Health("unjudged", {}, [])
+        self.provenance = Provenance()
+
+    @property
+    def time_origin_ns(self) -> int:
+        """The stamp from which a stream's `t0_ns` counts. It is 0 unless the stamps are too large for float64."""
+        return next(iter(self.provenance.time_origins_ns), 0)
 
     def __getitem__(self, name: str) -> Table:
         if name not in self._tables:
@@ -105,25 +135,42 @@ class Tables(Mapping[str, Table]):
             fields[parent][name] = ak.unflatten(rows, counts)
         return ak.zip(fields["events"], depth_limit=1)
 
-    def write(self, path: Path) -> None:
-        """Write as the command does: one file if the name ends in .h5, or else a folder of CSV tables."""
+    def write(self, path: Path, *, force: bool = False) -> None:
+        """Write as the command does: one file if the name ends in .h5, or else a folder of CSV tables.
+
+        Without `force` it replaces only what `write` wrote for such tables. It never replaces what they were read from.
+        """
         tables = [(name, [(key, as_array(key, own[key])) for key in own]) for name, own in self.items()]
-        values = changes_of(self.detector, self.settings)[0] if self.detector else {}
-        _core.write(os.fspath(path), tables, self.detector, values)
+        changes = changes_of(self.detector, flattened(self.detector, self.settings)) if self.detector else ([], {})
+        inputs = [self.source, *self.provenance.inputs, *(table.read_from for table in self.values())]
+        _core.write(os.fspath(path), tables, self.detector, changes, self.provenance, inputs, force)
 
 
 def read(path: Path) -> Tables:
     """Read a result, a sample or a single table, in any format of the command."""
-    return Tables(*_core.read(os.fspath(path)))
+    name = os.fspath(path)
+    columns = _core.read(name)
+    detector, (values, hashes), health, recorded = _core.read_record(name)
+    provenance = Provenance(*recorded)
+    tables = Tables(columns, detector, with_hashes(values, hashes), next(iter(provenance.inputs), ""))
+    tables.health, tables.provenance = Health(*health), provenance
+    for table in tables.values():
+        table.read_from = os.path.abspath(name)
+    if "hits" in tables:
+        tables["hits"].carried = carried_by_file(name)
+    return tables
 
 
-def merge(parts: Sequence[Path], output: Path) -> None:
-    """Join the results of batch jobs, as `hitweave merge` does."""
-    _core.merge([os.fspath(part) for part in parts], os.fspath(output), False)
+def merge(parts: Sequence[Path], output: Path, *, force: bool = False, allow_gaps: bool = False) -> None:
+    """Join the results of batch jobs, as `hitweave merge` does. An unhealthy whole is written, and a `HealthError`."""
+    names = [os.fspath(part) for part in parts]
+    _, _, health, notices = _core.merge(names, os.fspath(output), False, force, allow_gaps, False)
+    pass_on(notices)
+    require_healthy(Health(*health), partial(read, os.path.abspath(output)))
 
 
 def with_keys(
-    detector: str, found: dict[str, dict[str, Array]], events: Array, first_of_stream: int | None
+    detector: str, found: dict[str, dict[str, Array]], event_keys: dict[str, Array], first_of_stream: int | None
 ) -> dict[str, Table]:
     """Puts the keys of the rows above it before each table's columns."""
 
@@ -134,8 +181,8 @@ def with_keys(
         within = np.arange(counts.sum(dtype=np.int64)) - np.repeat(np.cumsum(counts, dtype=np.int64) - counts, counts)
         return within.astype(np.int32) if first_of_stream is None else within + first_of_stream
 
-    tables = {"events": Table({"event": events} | found["events"])}
-    keys = {"events": ["event"]}
+    tables = {"events": Table(event_keys | found["events"])}
+    keys = {"events": list(event_keys)}
     for name, parent, count_column, index_column, first_is_key in _core.nesting(detector)[1:]:
         own: dict[str, Any] = {key: partial(repeated, tables[parent], key, count_column) for key in keys[parent]}
         if index_column:

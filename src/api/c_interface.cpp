@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdio>
 
@@ -96,6 +97,16 @@ int hitweave_result(const hitweave_reconstructor* reconstructor, const char* tab
     const Column& own = (*result)[required(table, "table")][required(column, "column")];
     *required(found, "found") = {own.name().c_str(), static_cast<int>(own.type()), own.data(), own.size()};
   });
+}
+
+int hitweave_health(const hitweave_reconstructor* reconstructor, double* hits_on_tracks, hitweave_error* error) {
+  Health health;
+  const int code = guarded(error, [&] {
+    health = required(reconstructor, "reconstructor")->reconstructor.health();
+    if (hits_on_tracks != nullptr) *hits_on_tracks = health.figures.try_emplace("hits_on_tracks", -1).first->second;
+    if (health.verdict == Verdict::unhealthy) throw Error(fmt::format("{}", fmt::join(health.findings, " ")));
+  });
+  return health.verdict == Verdict::unhealthy ? HITWEAVE_UNHEALTHY : code;
 }
 
 void hitweave_destroy(hitweave_reconstructor* reconstructor) { delete reconstructor; }

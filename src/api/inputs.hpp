@@ -8,10 +8,14 @@
 namespace hitweave {
 
 /// A detector's hits from a file or folder of any kind that it reads.
-std::unique_ptr<io::EventSource> open_input(const Detector& detector, const io::Path& path, io::EventRange range = {});
+std::unique_ptr<io::EventSource> open_input(const Detector& detector, const io::Path& path, io::EventRange range = {},
+                                            bool groups_rows = false);
 
 /// Naming one table of a folder, such as its hits, means the folder.
 io::Path folder_of(const io::Path& path);
+
+/// Each schema with the incidental column `run`.
+std::map<std::string, Schema> with_run_columns(std::map<std::string, Schema> schemas);
 
 Tables read_tables(const io::Path& path, const std::map<std::string, Schema>& schemas);
 

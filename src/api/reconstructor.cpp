@@ -19,10 +19,18 @@ Reconstructor& Reconstructor::operator=(Reconstructor&& other) noexcept = defaul
 Reconstructor::~Reconstructor() = default;
 
 const Tables& Reconstructor::run(const Batch& batch) { return parts_->run(batch); }
-const Tables& Reconstructor::push(std::span<const ColumnView> hits) { return parts_->pushed_stream().push(hits); }
-const Tables& Reconstructor::finish() { return parts_->pushed_stream().finish(); }
+const Tables& Reconstructor::push(std::span<const ColumnView> hits) { return parts_->push(hits); }
+const Tables& Reconstructor::finish() { return parts_->finish(); }
 Tables Reconstructor::take_result(Tables spare) { return parts_->executor().take_result(std::move(spare)); }
 void Reconstructor::set_conditions(const Conditions& conditions) { parts_->set_conditions(conditions); }
+const Conditions& Reconstructor::conditions() const { return parts_->conditions(); }
+const StreamTiming& Reconstructor::stream_timing() const { return parts_->stream_timing(); }
+
+Health Reconstructor::health() const {
+  HealthMonitor monitor(parts_->detector().name, conditions().settings);
+  monitor.add(parts_->executor().result());
+  return monitor.health();
+}
 
 Memory Reconstructor::input_memory() const { return parts_->device().host_memory(); }
 const DeviceInfo& Reconstructor::device() const { return parts_->device().info(); }

@@ -17,7 +17,9 @@ const Tables& Reconstructor::run(const Hits& hits) {
 }
 
 const Tables& Reconstructor::push(const StreamHits& hits) {
-  const std::array columns{ColumnView("straw", hits.straw), ColumnView("time_ns", hits.time_ns)};
+  const std::array columns{ColumnView("straw", hits.straw), hits.time_ns.empty() && !hits.stamp_ns.empty()
+                                                                ? ColumnView("time_ns", hits.stamp_ns)
+                                                                : ColumnView("time_ns", hits.time_ns)};
   return push(std::span<const ColumnView>(columns));
 }
 

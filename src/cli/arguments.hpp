@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "core/detector.hpp"
-#include "io/event_reader.hpp"
+#include "flow/condition_layers.hpp"
+#include "io/claim.hpp"
 
 namespace hitweave::cli {
 
@@ -37,23 +38,23 @@ struct Arguments {
   bool strict = false;
   bool json = false;
   bool gzip = false;
+  bool force = false;
+  bool allow_gaps = false;
   bool per_channel = false;
 };
 
 Options options_from(const Arguments& arguments);
-io::EventRange event_range_from(const Arguments& arguments);
 
-/// The defaults, then --config, then --geometry and --mask, then --set. The files are not read yet.
-Settings settings_from(const Arguments& arguments, const Detector& detector, std::string_view earlier_run = {});
+/// Applies --config, then --geometry and --mask, then --set.
+flow::ConditionLayers with_flags(const Arguments& arguments, flow::ConditionLayers layers);
 
-/// With those files read.
-Conditions conditions_from(const Arguments& arguments, const Detector& detector);
+/// Those of the flags, with the field or the thresholds of the inputs if they state none.
+Conditions conditions_for_run(const Arguments& arguments, const Detector& detector);
 
-/// Every file that the run reads.
-std::vector<io::Path> files_read(const Arguments& arguments, const Detector& detector, const Settings& settings);
+/// The file of --config, as an input. A result's own record is none, so that a run can be repeated in its place.
+std::vector<io::Path> config_to_keep(const Arguments& arguments);
 
-/// The text of run.toml. `details` are further top-level lines.
-std::string run_record(std::string_view command, const Detector& detector, const Settings& settings,
-                       std::string_view details);
+/// For a subcommand that reads only its conditions.
+io::Claim claim_of(const char* writer, const Arguments& arguments, const Detector& detector, const Settings& settings);
 
 }  // namespace hitweave::cli

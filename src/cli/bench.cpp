@@ -5,12 +5,13 @@
 
 #include "api/detectors.hpp"
 #include "api/inputs.hpp"
+#include "api/time_origin.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/json.hpp"
 #include "cli/measure.hpp"
-#include "cli/tally.hpp"
 #include "compute/device.hpp"
+#include "flow/tally.hpp"
 #include "quality/statistics.hpp"
 
 namespace hitweave::cli {
@@ -55,7 +56,7 @@ class Benchmark {
   explicit Benchmark(const Arguments& arguments)
       : arguments_(arguments),
         detector_(detector_named(arguments.detector)),
-        conditions_(conditions_from(arguments, detector_)),
+        conditions_(conditions_for_run(arguments, detector_)),
         options_(options_from(arguments)) {
     if (arguments.scan == "threads" && options_.backend == Backend::automatic) options_.backend = Backend::cpu;
     if (arguments.scan == "threads" && options_.backend != Backend::cpu)
@@ -64,7 +65,8 @@ class Benchmark {
 
   Json run() {
     Reconstructor reconstructor(detector_.name, conditions_, options_);
-    say("using " + describe(reconstructor));
+    say("using " + describe(reconstructor.device(), reconstructor.threads()));
+    say_condition(detector_, conditions_);
     const DeviceInfo& device = reconstructor.device();
     report_ = {{"detector", detector_.name},
                {"input", arguments_.inputs.front()},
@@ -81,6 +83,8 @@ class Benchmark {
     return report_;
   }
 
+  [[nodiscard]] const Health& health() const { return health_; }
+
  private:
   template <class... Values>
   void print(fmt::format_string<Values...> format, Values&&... values) const {
@@ -92,17 +96,26 @@ class Benchmark {
   void read_sample(Reconstructor& reconstructor) {
     constexpr std::size_t kMostHits = 1 << 24;
     const Progress clock;
-    const auto reader = open_input(detector_, arguments_.inputs.front(), event_range_from(arguments_));
+    const auto reader = open_input(detector_, arguments_.inputs.front(), io::EventRange::from(arguments_.event_range),
+                                   conditions_.settings.flag("input.group_rows"));
     if (!reader->read(sample_, kMostHits, kMostHits, nullptr))
       throw InputError(arguments_.inputs.front() + " has no events to time");
     const double seconds = clock.seconds();
     for (const std::string& notice : reader->notices()) say(notice);
     report_["stream"] = sample_.is_stream();
+    if (sample_.is_stream()) {
+      TimeOrigin origin;
+      const ColumnView times = origin.counted(ColumnView(sample_.hits.columns.back()));
+      const auto* first = static_cast<const double*>(times.data);
+      sample_.hits.columns.back() = Column(std::string(times.name), std::vector(first, first + times.size));
+    }
 
     // Setting hits aside is quick, and a rate for that would mislead.
-    Tally tally(detector_);
+    flow::Tally tally(detector_, conditions_.settings);
     tally.add(reconstructor.run(sample_.view()), sample_.numbers);
-    tally.check(true);
+    health_ = tally.monitor().health();
+    flow::refuse_if_misread(health_);
+    report_["health"] = name_of(health_.verdict);
     // A raw event has words that are no hits.
     hits_per_row_ =
         static_cast<double>(tally.hits()) / static_cast<double>(std::max<std::size_t>(sample_.hits.rows(), 1));
@@ -219,15 +232,17 @@ class Benchmark {
   Options options_;
   io::EventBatch sample_;
   double hits_per_row_ = 1;
+  Health health_;
   Json report_;
 };
 
 }  // namespace
 
 int bench(const Arguments& arguments) {
-  const Json report = Benchmark(arguments).run();
+  Benchmark benchmark(arguments);
+  const Json report = benchmark.run();
   if (arguments.json) print_json(report);
-  return 0;
+  return report_health(benchmark.health());
 }
 
 }  // namespace hitweave::cli

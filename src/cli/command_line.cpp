@@ -1,10 +1,14 @@
+#include <tbb/global_control.h>
+
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <map>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "core/stop.hpp"
 #include "core/text.hpp"
+#include "core/threads.hpp"
 #include "io/hdf5_writer.hpp"
 
 namespace hitweave::cli {
@@ -33,6 +37,8 @@ class CommandLine {
       return app_.exit(error) == 0 ? 0 : kBadInput;
     }
     if (scheduler_->count() > 0) return python(given);
+    const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, usable_threads(arguments_.threads));
+    const StopScope stop(&interrupt_flag());
     for (const auto& [command, action] : actions_) {
       if (command->parsed()) return action(arguments_);
     }
@@ -46,7 +52,7 @@ class CommandLine {
     actions_[added] = action;
     if (!for_detector) return added;
     added->add_option("detector", arguments_.detector, "One of: " + listed(detector_names()))->required();
-    added->add_option("--config", arguments_.config, "Settings as TOML; the run.toml of a result works too")
+    added->add_option("--config", arguments_.config, "Settings as TOML, or a result whose settings are repeated")
         ->type_name("FILE");
     added->add_option("--set", arguments_.assignments, "One setting; `hitweave settings` lists them")
         ->type_name("KEY=VALUE")
@@ -63,10 +69,17 @@ class CommandLine {
                      "One file if it ends in .h5 or .root, or else a folder of CSV tables")
         ->required();
     command->add_flag("--gzip", arguments_.gzip, "Pack the CSV tables");
+    add_force(command);
+  }
+
+  void add_force(CLI::App* command) {
+    command->add_flag("--force", arguments_.force,
+                      "Replace what is no earlier output of this subcommand, but never an input");
   }
 
   void add_threads(CLI::App* command) {
-    command->add_option("--threads", arguments_.threads, "CPU threads (default: all)")->check(CLI::Range(0, 1 << 16));
+    command->add_option("--threads", arguments_.threads, "CPU threads (default: all that the CPU quota allows)")
+        ->check(CLI::Range(0, 1 << 16));
   }
 
   void add_running(CLI::App* command) {
@@ -130,6 +143,7 @@ class CommandLine {
     command("settings", "Print every setting as TOML, with its meaning", settings, true);
     CLI::App* table = command("geometry", "Write the geometry as a table to edit", geometry, true);
     table->add_option("-o,--output", arguments_.output, "A CSV file, or HDF5 if it ends in .h5")->required();
+    add_force(table);
     table->add_flag("--channels", arguments_.per_channel, "A row for each channel");
     command("devices", "List the devices, and why any cannot be used", devices, false)
         ->add_flag("--json", arguments_.json, "Print JSON");
@@ -147,6 +161,7 @@ class CommandLine {
     CLI::App* join = command("merge", "Join the results of batch jobs into that of one run", merge, false);
     join->add_option("parts", arguments_.inputs, "Results of `reco` on different inputs or --events")->required();
     add_output(join);
+    join->add_flag("--allow-gaps", arguments_.allow_gaps, "Merge although parts are missing, and record which");
     app_.add_subcommand("report", "Draw a result as one HTML page; needs the Python package");
   }
 

@@ -4,7 +4,6 @@
 #include <span>
 
 #include "cli/arguments.hpp"
-#include "cli/tally.hpp"
 
 /// The subcommands. Each returns its exit code, or throws.
 namespace hitweave::cli {
@@ -26,13 +25,5 @@ int run_command(int count, char** words, const std::function<int(std::span<char*
 
 /// Replaces this process by the package's command.
 int hand_to_python(std::span<char* const> words);
-
-struct MergeCounts {
-  std::size_t events = 0, flagged = 0;
-};
-
-/// The work of `reco` and of `merge`, without touching the process's signals or threads.
-Tally reconstruct_files(const Arguments& arguments, const Conditions& conditions, Reconstructor& reconstructor);
-MergeCounts merge_parts(const std::vector<std::string>& paths, const io::Path& target, bool gzip);
 
 }  // namespace hitweave::cli

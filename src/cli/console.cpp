@@ -5,6 +5,10 @@
 
 #include <atomic>
 #include <csignal>
+#include <utility>
+
+#include "flow/condition_layers.hpp"
+#include "flow/tally.hpp"
 
 namespace hitweave::cli {
 namespace {
@@ -20,25 +24,32 @@ extern "C" void note_interrupt(int signal) {
 
 void say(std::string_view message) { std::fputs(fmt::format("hitweave: {}\n", message).c_str(), stderr); }
 
-std::string describe(const Reconstructor& reconstructor) {
-  const DeviceInfo& device = reconstructor.device();
+std::string describe(const DeviceInfo& device, int threads) {
   if (device.backend != Backend::cpu) return fmt::format("{} on {}", name_of(device.backend), device.name);
-  const int threads = reconstructor.threads();
   return fmt::format("cpu ({}, {} thread{}) on {}", name_of(device.isa), threads, threads == 1 ? "" : "s", device.name);
+}
+
+void say_condition(const Detector& detector, const Conditions& conditions) {
+  if (const std::string text = flow::describe_condition(detector, conditions); !text.empty()) say(text);
+}
+
+int report_health(const Health& health) {
+  constexpr int kUnhealthy = 3;
+  for (const std::string& line : flow::describe(health)) say(line);
+  return health.verdict == Verdict::unhealthy ? kUnhealthy : 0;
 }
 
 void catch_interrupts() {
   std::signal(SIGINT, note_interrupt);
   std::signal(SIGTERM, note_interrupt);
+  if (std::signal(SIGHUP, note_interrupt) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // as under nohup
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit then shows as a failed write
 }
 
-void stop_if_interrupted() {
-  if (interrupted) throw Error("interrupted; nothing was written");
-}
+const std::atomic<bool>& interrupt_flag() { return interrupted; }
 
-Progress::~Progress() {
-  if (shown_at_ > 0) std::fputs("\r\x1B[K", stderr);
+void Progress::clear() {
+  if (std::exchange(shown_at_, 0) > 0) std::fputs("\r\x1B[K", stderr);
 }
 
 double Progress::seconds() const {

@@ -1,10 +1,6 @@
-#include <fmt/format.h>
-
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "core/text.hpp"
-#include "io/csv_reader.hpp"
-#include "io/run_record.hpp"
+#include "core/stop.hpp"
 #include "io/writer.hpp"
 
 namespace hitweave::cli {
@@ -12,25 +8,28 @@ namespace hitweave::cli {
 int convert(const Arguments& arguments) {
   const io::Path input = arguments.inputs.front();
   const std::vector<std::string> tables = io::list_tables(input);
-  const bool single_file = io::has_csv_ending(arguments.output);
-  if (single_file && tables.size() > 1) {
-    throw InputError(fmt::format("{} has several tables ({}); convert it to a folder or an .h5 file", input.string(),
-                                 listed(tables)));
+  std::optional<io::RunRecord> record = io::read_run_record(input);
+  if (!record) {
+    // The hits of a sample keep its conditions.
+    record = flow::record_of_sample(input);
+    if (record) record->rows.clear();
   }
+  if (!record) record.emplace().command = "convert";
   catch_interrupts();
-  io::Output output(arguments.output, {{input}, arguments.gzip, single_file});
+  io::Output output(
+      arguments.output,
+      {{"convert", {input}, arguments.force, {tables.begin(), tables.end()}, record->command}, arguments.gzip});
   for (const std::string& name : tables) {
     const auto reader = io::open_table(input, name, {});
     Table piece = reader->shape();
     piece.name = name;
     for (bool more = true; more;) {
-      stop_if_interrupted();
+      stop_if_asked();
       more = reader->read(piece, 1 << 16) > 0;
       output.append(piece);
     }
   }
-  const std::string record = io::read_run_record(input);
-  output.commit(record.empty() ? io::record_header() + "command = \"convert\"\n" : record);
+  output.commit(*record);
   return 0;
 }
 

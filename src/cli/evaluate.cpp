@@ -4,18 +4,22 @@
 #include "api/inputs.hpp"
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
-#include "io/run_record.hpp"
+#include "flow/evaluation.hpp"
 
 namespace hitweave::cli {
 
 int evaluate(const Arguments& arguments) {
   const Detector& detector = detector_named(arguments.detector);
-  const Tables result = read_tables(arguments.inputs.front(), detector.evaluated);
-  const std::string record = io::read_run_record(folder_of(arguments.inputs.front()));
-  const Conditions conditions = with_files_loaded(
-      detector, {settings_from(arguments, detector, detector.evaluation_repeats_run ? record : ""), {}});
-  const std::vector<Figure> figures =
-      detector.evaluate(conditions, read_sample(detector, arguments.truth, io::recorded_input(record)), result);
+  const io::Path path = arguments.inputs.front();
+  const io::RunRecord record = io::read_run_record(folder_of(path)).value_or(io::RunRecord());
+  Tables result = read_tables(path, flow::result_schemas(detector, record.tables.contains("events")));
+  flow::ConditionLayers layers(detector);
+  if (detector.evaluation_repeats_run) layers.apply(record, path.string());
+  layers = with_flags(arguments, std::move(layers));
+  if (detector.evaluation_repeats_run) layers.take_from_inputs({&arguments.truth, 1});
+  const Conditions conditions = detector.evaluation_repeats_run ? layers.for_a_run() : layers.loaded();
+  Tables sample = read_sample(detector, arguments.truth, record.inputs.empty() ? "" : record.inputs.front());
+  const std::vector<Figure> figures = flow::evaluate(detector, conditions, sample, result, record.hit_order);
   Json document;
   for (const Figure& figure : figures) {
     const bool is_count = figure.unit.empty();

@@ -6,13 +6,14 @@ namespace hitweave::cli {
 
 int geometry(const Arguments& arguments) {
   const Detector& detector = detector_named(arguments.detector);
-  const Conditions conditions = conditions_from(arguments, detector);
+  const Conditions conditions = with_flags(arguments, flow::ConditionLayers(detector)).loaded();
   Table table = detector.geometry(conditions, arguments.per_channel);
   table.name = "geometry";
-  io::Output output(arguments.output,
-                    {.inputs = files_read(arguments, detector, conditions.settings), .single_file = true});
+  io::Claim claim = claim_of("geometry", arguments, detector, conditions.settings);
+  claim.tables = {table.name};
+  io::Output output(arguments.output, {.claim = claim, .single_file = true});
   output.append(table);
-  output.commit(run_record("geometry", detector, conditions.settings, ""));
+  output.commit(flow::record_of("geometry", detector, conditions));
   return 0;
 }
 

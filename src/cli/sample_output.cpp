@@ -6,6 +6,7 @@
 
 #include "core/lhcb.hpp"
 #include "core/text.hpp"
+#include "io/output_name.hpp"
 
 namespace hitweave::cli {
 namespace {
@@ -23,11 +24,13 @@ std::string lhcb_format(const Arguments& arguments, const Settings& settings) {
   const std::string& asked = settings.text("simulate.format");
   if (asked != "auto" && asked != "mdf" && asked != "bin" && asked != "table")
     throw InputError(fmt::format("simulate.format must be auto, mdf, bin or table, not {}", shown(asked)));
-  const io::Path ending = io::Path(arguments.output).extension();
-  std::string named = ending == ".h5" || ending == ".hdf5" ? "table" : "";
-  if (ending == ".mdf" || ending == ".bin") named = ending.string().substr(1);
+  const io::Ending ending = io::ending_of(arguments.output);
+  std::string named = ending == io::Ending::none ? "" : "table";
+  if (ending == io::Ending::mdf) named = "mdf";
+  if (ending == io::Ending::bin) named = "bin";
   if (!named.empty() && asked != "auto" && asked != named)
-    throw InputError(fmt::format("simulate.format is {}, but the output's name ends in {}", asked, ending.string()));
+    throw InputError(fmt::format("simulate.format is {}, but the output's name ends in {}", asked,
+                                 io::Path(arguments.output).extension().string()));
   if (named == "bin" && arguments.n_events != 1)
     throw InputError("a .bin file holds one event; name a folder, and set simulate.format=bin");
   if (!named.empty()) return named;
@@ -37,18 +40,21 @@ std::string lhcb_format(const Arguments& arguments, const Settings& settings) {
 
 }  // namespace
 
-SampleOutput::SampleOutput(const Arguments& arguments, const Detector& detector, const Settings& settings) {
-  const std::vector<io::Path> inputs = files_read(arguments, detector, settings);
+SampleOutput::SampleOutput(const Arguments& arguments, const Detector& detector, const Settings& settings,
+                           const Tables& shape) {
+  io::Claim claim = claim_of("simulate", arguments, detector, settings);
+  for (const Table& table : shape.tables) claim.tables.insert(table.name);
   const std::string format = detector.reads_lhcb_files ? lhcb_format(arguments, settings) : "table";
   if (format == "table") {
-    tables_.emplace(arguments.output, io::OutputOptions{inputs, arguments.gzip});
+    tables_.emplace(arguments.output, io::OutputOptions{claim, arguments.gzip});
     return;
   }
   const std::string& codec = settings.text("simulate.compression");
   if (codec != "none" && codec != "zlib" && codec != "xz" && codec != "lz4")
     throw InputError(fmt::format("simulate.compression must be none, zlib, xz or lz4, not {}", shown(codec)));
-  raw_.emplace(arguments.output, inputs,
-               io::RawOptions{format == "mdf", static_cast<int>(settings.integer("simulate.bank_version")), codec});
+  raw_.emplace(arguments.output, claim,
+               io::RawOptions{format == "mdf", static_cast<int>(settings.integer("simulate.bank_version")), codec,
+                              arguments.n_events});
 }
 
 void SampleOutput::append(const Tables& sample, std::int64_t first_event, std::int64_t events) {
@@ -57,9 +63,9 @@ void SampleOutput::append(const Tables& sample, std::int64_t first_event, std::i
   for (const Table& table : sample.tables) tables_->append(table);
 }
 
-void SampleOutput::commit(const std::string& run_record) {
-  if (raw_) raw_->commit(run_record);
-  if (tables_) tables_->commit(run_record);
+void SampleOutput::commit(const io::RunRecord& record) {
+  if (raw_) raw_->commit(record);
+  if (tables_) tables_->commit(record);
 }
 
 }  // namespace hitweave::cli

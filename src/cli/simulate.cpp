@@ -6,15 +6,18 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/sample_output.hpp"
+#include "core/stop.hpp"
+#include "core/threads.hpp"
 
 namespace hitweave::cli {
 
 int simulate(const Arguments& arguments) {
   const Detector& detector = detector_named(arguments.detector);
-  const Conditions conditions = conditions_from(arguments, detector);
+  const Conditions conditions = with_flags(arguments, flow::ConditionLayers(detector)).loaded();
   const std::unique_ptr<Simulator> simulator = detector.make_simulator(conditions);
   catch_interrupts();
-  SampleOutput output(arguments, detector, conditions.settings);
+  SampleOutput output(arguments, detector, conditions.settings, simulator->events(arguments.seed, 0, 0));
+  say_condition(detector, conditions);
 
   const std::int64_t per_piece = simulator->events_per_piece();
   std::int64_t started = 0;
@@ -22,11 +25,10 @@ int simulate(const Arguments& arguments) {
   {
     Progress progress;
     // An empty sample still gets one piece, for its headers.
-    const auto next_piece = [&](tbb::flow_control& flow) {
-      stop_if_interrupted();
-      if (started > 0 && started >= arguments.n_events) flow.stop();
+    const auto next_piece = stoppable([&](tbb::flow_control& control) {
+      if (started > 0 && started >= arguments.n_events) control.stop();
       return std::exchange(started, started + per_piece);
-    };
+    });
     const auto make = [&](std::int64_t first) {
       return simulator->events(arguments.seed, first, std::min(per_piece, arguments.n_events - first));
     };
@@ -36,8 +38,7 @@ int simulate(const Arguments& arguments) {
       progress.update(
           written, static_cast<double>(written) / static_cast<double>(std::max<std::int64_t>(arguments.n_events, 1)));
     };
-    tbb::task_arena arena(arguments.threads > 0 ? std::min(arguments.threads, tbb::this_task_arena::max_concurrency())
-                                                : tbb::task_arena::automatic);
+    tbb::task_arena arena(usable_threads(arguments.threads));
     arena.execute([&] {
       tbb::parallel_pipeline(2 * static_cast<std::size_t>(arena.max_concurrency()),
                              tbb::make_filter<void, std::int64_t>(tbb::filter_mode::serial_in_order, next_piece) &
@@ -45,8 +46,10 @@ int simulate(const Arguments& arguments) {
                                  tbb::make_filter<Tables, void>(tbb::filter_mode::serial_in_order, write));
     });
   }
-  output.commit(run_record("simulate", detector, conditions.settings,
-                           fmt::format("seed = \"{}\"\nevents = {}\n", arguments.seed, written)));
+  io::RunRecord record = flow::record_of("simulate", detector, conditions);
+  record.seed = std::to_string(arguments.seed);
+  record.simulated_events = written;
+  output.commit(record);
   say(fmt::format("simulated {} event{}", written, written == 1 ? "" : "s"));
   return 0;
 }

@@ -79,7 +79,7 @@ struct Footprint {
 
 /// What an algorithm that takes streams needs of their slices.
 struct StreamRules {
-  std::size_t time_column = 0;
+  std::size_t channel_column = 0, time_column = 0;
   double window_ns = 0;           ///< how far out of time order a hit may be
   double reach_ns = 0;            ///< no result depends on a hit that is further off in time
   std::size_t bunch_tiles = 1;    ///< slices begin and end at multiples of this many tiles

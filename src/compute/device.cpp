@@ -109,6 +109,7 @@ OutOfMemory::OutOfMemory(const DeviceInfo& device, std::size_t bytes)
     : Error(fmt::format("out of memory: {} could not give another {} bytes", device.name, bytes)) {}
 
 DeviceMemory Device::upload(const void* data, std::size_t bytes) {
+  const auto selected = select();
   DeviceMemory memory = allocate(bytes);
   const std::unique_ptr<Stream> stream = make_stream();
   stream->copy(memory.get(), data, bytes);

@@ -39,8 +39,9 @@ class Device {
   /// Host memory that streams copy from and to without blocking.
   virtual Memory host_memory() = 0;
 
-  /// Makes this the calling thread's device, where a runtime has such a notion.
-  virtual void activate() {}
+  /// Where a runtime has a current device for each thread, this is it for as long as the answer lives. Kernels need
+  /// that.
+  [[nodiscard]] virtual std::shared_ptr<void> select() { return nullptr; }
 
   /// A lasting copy of constant data.
   DeviceMemory upload(const void* data, std::size_t bytes);

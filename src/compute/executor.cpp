@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "compute/stage_clock.hpp"
+#include "core/threads.hpp"
 
 namespace hitweave::compute {
 namespace {
@@ -17,11 +18,12 @@ std::size_t default_cap(const Device& device) {
 
 }  // namespace
 
-Executor::Executor(Device& device, const Algorithm& algorithm, Tables shape, std::size_t memory_cap,
+Executor::Executor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options,
                    std::size_t workers, std::size_t parcels)
     : device_(device),
+      host_threads_(usable_threads(options.threads)),
       algorithm_(&algorithm),
-      budget_(memory_cap > 0 ? memory_cap : default_cap(device), workers),
+      budget_(options.memory_bytes > 0 ? options.memory_bytes : default_cap(device), workers),
       shape_(std::move(shape)),
       result_(empty_result()) {
   const Memory memory = device_.host_memory();
@@ -82,7 +84,6 @@ void Executor::release_memory() {
 }
 
 Executor::Job Executor::prepare(std::span<const Portion> portions, bool on_device) {
-  device_.activate();
   for (Worker& worker : workers_) {
     if (!worker.stream) worker.stream = device_.make_stream();
   }
@@ -196,11 +197,13 @@ void Executor::run_to_end(const Job& job) {
   } catch (...) {
     // Nothing may still be reading the caller's batch when the error reaches them.
     for (Worker& worker : workers_) worker.stream.reset();
+    for (Table& table : result_.tables) table.resize(0);
     throw;
   }
 }
 
 Tables& Executor::run(const std::function<std::span<const Portion>()>& cut) {
+  const auto selected = device_.select();
   const std::size_t room = budget_.room();
   for (;;) {
     Job job = prepare(cut(), false);
@@ -219,7 +222,7 @@ Tables& Executor::run(const std::function<std::span<const Portion>()>& cut) {
 }
 
 std::vector<double> Executor::time_on_device(std::span<const Portion> portions, int passes) {
-  device_.activate();
+  const auto selected = device_.select();
   std::vector<ColumnView> columns;
   if (!portions.empty()) columns.assign(portions.front().columns.begin(), portions.front().columns.end());
   std::vector<DeviceMemory> held;
@@ -239,6 +242,7 @@ std::vector<double> Executor::time_on_device(std::span<const Portion> portions, 
 }
 
 std::vector<StageTime> Executor::time_stages(std::span<const Portion> portions) {
+  const auto selected = device_.select();
   const Job job = prepare(portions, false);
   StageClock clock;
   Worker& worker = workers_.front();

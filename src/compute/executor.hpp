@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tbb/task_arena.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -19,7 +21,7 @@ namespace hitweave::compute {
 class Executor {
  public:
   /// `shape` has the result's tables, without rows.
-  Executor(Device& device, const Algorithm& algorithm, Tables shape, std::size_t memory_cap, std::size_t workers,
+  Executor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options, std::size_t workers,
            std::size_t parcels);
   virtual ~Executor() = default;
 
@@ -31,6 +33,8 @@ class Executor {
 
   /// If the device runs out of memory, `cut` is called again for smaller portions.
   Tables& run(const std::function<std::span<const Portion>()>& cut);
+
+  [[nodiscard]] const Tables& result() const { return result_; }
 
   /// See `Reconstructor::take_result`.
   Tables take_result(Tables spare);
@@ -44,6 +48,9 @@ class Executor {
 
   [[nodiscard]] virtual int threads() const = 0;
   [[nodiscard]] std::size_t bytes_held() const;
+
+  /// The host's threads that `Options::threads` allows. Reading and writing share them with the kernels.
+  [[nodiscard]] tbb::task_arena& host_threads() { return host_threads_; }
 
  protected:
   /// A stream and the scratch memory of the slice that it is working on.
@@ -108,6 +115,7 @@ class Executor {
   [[nodiscard]] static std::size_t rows_of(const Parcel& parcel, std::size_t table);
 
   Device& device_;
+  tbb::task_arena host_threads_;
   const Algorithm* algorithm_;
   MemoryBudget budget_;
   std::size_t holders_ = 0;  // the slices in flight that the arenas have grown for

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compute/stage_clock.hpp"
+#include "core/stop.hpp"
 
 namespace hitweave::compute {
 
@@ -25,6 +26,7 @@ void Stream::copy_all(void* const* to, const void* const* from, const std::size_
 void Stream::time_stages(StageClock* clock) { clock_ = clock; }
 
 void Stream::begin_stage() {
+  stop_if_asked();
   if (clock_ == nullptr) return;
   wait();
   clock_->start();

@@ -9,7 +9,7 @@ namespace {
 class StreamExecutor : public Executor {
  public:
   StreamExecutor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options)
-      : Executor(device, algorithm, std::move(shape), options.memory_bytes, kStreams, kStreams) {}
+      : Executor(device, algorithm, std::move(shape), options, kStreams, kStreams) {}
 
   [[nodiscard]] int threads() const override { return 1; }
 

@@ -14,7 +14,7 @@ inline constexpr int kTilesAhead = 3;
 /// Beyond a week and a half, float64 no longer resolves a quarter of a nanosecond.
 inline constexpr double kLongestTimeNs = 0x1p50;
 
-/// The clock before a stream begins, and twice the negative of that after it ends.
+/// The clock before a stream begins.
 inline constexpr double kEarliestClock = -1e18;
 
 /// A slice's place in its stream. Slices overlap, so each reports only what it owns.

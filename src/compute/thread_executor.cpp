@@ -1,4 +1,3 @@
-#include <tbb/info.h>
 #include <tbb/parallel_pipeline.h>
 #include <tbb/spin_mutex.h>
 #include <tbb/spin_rw_mutex.h>
@@ -9,6 +8,8 @@
 #include <shared_mutex>
 
 #include "compute/executor.hpp"
+#include "core/stop.hpp"
+#include "core/threads.hpp"
 
 namespace hitweave::compute {
 namespace {
@@ -19,11 +20,10 @@ constexpr std::size_t kSparesPerThread = 32;
 
 class ThreadExecutor : public Executor {
  public:
-  ThreadExecutor(Device& device, const Algorithm& algorithm, Tables shape, std::size_t memory_cap, std::size_t threads)
-      : Executor(device, algorithm, std::move(shape), memory_cap, threads, threads + kSparesPerThread * (threads - 1)),
-        arena_(static_cast<int>(threads)) {}
+  ThreadExecutor(Device& device, const Algorithm& algorithm, Tables shape, const Options& options, std::size_t threads)
+      : Executor(device, algorithm, std::move(shape), options, threads, threads + kSparesPerThread * (threads - 1)) {}
 
-  [[nodiscard]] int threads() const override { return arena_.max_concurrency(); }
+  [[nodiscard]] int threads() const override { return static_cast<int>(workers_.size()); }
 
  private:
   /// Small enough to stay in a core's cache, large enough to fill the lanes of the fits.
@@ -55,14 +55,14 @@ class ThreadExecutor : public Executor {
       if (next == job.portions.size()) flow.stop();
       return next++;
     };
-    const auto reconstruct = [&](std::size_t slice) {
+    const auto reconstruct = stoppable([&](std::size_t slice) {
       Parcel* parcel = take_parcel();
       // Where memory is short, threads take turns with the scratch of a few.
       Worker& worker = job.plan.in_flight < workers_.size() ? workers_[parcel - parcels_.data()] : own_worker();
       start(job, slice, worker, *parcel);
       complete(worker, *parcel);
       return parcel;
-    };
+    });
     const auto place_in_order = [&](Parcel* parcel) {
       if (job.on_device) return parcel;
       std::unique_lock lock(result_moves, std::defer_lock);
@@ -77,7 +77,7 @@ class ThreadExecutor : public Executor {
       idle_.push_back(parcel);
     };
     using tbb::filter_mode;
-    arena_.execute([&] {
+    host_threads().execute([&] {
       tbb::parallel_pipeline(job.plan.in_flight,
                              tbb::make_filter<void, std::size_t>(filter_mode::serial_in_order, next_slice) &
                                  tbb::make_filter<std::size_t, Parcel*>(filter_mode::parallel, reconstruct) &
@@ -86,7 +86,6 @@ class ThreadExecutor : public Executor {
     });
   }
 
-  tbb::task_arena arena_;
   std::vector<Parcel*> idle_;
   tbb::spin_mutex idle_mutex_;
 };
@@ -95,9 +94,8 @@ class ThreadExecutor : public Executor {
 
 std::unique_ptr<Executor> make_thread_executor(Device& device, const Algorithm& algorithm, Tables shape,
                                                const Options& options) {
-  const int cores = tbb::info::default_concurrency();
-  return std::make_unique<ThreadExecutor>(device, algorithm, std::move(shape), options.memory_bytes,
-                                          options.threads > 0 ? std::min(options.threads, cores) : cores);
+  return std::make_unique<ThreadExecutor>(device, algorithm, std::move(shape), options,
+                                          usable_threads(options.threads));
 }
 
 }  // namespace hitweave::compute

@@ -9,16 +9,17 @@
 
 #include "compute/algorithm.hpp"
 #include "compute/portion.hpp"
+#include "compute/stream_clock.hpp"
 
 namespace hitweave::compute {
 
 /// Cuts a stream that arrives in pieces into overlapping portions. Each has all the hits that can bear on what it
-/// owns, so the result does not depend on the cuts. Only eight times of each tile are read on the host, and only
-/// the hits around the joint of two pieces are copied.
+/// owns, so the result does not depend on the cuts. Only the hits around the joint of two pieces are copied.
+/// Where the clock restarts, an epoch ends. No portion has hits of two epochs.
 class Timeline {
  public:
   Timeline(StreamRules rules, Memory memory, tbb::task_arena& readers)
-      : rules_(rules), memory_(std::move(memory)), readers_(readers) {}
+      : rules_(rules), memory_(std::move(memory)), clock_(rules.window_ns, readers) {}
 
   struct Sizes {
     std::size_t wanted_hits, most_hits;  ///< of a portion
@@ -27,22 +28,23 @@ class Timeline {
   /// Takes the next piece, which must last until `advance`.
   void add(std::span<const ColumnView> piece, bool ends);
 
-  /// The portions that this piece completes, or all that are left if the stream ends. Another call replaces them.
+  /// The portions that this piece completes, or all that are left if the epoch ends. Another call replaces them.
   std::span<const Portion> cut(Sizes sizes);
 
-  /// Keeps what later portions need of the piece that was cut. A stream that has ended needs `restart` instead.
+  /// If the clock restarts within the hits at hand, moves on to those after it and returns the row of the first.
+  /// They are then to be cut in their turn.
+  std::optional<std::int64_t> begin_next_epoch();
+
+  /// Keeps what later portions need of the piece that was cut. A stream that has ended needs `reset` instead.
   void advance();
 
-  void restart();
+  void reset();
 
  private:
-  void read_clocks();
-  [[nodiscard]] double time_of(std::size_t row) const;
-  [[nodiscard]] double time_at_end_of(std::size_t tile) const;
-  [[nodiscard]] double clock(std::size_t tile) const { return clocks_[tile - first_tile_]; }
+  void read_clock();
 
-  /// The first tile whose clock is above `time`; perhaps one that has not come yet.
-  [[nodiscard]] std::size_t first_after(double time) const;
+  template <class T>
+  [[nodiscard]] StreamColumn<T> column_at(std::size_t index) const;
 
   /// The tiles that a portion needs, from the bounds of those that it owns. The last may not be known yet.
   [[nodiscard]] std::size_t first_needed(std::size_t first_own) const;
@@ -51,21 +53,24 @@ class Timeline {
   [[nodiscard]] std::size_t end_of_next_portion(Sizes sizes) const;
   void add_portion(std::size_t last_own);
   void keep_up_to(std::size_t row);
+  void drop_kept_before(std::size_t row);
 
   StreamRules rules_;
   Memory memory_;
-  tbb::task_arena& readers_;
+  StreamClock clock_;
 
-  std::size_t first_tile_ = 0;  // of the kept hits and the clocks
+  // Rows and tiles count from the start of the epoch.
+  std::int64_t rows_before_epoch_ = 0;
+  std::size_t first_tile_ = 0;  // of the kept hits
   std::size_t next_own_ = 0, own_before_piece_ = 0;
-  std::vector<double> clocks_{kEarliestClock};
   Table kept_;
   std::vector<ColumnView> kept_views_;
 
-  std::span<const ColumnView> piece_;
+  std::vector<ColumnView> piece_;
   std::size_t piece_first_row_ = 0;
-  std::size_t rows_ = 0;  // of the stream so far
-  bool ends_ = false;
+  std::size_t rows_at_hand_ = 0;
+  std::size_t rows_ = 0;  // of those, in this epoch
+  bool stream_ends_ = false, ends_ = false;
   std::vector<Portion> portions_;
 };
 

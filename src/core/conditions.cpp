@@ -11,6 +11,17 @@ const Table* table_in(const Conditions& conditions, std::string_view key) {
   return found == conditions.tables.end() ? nullptr : &found->second;
 }
 
+Setting without_default(Setting setting, std::vector<std::string> replaces) {
+  setting.has_default = false;
+  setting.replaces = std::move(replaces);
+  return setting;
+}
+
+bool is_stated(const Conditions& conditions, std::string_view key) {
+  const Setting& setting = conditions.settings.at(key);
+  return conditions.tables.contains(key) || (setting.is_stated && setting.value != Setting::Value(std::string()));
+}
+
 double Row::number(std::string_view column) const {
   constexpr double kLargest = 1e9;
   const double value = (*table_)[column].number(index_);

@@ -13,6 +13,12 @@ namespace hitweave {
 /// Null if the conditions have no such table.
 const Table* table_in(const Conditions& conditions, std::string_view key);
 
+/// The same setting without a default; see `Setting`.
+Setting without_default(Setting setting, std::vector<std::string> replaces = {});
+
+/// Whether the user or the input has given it: as a value, as the name of a file, or as a table.
+bool is_stated(const Conditions& conditions, std::string_view key);
+
 class Row {
  public:
   Row(const Table& table, std::size_t index) : table_(&table), index_(index) {}

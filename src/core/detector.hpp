@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/health_rules.hpp"
 #include "core/schema.hpp"
 #include "hitweave/reconstructor.hpp"
 
@@ -40,11 +41,17 @@ struct Figure {
   std::vector<std::size_t> rows = {};
 };
 
-/// A count in the `events` table of hits that were set aside.
-struct SetAside {
-  std::string column;
-  std::string reason;
-  std::string if_most;  ///< what is probably wrong if this befalls most hits; empty if that is no error
+/// What changes from run to run and cannot be seen in the hits, such as the field. No run starts without it.
+struct RunCondition {
+  std::string name;
+  std::vector<std::string>
+      sources;  ///< keys that each state it; the first has the simulation's value. Empty if there is none
+  std::vector<std::string> modifiers;  ///< keys that an input carries with them; one without a default states it too
+  std::string example;                 ///< KEY=VALUE, with a word on its meaning
+
+  /// Fills in the settings that follow from others. May be null.
+  void (*derive)(Conditions&);
+  std::string (*describe)(const Conditions&);
 };
 
 /// How a detector takes hits that come in time order, without events.
@@ -74,8 +81,12 @@ struct Detector {
   std::vector<ResultSpec> result;
   std::vector<SetAside> set_aside;
 
-  /// What is probably wrong if hardly any hits are rows of the last table. Empty if that says nothing.
-  std::string if_few_used = {};
+  RunCondition condition = RunCondition();
+  TrackHealth (*track_health)(const Settings&) = nullptr;  ///< null if it finds no tracks
+
+  /// The settings with what these rows reveal, if that is news. A contradiction is an `InputError`.
+  std::optional<Settings> (*learn_from_hits)(std::span<const ColumnView> hits, std::size_t first, std::size_t last,
+                                             const Conditions&) = nullptr;
 
   /// What `evaluate` reads of a sample, and of a result.
   std::map<std::string, Schema> truth;

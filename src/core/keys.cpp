@@ -88,6 +88,17 @@ Tables with_keys(const Tables& result, const std::vector<ResultSpec>& specs, con
   return keyed;
 }
 
+void append_rows(Tables& tables, const Tables& more) {
+  if (tables.tables.empty()) {
+    tables = more;
+    return;
+  }
+  for (Table& table : tables.tables) {
+    const Table& rows = more[table.name];
+    for (Column& column : table.columns) column.append(rows[column.name()], 0, rows.rows());
+  }
+}
+
 void sum_into_one_row(Table& events) {
   for (Column& column : events.columns) {
     if (column.name() == "status") {

@@ -14,6 +14,9 @@ namespace hitweave {
 Tables with_keys(const Tables& result, const std::vector<ResultSpec>& specs, const Table& event_keys,
                  std::optional<std::int64_t> rows_before = {}, Tables spare = {});
 
+/// Puts the rows of `more` under those of `tables`, which has the same columns or none.
+void append_rows(Tables& tables, const Tables& more);
+
 /// Joins the `events` rows of the parts of a stream, which may be none: counts add up, and so do status bits.
 void sum_into_one_row(Table& events);
 

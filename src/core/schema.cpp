@@ -8,6 +8,11 @@
 
 namespace hitweave {
 
+ColumnSpec selector_column(std::string name, std::vector<std::string> aliases) {
+  return {std::move(name),    Type::int32, ColumnSpec::Need::optional,
+          std::move(aliases), false,       ColumnSpec::Role::selector};
+}
+
 void pick_columns(const Schema& schema, std::span<const ColumnView> given, std::vector<ColumnView>& picked) {
   const auto refuse_without = [&](const ColumnSpec& spec) {
     throw InputError(fmt::format("the batch has no column {}; it has {}", spec.name, listed(given, &ColumnView::name)));
@@ -17,7 +22,7 @@ void pick_columns(const Schema& schema, std::span<const ColumnView> given, std::
   const ColumnSpec* missing = nullptr;
   for (const ColumnSpec& spec : schema) {
     const bool is_alternative = spec.need == ColumnSpec::Need::alternative;
-    if (is_alternative && has_alternative) continue;
+    if ((is_alternative && has_alternative) || spec.need == ColumnSpec::Need::incidental) continue;
     const auto view =
         std::find_if(given.begin(), given.end(), [&](const ColumnView& own) { return own.name == spec.name; });
     if (view == given.end()) {
@@ -25,7 +30,7 @@ void pick_columns(const Schema& schema, std::span<const ColumnView> given, std::
       if (is_alternative && missing == nullptr) missing = &spec;
       continue;
     }
-    if (view->type != spec.type) {
+    if (view->type != spec.type && !(spec.role == ColumnSpec::Role::clock && view->type == Type::int64)) {
       throw InputError(fmt::format("column {} must be {}, not {}", spec.name, name_of(spec.type), name_of(view->type)));
     }
     has_alternative = has_alternative || is_alternative;

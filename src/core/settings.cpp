@@ -13,13 +13,6 @@
 namespace hitweave {
 namespace {
 
-std::string literal(const Setting::Value& value) {
-  if (const auto* text = std::get_if<std::string>(&value)) return string_literal(*text);
-  std::string number = std::visit([](const auto& own) { return fmt::format("{}", own); }, value);
-  const bool looks_whole = number.find_first_not_of("-0123456789") == std::string::npos;
-  return std::holds_alternative<double>(value) && looks_whole ? number + ".0" : number;
-}
-
 /// `value` as the type of `setting`, where that loses nothing.
 Setting::Value converted(const Setting& setting, const Setting::Value& value) {
   if (value.index() == setting.value.index()) return value;
@@ -33,39 +26,11 @@ Setting::Value converted(const Setting& setting, const Setting::Value& value) {
     return static_cast<std::int64_t>(*real);
   }
   constexpr std::array kKinds{"true or false", "a whole number", "a number", "text"};
-  throw InputError(fmt::format("{} must be {}, not {}", setting.key, kKinds.at(setting.value.index()), literal(value)));
-}
-
-void apply_table(Settings& settings, const toml::table& table, const std::string& prefix, std::string_view origin) {
-  for (const auto& [name, node] : table) {
-    const std::string key = prefix + std::string(name.str());
-    if (const toml::table* inner = node.as_table()) {
-      apply_table(settings, *inner, key + ".", origin);
-      continue;
-    }
-    try {
-      node.visit([&]<class Node>(const Node& leaf) {
-        if constexpr (toml::is_string<Node> || toml::is_number<Node> || toml::is_boolean<Node>) {
-          settings.set(key, leaf.get());
-        } else {
-          throw InputError(fmt::format("{} must be a single number, text or flag", shown(key)));
-        }
-      });
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}, line {}: {}", origin, node.source().begin.line, error.what()));
-    }
-  }
+  throw InputError(
+      fmt::format("{} must be {}, not {}", setting.key, kKinds.at(setting.value.index()), toml_literal(value)));
 }
 
 }  // namespace
-
-toml::table parse_toml(std::string_view document, std::string_view origin) {
-  try {
-    return toml::parse(document);
-  } catch (const toml::parse_error& error) {
-    throw InputError(fmt::format("{}, line {}: {}", origin, error.source().begin.line, error.description()));
-  }
-}
 
 const Setting& Settings::at(std::string_view key) const {
   const auto found =
@@ -95,6 +60,11 @@ void Settings::set(std::string_view key, const Setting::Value& value) {
     }
   }
   setting.value = std::move(fitting);
+  setting.is_stated = true;
+  for (const std::string& other : setting.replaces) {
+    const std::size_t index = &at(other) - settings_.data();
+    settings_[index] = defaults_[index];
+  }
 }
 
 void Settings::parse(std::string_view key, std::string_view text) {
@@ -106,18 +76,21 @@ void Settings::parse(std::string_view key, std::string_view text) {
 }
 
 void Settings::apply_toml(std::string_view document, std::string_view origin) {
-  apply_table(*this, parse_toml(document, origin), "", origin);
+  for_each_toml_value(parse_toml(document, origin), origin,
+                      [this](const std::string& key, const Setting::Value& value) { set(key, value); });
 }
 
 std::string Settings::to_toml(bool with_help) const {
   std::string document;
   for (const Setting& setting : settings_) {
+    const bool has_value = setting.has_default || setting.is_stated;
     if (with_help) {
       const bool bounded = setting.highest < std::numeric_limits<double>::max();
       document += fmt::format("{}# {}{}\n", document.empty() ? "" : "\n", setting.help,
                               bounded ? fmt::format(" From {} to {}.", setting.lowest, setting.highest) : "");
     }
-    document += fmt::format("{} = {}\n", setting.key, literal(setting.value));
+    if (has_value || with_help)
+      document += fmt::format("{}{} = {}\n", has_value ? "" : "# ", setting.key, toml_literal(setting.value));
   }
   return document;
 }

@@ -2,6 +2,7 @@
 
 #include "ft/algorithm.hpp"
 #include "ft/evaluate.hpp"
+#include "ft/fitness.hpp"
 #include "ft/geometry.hpp"
 #include "ft/settings.hpp"
 #include "ft/simulate.hpp"
@@ -27,6 +28,8 @@ const Detector& detector() {
             "If the radii are in millimetres, name the column radius_mm; if these are times, check drift.curve."},
            {"n_masked", "in a masked straw", ""},
            {"n_repeated", "in a straw that also has a hit of smaller radius", ""}},
+      .condition = field_condition(),
+      .track_health = track_health,
       .truth = truth_schemas(),
       .evaluated = evaluated_schemas(),
       .make_algorithm = make_algorithm,

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "core/stop.hpp"
 #include "ft/geometry.hpp"
 #include "quality/matching.hpp"
 #include "quality/statistics.hpp"
@@ -115,6 +116,7 @@ std::vector<Figure> evaluate(const Conditions& conditions, const Tables& sample,
   std::vector<Find> finds;
   quality::Share ghosts("ghosts");
   for (const MatchedTrack& track : tracks) {
+    stop_if_asked();
     ghosts.add(track.row, !is_pure(track));
     if (!is_pure(track)) continue;
     seen.insert(track.owner);

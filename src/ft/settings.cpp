@@ -1,6 +1,8 @@
 #include "ft/settings.hpp"
 
+#include "core/conditions.hpp"
 #include "ft/layout.hpp"
+#include "straws/magnets.hpp"
 #include "straws/tables.hpp"
 
 namespace hitweave::ft {
@@ -12,10 +14,12 @@ std::vector<Setting> reconstruction_settings() {
   return {
       {"geometry", ""s, "File of layers or of straws, as `hitweave geometry ft` writes. Empty: PANDA's 12,224 straws."},
       {"mask", ""s, "File of dead or noisy straws, in the column `straw`. Their hits are set aside."},
-      {"field.dipole_tm", kDefaultDipoleTm,
-       "Integral of the built-in By(z), in T m. Above 0, positive particles bend to -x.", -10, 10},
+      straws::beam_momentum_setting({"field.dipole_tm", "field.map"}),
+      without_default({"field.dipole_tm", straws::kNominalDipoleTm,
+                       "Integral of the built-in By(z), in T m. Above 0, positive particles bend to -x.", -10, 10}),
       {"field.map", ""s, "File of By(z) to use instead: z_cm, by_t; or z_from_cm, z_to_cm, mean_by_t."},
-      {"field.scale", 1.0, "Factor on either field; -1 reverses it.", -100, 100},
+      without_default({"field.scale", 1.0,
+                       "Factor on either field; -1 reverses it. Alone, it is a factor on 1.176 T m.", -100, 100}),
       {"field.assumed_p_gev", 1.0, "Momentum that sets the scattering when the field is off, in GeV/c.", 0.05, 1000},
       {"straw.radius_cm", 0.505, "Radius of a straw. A drift radius over 10 % above it is a bad value.", 0.05, 2},
       {"straw.resolution", ""s, "File of the resolution curve: radius_cm, sigma_um. Empty: PandaRoot's, 168 to 65 um."},
@@ -51,7 +55,8 @@ std::vector<Setting> simulation_settings() {
       {"simulate.max_angle_deg", 15.0, "Largest polar angle. The distribution is flat in the angle.", 0, 45},
       {"simulate.max_vertex_z_cm", 0.0, "Particles start up to this far downstream, within 3 degrees of the beam.", 0,
        290},
-      {"simulate.solenoid_t", 2.0, "Field of the target solenoid, in T.", -5, 5},
+      without_default({"simulate.solenoid_t", 2.0,
+                       "Field of the target solenoid, in T. Unless it is stated, 2 or that of the beam.", -5, 5}),
       {"simulate.efficiency", 0.98, "Chance that a crossed straw fires.", 0, 1},
       {"simulate.noise", 0.0005, "Chance that any straw fires by itself.", 0, 1},
       {"simulate.drift_times", false, "Write drift_time_ns instead of radius_cm."},

@@ -9,8 +9,6 @@
 
 namespace hitweave::ft {
 
-inline constexpr double kDefaultDipoleTm = 1.176;
-
 std::vector<Setting> reconstruction_settings();
 std::vector<Setting> simulation_settings();
 

@@ -12,6 +12,7 @@
 #include "ft/response.hpp"
 #include "math/random.hpp"
 #include "math/units.hpp"
+#include "straws/magnets.hpp"
 
 namespace hitweave::ft {
 namespace {
@@ -50,7 +51,9 @@ class MuonSimulator : public Simulator {
         dipole_(load_field(conditions)),
         response_(load_response(conditions, geometry_)),
         time_of_radius_{response_.radius_of_time.y, response_.radius_of_time.x},
-        solenoid_(settings_.number("simulate.solenoid_t")),
+        solenoid_(settings_.at("simulate.solenoid_t").is_stated
+                      ? settings_.number("simulate.solenoid_t")
+                      : straws::solenoid_t_for(settings_.number(straws::kBeamMomentum))),
         loss_per_x0_(settings_.number("material.loss_gev_per_x0")),
         x0_per_cm_(settings_.number("material.gap_x0_per_m") / 100),
         efficiency_(settings_.number("simulate.efficiency")) {

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <optional>
 
+#include "core/stop.hpp"
 #include "io/byte_reader.hpp"
 
 namespace hitweave::io {
@@ -28,6 +29,12 @@ std::optional<std::int64_t> number_in(const Path& path) {
   const char* last = stem.data() + stem.size();
   const auto [end, error] = std::from_chars(stem.data() + prefix.size(), last, number);
   return error == std::errc() && end == last ? std::optional(number) : std::nullopt;
+}
+
+std::string name_of_block(std::int32_t type) {
+  if (type == 10) return "O2's native clusters in pads and time bins (block type 10)";
+  if (type == 14) return "O2's zero-suppressed raw pages (block type 14)";
+  return fmt::format("a block of type {}", type);
 }
 
 class DumpReader : public EventSource {
@@ -57,14 +64,17 @@ class DumpReader : public EventSource {
     return static_cast<double>(passed_) / static_cast<double>(files_.size());
   }
   [[nodiscard]] std::string form() const override { return "a table of events"; }
-  [[nodiscard]] std::vector<std::string> notices() const override {
-    if (!has_run3_) return {};
-    return {"the events are from Run 3, which needs layout=run3"};
+  bool has_more() override { return passed_ < files_.size(); }
+  [[nodiscard]] std::vector<Path> files() const override {
+    std::vector<Path> paths(files_.size());
+    std::ranges::transform(files_, paths.begin(), &NumberedFile::second);
+    return paths;
   }
 
  private:
   /// What follows the last sector is truth, and is not read.
   void read_event(const Path& path, Table& hits) {
+    stop_if_asked();
     ByteReader file(path);
     std::vector<std::uint8_t> bytes;
     const auto next = [&](std::size_t count, std::string_view what) {
@@ -82,8 +92,9 @@ class DumpReader : public EventSource {
       if (sector == 0 && count == kO2Magic) {
         const std::int32_t geometry = next_word("its header");
         if (geometry != 1 && geometry != 2) file.fail(4, fmt::format("the geometry is {}, not 1 or 2", geometry));
-        has_run3_ = has_run3_ || geometry == 2;
-        next_word("its header");
+        if (const std::int32_t block = next_word("its header"); block != 0)
+          file.fail(8, fmt::format("the dump holds {}; only clusters with x, y and z, of block type 0, are read",
+                                   name_of_block(block)));
         count = next_word(what);
       }
       const std::size_t first = hits.rows();
@@ -106,7 +117,6 @@ class DumpReader : public EventSource {
   EventRange range_;
   std::size_t max_event_rows_;
   std::uint64_t passed_ = 0;
-  bool has_run3_ = false;
 };
 
 }  // namespace

@@ -36,8 +36,12 @@ struct BlobLayout {
   std::size_t bytes, centres_at, steps_at, transforms_at, transform_floats;
   bool has_doubles;
 };
-constexpr std::array<BlobLayout, 3> kBlobs{
-    {{16376, 224, 3304, 6392, 12, false}, {19456, 0, 3072, 6144, 16, false}, {25620, 16, 6160, 12308, 16, true}}};
+
+/// The second is the first with a word that takes pairs of modules out of the tracking, but not of the clustering.
+constexpr std::array<BlobLayout, 4> kBlobs{{{16376, 224, 3304, 6392, 12, false},
+                                            {16380, 224, 3304, 6392, 12, false},
+                                            {19456, 0, 3072, 6144, 16, false},
+                                            {25620, 16, 6160, 12308, 16, true}}};
 
 }  // namespace
 
@@ -89,7 +93,7 @@ std::pair<Table, Table> read_allen_geometry(const Path& path) {
   const std::vector<std::uint8_t> bytes = read_whole(file, kBlobs.back().bytes);
   const auto* blob = std::ranges::find(kBlobs, bytes.size(), &BlobLayout::bytes);
   if (blob == kBlobs.end())
-    file.fail(bytes.size(), "the file ends here, but a VELO geometry has 16376, 19456 or 25620 bytes");
+    file.fail(bytes.size(), "the file ends here, but a VELO geometry has 16376, 16380, 19456 or 25620 bytes");
 
   Table sensors{path.string(), {{"sensor", Type::int32}}};
   for (const char* name : lhcb::kTransformNames) sensors.columns.emplace_back(name, Type::float64);

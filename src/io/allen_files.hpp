@@ -17,7 +17,7 @@ void read_allen_event(const Path& path, RawEvent& event);
 /// The .bin files of a folder, with the numbers in their names in numeric order.
 std::vector<Path> allen_events_in(const Path& folder);
 
-/// Any of the three blobs, as a table of sensors and one of pixel columns.
+/// Any of the four blobs, as a table of sensors and one of pixel columns.
 std::pair<Table, Table> read_allen_geometry(const Path& path);
 
 }  // namespace hitweave::io

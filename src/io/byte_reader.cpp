@@ -15,6 +15,7 @@ static_assert(std::endian::native == std::endian::little);
 ByteReader::ByteReader(const Path& path) : path_(path), file_(path, std::ios::binary) {
   if (!file_)
     throw InputError(fmt::format("cannot read {}: {}", path.string(), std::generic_category().message(errno)));
+  if (std::filesystem::is_directory(path)) throw InputError(fmt::format("{} is a folder, not a file", path.string()));
   if (std::filesystem::is_regular_file(path)) size_ = std::filesystem::file_size(path);
 }
 

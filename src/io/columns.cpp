@@ -67,6 +67,44 @@ std::optional<double> factor_for(const Name& found, const ColumnSpec& spec) {
   return found.unit->size / wanted.unit->size;
 }
 
+using Role = ColumnSpec::Role;
+
+bool is_index(const std::string& name) {
+  const std::string stem = Name(name).stem;
+  return stem.empty() || stem == "index" || stem == "unnamed0";
+}
+
+/// A selector that is absent stands for all, so one under another name must not pass for absent.
+void refuse_overlooked_selector(const std::vector<FileColumn>& columns, const std::vector<Binding>& bindings,
+                                const Schema& schema, std::string_view origin) {
+  if (std::ranges::any_of(bindings, [](const Binding& own) { return own.spec.role == Role::identifier; })) return;
+  std::vector<std::string> absent;
+  for (const ColumnSpec& spec : schema) {
+    const auto is_it = [&](const Binding& own) { return own.spec.name == spec.name; };
+    if (spec.role == Role::selector && std::ranges::none_of(bindings, is_it)) absent.push_back(spec.name);
+  }
+  for (std::size_t i = 0; i < columns.size() && !absent.empty(); ++i) {
+    if (columns[i].type == Type::text || is_index(columns[i].name) ||
+        std::ranges::count(bindings, i, &Binding::source) > 0)
+      continue;
+    throw InputError(fmt::format(
+        "{}: the column {} is unknown. If it means one of {}, rename it. If not, remove it; each row then stands for "
+        "all values of those",
+        origin, shown(columns[i].name), listed(absent)));
+  }
+}
+
+void fit_to_types(std::vector<Binding>& bindings, const std::vector<FileColumn>& columns) {
+  std::erase_if(bindings, [&](const Binding& own) {
+    return own.spec.need == ColumnSpec::Need::incidental && columns[own.source].type == Type::text;
+  });
+  for (Binding& binding : bindings) {
+    const Type stored = columns[binding.source].type;
+    if (stored == Type::float32) binding.exact_below = 0x1p24;
+    if (binding.spec.role == Role::clock && stored == Type::int64 && binding.factor == 1) binding.spec.type = stored;
+  }
+}
+
 }  // namespace
 
 std::vector<Binding> bind_columns(const std::vector<std::string>& names, const Schema& schema,
@@ -84,6 +122,7 @@ std::vector<Binding> bind_columns(const std::vector<std::string>& names, const S
     // The documented name wins over aliases and other units.
     const auto is_exact = [&](const Binding& own) { return lower_case(names[own.source]) == spec.name; };
     if (std::any_of(found.begin(), found.end(), is_exact)) std::erase_if(found, std::not_fn(is_exact));
+    if (found.size() > 1 && spec.need == ColumnSpec::Need::incidental) continue;
     if (found.size() > 1) {
       throw InputError(fmt::format("{}: columns {} and {} both look like {}; rename or remove one", origin,
                                    shown(names[found[0].source]), shown(names[found[1].source]), spec.name));
@@ -109,18 +148,34 @@ std::string missing_column(const std::vector<Binding>& bindings, const Schema& s
   return has_alternative ? "" : alternatives;
 }
 
-std::vector<Binding> bind_all_columns(const std::vector<std::string>& names, std::span<const Schema> schemas,
+std::vector<Binding> bind_all_columns(const std::vector<FileColumn>& columns, std::span<const Schema> schemas,
                                       std::string_view origin) {
+  std::vector<std::string> names(columns.size());
+  std::ranges::transform(columns, names.begin(), &FileColumn::name);
   std::string missing;
   for (const Schema& schema : schemas) {
     std::vector<Binding> bindings = bind_columns(names, schema, origin);
     const std::string lacked = missing_column(bindings, schema);
-    if (lacked.empty()) return bindings;
+    if (lacked.empty()) {
+      refuse_overlooked_selector(columns, bindings, schema, origin);
+      fit_to_types(bindings, columns);
+      return bindings;
+    }
     if (lacked != missing) missing += (missing.empty() ? "" : ", nor ") + lacked;
   }
   constexpr std::size_t kMostShown = 40;
   const std::span some(names.data(), std::min(names.size(), kMostShown));
   throw InputError(fmt::format("{}: there is no column {}; the columns are {}", origin, missing, listed(some, shown)));
+}
+
+const char* why_unfit(const Binding& binding, double value) {
+  if (!is_integer(binding.spec.type))
+    return "where float32 is too coarse for drift times; store them as float64 or as 64-bit integers";
+  if (binding.spec.role != Role::identifier || !std::isfinite(value) || std::abs(value) < binding.exact_below ||
+      std::abs(value) >= 0x1p63)
+    return "which is not a whole number in range";
+  return binding.exact_below < 0x1p53 ? "where float32 cannot tell one number from the next; store them as integers"
+                                      : "where float64 cannot tell one number from the next; store them as integers";
 }
 
 Table shape_of(const std::vector<Binding>& bindings) {

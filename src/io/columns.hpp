@@ -19,8 +19,15 @@ namespace hitweave::io {
 /// One column of a file that is read.
 struct Binding {
   ColumnSpec spec;
-  std::size_t source;  // its position in the file
-  double factor = 1;   // to the spec's unit
+  std::size_t source;           // its position in the file
+  double factor = 1;            // to the spec's unit
+  double exact_below = 0x1p53;  // from here on, the file's floating-point type skips whole numbers
+};
+
+/// A column as a file has it.
+struct FileColumn {
+  std::string name;
+  Type type;
 };
 
 /// The schema's columns among `names`, in the schema's order. Letter case, aliases and other units
@@ -30,9 +37,13 @@ std::vector<Binding> bind_columns(const std::vector<std::string>& names, const S
 /// The name of a needed column that is not among the bindings, or an empty string.
 std::string missing_column(const std::vector<Binding>& bindings, const Schema& schema);
 
-/// `bind_columns` for the first schema that lacks no column. If there is none, an error lists those present.
-std::vector<Binding> bind_all_columns(const std::vector<std::string>& names, std::span<const Schema> schemas,
+/// `bind_columns` for the first schema that lacks no column, fitted to the file's types. If there is none, an error
+/// lists those present.
+std::vector<Binding> bind_all_columns(const std::vector<FileColumn>& columns, std::span<const Schema> schemas,
                                       std::string_view origin);
+
+/// Why `convert_number` refused a value, to follow "COLUMN is VALUE, ".
+const char* why_unfit(const Binding& binding, double value);
 
 Table shape_of(const std::vector<Binding>& bindings);
 
@@ -43,12 +54,16 @@ bool convert_number(const Binding& binding, Number value, T& stored) {
     const double scaled = static_cast<double>(value) * binding.factor;
     constexpr double kLargest = std::numeric_limits<T>::max();
     stored = std::abs(scaled) > kLargest * (1 + 0x1p-25) ? static_cast<T>(scaled * HUGE_VAL) : static_cast<T>(scaled);
-    return true;
+    // The steps of a clock may be half a nanosecond at most. Kernels set aside what is beyond float64.
+    return !(binding.spec.role == ColumnSpec::Role::clock && binding.exact_below < 0x1p53 && std::isfinite(scaled) &&
+             std::abs(scaled) >= binding.exact_below / 2);
   } else if constexpr (std::is_integral_v<T>) {
     bool fits = true;
     if constexpr (std::is_floating_point_v<Number>) {
       if (std::isfinite(value) && value != std::floor(value)) return false;
-      fits = std::abs(value) <= 0x1p53;  // beyond, the file may have rounded it
+      fits = std::abs(value) < binding.exact_below;
+      const bool is_rounded = !fits && std::abs(value) <= static_cast<double>(std::numeric_limits<T>::max());
+      if (is_rounded && binding.spec.role == ColumnSpec::Role::identifier) return false;
     } else {
       fits = std::in_range<std::int64_t>(value);
     }

@@ -8,26 +8,16 @@
 #include <cstring>
 #include <set>
 
+#include "core/stop.hpp"
 #include "core/text.hpp"
 #include "hitweave/error.hpp"
 #include "io/columns.hpp"
+#include "io/csv_columns.hpp"
 #include "io/csv_dialect.hpp"
 #include "io/line_reader.hpp"
 
 namespace hitweave::io {
 namespace {
-
-bool marks_absence(std::string_view field) {
-  const std::string word = lower_case(field);
-  return word.empty() || word == "na" || word == "n/a" || word == "#n/a" || word == "<na>" || word == "null" ||
-         word == "none";
-}
-
-std::optional<std::int64_t> to_integer(std::string_view field) {
-  std::int64_t value = 0;
-  const auto [end, error] = std::from_chars(field.data(), field.data() + field.size(), value);
-  return error == std::errc{} && end == field.data() + field.size() ? std::optional(value) : std::nullopt;
-}
 
 class CsvReader : public TableReader {
  public:
@@ -44,7 +34,10 @@ class CsvReader : public TableReader {
       throw InputError(
           fmt::format("{} has {} columns; the limit is {}", lines_.name(), dialect_.n_fields, kMostColumns));
     if (dialect_.names.empty()) name_by_position(schemas);
-    if (!schemas.front().empty()) bind(bind_all_columns(dialect_.names, schemas, where_line(dialect_.header_line + 1)));
+    if (schemas.front().empty()) return;
+    const FirstRows rows(head_, dialect_);
+    bind(bind_all_columns(rows.columns(), schemas, where_line(dialect_.header_line + 1)));
+    if (!has_header_) rows.refuse_doubtful_positions(bindings_, lines_.name());
   }
 
   [[nodiscard]] const Dialect& dialect() const { return dialect_; }
@@ -113,7 +106,8 @@ class CsvReader : public TableReader {
       for (const ColumnSpec& spec : schema) {
         const bool second_choice = spec.need == ColumnSpec::Need::alternative && &spec != schema.data() &&
                                    (&spec - 1)->need == ColumnSpec::Need::alternative;
-        if (!second_choice && dialect_.names.size() < dialect_.n_fields) dialect_.names.push_back(spec.name);
+        if (second_choice || spec.need == ColumnSpec::Need::incidental) continue;
+        if (dialect_.names.size() < dialect_.n_fields) dialect_.names.push_back(spec.name);
       }
       return !schema.empty() && fits(dialect_.names, schema);
     };
@@ -221,7 +215,9 @@ class CsvReader : public TableReader {
     const std::optional<double> number =
         marks_absence(field) ? std::optional(std::nan("")) : to_number(field, dialect_.decimal_mark);
     if (!number) return "which is not a number";
-    return store_number(binding, column, row, *number) ? nullptr : "which is not a whole number in range";
+    if (binding.spec.role == ColumnSpec::Role::identifier && has_lost_digits(field))
+      return "which has lost its last digits; save the column as plain whole numbers";
+    return store_number(binding, column, row, *number) ? nullptr : why_unfit(binding, *number);
   }
 
   LineReader lines_;
@@ -245,6 +241,7 @@ std::map<std::string, Type> infer_types(const Path& path) {
   std::map<std::string, Type> types;
   for (const Column& column : piece.columns) types[column.name()] = Type::int64;
   while (reader.read(piece, 1 << 12) > 0) {
+    stop_if_asked();
     for (const Column& column : piece.columns) {
       Type& type = types[column.name()];
       for (const std::string& field : column.values<std::string>()) {

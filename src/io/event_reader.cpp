@@ -3,24 +3,69 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include "core/stop.hpp"
+#include "core/text.hpp"
+#include "io/grouped_rows.hpp"
+#include "io/time_slices.hpp"
 
 namespace hitweave::io {
 
 ColumnSpec event_column() {
-  return {"event", Type::int64, ColumnSpec::Need::required, {"event_id", "event_number", "evt"}};
+  return {"event",
+          Type::int64,
+          ColumnSpec::Need::required,
+          {"event_id", "event_number", "evt"},
+          false,
+          ColumnSpec::Role::identifier};
+}
+
+ColumnSpec run_column() {
+  return {
+      "run", Type::int64, ColumnSpec::Need::incidental, {"run_id", "run_number"}, true, ColumnSpec::Role::identifier};
+}
+
+bool is_hit_column(std::string_view name) { return name != "event" && name != "run" && name != kStampColumn; }
+
+EventRange EventRange::from(std::string_view text) {
+  EventRange range;
+  if (text.empty()) return range;
+  const auto read = [](std::string_view part, std::uint64_t& bound) {
+    const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), bound);
+    return part.empty() || (error == std::errc{} && end == part.data() + part.size());
+  };
+  const std::size_t colon = text.find(':');
+  if (colon == std::string_view::npos || !read(text.substr(0, colon), range.first) ||
+      !read(text.substr(colon + 1), range.last) || range.first > range.last) {
+    throw InputError(fmt::format("--events takes a range such as 100:200, 100: or :200, not {}", shown(text)));
+  }
+  return range;
+}
+
+std::string EventRange::text() const {
+  if (is_open_ended()) return first == 0 ? "" : fmt::format("{}:", first);
+  return fmt::format("{}:{}", first, last);
 }
 
 std::vector<Schema> forms_of(Schema event_columns, const Schema& stream_columns) {
   event_columns.insert(event_columns.begin(), event_column());
+  event_columns.push_back(run_column());
   if (stream_columns.empty()) return {event_columns};
   return {event_columns, stream_columns};
 }
 
 void EventBatch::reset(std::span<const Column> shape, const Memory& memory) {
-  if (!std::ranges::equal(shape, hits.columns, {}, &Column::name, &Column::name)) {
-    hits.columns.clear();
-    for (const Column& column : shape) hits.columns.emplace_back(column.name(), column.type(), memory);
+  std::size_t kept = 0;
+  for (const Column& column : shape) {
+    if (!is_hit_column(column.name())) continue;
+    if (kept < hits.columns.size() &&
+        (hits.columns[kept].name() != column.name() || hits.columns[kept].type() != column.type()))
+      hits.columns[kept] = {column.name(), column.type(), memory};
+    if (kept++ == hits.columns.size()) hits.columns.emplace_back(column.name(), column.type(), memory);
   }
+  hits.columns.erase(hits.columns.begin() + static_cast<std::ptrdiff_t>(kept), hits.columns.end());
   clear();
 }
 
@@ -28,6 +73,7 @@ void EventBatch::clear() {
   hits.resize(0);
   labels = {};
   numbers.resize(0);
+  runs.resize(0);
   offsets.assign(1, 0);
 }
 
@@ -57,44 +103,65 @@ bool SeenEvents::insert(std::int64_t number) {
   return true;
 }
 
-EventReader::EventReader(const Path& path, const Schema& hit_columns, std::size_t max_event_rows, EventRange range,
-                         const Schema& stream_columns)
-    : reader_(open_table_as_one_of(path, "hits", forms_of(hit_columns, stream_columns))),
-      max_event_rows_(max_event_rows),
-      range_(range),
-      piece_(reader_->shape()) {}
+EventReader::EventReader(std::unique_ptr<TableReader> table, Path file, const Reading& reading)
+    : reader_(std::move(table)), file_(std::move(file)), reading_(reading), piece_(reader_->shape()) {
+  if (reading.groups_rows && !EventReader::is_stream()) reader_ = with_rows_grouped(std::move(reader_), file_);
+}
 
 /// The rows of many events are copied together, as those of one are too few to be worth a call.
 void EventReader::copy_taken_rows(EventBatch& batch) {
-  const std::size_t skipped = is_stream() ? 0 : 1;
-  for (std::size_t i = 0; i < batch.hits.columns.size(); ++i)
-    batch.hits.columns[i].append(piece_.columns[i + skipped], first_taken_row_, next_row_ - first_taken_row_);
+  for (Column& column : batch.hits.columns)
+    column.append(piece_[column.name()], first_taken_row_, next_row_ - first_taken_row_);
   first_taken_row_ = next_row_;
+}
+
+bool EventReader::read_piece() {
+  stop_if_asked();
+  next_row_ = first_taken_row_ = 0;
+  if (reader_->read(piece_, 1 << 14) == 0) return false;
+  const Column* stamps = std::exchange(has_begun_, true) ? nullptr : piece_.find(kStampColumn);
+  if (stamps != nullptr && are_time_slices(piece_["event"].values<std::int64_t>(), stamps->values<double>())) {
+    throw InputError(fmt::format(
+        "{}: by their time stamps, these events are slices of one stream and not collisions, so tracks would be cut "
+        "apart. stt reads the table as a stream if it has no column event",
+        file_.string()));
+  }
+  return true;
 }
 
 bool EventReader::has_row(EventBatch& batch) {
   if (next_row_ < piece_.rows()) return true;
   copy_taken_rows(batch);
-  next_row_ = first_taken_row_ = 0;
-  return reader_->read(piece_, 1 << 14) > 0;
+  return read_piece();
+}
+
+bool EventReader::has_more() {
+  return is_stream() ? reading_.range.last == 0 : next_row_ < piece_.rows() || read_piece();
 }
 
 void EventReader::take_event(EventBatch& batch) {
-  const bool is_skipped = events_passed_ < range_.first;
+  const bool is_skipped = events_passed_ < reading_.range.first;
+  const Column* runs = piece_.find("run");
+  const std::int64_t run = runs != nullptr ? runs->integer(next_row_) : 0;
   const std::int64_t number = piece_.columns[0].values<std::int64_t>()[next_row_];
-  if (!seen_.insert(number)) {
-    throw InputError(fmt::format("{}: event {} has rows here and further up; sort the rows by event",
-                                 reader_->where(next_row_), number));
+  if (!seen_in_run_[run].insert(number)) {
+    throw InputError(fmt::format(
+        "{}: event {} has rows here and further up. If these are two events, tell them apart with a column run. If "
+        "they are one, set input.group_rows=true",
+        reader_->where(next_row_), number));
   }
+  const auto rows_with = [&](const Column& column, std::int64_t value, std::size_t most) -> std::size_t {
+    const auto values = column.values<std::int64_t>().subspan(next_row_, most);
+    return std::find_if(values.begin(), values.end(), [&](std::int64_t own) { return own != value; }) - values.begin();
+  };
   std::size_t rows = 0;
   do {
-    const auto numbers = piece_.columns[0].values<std::int64_t>().subspan(next_row_);
-    const std::size_t count =
-        std::find_if(numbers.begin(), numbers.end(), [&](std::int64_t own) { return own != number; }) - numbers.begin();
+    std::size_t count = rows_with(piece_.columns[0], number, piece_.rows() - next_row_);
+    if (runs != nullptr) count = rows_with(*runs, run, count);
     rows += count;
-    if (rows > max_event_rows_) {
+    if (rows > reading_.max_event_rows) {
       throw InputError(fmt::format("{}: event {} has more than {} rows, which is the limit", reader_->where(next_row_),
-                                   number, max_event_rows_));
+                                   number, reading_.max_event_rows));
     }
     next_row_ += count;
     if (is_skipped) first_taken_row_ = next_row_;
@@ -102,11 +169,12 @@ void EventReader::take_event(EventBatch& batch) {
   ++events_passed_;
   if (is_skipped) return;
   batch.numbers.push_back(number);
+  if (runs != nullptr) batch.runs.push_back(run);
   batch.offsets.push_back(static_cast<std::uint32_t>(batch.offsets.back() + rows));
 }
 
 void EventReader::take_stream_rows(EventBatch& batch, std::size_t max_hits) {
-  while (range_.first == 0 && range_.last > 0 && batch.hits.rows() < max_hits && has_row(batch)) {
+  while (reading_.range.first == 0 && reading_.range.last > 0 && batch.hits.rows() < max_hits && has_row(batch)) {
     next_row_ += std::min(piece_.rows() - next_row_, max_hits - batch.hits.rows());
     copy_taken_rows(batch);
   }
@@ -116,11 +184,11 @@ void EventReader::take_stream_rows(EventBatch& batch, std::size_t max_hits) {
 }
 
 bool EventReader::read(EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory) {
-  batch.reset(std::span(piece_.columns).subspan(is_stream() ? 0 : 1), memory);
+  batch.reset(piece_.columns, memory);
   if (is_stream()) {
     take_stream_rows(batch, max_hits);
   } else {
-    while (batch.events() < max_events && batch.offsets.back() < max_hits && events_passed_ < range_.last &&
+    while (batch.events() < max_events && batch.offsets.back() < max_hits && events_passed_ < reading_.range.last &&
            has_row(batch))
       take_event(batch);
     copy_taken_rows(batch);

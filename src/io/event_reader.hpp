@@ -13,12 +13,20 @@ namespace hitweave::io {
 
 ColumnSpec event_column();
 
-/// The schemas that an input of hits may have: that of events, behind `event`, and that of a stream unless it is empty.
+/// Tells apart the events of several runs, where an input has it.
+ColumnSpec run_column();
+
+/// The columns of a file's table that kernels read: all but `event` and the incidental ones.
+bool is_hit_column(std::string_view name);
+
+/// The schemas that an input of hits may have: that of events, with `event` and `run`, and that of a stream unless it
+/// is empty.
 std::vector<Schema> forms_of(Schema event_columns, const Schema& stream_columns);
 
 /// Whole events, with their numbers. A piece of a stream is a part of event 0.
 struct EventBatch {
   Column numbers{"event", Type::int64};
+  Column runs{"run", Type::int64};        ///< empty if the input has none
   std::vector<std::uint32_t> offsets{0};  ///< empty for a stream
   Table hits;
   Table labels;  ///< what else the input says of each event, for the `events` table
@@ -31,7 +39,7 @@ struct EventBatch {
   /// Keeps the hits' columns and their memory.
   void clear();
 
-  /// The same, but the hits get the columns of `shape` if they have others.
+  /// The same, but the hits get the hit columns of `shape` if they have others.
   void reset(std::span<const Column> shape, const Memory& memory);
 
   /// Valid until this batch changes.
@@ -42,6 +50,19 @@ struct EventBatch {
 struct EventRange {
   std::uint64_t first = 0;
   std::uint64_t last = std::numeric_limits<std::uint64_t>::max();
+
+  /// From text such as 100:200, 100: or :200. An empty text is all.
+  static EventRange from(std::string_view text);
+
+  [[nodiscard]] bool is_open_ended() const { return last == EventRange{}.last; }
+  [[nodiscard]] std::string text() const;
+};
+
+/// What a reader is to take of an input.
+struct Reading {
+  std::size_t max_event_rows;
+  EventRange range = {};
+  bool groups_rows = false;  ///< rows of one event are brought together, wherever they stand
 };
 
 /// Event numbers that have been seen, as runs of consecutive numbers.
@@ -68,6 +89,13 @@ class EventSource {
   [[nodiscard]] virtual std::uint64_t events_passed() const = 0;
   [[nodiscard]] virtual double share_read() const = 0;
   [[nodiscard]] virtual bool is_stream() const { return false; }
+  [[nodiscard]] virtual bool has_runs() const { return false; }
+
+  /// Once the range is read: whether events follow it.
+  virtual bool has_more() = 0;
+
+  /// All that the hits come from.
+  [[nodiscard]] virtual std::vector<Path> files() const = 0;
 
   /// Inputs of one form give results with the same columns.
   [[nodiscard]] virtual std::string form() const = 0;
@@ -79,31 +107,35 @@ class EventSource {
 /// Groups the rows of a hits table into events. An event's rows must stand together.
 class EventReader : public EventSource {
  public:
-  /// A table that lacks the columns of events but has `stream_columns` is read as a stream.
-  EventReader(const Path& path, const Schema& hit_columns, std::size_t max_event_rows, EventRange range = {},
-              const Schema& stream_columns = {});
+  /// `table` was opened with `forms_of`, from `file`.
+  EventReader(std::unique_ptr<TableReader> table, Path file, const Reading& reading);
 
   bool read(EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory) override;
   [[nodiscard]] std::uint64_t events_passed() const override { return events_passed_; }
   [[nodiscard]] double share_read() const override { return reader_->share_read(); }
   [[nodiscard]] bool is_stream() const override { return piece_.columns.front().name() != "event"; }
+  [[nodiscard]] bool has_runs() const override { return piece_.find("run") != nullptr; }
+  bool has_more() override;
+  [[nodiscard]] std::vector<Path> files() const override { return {file_}; }
   [[nodiscard]] std::string form() const override { return is_stream() ? "a stream" : "a table of events"; }
   [[nodiscard]] std::vector<std::string> notices() const override { return reader_->notices(); }
 
  private:
   void copy_taken_rows(EventBatch& batch);
+  bool read_piece();
   bool has_row(EventBatch& batch);
   void take_event(EventBatch& batch);
   void take_stream_rows(EventBatch& batch, std::size_t max_hits);
 
   std::unique_ptr<TableReader> reader_;
-  std::size_t max_event_rows_;
-  EventRange range_;
+  Path file_;
+  Reading reading_;
   Table piece_;
   std::size_t first_taken_row_ = 0;  // those from here to the next row are not yet in the batch
   std::size_t next_row_ = 0;
   std::uint64_t events_passed_ = 0;
-  SeenEvents seen_;
+  bool has_begun_ = false;
+  std::map<std::int64_t, SeenEvents> seen_in_run_;
 };
 
 }  // namespace hitweave::io

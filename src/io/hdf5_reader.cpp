@@ -10,12 +10,11 @@
 #include "io/columns.hpp"
 #include "io/hdf5_chunks.hpp"
 #include "io/hdf5_handle.hpp"
+#include "io/hdf5_storage.hpp"
 #include "io/run_record.hpp"
 
 namespace hitweave::io {
 namespace {
-
-constexpr std::size_t kMostChunkBytes = 256 << 20;
 
 /// A file with errors that name it.
 class File {
@@ -120,11 +119,11 @@ class Hdf5Reader : public TableReader {
     if (sources_.empty()) add_sources(name, reads_all);
     origin_ = fmt::format("{}, table {}", file_.name(), shown(name));
 
-    std::vector<std::string> names;
-    for (const Source& source : sources_) names.push_back(source.name);
-    if (!reads_all) bindings_ = bind_all_columns(names, schemas, origin_);
+    std::vector<FileColumn> columns;
+    for (const Source& source : sources_) columns.push_back({source.name, source.type});
+    if (!reads_all) bindings_ = bind_all_columns(columns, schemas, origin_);
     for (std::size_t i = 0; reads_all && i < sources_.size(); ++i)
-      bindings_.push_back({{names[i], sources_[i].type}, i});
+      bindings_.push_back({{columns[i].name, columns[i].type}, i});
     shape_ = shape_of(bindings_);
     for (const Binding& binding : bindings_) {
       Source& source = sources_[binding.source];
@@ -132,7 +131,7 @@ class Hdf5Reader : public TableReader {
       if (source.rows != rows_)
         throw InputError(
             fmt::format("{}: column {} has {} rows, and others {}", origin_, source.name, source.rows, rows_));
-      check_storage(source);
+      check_storage(source.dataset, fmt::format("{}: {}", origin_, shown(source.name)));
       source.chunks = ChunkReader::open(source.dataset, source.type);
       if (source.type == Type::text && binding.spec.type != Type::text) {
         throw InputError(fmt::format("{}: column {} holds text, not numbers", origin_, source.name));
@@ -201,27 +200,6 @@ class Hdf5Reader : public TableReader {
     }
   }
 
-  /// HDF5 itself would read zeros where nothing was written, and unpack a chunk of any size.
-  void check_storage(const Source& source) const {
-    const Handle layout(file_.checked(H5Dget_create_plist(source.dataset)));
-    H5D_space_status_t status = H5D_SPACE_STATUS_ERROR;
-    file_.checked(H5Dget_space_status(source.dataset, &status));
-    bool is_whole = status != H5D_SPACE_STATUS_NOT_ALLOCATED;
-    if (hsize_t chunk = 0; H5Pget_layout(layout) == H5D_CHUNKED && H5Pget_chunk(layout, 1, &chunk) == 1 && chunk > 0) {
-      if (chunk * H5Tget_size(Handle(H5Dget_type(source.dataset))) > kMostChunkBytes) {
-        throw InputError(fmt::format("{}: the chunks of {} are larger than {} MiB, which is the limit", origin_,
-                                     shown(source.name), kMostChunkBytes >> 20));
-      }
-      hsize_t chunks = 0;
-      file_.checked(H5Dget_num_chunks(source.dataset, Handle(H5Dget_space(source.dataset)), &chunks));
-      is_whole = chunks > (source.rows - 1) / chunk;
-    }
-    if (source.rows > 0 && !is_whole) {
-      throw InputError(
-          fmt::format("{}: {} declares {} rows, but not all were written", origin_, shown(source.name), source.rows));
-    }
-  }
-
   void read_values(const Source& source, hid_t type, void* to) const {
     Handle record;
     if (source.is_member) {
@@ -249,8 +227,8 @@ class Hdf5Reader : public TableReader {
       for (std::size_t row = 0; row < values.size(); ++row) {
         const bool is_clipped = may_clip && values[row] == std::numeric_limits<Number>::max();
         if (convert_number(binding, values[row], stored[row]) && !is_clipped) continue;
-        throw InputError(fmt::format("{}: {} is {}, which is not a whole number in range", where(row),
-                                     binding.spec.name, values[row]));
+        throw InputError(fmt::format("{}: {} is {}, {}", where(row), binding.spec.name, values[row],
+                                     why_unfit(binding, static_cast<double>(values[row]))));
       }
     });
   }
@@ -308,6 +286,12 @@ std::vector<std::string> list_hdf5_tables(const Path& path) {
   const Hdf5Lock lock;
   const std::vector<std::string> tables = File(path).tables();
   return tables.empty() ? std::vector{path.stem().string()} : tables;
+}
+
+std::vector<std::string> list_hdf5_objects(const Path& path) {
+  const Hdf5Lock lock;
+  const File file(path);
+  return file.children(file.root());
 }
 
 std::string read_hdf5_run_record(const Path& path) {

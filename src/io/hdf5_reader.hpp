@@ -13,6 +13,10 @@ std::unique_ptr<TableReader> open_hdf5_table(const Path& path, const std::string
                                              std::span<const Schema> schemas);
 
 std::vector<std::string> list_hdf5_tables(const Path& path);
+
+/// All groups and datasets at the top level.
+std::vector<std::string> list_hdf5_objects(const Path& path);
+
 std::string read_hdf5_run_record(const Path& path);
 
 }  // namespace hitweave::io

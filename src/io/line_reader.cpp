@@ -2,29 +2,21 @@
 
 #include <fmt/format.h>
 #include <iconv.h>
-#include <zlib.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
 
 #include "hitweave/error.hpp"
+#include "io/unpacked_file.hpp"
 
 namespace hitweave::io {
 
 /// The file's bytes, unpacked and as UTF-8.
 class LineReader::Source {
  public:
-  explicit Source(const std::filesystem::path& path)
-      : name_(path.string()), file_(gzopen(path.c_str(), "rb"), gzclose) {
-    if (!file_) throw InputError(fmt::format("cannot read {}: {}", name_, std::generic_category().message(errno)));
-    gzbuffer(file_.get(), 1 << 17);
-    std::error_code not_regular;
-    const auto size = std::filesystem::file_size(path, not_regular);
-    size_ = not_regular ? 0 : static_cast<double>(size);
-
+  explicit Source(const std::filesystem::path& path) : name_(path.string()), file_(path) {
     pending_.resize(4);
-    pending_.resize(unpack(pending_.data(), pending_.size()));
+    pending_.resize(file_.read(pending_.data(), pending_.size()));
     if (pending_.starts_with("\xEF\xBB\xBF")) pending_.erase(0, 3);
     if (pending_.starts_with("\xFF\xFE") || pending_.starts_with("\xFE\xFF"))
       from_utf16_.reset(iconv_open("UTF-8", "UTF-16"));
@@ -47,27 +39,16 @@ class LineReader::Source {
     if (from_utf16_) return read_utf16(to, room);
     const std::size_t held = pending_.copy(to, room);
     pending_.erase(0, held);
-    return held + unpack(to + held, room - held);
+    return held + file_.read(to + held, room - held);
   }
 
-  [[nodiscard]] double share_read() const { return size_ > 0 ? static_cast<double>(gzoffset(file_.get())) / size_ : 0; }
+  [[nodiscard]] double share_read() const { return file_.share_read(); }
 
  private:
-  std::size_t unpack(char* to, std::size_t room) {
-    const int bytes = gzread(file_.get(), to, static_cast<unsigned>(room));
-    int code = Z_OK;
-    const std::string_view message = gzerror(file_.get(), &code);
-    if (code == Z_OK) return static_cast<std::size_t>(bytes);
-    if (code == Z_ERRNO) throw InputError(fmt::format("cannot read {}", message));
-    throw InputError(fmt::format("{}, near byte {}: the gzip data is {} ({})", name_, gzoffset(file_.get()),
-                                 code == Z_BUF_ERROR ? "truncated" : "corrupt",
-                                 message.substr(message.rfind(": ") + 2)));
-  }
-
   std::size_t read_utf16(char* to, std::size_t room) {
     const std::size_t held = pending_.size();
     pending_.resize(held + room / 2);
-    pending_.resize(held + unpack(pending_.data() + held, room / 2));
+    pending_.resize(held + file_.read(pending_.data() + held, room / 2));
     char* from = pending_.data();
     std::size_t left = pending_.size();
     std::size_t room_left = room;
@@ -78,10 +59,9 @@ class LineReader::Source {
   }
 
   std::string name_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  UnpackedFile file_;
   std::unique_ptr<void, int (*)(iconv_t)> from_utf16_{nullptr, iconv_close};
   std::string pending_;
-  double size_ = 0;
 };
 
 namespace {

@@ -9,6 +9,7 @@
 #include "core/lhcb.hpp"
 #include "core/text.hpp"
 #include "hitweave/error.hpp"
+#include "io/mdf_banks.hpp"
 #include "io/root_frame.hpp"
 
 namespace hitweave::io {
@@ -23,11 +24,6 @@ constexpr std::size_t kDataTypeAt = 18;
 constexpr std::size_t kFixedHeaderBytes = 20;
 constexpr std::size_t kMostRecordBytes = 256 << 20;
 constexpr std::uint8_t kBanksDataType = 1;
-
-constexpr std::uint16_t kBankMagic = 0xCBCB;
-constexpr std::size_t kBankHeaderBytes = 8;
-constexpr std::uint8_t kOdinType = 16;
-constexpr std::uint8_t kVeloType = 63;
 
 /// Jenkins' one-at-a-time hash, over signed bytes.
 std::uint32_t checksum_of(Bytes record) {
@@ -44,15 +40,6 @@ bool sizes_agree(Bytes header) {
   const auto size = number_at<std::uint32_t>(header, 0);
   return size >= kFixedHeaderBytes && number_at<std::uint32_t>(header, 4) == size &&
          number_at<std::uint32_t>(header, 8) == size;
-}
-
-/// Later versions of the bank have the event's number elsewhere.
-void read_odin(Bytes body, int version, RawEvent& event) {
-  if (body.size() < 20) return;
-  event.run = number_at<std::uint32_t>(body, 0);
-  if (version > 6) return;
-  event.number = static_cast<std::int64_t>(std::uint64_t{number_at<std::uint32_t>(body, 12)} << 32 |
-                                           number_at<std::uint32_t>(body, 16));
 }
 
 void append(std::vector<std::uint8_t>& bytes, std::span<const std::uint32_t> words) {
@@ -73,28 +60,6 @@ void append_bank(std::vector<std::uint8_t>& bytes, std::uint32_t type, std::uint
 std::size_t header_size(Bytes record) { return kFixedHeaderBytes + std::size_t{4} * (record[kVersionAt] & 15); }
 bool is_packed(Bytes record) { return (record[kCompressionAt] & 15) != 0; }
 Bytes payload_of(Bytes record) { return record.subspan(std::min(header_size(record), record.size())); }
-
-void take_banks(Bytes banks, RawEvent& event) {
-  RawEventBuilder builder;
-  bool is_lost = false;
-  while (!banks.empty()) {
-    const bool has_header = banks.size() >= kBankHeaderBytes && number_at<std::uint16_t>(banks, 0) == kBankMagic;
-    const std::size_t length = has_header ? number_at<std::uint16_t>(banks, 2) : 0;
-    const bool is_sound = length >= kBankHeaderBytes && length <= banks.size();
-    // After a broken header, the search for the next one goes word by word.
-    if (!is_sound && !is_lost) builder.add(lhcb::kBrokenBank, {});
-    is_lost = !is_sound;
-    if (is_sound) {
-      const Bytes body = banks.subspan(kBankHeaderBytes, length - kBankHeaderBytes);
-      const std::uint32_t version = banks[5];
-      const std::uint32_t head = version << lhcb::kVersionShift | number_at<std::uint16_t>(banks, 6);
-      if (banks[4] == kOdinType) read_odin(body, banks[5], event);
-      if (banks[4] == kVeloType) builder.add(length % 4 == 0 && version > 0 ? head : lhcb::kBrokenBank, body);
-    }
-    banks = banks.subspan(std::min(is_sound ? (length + 3) / 4 * 4 : 4, banks.size()));
-  }
-  builder.finish(event.words);
-}
 
 }  // namespace
 
@@ -123,18 +88,18 @@ void MdfReader::decode(Record& record) const {
     file_.fail(record.start,
                fmt::format("the record has data type {}; only 1, the banks of one event, is read", bytes[kDataTypeAt]));
   if (header_size(bytes) > bytes.size()) file_.fail(record.start, "the record is shorter than its header");
-  if (!is_packed(bytes)) return take_banks(payload_of(bytes), record.event);
   std::vector<std::uint8_t> unpacked;
   try {
-    unpack_frames(payload_of(bytes), unpacked);
+    if (is_packed(bytes)) unpack_frames(payload_of(bytes), unpacked);
+    record.contents = read_banks(is_packed(bytes) ? Bytes(unpacked) : payload_of(bytes));
   } catch (const InputError& error) {
     file_.fail(record.start, error.what());
   }
-  take_banks(unpacked, record.event);
+  record.bytes = std::vector<std::uint8_t>();
 }
 
 /// Unpacking a record takes 30 times as long as clustering it, so all threads share in that.
-void MdfReader::read_ahead() {
+bool MdfReader::read_ahead() {
   constexpr std::size_t kMostRecords = 256;
   constexpr std::size_t kMostBytes = 32 << 20;
   const auto keeping_fault = [](Record& record, auto step) {
@@ -144,7 +109,8 @@ void MdfReader::read_ahead() {
       record.fault = std::current_exception();
     }
   };
-  for (std::size_t held = 0; held < kMostBytes && ahead_.size() < kMostRecords;) {
+  const std::ptrdiff_t known = std::ssize(ahead_);
+  for (std::size_t held = 0; held < kMostBytes && ahead_.size() < known + kMostRecords;) {
     Record record{file_.offset()};
     if (file_.read(record.bytes, kFixedHeaderBytes) == 0) break;
     keeping_fault(record, [&] { read_rest(record); });
@@ -152,16 +118,33 @@ void MdfReader::read_ahead() {
     if (own.fault) break;
     held += own.bytes.size() + (is_packed(own.bytes) ? unpacked_size(payload_of(own.bytes)) : 0);
   }
-  tbb::this_task_arena::isolate(
-      [&] { tbb::parallel_for_each(ahead_, [&](Record& record) { keeping_fault(record, [&] { decode(record); }); }); });
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_for_each(ahead_.begin() + known, ahead_.end(),
+                           [&](Record& record) { keeping_fault(record, [&] { decode(record); }); });
+  });
+  return std::ssize(ahead_) > known;
+}
+
+/// A trigger may have dropped the VELO from some events, but not from all.
+void MdfReader::require_velo() {
+  constexpr std::size_t kTellingRecords = 1000;
+  std::set<int> types;
+  for (std::size_t i = 0; i < kTellingRecords && (i < ahead_.size() || read_ahead()); ++i) {
+    if (ahead_[i].fault || ahead_[i].contents.has_velo) return;
+    types.merge(ahead_[i].contents.other_types);
+  }
+  if (ahead_.empty()) return;
+  throw InputError(fmt::format("{} has no banks of the VELO's super-pixels (type 63); its bank types are {}",
+                               path().string(), listed(types, [](int type) { return std::to_string(type); })));
 }
 
 bool MdfReader::next(RawEvent& event) {
-  if (ahead_.empty()) read_ahead();
-  if (ahead_.empty()) return false;
-  if (ahead_.front().fault) std::rethrow_exception(ahead_.front().fault);
-  event = std::move(ahead_.front().event);
-  ahead_.pop_front();
+  if (file_.offset() == 0) require_velo();
+  if (!has_more()) return false;
+  Record& record = ahead_.front();
+  if (record.fault) std::rethrow_exception(record.fault);
+  event = std::move(record.contents.crossings.at(record.given++));
+  if (record.given == record.contents.crossings.size()) ahead_.pop_front();
   return true;
 }
 

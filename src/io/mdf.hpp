@@ -1,13 +1,13 @@
 #pragma once
 
-// LHCb's MDF files: a record for each event, which holds the banks of all detectors.
+// LHCb's MDF files: a record for each event, or for a few crossings in a row, which holds the banks of all detectors.
 
 #include <deque>
 #include <exception>
 #include <string_view>
 
 #include "io/byte_reader.hpp"
-#include "io/raw_event.hpp"
+#include "io/mdf_banks.hpp"
 
 namespace hitweave::io {
 
@@ -19,6 +19,9 @@ class MdfReader {
   /// A broken bank within a good record becomes one that the detector flags.
   bool next(RawEvent& event);
 
+  /// Whether anything is left, be it sound or not.
+  bool has_more() { return !ahead_.empty() || read_ahead(); }
+
   [[nodiscard]] const Path& path() const { return file_.path(); }
   [[nodiscard]] double share_read() const { return file_.share_read(); }
 
@@ -26,11 +29,13 @@ class MdfReader {
   struct Record {
     std::uint64_t start = 0;
     std::vector<std::uint8_t> bytes = {};
-    RawEvent event = {};
+    RecordContents contents = {};
+    std::size_t given = 0;          // of its crossings
     std::exception_ptr fault = {};  // waits until the record is asked for
   };
 
-  void read_ahead();
+  bool read_ahead();
+  void require_velo();
   void read_rest(Record& record);
   void decode(Record& record) const;
 

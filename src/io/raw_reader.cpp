@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "core/lhcb.hpp"
+#include "core/stop.hpp"
 #include "io/allen_files.hpp"
 #include "io/mdf.hpp"
 
@@ -46,10 +47,13 @@ class RawReader : public EventSource {
   [[nodiscard]] double share_read() const override {
     return mdf_ ? mdf_->share_read() : static_cast<double>(passed_) / static_cast<double>(files_.size());
   }
+  bool has_more() override { return mdf_ ? mdf_->has_more() : passed_ < files_.size(); }
+  [[nodiscard]] std::vector<Path> files() const override { return mdf_ ? std::vector{mdf_->path()} : files_; }
   [[nodiscard]] std::string form() const override { return mdf_ ? "MDF" : "Allen's events"; }
 
  private:
   bool next() {
+    stop_if_asked();
     if (mdf_) return mdf_->next(event_);
     if (passed_ >= range_.first && passed_ < files_.size()) read_allen_event(files_[passed_], event_);
     return passed_ < files_.size();

@@ -10,6 +10,7 @@
 #include "hitweave/error.hpp"
 #include "io/allen_files.hpp"
 #include "io/mdf.hpp"
+#include "io/output_name.hpp"
 #include "io/raw_reader.hpp"
 #include "io/run_record.hpp"
 
@@ -56,11 +57,13 @@ std::vector<std::uint32_t> encode_pixels(const Table& pixels, std::size_t first,
   return words;
 }
 
-RawOutput::RawOutput(const Path& path, const std::vector<Path>& inputs, RawOptions options)
-    : path_(path),
-      is_folder_(path.extension() != ".mdf" && !has_bin_ending(path)),
-      staging_(path, is_folder_, inputs),
-      options_(std::move(options)) {
+RawOutput::RawOutput(const Path& path, const Claim& claim, RawOptions options)
+    : path_(path), is_folder_(ending_of(path) == Ending::none), options_(std::move(options)) {
+  // Readers would take these in preference to the new files.
+  std::set<std::string> names{"hits.csv", kSampleMdfName};
+  for (std::int64_t event = 0; event < options_.events && !options_.as_mdf; ++event)
+    names.insert(fmt::format("{}.bin", event));
+  staging_ = is_folder_ ? std::make_unique<Staging>(path, names, claim) : std::make_unique<Staging>(path, claim);
   if (options_.as_mdf) write(file_for(kSampleMdfName), {});
 }
 
@@ -87,9 +90,15 @@ void RawOutput::append(const Table& pixels, std::int64_t first, std::int64_t cou
   }
 }
 
-void RawOutput::commit(const std::string& run_record) {
-  if (is_folder_) write(staging_.path() / kRunRecordName, std::as_bytes(std::span(run_record)));
-  staging_.commit();
+void RawOutput::commit(RunRecord record) {
+  record.written_by = staging_->claim().writer;
+  const std::string text = record.to_toml();
+  if (is_folder_) {
+    write(staging_->path() / kRunRecordName, std::as_bytes(std::span(text)));
+  } else {
+    mark_written(staging_->path(), record.written_by);
+  }
+  staging_->commit();
 }
 
 }  // namespace hitweave::io

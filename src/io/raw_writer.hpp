@@ -11,6 +11,7 @@ struct RawOptions {
   bool as_mdf = true;  ///< or else as a .bin file for each event, which has only version 2
   int bank_version = 2;
   std::string codec = "zlib";
+  std::int64_t events = 0;  ///< that will come
 };
 
 /// The banks for some rows of a table of pixels, which must exist and be in the order of their sensors.
@@ -20,21 +21,21 @@ std::vector<std::uint32_t> encode_pixels(const Table& pixels, std::size_t first,
 /// folder.
 class RawOutput {
  public:
-  RawOutput(const Path& path, const std::vector<Path>& inputs, RawOptions options);
+  RawOutput(const Path& path, const Claim& claim, RawOptions options);
 
   /// The events from `first` on; those without rows are empty.
   void append(const Table& pixels, std::int64_t first, std::int64_t count);
-  void commit(const std::string& run_record);
+  void commit(RunRecord record);
 
  private:
   [[nodiscard]] Path file_for(const std::string& name) const {
-    return is_folder_ ? staging_.path() / name : staging_.path();
+    return is_folder_ ? staging_->path() / name : staging_->path();
   }
   void write(const Path& file, std::span<const std::byte> bytes) const;
 
   Path path_;
   bool is_folder_;
-  Staging staging_;
+  std::unique_ptr<Staging> staging_;
   RawOptions options_;
 };
 

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <set>
 
+#include "core/stop.hpp"
 #include "hitweave/error.hpp"
 #include "io/csv_reader.hpp"
 #include "io/hdf5_reader.hpp"
@@ -23,23 +24,26 @@ bool is_folder(const Path& path) {
   return fs::is_directory(path, unreadable);
 }
 
-Path file_in_folder(const Path& folder, const std::string& table) {
-  if (table.empty()) throw InputError(fmt::format("{} is a folder, not a file", folder.string()));
-  for (const char* ending : {".csv", ".csv.gz"}) {
-    if (fs::exists(folder / (table + ending))) return folder / (table + ending);
-  }
-  throw InputError(fmt::format("{0} has no {1}.csv or {1}.csv.gz", folder.string(), table));
-}
-
 /// A CSV table that stops at the end of a row looks whole. Its run record is written last.
 void refuse_unfinished(const Path& path) {
   for (const Path& own : {path, path.parent_path()}) {
-    if (is_staged(own) && !fs::exists(own / kRunRecordName))
+    std::error_code unreadable;
+    if ((is_staged(own) && !fs::exists(own / kRunRecordName)) ||
+        (own == path && fs::exists(own / kArrivingName, unreadable)))
       throw InputError(fmt::format("{} is the unfinished output of a job that was killed or still runs", own.string()));
   }
 }
 
 }  // namespace
+
+Path file_of_table(const Path& path, const std::string& table) {
+  if (!is_folder(path)) return path;
+  if (table.empty()) throw InputError(fmt::format("{} is a folder, not a file", path.string()));
+  for (const char* ending : {".csv", ".csv.gz"}) {
+    if (fs::exists(path / (table + ending))) return path / (table + ending);
+  }
+  throw InputError(fmt::format("{0} has no {1}.csv or {1}.csv.gz", path.string(), table));
+}
 
 bool is_root(const Path& path) {
   std::error_code unreadable;
@@ -51,27 +55,30 @@ bool is_root(const Path& path) {
 
 std::unique_ptr<TableReader> open_table_as_one_of(const Path& path, const std::string& table,
                                                   std::span<const Schema> schemas) {
-  const std::string record = read_run_record(path);
+  const std::optional<RunRecord> record = read_run_record(path);
   if (is_root(path)) return open_root_table(path, table, schemas);
   if (is_hdf5(path)) return open_hdf5_table(path, table, schemas);
-  return open_csv(is_folder(path) ? file_in_folder(path, table) : path, schemas, column_types(record, table));
+  return open_csv(file_of_table(path, table), schemas, record.value_or(RunRecord()).column_types(table));
 }
 
 std::unique_ptr<TableReader> open_table(const Path& path, const std::string& table, const Schema& schema) {
   return open_table_as_one_of(path, table, {&schema, 1});
 }
 
-Table read_table(const Path& path, const std::string& table, const Schema& schema, std::size_t max_rows) {
-  const std::unique_ptr<TableReader> reader = open_table(path, table, schema);
-  Table whole = reader->shape();
-  Table piece = reader->shape();
-  whole.name = table;
-  while (const std::size_t rows = reader->read(piece, 1 << 16)) {
+Table read_rest(TableReader& reader, std::string_view origin, std::size_t max_rows) {
+  Table whole = reader.shape();
+  Table piece = reader.shape();
+  while (const std::size_t rows = reader.read(piece, 1 << 16)) {
+    stop_if_asked();
     if (whole.rows() + rows > max_rows)
-      throw InputError(fmt::format("{} has more than {} rows, which is the limit", path.string(), max_rows));
+      throw InputError(fmt::format("{} has more than {} rows, which is the limit", origin, max_rows));
     for (std::size_t i = 0; i < piece.columns.size(); ++i) whole.columns[i].append(piece.columns[i], 0, rows);
   }
   return whole;
+}
+
+Table read_table(const Path& path, const std::string& table, const Schema& schema, std::size_t max_rows) {
+  return {table, read_rest(*open_table(path, table, schema), path.string(), max_rows).columns};
 }
 
 std::vector<std::string> list_tables(const Path& path) {
@@ -80,7 +87,8 @@ std::vector<std::string> list_tables(const Path& path) {
   if (is_hdf5(path)) return list_hdf5_tables(path);
   if (!is_folder(path)) return {csv_stem(path)};
   std::set<std::string> names;
-  for (const std::string& recorded : recorded_tables(read_run_record(path))) names.insert(recorded);
+  const RunRecord record = read_run_record(path).value_or(RunRecord());
+  for (const auto& [name, columns] : record.tables) names.insert(name);
   if (names.empty()) {
     for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
       if (has_csv_ending(entry.path())) names.insert(csv_stem(entry.path()));
@@ -90,13 +98,13 @@ std::vector<std::string> list_tables(const Path& path) {
   return {names.begin(), names.end()};
 }
 
-std::string read_run_record(const Path& path) {
+std::optional<RunRecord> read_run_record(const Path& path) {
   refuse_unfinished(path);
   std::string record;
   if (is_root(path)) record = read_root_run_record(path);
   if (is_hdf5(path)) record = read_hdf5_run_record(path);
   if (is_folder(path) && fs::exists(path / kRunRecordName)) record = read_text(path / kRunRecordName);
-  return is_run_record(record, path.string()) ? record : "";
+  return RunRecord::from_toml(record, path.string());
 }
 
 std::string read_text(const Path& path) {

@@ -4,11 +4,13 @@
 #include <filesystem>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "core/schema.hpp"
+#include "io/run_record.hpp"
 
 namespace hitweave::io {
 
@@ -46,16 +48,21 @@ std::unique_ptr<TableReader> open_table(const Path& path, const std::string& tab
 std::unique_ptr<TableReader> open_table_as_one_of(const Path& path, const std::string& table,
                                                   std::span<const Schema> schemas);
 
+/// The CSV file of a folder's table, or else `path` itself.
+Path file_of_table(const Path& path, const std::string& table);
+
 /// The whole table at once. One with more than `max_rows` is refused.
+Table read_rest(TableReader& reader, std::string_view origin,
+                std::size_t max_rows = std::numeric_limits<std::size_t>::max());
 Table read_table(const Path& path, const std::string& table, const Schema& schema,
                  std::size_t max_rows = std::numeric_limits<std::size_t>::max());
 
 /// The tables of a folder or a file, by name in alphabetical order.
 std::vector<std::string> list_tables(const Path& path);
 
-/// The `run.toml` of a result, in a folder or a file; empty for anything else.
+/// The `run.toml` of a result, in a folder or a file; nothing for anything else.
 /// A format newer than this program's is an `InputError`.
-std::string read_run_record(const Path& path);
+std::optional<RunRecord> read_run_record(const Path& path);
 
 /// A small text file, whatever its byte-order mark and line ends.
 std::string read_text(const Path& path);

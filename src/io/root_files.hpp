@@ -21,9 +21,9 @@ std::unique_ptr<TableReader> open_root_table(const Path& path, const std::string
                                              std::span<const Schema> schemas);
 
 /// For a tree with an event in each entry, which keeps the empty ones and can skip ahead. Null for a flat tree.
+/// Entries that are slices of time become one stream. `schemas` are from `forms_of`.
 std::unique_ptr<EventSource> open_root_events(const Path& path, const std::string& table,
-                                              std::span<const Schema> schemas, std::size_t max_event_rows,
-                                              EventRange range);
+                                              std::span<const Schema> schemas, const Reading& reading);
 
 /// Whether the file has a tree `pndsim` or `cbmsim` with this branch.
 bool has_pandaroot_branch(const Path& path, const std::string& branch);

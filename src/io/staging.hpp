@@ -1,36 +1,48 @@
 #pragma once
 
-#include <filesystem>
-#include <vector>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "io/claim.hpp"
+#include "io/folder_lock.hpp"
 
 namespace hitweave::io {
 
-/// A hidden file or folder beside the target, which takes the target's place in one step.
+/// A whole output that is being moved into its folder. If the job is killed then, the next one finishes the move.
+inline constexpr const char* kArrivingName = ".hitweave-arriving";
+
+/// A hidden place where an output is written: beside a target that is a file, and inside one that is a folder.
 /// Without `commit` it is removed, and whatever was at the target stays.
 class Staging {
  public:
-  /// Refuses a target that is or holds an input, and a folder with other contents than a result.
-  Staging(const std::filesystem::path& target, bool is_folder, const std::vector<std::filesystem::path>& inputs);
+  /// Each refuses what the claim does not cover, and a place that cannot be written. `names` are the folder's files.
+  Staging(const Path& file, Claim claim);
+  Staging(const Path& folder, const std::set<std::string>& names, Claim claim);
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
   ~Staging();
 
-  [[nodiscard]] const std::filesystem::path& path() const { return staged_; }
+  [[nodiscard]] const Path& path() const { return staged_; }
+  [[nodiscard]] const Claim& claim() const { return claim_; }
   void commit();
 
   /// Lets the disk begin on what is written, so that `commit` has less to wait for.
   void start_flush() const;
 
  private:
-  void replace_folder();
+  void prepare(const std::set<std::string>* names);
+  void clean_up();
+  void commit_folder();
 
-  std::filesystem::path target_;
-  std::filesystem::path staged_;
-  bool is_folder_;
-  bool owns_staged_ = true;
+  Path shown_as_, target_, staged_;
+  Claim claim_;
+  std::optional<FolderLock> lock_;
+  bool has_made_target_ = false;
 };
 
 /// Whether a file or folder has the name of a staged one, as a killed job leaves it.
-bool is_staged(const std::filesystem::path& path);
+bool is_staged(const Path& path);
 
 }  // namespace hitweave::io

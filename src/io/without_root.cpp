@@ -21,8 +21,7 @@ std::unique_ptr<TableReader> open_root_table(const Path& path, const std::string
 }
 
 std::unique_ptr<EventSource> open_root_events(const Path& path, const std::string& /*table*/,
-                                              std::span<const Schema> /*schemas*/, std::size_t /*max_event_rows*/,
-                                              EventRange /*range*/) {
+                                              std::span<const Schema> /*schemas*/, const Reading& /*reading*/) {
   refuse(path);
 }
 

@@ -2,51 +2,56 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "core/text.hpp"
 #include "hitweave/error.hpp"
 #include "io/csv_writer.hpp"
 #include "io/hdf5_writer.hpp"
+#include "io/output_name.hpp"
 #include "io/root_files.hpp"
 #include "io/run_record.hpp"
 
 namespace hitweave::io {
-namespace {
 
-bool names_hdf5(const Path& path) { return path.extension() == ".h5" || path.extension() == ".hdf5"; }
-bool names_root(const Path& path) { return path.extension() == ".root"; }
-
-}  // namespace
-
-Output::Output(const Path& path, const OutputOptions& options)
-    : staging_(path, !names_hdf5(path) && !names_root(path) && !options.single_file, options.inputs) {
-  if (names_hdf5(path)) {
-    format_ = make_hdf5_format(staging_.path(), path.string());
-  } else if (names_root(path)) {
-    format_ = make_root_format(staging_.path(), path.string());
-  } else if (options.single_file) {
-    format_ = make_csv_file_format(staging_.path(), path.string(), path.extension() == ".gz");
+Output::Output(const Path& path, const OutputOptions& options) {
+  const Ending ending = ending_of(path);
+  const bool is_one_table = options.claim.tables.size() == 1;
+  if (ending == Ending::hdf5 || ending == Ending::root) {
+    staging_ = std::make_unique<Staging>(path, options.claim);
+    format_ = (ending == Ending::hdf5 ? make_hdf5_format : make_root_format)(staging_->path(), path.string());
+  } else if (ending == Ending::none && !options.single_file) {
+    std::set<std::string> names;
+    for (const std::string& table : options.claim.tables) names.insert(table + (options.gzip ? ".csv.gz" : ".csv"));
+    staging_ = std::make_unique<Staging>(path, names, options.claim);
+    format_ = make_csv_folder_format(staging_->path(), path.string(), options.gzip);
+  } else if (is_one_table && (ending == Ending::none || ending == Ending::csv || ending == Ending::text)) {
+    staging_ = std::make_unique<Staging>(path, options.claim);
+    format_ = make_csv_file_format(staging_->path(), path.string(), lower_case(path.extension().string()) == ".gz");
+    has_room_for_record_ = false;
   } else {
-    format_ = make_csv_folder_format(staging_.path(), path.string(), options.gzip);
+    refuse_ending(path, is_one_table ? "a .csv, .csv.gz, .h5 or .root file"
+                                     : "an .h5 or .root file, or a folder of CSV files, as it has several tables");
   }
 }
 
 void Output::append(const Table& rows) {
-  if (std::none_of(shapes_.begin(), shapes_.end(), [&](const Table& shape) { return shape.name == rows.name; })) {
-    Table& shape = shapes_.emplace_back(Table{rows.name, {}});
-    for (const Column& column : rows.columns) shape.columns.emplace_back(column.name(), column.type());
-    if (rows.name.find('/') != std::string::npos)
-      throw InputError(fmt::format("{} cannot name a table", shown(rows.name)));
+  if (rows.name.find('/') != std::string::npos)
+    throw InputError(fmt::format("{} cannot name a table", shown(rows.name)));
+  if (const auto [columns, is_new] = written_.tables.try_emplace(rows.name); is_new) {
+    for (const Column& column : rows.columns) columns->second.emplace_back(column.name(), column.type());
   }
+  written_.rows[rows.name] += static_cast<std::int64_t>(rows.rows());
   format_->append(rows);
-  staging_.start_flush();
+  staging_->start_flush();
 }
 
-void Output::commit(const std::string& run_record) {
-  std::sort(shapes_.begin(), shapes_.end(), [](const Table& a, const Table& b) { return a.name < b.name; });
-  format_->finish(with_tables(run_record, shapes_));
-  staging_.commit();
+void Output::commit(RunRecord record) {
+  record.written_by = staging_->claim().writer;
+  record.tables = written_.tables;
+  // A copy keeps the counts of the original, so that it shows if that was cut short.
+  record.rows.merge(written_.rows);
+  format_->finish(record.to_toml());
+  if (!has_room_for_record_) mark_written(staging_->path(), record.written_by);
+  staging_->commit();
 }
 
 }  // namespace hitweave::io

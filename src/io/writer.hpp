@@ -18,13 +18,14 @@ class Format {
 };
 
 struct OutputOptions {
-  std::vector<Path> inputs;  ///< never overwritten
+  Claim claim;
   bool gzip = false;         ///< for the tables in a folder
-  bool single_file = false;  ///< one table, as a CSV file rather than in a folder
+  bool single_file = false;  ///< the one table is a CSV file even if the name has no ending
 };
 
 /// A result on its way to disk. It appears at its path, whole, with `commit`, and otherwise not at all.
-/// A path ending in .h5 is one HDF5 file, and in .root one ROOT file; any other is a folder of CSV files.
+/// A path ending in .h5 is one HDF5 file, and in .root one ROOT file; one table may be a .csv file.
+/// An ending that names another format is refused, and any other path is a folder of CSV files.
 class Output {
  public:
   Output(const Path& path, const OutputOptions& options);
@@ -32,13 +33,14 @@ class Output {
   /// Adds rows to the table of this name. The first call for a table fixes its columns.
   void append(const Table& rows);
 
-  /// `run_record` says how the tables were made; their column types are added to it.
-  void commit(const std::string& run_record);
+  /// `record` says how the tables were made; their rows and column types are added to it.
+  void commit(RunRecord record);
 
  private:
-  Staging staging_;
+  std::unique_ptr<Staging> staging_;
   std::unique_ptr<Format> format_;
-  std::vector<Table> shapes_;
+  RunRecord written_;
+  bool has_room_for_record_ = true;
 };
 
 }  // namespace hitweave::io

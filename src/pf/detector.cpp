@@ -1,5 +1,6 @@
 #include "pf/detector.hpp"
 
+#include "core/conditions.hpp"
 #include "pf/algorithm.hpp"
 #include "pf/evaluate.hpp"
 #include "pf/geometry.hpp"
@@ -8,9 +9,19 @@
 
 namespace hitweave::pf {
 
+namespace {
+
+std::string describe_thresholds(const Conditions& conditions) {
+  const std::string named = "CMS's of " + conditions.settings.text("thresholds");
+  const Table* table = table_in(conditions, "threshold_table");
+  return table == nullptr ? named : "those in " + table->name + ", and for other cells " + named;
+}
+
+}  // namespace
+
 const Detector& detector() {
   using Need = ColumnSpec::Need;
-  static const Schema rechits{{"detid", Type::int32, Need::required, {"raw_id"}, true},
+  static const Schema rechits{{"detid", Type::int32, Need::required, {"raw_id"}, true, ColumnSpec::Role::identifier},
                               {"energy_gev", Type::float32, Need::required, {}, true},
                               {"time_ns", Type::float32, Need::optional, {}, true}};
   static const Detector calorimeter{
@@ -27,6 +38,12 @@ const Detector& detector() {
                     {"n_bad_value", "without a usable energy", "Is the energy in GeV?"},
                     {"n_masked", "in masked cells", ""},
                     {"n_repeated", "in a cell with a more energetic one", ""}},
+      .condition = {"thresholds",
+                    {"thresholds", "threshold_table"},
+                    {},
+                    "thresholds=2023, or phase0, 2018 or 2022; or set threshold_table",
+                    nullptr,
+                    describe_thresholds},
       .truth = truth_schemas(rechits),
       .evaluated = evaluated_schemas(),
       .evaluation_repeats_run = true,

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <mutex>
 
+#include "core/stop.hpp"
 #include "pf/plain_clustering.hpp"
 #include "quality/statistics.hpp"
 
@@ -51,6 +52,7 @@ std::map<std::int64_t, Event> events_of(const Table& hits, const Tables& result)
   const auto [of_event, of_seed, cell, fraction] =
       columns_of(result["fractions"], "event", "seed_detid", "detid", "fraction");
   for (std::size_t row = 0; row < cell->size(); ++row) {
+    stop_if_asked();
     auto& found = events[of_event->integer(row)].found;
     if (const auto cluster = found.find(of_seed->integer(row)); cluster != found.end())
       cluster->second.fractions.push_back({static_cast<int>(cell->integer(row)), fraction->number(row)});
@@ -111,11 +113,12 @@ std::vector<Figure> evaluate(const Conditions& conditions, const Tables& sample,
   for (auto& [number, event] : events_of(sample["hits"], result)) events.push_back(std::move(event));
   Comparison all;
   std::mutex mutex;
-  tbb::parallel_for(std::size_t{0}, events.size(), [&](std::size_t i) {
-    const Comparison own = compare(cluster_plainly(calorimeter, conditions.settings, events[i].hits), events[i].found);
-    const std::scoped_lock lock(mutex);
-    all.add(own);
-  });
+  tbb::parallel_for(std::size_t{0}, events.size(), stoppable([&](std::size_t i) {
+                      const Comparison own =
+                          compare(cluster_plainly(calorimeter, conditions.settings, events[i].hits), events[i].found);
+                      const std::scoped_lock lock(mutex);
+                      all.add(own);
+                    }));
   return {{"clusters", all.clusters, ""},
           {"missing", all.missing, ""},
           {"extra", all.extra, ""},

@@ -1,5 +1,6 @@
 #include "pf/settings.hpp"
 
+#include "core/conditions.hpp"
 #include "pf/geometry.hpp"
 
 namespace hitweave::pf {
@@ -9,7 +10,8 @@ using Int = std::int64_t;
 
 std::vector<Setting> reconstruction_settings() {
   return {
-      {"thresholds", "2023"s, "CMS's noise and seed thresholds by subdetector and depth: phase0, 2018, 2022 or 2023."},
+      without_default({"thresholds", "2023"s,
+                       "CMS's noise and seed thresholds by subdetector and depth: phase0, 2018, 2022 or 2023."}),
       {"threshold_table", ""s,
        "File of thresholds that override those: noise_gev, seed_gev, and the cells, named as in a mask."},
       {"sigma_cm", 10.0, "Width of the Gaussian by which clusters share a cell's energy.", 0.1, 1000},
@@ -40,8 +42,8 @@ std::map<std::string, Schema> file_schemas() {
   for (const char* name : {"x_cm", "y_cm", "z_cm"}) geometry.push_back({name, Type::float64});
   for (const char* name : kNeighbourColumns) geometry.push_back({name, Type::int64, kOptional});
 
-  Schema mask{{"detid", Type::int64, kOptional, {"raw_id"}}};
-  for (const char* name : {"subdet", "ieta", "iphi", "depth"}) mask.push_back({name, Type::int32, kOptional});
+  Schema mask{{"detid", Type::int64, kOptional, {"raw_id"}, false, ColumnSpec::Role::identifier}};
+  for (const char* name : {"subdet", "ieta", "iphi", "depth"}) mask.push_back(selector_column(name));
 
   Schema thresholds = mask;
   thresholds.insert(thresholds.begin() + 1,

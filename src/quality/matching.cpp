@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/stop.hpp"
 #include "hitweave/error.hpp"
 
 namespace hitweave::quality {
@@ -13,6 +14,7 @@ std::map<Key, std::size_t> index_rows(const Table& table, std::string_view colum
   const Column& ids = table[column];
   std::map<Key, std::size_t> rows;
   for (std::size_t row = 0; row < table.rows(); ++row) {
+    stop_if_asked();
     const Key key{events.integer(row), ids.integer(row)};
     if (!rows.emplace(key, row).second) {
       throw InputError(fmt::format("{} lists {} {} of event {} twice", table.name, column, key.second, key.first));
@@ -34,6 +36,7 @@ std::vector<MatchedTrack> match_tracks(const Table& hits, const Table& tracks, c
   const Column& track_ids = track_hits["track"];
   const Column& hit_ids = track_hits["hit"];
   for (std::size_t row = 0; row < track_hits.rows(); ++row) {
+    stop_if_asked();
     const Key key{events.integer(row), track_ids.integer(row)};
     const auto track = track_rows.find(key);
     if (track == track_rows.end()) {
@@ -51,6 +54,7 @@ std::vector<MatchedTrack> match_tracks(const Table& hits, const Table& tracks, c
 
   const Column& particles = hits["particle"];
   for (MatchedTrack& track : matched) {
+    stop_if_asked();
     std::map<std::int64_t, std::size_t> counts;
     for (const std::size_t row : track.hits) ++counts[particles.integer(row)];
     for (const auto& [particle, count] : counts) {

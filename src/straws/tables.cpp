@@ -17,12 +17,14 @@ ColumnSpec straw_column(Need need, bool lenient) {
 Schema event_columns() {
   return {straw_column(Need::required, true),
           {"radius_cm", Type::float32, Need::alternative, {"isochrone_cm", "fisochrone_cm", "drift_radius_cm"}, true},
-          {"drift_time_ns", Type::float32, Need::alternative, {}, true}};
+          {"drift_time_ns", Type::float32, Need::alternative, {}, true},
+          {kStampColumn, Type::float64, Need::incidental, {"ftimestamp_ns", "time_ns"}, true}};
 }
 
 std::map<std::string, Schema> with_straw_files(std::map<std::string, Schema> files) {
   const ColumnSpec straw = straw_column(Need::required, false);
   files["mask"] = {straw};
+  files["mask"].front().role = ColumnSpec::Role::selector;
   files["drift.curve"] = {{"time_ns", Type::float64, Need::required, {"drift_time_ns"}}, {"radius_cm", Type::float64}};
   files["drift.offsets"] = {straw, {"offset_ns", Type::float64, Need::required, {"time_offset_ns", "t0_ns"}}};
   return files;

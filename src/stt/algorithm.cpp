@@ -26,6 +26,7 @@ void for_each_column(Workspace& work, Visit column) {
   column(kEvents, "n_hits", work.events.n_hits);
   column(kEvents, "n_tracks", work.events.n_tracks);
   for (int i = 0; i < kReasons; ++i) column(kEvents, kReasonNames[i], work.events.set_aside[i]);
+  column(kEvents, "n_given_up", work.events.n_given_up);
 
   TrackColumns& tracks = work.tracks;
   column(kTracks, "charge", tracks.charge);
@@ -102,7 +103,8 @@ class TripletFinder : public compute::Algorithm {
     // influence to rivals two drift times off, and the triplets and their neighbours another one.
     const double drift = static_cast<double>(constants.model.coincidence) / kTicksPerNs;
     input.reach_ns = (kPasses * (2 * 2 + 3) + 3) * drift + (2 * kMostLinks + 2) * kUnsureLinkNs + input.most_delay_ns;
-    rules_ = {1,
+    rules_ = {0,
+              1,
               input.window_ns,
               input.reach_ns,
               static_cast<std::size_t>(input.bunch_tiles),
@@ -122,7 +124,7 @@ class TripletFinder : public compute::Algorithm {
     constexpr std::size_t kTrackRow = 80;
     return compute::footprint_of(
         constant_, lay_out,
-        compute::footprint_of(constant_, lay_out_bunches, {0, 64, 12 + kTrackRow / kMinArcHits + 13}));
+        compute::footprint_of(constant_, lay_out_bunches, {0, 72, 12 + kTrackRow / kMinArcHits + 13}));
   }
 
   [[nodiscard]] compute::StreamRules stream_rules() const override { return rules_; }

@@ -3,6 +3,7 @@
 #include "straws/tables.hpp"
 #include "stt/algorithm.hpp"
 #include "stt/evaluate.hpp"
+#include "stt/fitness.hpp"
 #include "stt/geometry.hpp"
 #include "stt/settings.hpp"
 #include "stt/simulate.hpp"
@@ -19,7 +20,12 @@ const Detector& detector() {
       .files = file_schemas(),
       .hits = straws::event_columns(),
       .stream = {{straws::straw_column(Need::required, true),
-                  {"time_ns", Type::float64, Need::required, {"timestamp_ns", "ftimestamp_ns"}, true}},
+                  {"time_ns",
+                   Type::float64,
+                   Need::required,
+                   {"timestamp_ns", "ftimestamp_ns"},
+                   true,
+                   ColumnSpec::Role::clock}},
                  "collision"},
       .pandaroot_prefix = "STT",
       .max_event_rows = 1 << 20,
@@ -29,12 +35,13 @@ const Detector& detector() {
                     {"n_masked", "in a masked straw", ""},
                     {"n_bad_value", "with a radius or time that is not a number or out of range",
                      "If the radii are in millimetres, name the column radius_mm. A stream's times must be within "
-                     "1e15 ns of 0: subtract the start of the run."},
+                     "1e15 ns of 0, unless they are 64-bit integers in ns."},
                     {"n_out_of_order", "out of time order by more than stream.window_ns",
                      "Sort the stream by time, or widen that window. For times that count from each event's t0, name "
                      "the column drift_time_ns."},
                     {"n_repeated", "in a straw that had just fired three times, or at the same instant", ""}},
-      .if_few_used = "If they are not noise, is this the right geometry? PandaRoot has two, with unrelated ids.",
+      .condition = field_condition(),
+      .track_health = track_health,
       .truth = truth_schemas(),
       .evaluated = evaluated_schemas(),
       .make_algorithm = make_algorithm,

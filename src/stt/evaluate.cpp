@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 
+#include "core/stop.hpp"
 #include "quality/matching.hpp"
 #include "quality/statistics.hpp"
 #include "straws/tables.hpp"
@@ -87,6 +88,7 @@ std::vector<Figure> evaluate(const Conditions& /*conditions*/, const Tables& sam
   std::set<Key> seen;
   std::vector<Find> finds;
   for (const MatchedTrack& track : quality::match_tracks(hits, result["tracks"], result["track_hits"])) {
+    stop_if_asked();
     if (track.hits.size() <= kFewHits) continue;
     const bool is_ghost = 10 * track.own <= 7 * track.hits.size();
     ghosts.add(track.row, is_ghost);

@@ -1,6 +1,8 @@
 #include "stt/settings.hpp"
 
 #include "compute/stretch.hpp"
+#include "core/conditions.hpp"
+#include "straws/magnets.hpp"
 #include "straws/tables.hpp"
 #include "stt/workspace.hpp"
 
@@ -14,8 +16,10 @@ std::vector<Setting> reconstruction_settings() {
   return {
       {"geometry", ""s, "File of straws, as `hitweave geometry stt` writes. Empty: PandaRoot's 4,542."},
       {"mask", ""s, "File of dead or noisy straws, in the column `straw`. Their hits are set aside."},
-      {"field.bz_t", 2.0, "The solenoid's field, in T: PANDA has 2, or 1 below 3 GeV/c. 0 gives straight tracks.", -10,
-       10},
+      straws::beam_momentum_setting({"field.bz_t"}),
+      without_default({"field.bz_t", 2.0,
+                       "The solenoid's field, in T: PANDA has 2, or 1 below 3 GeV/c. 0 gives straight tracks.", -10,
+                       10}),
       {"straw.radius_cm", 0.5, "Radius of a straw. A drift radius over 10 % above it is a bad value.", 0.25, 1},
       {"straw.sigma_cm", 0.015, "Resolution of a drift radius.", 0.002, 0.1},
       {"drift.curve", ""s, "File of r(t): time_ns, radius_cm. Empty: Ar/CO2 80/20 at 2 bar, 238 ns to the wall."},

@@ -40,6 +40,7 @@ struct BunchHeader {
   int first_near, last_near;  // the bunches that may hold a hit within two drift times of the core
   TimeSpan core;
   bool ticks_wrap;  // it is so long that hits with close ticks in their words may be far apart
+  std::uint32_t is_given_up;
 };
 
 struct Triplet {
@@ -156,6 +157,7 @@ enum Reason : std::uint8_t { kUnknown, kMasked, kBad, kLate, kRepeated, kReasons
 struct Tally {
   std::uint32_t status;
   int set_aside[kReasons];
+  int given_up;
 };
 
 enum class Measure : std::uint8_t { radius, drift_time, stream_time };
@@ -176,7 +178,7 @@ struct Input {
 
 struct EventColumns {
   std::uint32_t* status;
-  std::int64_t *n_hits, *n_tracks, *set_aside[kReasons];
+  std::int64_t *n_hits, *n_tracks, *set_aside[kReasons], *n_given_up;
 };
 
 struct TrackColumns {

@@ -2,6 +2,7 @@
 
 #include "tpc/algorithm.hpp"
 #include "tpc/evaluate.hpp"
+#include "tpc/fitness.hpp"
 #include "tpc/geometry.hpp"
 #include "tpc/settings.hpp"
 #include "tpc/simulate.hpp"
@@ -30,6 +31,9 @@ const Detector& detector() {
                      "Positions must be in cm and in the sector's frame. Is this the right layout?"},
                     {"n_masked", "in a masked row", ""},
                     {"n_repeated", "that repeat another exactly", ""}},
+      .condition = field_condition(),
+      .track_health = track_health,
+      .learn_from_hits = learn_layout,
       .truth = truth_schemas(),
       .evaluated = evaluated_schemas(),
       .make_algorithm = make_algorithm,

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/stop.hpp"
 #include "quality/matching.hpp"
 #include "quality/statistics.hpp"
 #include "tpc/columns.hpp"
@@ -84,6 +85,7 @@ std::map<std::string, Schema> truth_schemas() {
   const ColumnSpec event{"event", Type::int64};
   const ColumnSpec particle{"particle", Type::int64};
   Schema hits{event, particle, {"second_particle", Type::int64, Need::optional}, {"x_cm", Type::float32}};
+  for (const char* name : {"sector", "row"}) hits.push_back({name, Type::int32, Need::optional, {}, true});
   for (int i = 0; i < kParameters; ++i) hits.push_back({true_name(i), Type::float32, Need::optional});
   return {
       {"hits", hits},
@@ -107,6 +109,7 @@ std::vector<Figure> evaluate(const Conditions& /*conditions*/, const Tables& sam
   std::map<Key, Tally> tallies;
   const Column& events = hits["event"];
   for (std::size_t hit = 0; hit < hits.rows(); ++hit) {
+    stop_if_asked();
     const bool is_shared = labels.second(hit) > 0;
     tallies[{events.integer(hit), labels.first(hit)}].hits += is_shared ? 0.5 : 1;
     if (is_shared) tallies[{events.integer(hit), labels.second(hit)}].hits += 0.5;

@@ -20,23 +20,6 @@ struct Region {
   double first_x, pitch;
 };
 
-std::vector<PadRow> built_in_rows(const std::string& layout) {
-  constexpr double kFrame = 1.5;
-  if (layout != "run2" && layout != "run3")
-    throw InputError(fmt::format("layout must be run2, which Run 1 had too, or run3, not {}", shown(layout)));
-  const std::vector<Region> run2{{63, 85.195, 0.75}, {64, 135.18, 1.0}, {32, 199.43, 1.5}};
-  const std::vector<Region> run3{{63, 85.225, 0.75}, {34, 135.2, 1.0}, {30, 171.4, 1.2}, {25, 209.65, 1.5}};
-  std::vector<PadRow> rows;
-  for (const Region& region : layout == "run2" ? run2 : run3) {
-    for (int i = 0; i < region.rows; ++i) {
-      const double x = region.first_x + i * region.pitch;
-      const double half_width = x * math::tan(10 * math::kDegree) - kFrame;
-      rows.push_back({std::round(1e3 * x) / 1e3, std::round(1e3 * half_width) / 1e3, region.pitch});
-    }
-  }
-  return rows;
-}
-
 std::vector<PadRow> read_rows(const Table& table) {
   const auto count = static_cast<int>(table.rows());
   if (table.rows() < kFewestRows || table.rows() > kMaxRows)
@@ -59,6 +42,23 @@ std::vector<PadRow> read_rows(const Table& table) {
 }
 
 }  // namespace
+
+std::vector<PadRow> built_in_rows(const std::string& layout) {
+  constexpr double kFrame = 1.5;
+  if (layout != "run2" && layout != "run3")
+    throw InputError(fmt::format("layout must be run2, which Run 1 had too, or run3, not {}", shown(layout)));
+  const std::vector<Region> run2{{63, 85.195, 0.75}, {64, 135.18, 1.0}, {32, 199.43, 1.5}};
+  const std::vector<Region> run3{{63, 85.225, 0.75}, {34, 135.2, 1.0}, {30, 171.4, 1.2}, {25, 209.65, 1.5}};
+  std::vector<PadRow> rows;
+  for (const Region& region : layout == "run2" ? run2 : run3) {
+    for (int i = 0; i < region.rows; ++i) {
+      const double x = region.first_x + i * region.pitch;
+      const double half_width = x * math::tan(10 * math::kDegree) - kFrame;
+      rows.push_back({std::round(1e3 * x) / 1e3, std::round(1e3 * half_width) / 1e3, region.pitch});
+    }
+  }
+  return rows;
+}
 
 std::vector<PadRow> rows_of(const Conditions& conditions) {
   const Table* table = table_in(conditions, "geometry");

@@ -11,6 +11,8 @@ struct PadRow {
   double x, half_width, pad_length;
 };
 
+std::vector<PadRow> built_in_rows(const std::string& layout);
+
 /// From `geometry`, or else the built-in `layout`.
 std::vector<PadRow> rows_of(const Conditions& conditions);
 

@@ -1,5 +1,6 @@
 #include "tpc/settings.hpp"
 
+#include "core/conditions.hpp"
 #include "tpc/workspace.hpp"
 
 namespace hitweave::tpc {
@@ -9,11 +10,12 @@ using Int = std::int64_t;
 
 std::vector<Setting> reconstruction_settings() {
   return {
-      {"layout", "run2"s, "The pad rows: run2 (159, as in Run 1) or run3 (152)."},
+      without_default({"layout", "run2"s,
+                       "The pad rows: run2 (159, as in Run 1) or run3 (152). Unless it is stated, the clusters tell."}),
       {"geometry", ""s, "File of pad rows, as `hitweave geometry tpc` writes. Empty: those of the layout."},
       {"mask", ""s, "File of dead or noisy pad rows: sector, row. Without a row, or with -1, the whole sector."},
-      {"field.bz_t", -0.500668, "The solenoid's field, in T. ALICE runs with either sign; 0 gives straight tracks.", -2,
-       2},
+      without_default({"field.bz_t", -0.500668,
+                       "The solenoid's field, in T. ALICE runs with either sign; 0 gives straight tracks.", -2, 2}),
       {"field.uniform", false, "Whether the field is the same everywhere. ALICE's varies by 2 %."},
       {"clusters.sigma_y_cm", 0.06, "Resolution along a row, before drift and track angle add to it.", 0.01, 0.5},
       {"clusters.sigma_z_cm", 0.11, "The same in z.", 0.01, 0.5},
@@ -47,7 +49,7 @@ std::map<std::string, Schema> file_schemas() {
             {"x_cm", Type::float64},
             {"half_width_cm", Type::float64},
             {"pad_length_cm", Type::float64, kOptional}}},
-          {"mask", {{"sector", Type::int32}, {"row", Type::int32, kOptional}}}};
+          {"mask", {{"sector", Type::int32}, selector_column("row", {"pad_row"})}}};
 }
 
 }  // namespace hitweave::tpc

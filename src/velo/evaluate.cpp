@@ -5,6 +5,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "core/stop.hpp"
 #include "quality/statistics.hpp"
 #include "velo/flood_fill.hpp"
 #include "velo/geometry.hpp"
@@ -83,6 +84,7 @@ std::vector<Figure> evaluate(const Conditions& conditions, const Tables& sample,
   double missing = 0;
   double worst = 0;
   for (auto& [event, pixels] : pixels_by_event(sample["hits"], constants)) {
+    stop_if_asked();
     for (const PlainCluster& cluster : flood_fill(std::move(pixels))) {
       ++clusters;
       const auto distance = [&](const auto& entry) {

@@ -30,15 +30,11 @@ std::vector<Setting> simulation_settings() {
 }
 
 std::map<std::string, Schema> file_schemas() {
-  using Need = ColumnSpec::Need;
   Schema geometry{{"sensor", Type::int32}};
   for (const char* name : lhcb::kTransformNames) geometry.push_back({name, Type::float64});
   return {{"geometry", geometry},
           {"columns", {{"col", Type::int32}, {"centre_mm", Type::float64}, {"step_mm", Type::float64}}},
-          {"mask",
-           {{"sensor", Type::int32},
-            {"col", Type::int32, Need::optional, {"column"}},
-            {"row", Type::int32, Need::optional}}}};
+          {"mask", {{"sensor", Type::int32}, selector_column("col", {"column"}), selector_column("row")}}};
 }
 
 }  // namespace hitweave::velo

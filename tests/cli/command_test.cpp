@@ -28,9 +28,11 @@ TEST_F(Command, ConvertsWithoutLoss) {
   ok("reco ft sample -o out");
   ok("convert out -o out.h5");
   ok("convert out.h5 -o back");
-  for (const std::string file : {"/tracks.csv", "/track_hits.csv", "/events.csv", "/run.toml"}) {
+  for (const std::string file : {"/tracks.csv", "/track_hits.csv", "/events.csv"}) {
     EXPECT_EQ(read_bytes(scratch_ / ("back" + file)), read_bytes(scratch_ / ("out" + file)));
   }
+  EXPECT_EQ(shell("diff out/run.toml back/run.toml | grep '^[<>]'").out,
+            "< written_by = \"reco\"\n> written_by = \"convert\"\n");
   ok("convert sample/hits.csv.gz -o other_name.h5");
   ok("reco ft other_name.h5 -o converted");
   ok("compare out converted");
@@ -71,8 +73,8 @@ TEST_F(Command, JoinsInputsAndRanges) {
 
 TEST_F(Command, AHeaderAloneGivesEmptyTables) {
   scratch_.write("hits.csv", "event,straw,radius_cm\n");
-  ok("reco ft hits.csv -o out");
-  ok("reco ft hits.csv -o out.h5");
+  ok("reco ft hits.csv --set field.scale=1 -o out");
+  ok("reco ft hits.csv --set field.scale=1 -o out.h5");
   ok("compare out out.h5");
   EXPECT_EQ(read_bytes(scratch_ / "out/track_hits.csv"), "event,track,hit,residual_cm\n");
 }
@@ -80,10 +82,10 @@ TEST_F(Command, AHeaderAloneGivesEmptyTables) {
 TEST_F(Command, CountsFlaggedEventsAndStrictFailsOnThem) {
   scratch_.write("hits.csv", "event,straw,radius_cm\n0,1,0.1\n4,0,0.1\n4,2,0.1\n");
   scratch_.write("mask.txt", "# dead\n2\n");
-  const std::string said = ok("reco ft hits.csv -o out --mask mask.txt").err;
+  const std::string said = ok("reco ft hits.csv --set field.scale=1 -o out --mask mask.txt").err;
   EXPECT_THAT(said, HasSubstr("1 hit in a straw that the geometry lacks, the first in event 4"));
   EXPECT_THAT(said, HasSubstr("1 hit in a masked straw"));
-  expect_failure("reco ft hits.csv -o out --strict", 1, "1 flagged");
+  expect_failure("reco ft hits.csv --set field.scale=1 -o out --strict", 1, "1 flagged");
 }
 
 TEST_F(Command, BadInputExitsWith2AndLeavesNothing) {
@@ -95,9 +97,9 @@ TEST_F(Command, BadInputExitsWith2AndLeavesNothing) {
   scratch_.write("foreign.csv", rows("900", "0.1"));
   scratch_.write("mm.csv", rows("", "2.5"));
   scratch_.write("word.csv", rows("", "0.1") + "1,2,x\n");
-  expect_failure("reco ft foreign.csv -o out", 2, "right geometry");
-  expect_failure("reco ft mm.csv -o out", 2, "radius_mm");
-  expect_failure("reco ft word.csv -o out.h5 --batch 1", 2, "word.csv, line 32");
+  expect_failure("reco ft foreign.csv --set field.scale=1 -o out", 2, "right geometry");
+  expect_failure("reco ft mm.csv --set field.scale=1 -o out", 2, "radius_mm");
+  expect_failure("reco ft word.csv --set field.scale=1 -o out.h5 --batch 1", 2, "word.csv, line 32");
   expect_failure("reco ft absent.csv -o out", 2, "absent.csv");
   expect_failure("reco ft mm.csv -o out --set field.dipol=1", 2, "nearest is field.dipole_tm");
   expect_failure("reco ft mm.csv -o out --backend tpu", 2, "unknown back end");

@@ -42,7 +42,68 @@ TEST_F(Merge, NothingIsDoubledOrMixedAndGapsAreNamed) {
   expect_failure("merge first other -o merged", 2, "differ in field.scale");
   expect_failure("merge first a -o merged", 2, "a is no result");
   expect_failure("merge first later -o first", 2, "would overwrite the input");
-  EXPECT_THAT(ok("merge first later -o merged").err, HasSubstr("no part has the events 5:7 of a"));
+  expect_failure("merge first later -o merged", 2, "no part has the events 5:7 of a");
+  EXPECT_THAT(ok("merge first later -o merged --allow-gaps").err, HasSubstr("no part has the events 5:7 of a"));
+  EXPECT_THAT(read_bytes(scratch_ / "merged/run.toml"), HasSubstr("missing = [\"the events 5:7 of a\"]"));
+  expect_failure("merge merged -o again", 2, "no part has the events 5:7 of a");
+}
+
+TEST_F(Merge, AMissingFirstOrLastPartIsNoticed) {
+  ok("reco ft a -o first --events :4");
+  ok("reco ft a -o second --events 4:8");
+  ok("reco ft a -o third --events 8:12");
+  expect_failure("merge first second -o merged", 2, "no part has the events 8: of a");
+  expect_failure("merge second third -o merged", 2, "no part has the events 0:4 of a");
+  ok("merge first second -o most --allow-gaps");
+  expect_failure("merge most -o merged", 2, "no part has the events 8: of a");
+  ok("merge most third -o merged");
+  ok("reco ft a -o whole");
+  ok("compare whole merged");
+}
+
+TEST_F(Merge, AnInputIsKnownByItsContent) {
+  ASSERT_EQ(shell("cp -r a copy").code, 0);
+  ok("reco ft a -o whole");
+  ok("reco ft ./a/hits.csv -o again");
+  ok("reco ft copy -o late --events 5:");
+  expect_failure("merge whole again -o merged", 2, "is the same input");
+  ok("reco ft a -o early --events :5");
+  ok("merge early late -o merged");
+  ok("compare whole merged");
+}
+
+TEST_F(Merge, ATableIsKnownByItsContent) {
+  ok("geometry ft -o layers.csv");
+  ok("reco ft a -o first --events :5 --geometry layers.csv");
+  ok("convert layers.csv -o copy.h5");
+  ok("reco ft a -o second --events 5: --geometry copy.h5");
+  ok("merge first second -o merged");
+  ASSERT_EQ(shell("sed -i '$d' layers.csv").code, 0);
+  ok("reco ft a -o second --events 5: --geometry layers.csv");
+  expect_failure("merge first second -o merged", 2, "differ in geometry");
+}
+
+TEST_F(Merge, ATruncatedPartIsRefused) {
+  ok("reco ft a -o whole");
+  for (const char* cut :
+       {"sed -i '$d' part/track_hits.csv", "sed -i '$d' part/events.csv", "truncate -s -2 part/track_hits.csv",
+        "sed -i '$d' part/tracks.csv; sed -i '/^.rows/,/^$/d' part/run.toml"}) {
+    ASSERT_EQ(shell(std::string("rm -rf part; cp -r whole part; ") + cut).code, 0);
+    expect_failure("merge part -o merged", 2, "part is truncated");
+  }
+  EXPECT_FALSE(exists(scratch_ / "merged"));
+}
+
+TEST_F(Merge, TheWholeIsJudgedAndNotItsParts) {
+  ASSERT_EQ(shell("awk -F, -v OFS=, 'NR > 1 && $1 < 2 { $3 = 9 } 1' a/hits.csv > spoilt.csv").code, 0);
+  const std::string reco = "reco ft spoilt.csv --set beam.momentum_gev=8.9 -o ";
+  ok(reco + "whole");
+  expect_failure(reco + "bad --events :2", 3, "not a number or out of range");
+  ok(reco + "good --events 2:");
+  ok("merge bad good -o merged");
+  EXPECT_EQ(shell("sed -n '/^.health/,/^.rows/p' merged/run.toml").out,
+            shell("sed -n '/^.health/,/^.rows/p' whole/run.toml").out);
+  EXPECT_THAT(read_bytes(scratch_ / "merged/run.toml"), HasSubstr("verdict = \"healthy\""));
 }
 
 TEST_F(Merge, AStreamThatWasCutInAPauseIsWholeAgain) {
@@ -53,6 +114,7 @@ TEST_F(Merge, AStreamThatWasCutInAPauseIsWholeAgain) {
   ok("merge late early -o merged");
   ok("compare whole merged");
   expect_failure("merge whole late -o merged", 2, "both have the times");
+  expect_failure("merge early -o merged", 2, "no part has the times 2200: of stream");
 }
 
 }  // namespace

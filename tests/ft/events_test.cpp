@@ -5,6 +5,8 @@
 #include <limits>
 #include <random>
 
+#include "core/keys.hpp"
+#include "ft/detector.hpp"
 #include "ft/sample.hpp"
 #include "support/devices.hpp"
 #include "support/files.hpp"
@@ -62,7 +64,7 @@ TEST_P(FtKernels, DoesNotDependOnBatchesOrMemory) {
   Tables pieces;
   auto next = crowded().begin();
   for (const int size : {8, 9, 7, 1, 15}) {
-    append(pieces, run(reconstructor, {next, next + size}));
+    append_rows(pieces, run(reconstructor, {next, next + size}));
     next += size;
   }
   EXPECT_TRUE(same_bits(pieces, whole));
@@ -176,14 +178,14 @@ TEST_P(FtKernels, HoldsItsMemoryInTheSteadyState) {
 }
 
 TEST(FtApi, RefusesMalformedBatches) {
-  ft::Reconstructor reconstructor(ft::default_conditions(), {Backend::cpu});
+  ft::Reconstructor reconstructor(conditions_of(ft::detector(), {}), {Backend::cpu});
   const std::vector<int> straws{1, 2};
   const std::vector<float> radii{0.1F, 0.2F};
   EXPECT_REFUSAL(reconstructor.run(ft::Hits{std::vector<std::uint32_t>{0, 3}, straws, radii}), "has 2 rows");
   EXPECT_REFUSAL(reconstructor.run(ft::Hits{std::vector<std::uint32_t>{2, 1}, straws, radii}), "must not decrease");
   const std::vector columns{ColumnView("straw", std::span(straws))};
   EXPECT_REFUSAL(reconstructor.run(Batch{std::vector<std::uint32_t>{0, 2}, columns}), "no column radius_cm");
-  ft::Reconstructor starved(ft::default_conditions(), {.backend = Backend::cpu, .memory_bytes = 1000});
+  ft::Reconstructor starved(conditions_of(ft::detector(), {}), {.backend = Backend::cpu, .memory_bytes = 1000});
   EXPECT_THROW(starved.run(ft::Hits{std::vector<std::uint32_t>{0, 2}, straws, radii}), Error);
 }
 

@@ -14,7 +14,7 @@ class FtReference : public Reference {
   FtReference() : Reference("ft") {}
 
   [[nodiscard]] Figures figures_of(const std::string& sample, const std::string& flags = "") const {
-    ok("reco ft " + shared(sample + "/hits.csv.gz") + " -o out --strict " + flags);
+    ok("reco ft --set beam.momentum_gev=8.9 " + shared(sample + "/hits.csv.gz") + " -o out --strict " + flags);
     return ok("evaluate ft out --json --truth " + shared(sample)).figures();
   }
 
@@ -57,7 +57,8 @@ TEST_F(FtReference, PandaRoot) {
 
 TEST_F(FtReference, TheBuiltInGeometryIsPandaRoots) {
   const Figures built_in = figures_of("geant4/busy");
-  ok("reco ft " + shared("geant4/busy") + " -o layers --geometry " + shared("ft_layers.csv"));
+  ok("reco ft --set beam.momentum_gev=8.9 " + shared("geant4/busy") + " -o layers --geometry " +
+     shared("ft_layers.csv"));
   ok("compare out layers");
   const Figures straws = figures_of("geant4/busy", "--geometry " + shared("ft_straws.csv.gz") +
                                                        " --set straw.resolution=" + shared("straw_resolution.csv"));
@@ -67,11 +68,11 @@ TEST_F(FtReference, TheBuiltInGeometryIsPandaRoots) {
 TEST_F(FtReference, EveryDeviceGivesTheSameBits) {
   std::string inputs = shared("pandaroot_llbar") + " " + shared("pandaroot_lowfield");
   for (const std::string& sample : geant4_samples()) inputs += " " + shared(sample);
-  ok("reco ft " + inputs + " -o first.h5 --backend cpu");
+  ok("reco ft --set beam.momentum_gev=8.9 " + inputs + " -o first.h5 --backend cpu");
   for (const DeviceInfo& device : list_devices()) {
     if (!device.problem.empty() || device.backend == Backend::check) continue;
-    ok(fmt::format("reco ft {} -o other.h5 --backend {} --device {} --isa {}", inputs, name_of(device.backend),
-                   device.index, name_of(device.isa)));
+    ok(fmt::format("reco ft --set beam.momentum_gev=8.9 {} -o other.h5 --backend {} --device {} --isa {}", inputs,
+                   name_of(device.backend), device.index, name_of(device.isa)));
     ok("compare first.h5 other.h5");
   }
 }

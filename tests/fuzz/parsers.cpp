@@ -30,16 +30,16 @@ std::string bytes_of(const std::vector<T>& values) {
 
 std::string csv_of(Table table, std::size_t most_rows) {
   table.resize(std::min(table.rows(), most_rows));
-  io::Output output(scratch() / "seed.csv", {.inputs = {}, .single_file = true});
+  io::Output output(scratch() / "seed.csv", {.claim = {"test", {}, true, {table.name}}});
   output.append(table);
-  output.commit("");
+  output.commit({});
   return read_bytes(scratch() / "seed.csv");
 }
 
 void reconstruct_file(const Detector& detector, const Path& file) {
   static std::map<std::string, Reconstructor> kept;
   if (!kept.contains(detector.name))
-    kept.try_emplace(detector.name, detector.name, default_conditions(detector.name), Options{Backend::cpu, 0, 1});
+    kept.try_emplace(detector.name, detector.name, conditions_of(detector, {}), Options{Backend::cpu, 0, 1});
   const auto source = open_input(detector, file);
   for (io::EventBatch batch; source->read(batch, 100, 10000, nullptr);) kept.at(detector.name).run(batch.view());
 }

@@ -18,8 +18,8 @@ class JobFaults : public Command, public testing::WithParamInterface<std::string
  protected:
   void SetUp() override {
     ok("simulate ft -n 200 -o sample");
-    ok("reco ft sample --backend cpu --events :3 -o earlier");
-    ok("convert earlier -o " + out_);
+    for (const std::string& name : {std::string("earlier"), out_})
+      ok("reco ft sample --backend cpu --events :3 -o " + name);
   }
 
   void TearDown() override { ok("compare earlier " + out_); }
@@ -29,7 +29,7 @@ class JobFaults : public Command, public testing::WithParamInterface<std::string
     return shell(fmt::format(R"sh(
       set -m
       hitweave reco ft $(yes sample | head -50000) --backend cpu -o {0} &
-      while kill -0 $! && [[ -z $(find . -path './.{0}.partial-*' -type f -size +0) ]]; do sleep 0.05; done
+      while kill -0 $! && [[ -z $(find . -path '*/.*.partial-*' -type f -size +0) ]]; do sleep 0.05; done
       kill -{1} $!; wait $!)sh",
                              out_, signal));
   }
@@ -50,9 +50,9 @@ TEST_P(JobFaults, AnUnwritableFolder) {
   // Permissions do not stop root, but a file in the place of a folder does.
   expect_failure("reco ft sample -o sample/hits.csv/" + out_, 1, "cannot write sample/hits.csv/" + out_);
   if (geteuid() == 0) return;
-  const Outcome denied = shell("chmod a-w .; trap 'chmod u+w .' EXIT; hitweave reco ft sample -o " + out_);
+  const Outcome denied = shell("chmod a-w .; trap 'chmod u+w .' EXIT; hitweave reco ft sample -o new_" + out_);
   EXPECT_EQ(denied.code, 1);
-  EXPECT_THAT(denied.err, HasSubstr("cannot write " + out_));
+  EXPECT_THAT(denied.err, HasSubstr("cannot write new_" + out_));
 }
 
 TEST_P(JobFaults, AnExhaustedMemoryCap) {
@@ -61,20 +61,22 @@ TEST_P(JobFaults, AnExhaustedMemoryCap) {
 }
 
 TEST_P(JobFaults, AnInterrupt) {
-  for (const char* signal : {"INT", "TERM"}) {
+  for (const char* signal : {"INT", "TERM", "HUP"}) {
     const Outcome stopped = stopped_by(signal);
     EXPECT_EQ(stopped.code, 1) << signal;
     EXPECT_THAT(stopped.err, HasSubstr("interrupted; nothing was written"));
+    EXPECT_EQ(shell("find . -name '.?*'").out, "");
     EXPECT_THAT(scratch_.names(), ElementsAre("earlier", out_, "sample"));
   }
 }
 
 TEST_P(JobFaults, AKill) {
   EXPECT_EQ(stopped_by("KILL").code, 128 + SIGKILL);
-  const std::vector<std::string> names = scratch_.names();
-  ASSERT_THAT(names, ElementsAre(StartsWith("." + out_ + ".partial-"), "earlier", out_, "sample"));
-  expect_failure("evaluate ft " + names.front() + " --truth sample", 2, "unfinished output");
-  expect_failure("convert " + names.front() + " -o copy.h5", 2, "unfinished output");
+  std::string left = shell("find . -name '.*.partial-*'").out;
+  ASSERT_THAT(left, StartsWith(out_ == "out" ? "./out/.hitweave.partial-" : "./.out.h5.partial-"));
+  left.pop_back();
+  expect_failure("evaluate ft " + left + " --truth sample", 2, "unfinished output");
+  expect_failure("convert " + left + " -o copy.h5", 2, "unfinished output");
   ok("compare earlier " + out_);
   ok("reco ft sample --backend cpu --events :3 -o " + out_);
 }

@@ -151,7 +151,7 @@ TEST_P(Properties, ThreadsLanesAndMemoryChangeNothing) {
     const Tables once = expected;
     for (std::size_t held = rows; held < kRowsForThreads; held += rows) {
       events.insert(events.end(), first.begin(), first.end());
-      append(expected, once);
+      append_rows(expected, once);
     }
 
     const std::size_t megabytes = (form().is_stream() ? 64 : 6) << any_below(4, "doublings of memory");
@@ -174,14 +174,14 @@ TEST_P(Properties, CutsAndNeighboursChangeNothing) {
       const std::size_t longest = std::size_t{4} << any_below(12, "doublings of a piece");
       for (auto next = hits.begin(), end = next; next != hits.end(); next = end) {
         end += std::min(static_cast<std::ptrdiff_t>(random_() % longest), hits.end() - next);
-        append(joined, reconstructor.push(form().batch_of({{next, end}}).view().columns));
+        append_rows(joined, reconstructor.push(form().batch_of({{next, end}}).view().columns));
       }
-      append(joined, reconstructor.finish());
+      append_rows(joined, reconstructor.finish());
       sum_into_one_row(joined.tables.front());
     } else {
       for (auto next = events.begin(), end = next; next != events.end(); next = end) {
         end += std::min(static_cast<std::ptrdiff_t>(random_() % 3), events.end() - next);
-        append(joined, run(reconstructor, {next, end}));
+        append_rows(joined, run(reconstructor, {next, end}));
       }
     }
     assert_same(joined, run(reconstructor, events));

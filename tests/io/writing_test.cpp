@@ -13,10 +13,10 @@ namespace {
 
 using testing::ElementsAre;
 
-void write(const Path& path, const Table& table, const io::OutputOptions& options = {}) {
-  io::Output output(path, options);
+void write(const Path& path, const Table& table, const std::vector<Path>& inputs = {}, bool gzip = false) {
+  io::Output output(path, {{"test", inputs, false, {table.name}}, gzip});
   output.append(table);
-  output.commit(io::record_header());
+  output.commit({});
 }
 
 const Table kSmall{"tracks", {{"n", std::vector{1, 2}}}};
@@ -32,7 +32,7 @@ TEST(Output, NumbersComeBackBitForBit) {
   }
   const Scratch scratch;
   for (const char* name : {"plain", "packed", "file.h5"}) {
-    write(scratch / name, table, {.inputs = {}, .gzip = name == std::string("packed")});
+    write(scratch / name, table, {}, name == std::string("packed"));
     EXPECT_TRUE(same_bits({{io::read_table(scratch / name, "tracks", {})}}, {{table}})) << name;
   }
 }
@@ -52,7 +52,7 @@ TEST(Output, LeavesNothingWithoutACommit) {
   const Scratch scratch;
   write(scratch / "earlier", kSmall);
   for (const char* name : {"earlier", "new", "new.h5"})
-    io::Output(scratch / name, {}).append({"tracks", {{"n", std::vector{9}}}});
+    io::Output(scratch / name, {{"test", {}}}).append({"tracks", {{"n", std::vector{9}}}});
   EXPECT_THAT(scratch.names(), ElementsAre("earlier"));
   EXPECT_EQ(read_bytes(scratch / "earlier/tracks.csv"), "n\n1\n2\n");
 }
@@ -68,13 +68,42 @@ TEST(Output, ReplacesAResultAndKeepsOtherFiles) {
   EXPECT_THAT(scratch.names(), ElementsAre("out"));
 }
 
-TEST(Output, SparesInputsAndForeignFolders) {
+TEST(Output, SparesInputs) {
   const Scratch scratch;
   write(scratch / "out", kSmall);
   write(scratch / "out.h5", kSmall);
-  EXPECT_REFUSAL(write(scratch / "out", kSmall, {{scratch / "out/tracks.csv"}}), "would overwrite the input");
-  EXPECT_REFUSAL(write(scratch / "out.h5", kSmall, {{scratch / "./out.h5"}}), "would overwrite the input");
-  EXPECT_REFUSAL(write(scratch / ".", kSmall), "holds no earlier result");
+  EXPECT_REFUSAL(write(scratch / "out", kSmall, {scratch / "out/tracks.csv"}), "would overwrite the input");
+  EXPECT_REFUSAL(write(scratch / "out.h5", kSmall, {scratch / "./out.h5"}), "would overwrite the input");
+}
+
+TEST(Output, HasItsFolderToItself) {
+  const Scratch scratch;
+  {
+    const io::Output first(scratch / "out", {{"test", {}}});
+    EXPECT_REFUSAL(write(scratch / "out", kSmall), "another job is writing");
+  }
+  write(scratch / "out", kSmall);
+}
+
+TEST(Output, SparesAFileThatCameWhileTheJobRan) {
+  const Scratch scratch;
+  for (const std::string name : {"out", "out.h5"}) {
+    io::Output output(scratch / name, {{"test", {}}});
+    output.append(kSmall);
+    const Path mine = scratch.write(name == "out" ? "out/tracks.csv" : name, "mine");
+    EXPECT_REFUSAL(output.commit({}), "no earlier output");
+    EXPECT_EQ(read_bytes(mine), "mine");
+  }
+}
+
+TEST(Output, FinishesTheMoveOfAJobThatWasKilled) {
+  const Scratch scratch;
+  write(scratch / "out", kSmall);
+  write(scratch / "new", {"tracks", {{"n", std::vector{9}}}});
+  std::filesystem::rename(scratch / "new", scratch / "out" / io::kArrivingName);
+  EXPECT_REFUSAL(io::read_table(scratch / "out", "tracks", {}), "unfinished output");
+  { const io::Output next(scratch / "out", {{"test", {}}}); }
+  EXPECT_THAT(numbers(io::read_table(scratch / "out", "tracks", {})["n"]), ElementsAre(9));
 }
 
 TEST(Stored, BrokenHdf5IsRefused) {

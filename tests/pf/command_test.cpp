@@ -23,14 +23,14 @@ TEST_F(PfCommand, EvaluatesWithTheSettingsOfTheRun) {
 TEST_F(PfCommand, ReadsItsOwnGeometryAndRechitsWithoutTimes) {
   scratch_.write("hits.csv", "Event;DetId;Energy [MeV]\n7;1125123073;2500,0\n7;1125123074;500\n");
   ok("geometry pf -o cells.csv");
-  ok("reco pf hits.csv -o out");
-  ok("reco pf hits.csv -o out.h5 --geometry cells.csv");
+  ok("reco pf --set thresholds=2023 hits.csv -o out");
+  ok("reco pf --set thresholds=2023 hits.csv -o out.h5 --geometry cells.csv");
   ok("compare out out.h5");
   EXPECT_EQ(read_bytes(scratch_ / "out/fractions.csv"),
             "event,seed_detid,detid,fraction\n7,1125123073,1125123073,1\n7,1125123073,1125123074,1\n");
   EXPECT_EQ(shell("cut -d, -f3,10 out/clusters.csv").out, "energy_gev,time_ns\n3,-999\n");
   EXPECT_EQ(ok("evaluate pf out.h5 --truth hits.csv --json").figures()["agree"], 1);
-  EXPECT_GT(ok("bench pf hits.csv --backend cpu --json --seconds 0 --batch 10")
+  EXPECT_GT(ok("bench pf hits.csv --set thresholds=2023 --backend cpu --json --seconds 0 --batch 10")
                 .json()["stage_ns_per_event"]["WriteFractions"],
             0);
 }
@@ -40,7 +40,7 @@ TEST_F(PfCommand, SuspectsTheGeometryWhenMostCellsAreUnknown) {
   scratch_.write("one_cell.csv", "detid,x,y,z\n1125123073,180,8,-8\n");
   expect_failure("reco pf sample -o out --geometry one_cell.csv", 2, "is this the right geometry");
   scratch_.write("empty.csv", "event,detid,energy_gev\n");
-  EXPECT_THAT(ok("reco pf empty.csv -o out").err, HasSubstr("0 clusters from 0 hits"));
+  EXPECT_THAT(ok("reco pf --set thresholds=2023 empty.csv -o out").err, HasSubstr("0 clusters from 0 hits"));
   EXPECT_EQ(read_bytes(scratch_ / "out/fractions.csv"), "event,seed_detid,detid,fraction\n");
 }
 

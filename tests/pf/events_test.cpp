@@ -4,6 +4,7 @@
 #include <cmath>
 #include <random>
 
+#include "core/keys.hpp"
 #include "pf/sample.hpp"
 #include "support/devices.hpp"
 #include "support/files.hpp"
@@ -46,7 +47,7 @@ TEST_P(PfEvents, ResultsDependNeitherOnOrderNorOnBatches) {
   std::mt19937 random(1);
   for (CaloEvent& event : events) {
     std::ranges::shuffle(event, random);
-    append(apart, run_pf(reconstructor, {event}));
+    append_rows(apart, run_pf(reconstructor, {event}));
   }
   EXPECT_TRUE(same_bits(together, apart));
 }

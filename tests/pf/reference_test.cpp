@@ -43,7 +43,7 @@ class PfReference : public Reference {
 
   /// Expects the same seeds, and returns how many clusters agree.
   [[nodiscard]] int agreeing(const std::string& sample, const std::string& source, const std::string& flags) const {
-    ok(fmt::format("reco pf {} -o out --strict {}", shared(sample), flags));
+    ok(fmt::format("reco pf {} --set thresholds=2023 -o out --strict {}", shared(sample), flags));
     const auto expected = read_clusters(samples_folder() / "pf" / sample, source + "_", source == "cmssw");
     const auto found = read_clusters(scratch_ / "out", "", source == "cmssw");
     EXPECT_EQ(found.size(), expected.size());

@@ -2,6 +2,7 @@ import gc
 import json
 import pickle
 import threading
+from functools import partial
 
 import awkward as ak
 import hitweave
@@ -17,6 +18,9 @@ SMALL = {
     "pf": (2, {"simulate.particles": 50}),
     "tpc": (2, {}),
 }
+
+FIELD = {"beam.momentum_gev": 8.9}
+reconstruct_ft = partial(hitweave.reconstruct, "ft", settings=FIELD)
 
 
 def assert_same(a, b):
@@ -69,9 +73,6 @@ FORMS = {
         "Tube ID": own["straw"],
         "radius_mm": own["radius_cm"].astype(float) * 10,
     },
-    "scattered": lambda own: pd.DataFrame(own).iloc[
-        np.argsort(pd.DataFrame(own).groupby("event").cumcount(), kind="stable")
-    ],
     "flat awkward": ak.zip,
     "lists of records": lambda own: ak.zip(jagged(own)),
     "records of lists": lambda own: ak.Array(jagged(own)),
@@ -89,18 +90,18 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_container_gives_the_same_result(form, hits):
-    assert_same(hitweave.reconstruct("ft", FORMS[form](hits)), hitweave.reconstruct("ft", hits))
+    assert_same(reconstruct_ft(FORMS[form](hits)), reconstruct_ft(hits))
 
 
 def test_jagged_input_keeps_empty_events_and_its_own_numbers(hits):
     entries = ak.zip(jagged(hits))[:2]
     entries = ak.concatenate([entries[:1, :0], entries])
-    result = hitweave.reconstruct("ft", ak.Array({"event": [70, 50, 90], "hits": entries}))
+    result = reconstruct_ft(ak.Array({"event": [70, 50, 90], "hits": entries}))
     assert result["events"]["event"].tolist() == [70, 50, 90]
     nested = result.to_awkward()
     assert ak.num(nested.tracks).tolist() == [0, *result["events"]["n_tracks"][1:]]
     assert ak.all(nested.tracks.track_hits.event == nested.event)
-    assert hitweave.reconstruct("ft", {name: [] for name in hits})["tracks"]["track"].size == 0
+    assert reconstruct_ft({name: [] for name in hits})["tracks"]["track"].size == 0
 
 
 @pytest.mark.parametrize(
@@ -118,18 +119,18 @@ def test_jagged_input_keeps_empty_events_and_its_own_numbers(hits):
 )
 def test_bad_input_names_its_cause(change, message, hits):
     with pytest.raises(hitweave.InputError, match=message):
-        hitweave.reconstruct("ft", change(hits))
+        reconstruct_ft(change(hits))
 
 
 def test_missing_and_oversized_values_are_set_aside(hits):
     frame = pd.DataFrame(hits).astype({"straw": "Int64"})
     frame.loc[0, "straw"] = pd.NA
     frame.loc[1, "straw"] = 2**32 + 40
-    assert hitweave.reconstruct("ft", frame)["events"]["n_unknown_straw"][0] == 2
+    assert reconstruct_ft(frame)["events"]["n_unknown_straw"][0] == 2
 
 
 def test_results_outlive_later_runs_and_their_reconstructor(hits):
-    reconstructor = hitweave.Reconstructor("ft", threads=1, memory="64MB")
+    reconstructor = hitweave.Reconstructor("ft", settings=FIELD, threads=1, memory="64MB")
     first = reconstructor(hits)
     expected = pickle.loads(pickle.dumps(first))
     reconstructor.set_settings({"field": {"scale": -1}})
@@ -145,7 +146,7 @@ def test_results_outlive_later_runs_and_their_reconstructor(hits):
 
 
 def test_threads_may_share_a_reconstructor(hits):
-    reconstructor = hitweave.Reconstructor("ft")
+    reconstructor = hitweave.Reconstructor("ft", settings=FIELD)
     results = []
     threads = [threading.Thread(target=lambda: results.extend(reconstructor(hits) for _ in range(5))) for _ in range(4)]
     for thread in threads:

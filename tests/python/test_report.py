@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 from hitweave import plots
 
+FIELD = "--set=beam.momentum_gev=8.9"
+
 
 @pytest.mark.parametrize(
     ("detector", "events", "sections"),
@@ -38,7 +40,7 @@ def test_dead_and_hot_straws_become_a_mask_and_names_stay_text(command):
     bad = pd.DataFrame({"event": [3], "straw": [0], "radius_cm": [0.1]})
     pd.concat([hits[hits["straw"] != dead], noise, bad]).sort_values("event").to_csv("hits.csv", index=False)
     name = "<script>&$x^"
-    command("reco", "ft", "hits.csv", "-o", name)
+    command("reco", "ft", "hits.csv", "-o", name, FIELD)
     command("report", name, "--hits", "hits.csv", "-o", "report.html", "--mask-output", "mask.csv", "--event", 3)
     mask = pd.read_csv("mask.csv")
     assert dict(zip(mask["straw"], mask["is_hot"], strict=True)) == {dead: 0, 9000: 1}
@@ -61,7 +63,8 @@ def test_other_detectors_name_their_suspects(detector, events, dead, hot):
     hits = hitweave.simulate(detector, events, settings=settings)["hits"].to_pandas()
     hits = hits[~(hits[list(dead)] == pd.Series(dead)).all(axis=1)]
     hits = pd.concat([hits, pd.DataFrame({"event": np.arange(events).repeat(40)} | hot)])
-    suspects = pd.DataFrame(plots.suspect_channels(plots.Run(hitweave.reconstruct(detector, hits), hits)))
+    result = hitweave.reconstruct(detector, hits, settings={"input.group_rows": True})
+    suspects = pd.DataFrame(plots.suspect_channels(plots.Run(result, hits)))
     assert suspects[list(dead)].to_dict("records") == [dead, {key: hot[key] for key in dead}]
     assert suspects["is_hot"].tolist() == [0, 1]
     assert hitweave.reconstruct(detector, hits, settings={"mask": suspects})["events"]["n_masked"].all()
@@ -83,7 +86,7 @@ def test_streams_several_inputs_and_empty_results_are_drawn(command):
     Path("one.csv").write_text("event,straw,radius_cm\n5,1,0.1\n")
     Path("none.csv").write_text("event,straw,radius_cm\n")
     for inputs in (["one.csv", "none.csv"], ["none.csv"]):
-        command("reco", "ft", *inputs, "-o", "out")
+        command("reco", "ft", *inputs, "-o", "out", FIELD)
         command("report", "out", "--hits", *inputs, "-o", "report.html")
         assert f"<td>{len(inputs) - 1}</td>" in Path("report.html").read_text()
 
@@ -93,7 +96,9 @@ def test_wrong_hits_and_overwriting_are_refused(command):
         command("simulate", "ft", "-n", 5, "--seed", seed, "-o", seed)
     command("reco", "ft", "1", "-o", "out")
     assert "are these its hits" in command("report", "out", "--hits", "2", "-o", "report.html", code=2)
-    assert "overwrite an input" in command("report", "out", "--hits", "1", "-o", "out/tracks.csv", code=2)
+    assert "overwrite the input" in command(
+        "report", "out", "--hits", "1", "-o", "page.html", "--mask-output", "out/tracks.csv", code=2
+    )
     assert "no event 77" in command("report", "out", "--hits", "1", "-o", "report.html", "--event", 77, code=2)
     assert not Path("report.html").exists()
 

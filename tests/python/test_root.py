@@ -2,7 +2,6 @@
 
 import json
 import os
-from functools import partial
 from pathlib import Path
 
 import awkward as ak
@@ -14,11 +13,16 @@ import uproot
 
 PROGRAM = os.environ.get("HITWEAVE_WITH_ROOT")
 pytestmark = pytest.mark.skipif(not PROGRAM, reason="HITWEAVE_WITH_ROOT names no build with ROOT")
+FIELD = {"beam.momentum_gev": 8.9}
 
 
 @pytest.fixture
 def with_root(command):
-    return partial(command, program=PROGRAM, env={})
+    def run(*words, **options):
+        field = {"ft": ["--set=beam.momentum_gev=8.9"], "pf": ["--set=thresholds=2023"]}.get(words[1], [])
+        return command(*words, *(field if words[0] == "reco" else []), program=PROGRAM, env={}, **options)
+
+    return run
 
 
 @pytest.fixture
@@ -54,7 +58,7 @@ def test_trees_are_read_and_written(form, hits, with_root):
     assert all(
         line.startswith("hitweave: ") for line in with_root("reco", "ft", "hits.root", "-o", "out.root").splitlines()
     )
-    expected = hitweave.reconstruct("ft", hits)
+    expected = hitweave.reconstruct("ft", hits, settings=FIELD)
     with uproot.open("out.root") as file:
         assert 'detector = "ft"' in file["run.toml"]
         for name, table in expected.items():
@@ -89,6 +93,25 @@ def test_a_newer_format_is_refused(with_root):
     assert "has format version 9" in with_root("convert", "newer.root", "-o", "out", code=2)
 
 
+@pytest.mark.parametrize("branch", ["", "STTSortedHits."])
+def test_slices_of_time_are_one_stream(branch, with_root):
+    sample = hitweave.simulate("stt", 200, settings={"simulate.stream": True})
+    stream = sample["hits"]
+    counts = np.bincount((stream["time_ns"] // 50).astype(int).clip(0))
+    columns = {"fTubeID": stream["straw"], "fIsochrone": np.zeros(stream.rows), "fTimeStamp": stream["time_ns"]}
+    write_tree("sliced.root", "pndsim", {branch + name: ak.unflatten(own, counts) for name, own in columns.items()})
+    with_root("reco", "stt", "sliced.root", "-o", "out", "--set", "field.bz_t=2")
+    hitweave.reconstruct("stt", stream).write("expected")
+    with_root("compare", "out", "expected")
+    assert "needs events" in with_root("reco", "ft", "sliced.root", "-o", "no", code=2)
+
+
+def test_a_branch_run_tells_events_apart(hits, with_root):
+    write_tree("runs.root", "hits", jagged(hits) | {"event": np.arange(20) % 10, "run": np.arange(20) // 10})
+    with_root("reco", "ft", "runs.root", "-o", "out")
+    assert hitweave.read("out")["events"]["run"].tolist() == [0] * 10 + [1] * 10
+
+
 def test_broken_trees_name_their_fault(hits, with_root):
     branches = jagged(hits)
     write_tree("uneven.root", "hits", branches | {"fTubeID": branches["fTubeID"][:, 1:]})
@@ -108,7 +131,10 @@ def test_broken_trees_name_their_fault(hits, with_root):
 
 def test_pandaroot_files_give_the_figures_of_their_tables(samples, with_root):
     folder = samples / "ft/pandaroot_llbar"
-    with_root("reco", "ft", folder / "digi.root", "-o", "tracks.root")
+    said = with_root("reco", "ft", folder / "digi.root", "-o", "tracks.root")
+    assert "a dipole of 1.176 T m" in said
+    assert "the run is healthy" in said
+    assert "in another order" in with_root("evaluate", "ft", "tracks.root", "--truth", folder, code=2)
     with_root("reco", "ft", folder, "-o", "tables")
     figures = json.loads(with_root("evaluate", "ft", "tracks.root", "--truth", folder / "sim.root", "--json"))
     assert figures == pytest.approx(
@@ -118,7 +144,7 @@ def test_pandaroot_files_give_the_figures_of_their_tables(samples, with_root):
 
     arrays = uproot.open(folder / "digi.root")["cbmsim"].arrays(["FTSHit.fTubeID", "FTSHit.fIsochrone"])
     written = pd.DataFrame(uproot.open("tracks.root:tracks").arrays(library="np"))
-    pd.testing.assert_frame_equal(hitweave.reconstruct("ft", arrays)["tracks"].to_pandas(), written)
+    pd.testing.assert_frame_equal(hitweave.reconstruct("ft", arrays, settings=FIELD)["tracks"].to_pandas(), written)
 
     other = samples / "ft/pandaroot_lowfield"
     assert "same production" in with_root("evaluate", "ft", "tracks.root", "--truth", other / "sim.root", code=2)

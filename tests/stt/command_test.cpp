@@ -21,9 +21,10 @@ TEST_F(SttCommand, GivesOneResultForAnyBatchOrFormat) {
   EXPECT_THAT(read_bytes(scratch_ / "whole/run.toml"), HasSubstr("\"track\" = \"int64\""));
 
   ASSERT_EQ(shell("tail -n +2 stream/hits.csv | cut -d, -f1,2 > bare.csv").code, 0);
-  EXPECT_THAT(ok("reco stt bare.csv -o bare").err, HasSubstr("taking its columns as straw, time_ns"));
+  EXPECT_THAT(ok("reco stt --set beam.momentum_gev=8.9 bare.csv -o bare").err,
+              HasSubstr("taking its columns as straw, time_ns"));
   ok("compare whole bare");
-  ASSERT_EQ(shell("cat stream/hits.csv | hitweave reco stt /dev/stdin -o piped").code, 0);
+  ASSERT_EQ(shell("cat stream/hits.csv | hitweave reco stt --set beam.momentum_gev=8.9 /dev/stdin -o piped").code, 0);
   ok("compare whole piped");
 }
 
@@ -37,11 +38,11 @@ TEST_F(SttCommand, KeepsSeveralStreamsApartAndRefusesAMixture) {
 
 TEST_F(SttCommand, ExplainsStreamsThatAreEmptyUnsortedOrLackTimes) {
   scratch_.write("empty.csv", "straw,time_ns\n");
-  EXPECT_THAT(ok("reco stt empty.csv -o out").err, HasSubstr("0 tracks from 0 hits"));
+  EXPECT_THAT(ok("reco stt --set beam.momentum_gev=8.9 empty.csv -o out").err, HasSubstr("0 tracks from 0 hits"));
   ASSERT_EQ(shell("(head -1 stream/hits.csv; tail -n +2 stream/hits.csv | sort -n) > by_straw.csv").code, 0);
-  expect_failure("reco stt by_straw.csv -o out", 2, "Sort the stream by time");
+  expect_failure("reco stt --set beam.momentum_gev=8.9 by_straw.csv -o out", 2, "Sort the stream by time");
   scratch_.write("timeless.csv", "straw,adc\n1,2\n");
-  expect_failure("reco stt timeless.csv -o out", 2, "no column event, nor time_ns");
+  expect_failure("reco stt --set beam.momentum_gev=8.9 timeless.csv -o out", 2, "no column event, nor time_ns");
 }
 
 TEST_F(SttCommand, TimesAStreamInHits) {
@@ -65,7 +66,7 @@ TEST_F(SttCommand, ReadsItsOwnGeometryAndDriftTimesOfEvents) {
             "events/hits.csv > times.csv")
           .code,
       0);
-  ok("reco stt times.csv -o timed --set drift.curve=curve.csv");
+  ok("reco stt --set beam.momentum_gev=8.9 times.csv -o timed --set drift.curve=curve.csv");
   EXPECT_GT(ok("evaluate stt timed --truth events --json").figures()["completeness"], 92);
 }
 

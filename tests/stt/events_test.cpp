@@ -4,6 +4,7 @@
 #include <cmath>
 #include <random>
 
+#include "core/keys.hpp"
 #include "stt/geometry.hpp"
 #include "stt/sample.hpp"
 #include "support/devices.hpp"
@@ -61,7 +62,7 @@ TEST_P(SttEvents, DoesNotDependOnBatchesOrMemory) {
   Tables pieces;
   auto next = crowded().begin();
   for (const int size : {7, 8, 6, 1, 2}) {
-    append(pieces, run_events(reconstructor, {next, next + size}));
+    append_rows(pieces, run_events(reconstructor, {next, next + size}));
     next += size;
   }
   EXPECT_TRUE(same_bits(pieces, whole));

@@ -39,8 +39,8 @@ TEST_F(SttReference, HighBeamMomentum) {
   EXPECT_LE(figures["clones"], 12);
   EXPECT_LE(figures["pt_resolution"], 4.5);
   EXPECT_NEAR(figures["pt_bias"], 0, 1);
-  EXPECT_THAT(ok("reco stt " + shared("pandaroot_15gev") + " -o out").err,
-              testing::HasSubstr("is this the right geometry"));
+  expect_failure("reco stt " + shared("pandaroot_15gev") + " -o out --set beam.momentum_gev=15", 3,
+                 "the other geometry");
 }
 
 TEST_F(SttReference, NoField) {

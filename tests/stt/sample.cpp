@@ -59,9 +59,9 @@ Tables run_stream(stt::Reconstructor& reconstructor, const SttHits& hits, const 
       straws.push_back(hits[next].straw);
       times.push_back(hits[next].value);
     }
-    append(result, reconstructor.push({straws, times}));
+    append_rows(result, reconstructor.push({straws, times}));
   }
-  append(result, reconstructor.finish());
+  append_rows(result, reconstructor.finish());
   sum_into_one_row(result.tables.front());
   return result;
 }

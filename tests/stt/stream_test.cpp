@@ -5,6 +5,7 @@
 #include <random>
 #include <set>
 
+#include "core/keys.hpp"
 #include "stt/sample.hpp"
 #include "support/devices.hpp"
 #include "support/files.hpp"
@@ -161,8 +162,9 @@ TEST(SttStream, LosesNothingHoursIntoARun) {
 
 TEST(SttStream, SplitsByTimeWithoutLoss) {
   Tables joined = run_stream(long_stream(), stt_conditions({{"stream.to_ns", 20011.5}}));
-  append(joined, run_stream(long_stream(), stt_conditions({{"stream.from_ns", 20011.5}, {"stream.to_ns", 20400.0}})));
-  append(joined, run_stream(long_stream(), stt_conditions({{"stream.from_ns", 20400.0}})));
+  append_rows(joined,
+              run_stream(long_stream(), stt_conditions({{"stream.from_ns", 20011.5}, {"stream.to_ns", 20400.0}})));
+  append_rows(joined, run_stream(long_stream(), stt_conditions({{"stream.from_ns", 20400.0}})));
   EXPECT_TRUE(same_bits({{joined["track_hits"]}}, {{long_result()["track_hits"]}}));
   EXPECT_EQ(numbers(joined["tracks"]["t0_ns"]), numbers(long_result()["tracks"]["t0_ns"]));
   const std::vector<double> counts = numbers(joined["events"]["n_hits"]);
@@ -176,7 +178,7 @@ TEST(SttStream, RefusesWhatIsNoStream) {
   EXPECT_REFUSAL(reconstructor.push({straws, std::span(stuck).first(3)}), "time_ns has 3 rows");
   EXPECT_REFUSAL(reconstructor.push({straws, stuck}), "Do the times advance");
   EXPECT_TRUE(same_bits(run_stream(reconstructor, first_hits(2000), {700}), run_stream(first_hits(2000))));
-  EXPECT_REFUSAL(Reconstructor("ft", default_conditions("ft"), {Backend::cpu}).finish(), "not a stream");
+  EXPECT_REFUSAL(Reconstructor("velo", default_conditions("velo"), {Backend::cpu}).finish(), "not a stream");
 }
 
 }  // namespace

@@ -2,12 +2,16 @@
 
 #include <cmath>
 
+#include "api/detectors.hpp"
+
 namespace hitweave::test {
 
 Conditions conditions_of(const Detector& detector, const Changes& changes) {
-  std::vector<Setting> all = detector.settings;
-  all.insert(all.end(), detector.simulation_settings.begin(), detector.simulation_settings.end());
-  Conditions conditions{Settings(all), {}};
+  Conditions conditions{default_settings(detector, true), {}};
+  if (!detector.condition.sources.empty()) {
+    const std::string& key = detector.condition.sources.front();
+    conditions.settings.set(key, conditions.settings.at(key).value);
+  }
   for (const auto& [key, value] : changes) conditions.settings.set(key, value);
   return conditions;
 }

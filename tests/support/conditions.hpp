@@ -10,7 +10,7 @@ namespace hitweave::test {
 
 using Changes = std::vector<std::pair<std::string, Setting::Value>>;
 
-/// The defaults of reconstruction and simulation, with some changed.
+/// The defaults of reconstruction and simulation, and the simulation's field or thresholds, with some changed.
 Conditions conditions_of(const Detector& detector, const Changes& changes);
 
 /// The figures of `hitweave evaluate`, with NaN where there is none.

@@ -44,14 +44,4 @@ testing::AssertionResult all_finite(const Tables& tables) {
   return testing::AssertionSuccess();
 }
 
-void append(Tables& tables, const Tables& more) {
-  if (tables.tables.empty()) {
-    tables = more;
-    return;
-  }
-  for (Table& table : tables.tables) {
-    for (Column& column : table.columns) column.append(more[table.name][column.name()], 0, more[table.name].rows());
-  }
-}
-
 }  // namespace hitweave::test

@@ -15,7 +15,4 @@ testing::AssertionResult same_bits(const Tables& a, const Tables& b);
 
 testing::AssertionResult all_finite(const Tables& tables);
 
-/// The rows of `more` under those of `tables`, which may be empty.
-void append(Tables& tables, const Tables& more);
-
 }  // namespace hitweave::test

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <random>
 
+#include "core/keys.hpp"
 #include "support/devices.hpp"
 #include "support/files.hpp"
 #include "support/tables.hpp"
@@ -49,7 +50,7 @@ TEST_P(TpcEvents, ResultsDependNeitherOnOrderNorOnBatches) {
   std::mt19937 random(1);
   for (TpcEvent& event : events) {
     std::ranges::shuffle(event, random);
-    append(apart, run_tpc(reconstructor, {event}));
+    append_rows(apart, run_tpc(reconstructor, {event}));
   }
   EXPECT_TRUE(same_bits({{together["events"], together["tracks"]}}, {{apart["events"], apart["tracks"]}}));
 }

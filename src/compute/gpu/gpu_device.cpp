@@ -3,6 +3,7 @@
 
 #include "compute/device.hpp"
 #include "compute/gpu/runtime.hpp"
+#include "compute/gpu/selection.hpp"
 #include "hitweave/error.hpp"
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
@@ -33,23 +34,33 @@ cudaError_t unpin(void* memory) { return cudaFreeHost(memory); }
 // Errors in releasing are ignored throughout: they repeat a failure that was reported already.
 
 class PinnedMemory : public std::pmr::memory_resource {
+ public:
+  explicit PinnedMemory(int device) : device_(device) {}
+
+ private:
   void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override {
+    const Selection selection(device_);
     void* memory = nullptr;
     require(pin(&memory, bytes), "pinning host memory");
     return memory;
   }
   void do_deallocate(void* memory, std::size_t /*bytes*/, std::size_t /*alignment*/) override {
+    const Selection selection(device_);
     static_cast<void>(unpin(memory));
   }
   [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+  int device_;
 };
 
 class GpuStream : public compute::Stream {
  public:
-  explicit GpuStream(int warp_size) : queue_{nullptr, warp_size} {
+  GpuStream(int device, int warp_size) : device_(device), queue_{nullptr, warp_size} {
+    const Selection selection(device_);
     require(HITWEAVE_GPU(StreamCreateWithFlags)(&queue_.stream, HITWEAVE_GPU(StreamNonBlocking)), "creating a stream");
   }
   ~GpuStream() override {
+    const Selection selection(device_);
     static_cast<void>(HITWEAVE_GPU(StreamSynchronize)(queue_.stream));
     static_cast<void>(HITWEAVE_GPU(StreamDestroy)(queue_.stream));
   }
@@ -70,24 +81,31 @@ class GpuStream : public compute::Stream {
   void* native() override { return &queue_; }
 
  private:
+  int device_;
   GpuQueue queue_;
 };
 
 class GpuDevice : public compute::Device {
  public:
   explicit GpuDevice(const DeviceInfo& info) : Device(info, compute::Target::HITWEAVE_TARGET) {
-    GpuDevice::activate();
     Properties properties{};
     require(HITWEAVE_GPU(GetDeviceProperties)(&properties, info.index), "reading its properties");
     warp_size_ = properties.warpSize;
   }
 
   [[nodiscard]] bool runs_on_host() const override { return false; }
-  void activate() override { require(HITWEAVE_GPU(SetDevice)(info().index), "starting"); }
-  std::unique_ptr<compute::Stream> make_stream() override { return std::make_unique<GpuStream>(warp_size_); }
-  Memory host_memory() override { return std::make_shared<PinnedMemory>(); }
+  std::shared_ptr<void> select() override {
+    const auto selection = std::make_shared<Selection>(info().index);
+    require(selection->status(), "starting");
+    return selection;
+  }
+  std::unique_ptr<compute::Stream> make_stream() override {
+    return std::make_unique<GpuStream>(info().index, warp_size_);
+  }
+  Memory host_memory() override { return std::make_shared<PinnedMemory>(info().index); }
 
   compute::DeviceMemory allocate(std::size_t bytes) override {
+    const Selection selection(info().index);
     void* memory = nullptr;
     const auto status = HITWEAVE_GPU(Malloc)(&memory, bytes);
     if (status == HITWEAVE_GPU(ErrorMemoryAllocation)) {
@@ -95,7 +113,10 @@ class GpuDevice : public compute::Device {
       throw compute::OutOfMemory(info(), bytes);
     }
     require(status, "allocating memory");
-    return {static_cast<std::byte*>(memory), [](std::byte* own) { static_cast<void>(HITWEAVE_GPU(Free)(own)); }};
+    return {static_cast<std::byte*>(memory), [device = info().index](std::byte* own) {
+              const Selection selected(device);
+              static_cast<void>(HITWEAVE_GPU(Free)(own));
+            }};
   }
 
  private:
@@ -107,7 +128,8 @@ __global__ void probe() {}
 /// Empty if this build has code that the device runs.
 std::string problem_with(int index) {
   HITWEAVE_GPU(FuncAttributes) attributes{};
-  auto status = HITWEAVE_GPU(SetDevice)(index);
+  const Selection selection(index);
+  auto status = selection.status();
   if (status == HITWEAVE_GPU(Success)) {
     status = HITWEAVE_GPU(FuncGetAttributes)(&attributes, reinterpret_cast<const void*>(probe));
   }

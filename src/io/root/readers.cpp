@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "core/stop.hpp"
 #include "io/root/tree.hpp"
 #include "io/root_files.hpp"
+#include "io/time_slices.hpp"
 
 namespace hitweave::io {
 namespace {
@@ -48,16 +50,18 @@ class RowReader : public TableReader {
 
 class EntryReader : public EventSource {
  public:
-  EntryReader(std::unique_ptr<Tree> tree, std::size_t max_event_rows, EventRange range)
+  EntryReader(std::unique_ptr<Tree> tree, Path file, const Reading& reading)
       : tree_(std::move(tree)),
-        max_event_rows_(max_event_rows),
-        next_(static_cast<std::int64_t>(std::min<std::uint64_t>(range.first, tree_->entries()))),
-        end_(static_cast<std::int64_t>(std::min<std::uint64_t>(range.last, tree_->entries()))) {}
+        file_(std::move(file)),
+        max_event_rows_(reading.max_event_rows),
+        next_(static_cast<std::int64_t>(std::min<std::uint64_t>(reading.range.first, tree_->entries()))),
+        end_(static_cast<std::int64_t>(std::min<std::uint64_t>(reading.range.last, tree_->entries()))) {}
 
   bool read(EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory) override {
     const Table shape = tree_->shape();
-    batch.reset(std::span(shape.columns).subspan(1), memory);
+    batch.reset(shape.columns, memory);
     for (; next_ < end_ && batch.events() < max_events && batch.hits.rows() < max_hits; ++next_) {
+      stop_if_asked();
       const std::size_t count = tree_->load(next_);
       if (count > max_event_rows_)
         throw InputError(
@@ -65,9 +69,14 @@ class EntryReader : public EventSource {
       const std::size_t event = batch.events();
       batch.numbers.resize(event + 1);
       tree_->copy(0, 0, 1, batch.numbers, event);
-      if (!seen_.insert(batch.numbers.integer(event))) {
-        throw InputError(fmt::format("{}: an earlier entry is event {} too; rename that branch to count by entry",
-                                     tree_->where(next_), batch.numbers.integer(event)));
+      const Column* runs = shape.find("run");
+      if (runs != nullptr) batch.runs.push_back<std::int64_t>(-1);
+      if (runs != nullptr && (count > 0 || !tree_->is_array(runs - shape.columns.data())))
+        tree_->copy(runs - shape.columns.data(), 0, 1, batch.runs, event);
+      if (!seen_in_run_[runs != nullptr ? batch.runs.integer(event) : 0].insert(batch.numbers.integer(event))) {
+        throw InputError(
+            fmt::format("{}: an earlier entry is event {} too; add a branch run, or rename that one to count by entry",
+                        tree_->where(next_), batch.numbers.integer(event)));
       }
       const std::size_t row = batch.hits.rows();
       batch.hits.resize(row + count);
@@ -80,14 +89,25 @@ class EntryReader : public EventSource {
 
   [[nodiscard]] std::uint64_t events_passed() const override { return next_; }
   [[nodiscard]] double share_read() const override { return share_of(next_, *tree_); }
+  [[nodiscard]] bool has_runs() const override { return tree_->shape().find("run") != nullptr; }
+  bool has_more() override { return next_ < tree_->entries(); }
+  [[nodiscard]] std::vector<Path> files() const override { return {file_}; }
   [[nodiscard]] std::string form() const override { return "a table of events"; }
 
  private:
   std::unique_ptr<Tree> tree_;
+  Path file_;
   std::size_t max_event_rows_;
   std::int64_t next_, end_;
-  SeenEvents seen_;
+  std::map<std::int64_t, SeenEvents> seen_in_run_;
 };
+
+bool holds_time_slices(const Path& path, const std::string& table, std::span<const Schema> schemas) {
+  RowReader reader(path, table, schemas);
+  Table first = reader.shape();
+  return reader.read(first, 1 << 14) > 0 &&
+         are_time_slices(first["event"].values<std::int64_t>(), first[kStampColumn].values<double>());
+}
 
 }  // namespace
 
@@ -97,11 +117,14 @@ std::unique_ptr<TableReader> open_root_table(const Path& path, const std::string
 }
 
 std::unique_ptr<EventSource> open_root_events(const Path& path, const std::string& table,
-                                              std::span<const Schema> schemas, std::size_t max_event_rows,
-                                              EventRange range) {
+                                              std::span<const Schema> schemas, const Reading& reading) {
   auto tree = std::make_unique<Tree>(path, table, schemas);
   if (!tree->has_an_event_an_entry()) return nullptr;
-  return std::make_unique<EntryReader>(std::move(tree), max_event_rows, range);
+  if (tree->shape().find(kStampColumn) == nullptr || !holds_time_slices(path, table, schemas))
+    return std::make_unique<EntryReader>(std::move(tree), path, reading);
+  if (schemas.size() < 2)
+    throw InputError(path.string() + " has slices of time for entries, but this detector needs events");
+  return std::make_unique<EventReader>(open_root_table(path, table, schemas.subspan(1)), path, reading);
 }
 
 }  // namespace hitweave::io

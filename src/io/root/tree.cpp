@@ -220,11 +220,13 @@ Tree::Tree(const Path& path, const std::string& table, std::span<const Schema> s
 
   const bool has_arrays = std::ranges::any_of(leaves, &Leaf::is_array);
   if (has_arrays && bind_columns(names, {event_column()}, origin_).empty()) names.emplace_back("event");
+  std::vector<FileColumn> columns(names.size());
+  for (std::size_t i = 0; i < names.size(); ++i)
+    columns[i] = {names[i], i < leaves.size() ? leaves[i].type : Type::int64};
   if (schemas.front().empty()) {
-    for (std::size_t i = 0; i < names.size(); ++i)
-      bindings_.push_back({{names[i], i < leaves.size() ? leaves[i].type : Type::int64}, i});
+    for (std::size_t i = 0; i < columns.size(); ++i) bindings_.push_back({{columns[i].name, columns[i].type}, i});
   } else {
-    bindings_ = bind_all_columns(names, schemas, origin_);
+    bindings_ = bind_all_columns(columns, schemas, origin_);
   }
   reader_ = std::make_unique<TTreeReader>(tree);
   for (const Binding& binding : bindings_)
@@ -233,10 +235,12 @@ Tree::Tree(const Path& path, const std::string& table, std::span<const Schema> s
 
 Tree::~Tree() = default;
 
+bool Tree::is_array(std::size_t column) const { return branches_[column] && branches_[column]->is_array; }
+
 bool Tree::has_an_event_an_entry() const {
-  const auto is_array = [](const std::unique_ptr<BranchReader>& branch) { return branch && branch->is_array; };
-  return bindings_.front().spec.name == "event" && !is_array(branches_.front()) &&
-         std::ranges::any_of(branches_, is_array);
+  bool has_arrays = false;
+  for (std::size_t column = 1; column < branches_.size(); ++column) has_arrays = has_arrays || is_array(column);
+  return bindings_.front().spec.name == "event" && !is_array(0) && has_arrays;
 }
 
 std::string Tree::where(std::int64_t entry) const { return fmt::format("{}, entry {}", origin_, entry); }
@@ -267,8 +271,8 @@ void Tree::copy(std::size_t column, std::size_t first, std::size_t count, Column
   if (!branches_[column]) {
     for (std::size_t i = 0; i < count; ++i) store_number(binding, to, row + i, loaded_);
   } else if (!branches_[column]->copy(binding, first, count, to, row)) {
-    throw InputError(
-        fmt::format("{}: {} has a value that is no {}", where(loaded_), binding.spec.name, name_of(to.type())));
+    const char* cause = why_unfit(binding, binding.exact_below < 0x1p53 ? binding.exact_below : 0);
+    throw InputError(fmt::format("{}: {} has a value {}", where(loaded_), binding.spec.name, cause));
   }
   if (!errors.first().empty()) throw InputError(fmt::format("{} cannot be read: {}", where(loaded_), errors.first()));
 }

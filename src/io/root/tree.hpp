@@ -29,6 +29,8 @@ class Tree {
   /// Whether it has arrays, and one `event` for each entry.
   [[nodiscard]] bool has_an_event_an_entry() const;
 
+  [[nodiscard]] bool is_array(std::size_t column) const;
+
   /// Returns the number of rows of this entry.
   std::size_t load(std::int64_t entry);
 

@@ -54,7 +54,8 @@ struct Bunches {
               source.first_tile / input.bunch_tiles,
               max((source.last_tile - 1) / input.bunch_tiles, bunch) + 1,
               core,
-              core.last - core.first + 2 * overlap >= kTickRange};
+              core.last - core.first + 2 * overlap >= kTickRange,
+              0};
     return source;
   }
 
@@ -133,6 +134,7 @@ struct Bunches {
     team.once([&] {
       work.bunches[bunch] = header;
       work.bunches[bunch].first_entry = atomic_add(work.counts->entries, hits > room ? 0 : hits);
+      work.bunches[bunch].is_given_up = hits > room ? 1 : 0;
       work.arc_rows.sizes[bunch] = 0;
     });
     // Neighbours that share its hits must not wait for triplets that it will never make.

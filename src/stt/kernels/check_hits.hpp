@@ -74,7 +74,7 @@ struct CheckEvents {
     const float ticks_per_cm = kTicksPerNs / work.model->straight_drift.cm_per_ns[0];
     team.once([&] {
       work.tallies[event] = {};
-      work.bunches[event] = {first, last, 0, 0, event, event + 1, {0, 0}, false};
+      work.bunches[event] = {first, last, 0, 0, event, event + 1, {0, 0}, false, 0};
     });
     team.for_each(last - first, [&](int i) {
       const int slot = slot_of_row(work, first + i);

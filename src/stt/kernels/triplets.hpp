@@ -73,6 +73,8 @@ struct Triplets {
         const Surroundings around(work, {bunch, first + i});
         if (is_blinded(around, layer, count)) {
           work.triplets[row] = {};
+          // What a later pass sees depends on the neighbouring bunches, which a slice of a stream may lack.
+          if (pass == 0 || !is_stream(work)) atomic_or(work.bunches[bunch].is_given_up, 1U);
           if (Tally* tally = tally_of(work, bunch, row)) atomic_or(tally->status, status::kTooComplex);
           return;
         }

@@ -4,6 +4,7 @@
 
 #include "compute/kernel.hpp"
 #include "math/arc_tangent.hpp"
+#include "stt/kernels/check_hits.hpp"
 #include "stt/kernels/circle.hpp"
 #include "stt/kernels/join_arcs.hpp"
 
@@ -35,6 +36,12 @@ struct CountTracks {
     team.once([&] {
       work.track_rows.sizes[bunch] = static_cast<int>(tracks);
       work.track_hit_rows.sizes[bunch] = hits;
+    });
+    const BunchHeader& header = work.bunches[bunch];
+    if (header.is_given_up == 0) return;
+    team.for_each(header.last_row - header.first_row, [&](int i) {
+      Tally* tally = tally_of(work, bunch, header.first_row + i);
+      if (tally != nullptr && work.slot[header.first_row + i] >= 0) atomic_add(tally->given_up, 1);
     });
   }
 };
@@ -116,6 +123,7 @@ struct WriteTracks {
     work.events.n_tracks[event] = is_stream(work) ? *work.track_rows.total : work.track_rows.sizes[event];
     for (int reason = 0; reason < kReasons; ++reason)
       work.events.set_aside[reason][event] = work.tallies[event].set_aside[reason];
+    work.events.n_given_up[event] = work.tallies[event].given_up;
   }
 
   template <class Team>

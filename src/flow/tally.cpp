@@ -1,12 +1,11 @@
-#include "cli/tally.hpp"
+#include "flow/tally.hpp"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
-#include "cli/console.hpp"
-
-namespace hitweave::cli {
+namespace hitweave::flow {
 namespace {
 
 constexpr std::array<std::pair<std::uint32_t, const char*>, 4> kStatusMeanings{{
@@ -33,11 +32,10 @@ void Tally::add(const Tables& result, const Column& event_numbers, bool goes_on)
   const auto statuses = events["status"].values<std::uint32_t>();
   events_ += goes_on ? 0 : numbers.size();
   found_ += result.tables.at(1).rows();
-  used_ += result.tables.back().rows();
+  monitor_.add(result);
   const Column& hits = events["n_hits"];
   for (std::size_t row = 0; row < numbers.size(); ++row) {
     hits_ += hits.integer(row);
-    if ((statuses[row] & (status::kTooManyHits | status::kTooComplex)) == 0) searched_ += hits.integer(row);
     status_so_far_ |= statuses[row];
     if (goes_on || status_so_far_ == 0) continue;
     ++flagged_;
@@ -52,36 +50,41 @@ void Tally::add(const Tables& result, const Column& event_numbers, bool goes_on)
   }
 }
 
-void Tally::check(bool at_end) const {
-  constexpr std::uint64_t kEnoughAtEnd = 10;
-  constexpr std::uint64_t kEnoughEarly = 1 << 22;
-  if (hits_ < (at_end ? kEnoughAtEnd : kEnoughEarly)) return;
-  for (std::size_t i = 0; i < set_aside_.size(); ++i) {
-    const SetAside& kind = detector_.set_aside[i];
-    if (kind.if_most.empty() || 2 * set_aside_[i].total <= hits_) continue;
-    throw InputError(fmt::format("{} of {} hits are {}, the first in event {}. {}", set_aside_[i].total, hits_,
-                                 kind.reason, set_aside_[i].first_event, kind.if_most));
-  }
-}
-
-void Tally::report(double seconds) const {
+std::vector<std::string> Tally::report(double seconds) const {
+  std::vector<std::string> lines;
   for (std::size_t i = 0; i < set_aside_.size(); ++i) {
     if (set_aside_[i].total == 0) continue;
-    say(fmt::format("set aside {} {}, the first in event {} ({} in the events table)",
-                    counted(set_aside_[i].total, "hits"), detector_.set_aside[i].reason, set_aside_[i].first_event,
-                    detector_.set_aside[i].column));
+    lines.push_back(fmt::format("set aside {} {}, the first in event {} ({} in the events table)",
+                                counted(set_aside_[i].total, "hits"), detector_.set_aside[i].reason,
+                                set_aside_[i].first_event, detector_.set_aside[i].column));
   }
   for (const auto& [bit, meaning] : kStatusMeanings) {
     const auto count = by_status_.find(bit);
     if (count == by_status_.end()) continue;
-    say(fmt::format("{} {}; the first is event {} (status bit {})", counted(count->second.total, "events"), meaning,
-                    count->second.first_event, bit));
+    lines.push_back(fmt::format("{} {}; the first is event {} (status bit {})", counted(count->second.total, "events"),
+                                meaning, count->second.first_event, bit));
   }
-  constexpr std::uint64_t kEnoughHits = 1000;
-  if (!detector_.if_few_used.empty() && searched_ >= kEnoughHits && 3 * used_ < searched_)
-    say(fmt::format("only {} of {} hits are used. {}", used_, searched_, detector_.if_few_used));
-  say(fmt::format("{} from {} in {}, {} flagged, in {:.2f} s", counted(found_, detector_.result.at(1).columns.name),
-                  counted(hits_, "hits"), counted(events_, "events"), flagged_, seconds));
+  lines.push_back(fmt::format("{} from {} in {}, {} flagged, in {:.2f} s",
+                              counted(found_, detector_.result.at(1).columns.name), counted(hits_, "hits"),
+                              counted(events_, "events"), flagged_, seconds));
+  return lines;
 }
 
-}  // namespace hitweave::cli
+void refuse_if_misread(const Health& health) {
+  if (health.is_misread) throw InputError(health.findings.front());
+}
+
+std::vector<std::string> describe(const Health& health) {
+  std::string figures;
+  for (auto [name, share] : std::vector<std::pair<std::string, double>>(health.figures.begin(), health.figures.end())) {
+    std::ranges::replace(name, '_', ' ');
+    figures += fmt::format("{} {:.0f} % {}", figures.empty() ? ":" : ",", 100 * share, name);
+  }
+  std::vector<std::string> lines{health.verdict == Verdict::unjudged
+                                     ? "health is not judged, for too few hits or by health.check" + figures
+                                     : fmt::format("the run is {}{}", name_of(health.verdict), figures)};
+  lines.insert(lines.end(), health.findings.begin(), health.findings.end());
+  return lines;
+}
+
+}  // namespace hitweave::flow
