@@ -22,7 +22,7 @@ run_tests = ctest --test-dir build/$(1) --verbose --no-tests=error --parallel $(
 dpcpp_flags := -DCMAKE_CXX_COMPILER=$(DPCPP)/bin/icpx -DCMAKE_BUILD_RPATH=$(DPCPP)/lib
 fpga_flags := $(dpcpp_flags) -DHITWEAVE_FPGA_EMULATOR=$(FPGA_EMULATOR)/vendors
 
-.PHONY: release demo test expected sanitize fuzz test-threads lint format hip sycl test-sycl fpga test-fpga root test-root python test-python clean setup
+.PHONY: release demo test expected sanitize fuzz test-threads lint lint-root format hip sycl test-sycl fpga test-fpga root test-root python test-python clean setup
 
 release: setup
 	$(call build,release,hitweave_cli)
@@ -60,9 +60,13 @@ test-threads: setup
 	$(call build,threads,hitweave_tests,-DTBB_DIR=$(SANITIZED_TBB)/lib/cmake/TBB)
 	$(call run_tests,threads) --label-regex threads
 
-lint: release python root
+lint: release python
 	@scripts/setup.sh lint $(TOOLCHAINS)
 	scripts/lint.sh $(TOOLCHAINS) $(PYTHON_ENVIRONMENT)
+
+lint-root: root
+	@scripts/setup.sh lint $(TOOLCHAINS)
+	python3 scripts/tidy.py build/root --only src/io/root
 
 format:
 	git ls-files '*.cpp' '*.hpp' '*.c' '*.h' | xargs clang-format -i
@@ -99,13 +103,15 @@ test-root: root python
 
 # The package goes into its environment as users get it, through a wheel. With the same name for the compiler,
 # ccache has most objects from the other builds.
-python: setup
+python: $(PYTHON_ENVIRONMENT)/.installed
+$(PYTHON_ENVIRONMENT)/.installed: CMakeLists.txt pyproject.toml $(shell find cmake include python src ! -path '*__pycache__*') | setup
 	@scripts/setup.sh python $(PYTHON_ENVIRONMENT)
 	rm -rf build/wheel
 	CXX=$${CXX:-c++} CMAKE_ARGS="$(CMAKE_FLAGS)" \
 	  $(PYTHON_ENVIRONMENT)/bin/pip wheel --quiet --no-deps --no-build-isolation -w build/wheel .
 	$(PYTHON_ENVIRONMENT)/bin/pip uninstall --quiet --yes hitweave 2>/dev/null
 	$(PYTHON_ENVIRONMENT)/bin/pip install --quiet "$$(echo build/wheel/*.whl)[test]"
+	@touch $@
 
 test-python: python release
 	$(PYTHON_ENVIRONMENT)/bin/pytest --ignore tests/python/test_root.py

@@ -8,4 +8,4 @@ git ls-files -z '*.cpp' '*.hpp' '*.c' '*.h' | xargs -0 clang-format --dry-run --
 "$linters/ruff" check .
 "$linters/ruff" format --check .
 git ls-files -z '*.py' '*.pyi' ':!tests' | xargs -0 "$2/bin/mypy"
-python3 scripts/tidy.py build/release build/root build/python
+python3 scripts/tidy.py build/release build/python

@@ -4,6 +4,7 @@ Kernel sources are compiled once for each target. Checking them for the SIMD and
 covers both kinds of lanes and both kinds of team.
 """
 
+import argparse
 import json
 import os
 import re
@@ -24,7 +25,7 @@ def sources_of(entry: dict[str, str]) -> set[Path]:
     return {Path(part) for part in re.findall(r'#include "(.+)"', unit.read_text())}
 
 
-def main(builds: list[Path]) -> int:
+def main(builds: list[Path], only: Path) -> int:
     commands: list[dict[str, str]] = []
     for build in builds:
         known = {source for entry in commands for source in sources_of(entry)}
@@ -32,6 +33,7 @@ def main(builds: list[Path]) -> int:
             entry
             for entry in json.loads((build / "compile_commands.json").read_text())
             if not any(target in entry["command"] for target in REPEATED_TARGETS)
+            and any(source.is_relative_to(only) for source in sources_of(entry))
             and any(not source.is_relative_to(build.parent.resolve()) for source in sources_of(entry) - known)
         ]
     for entry in commands:
@@ -55,4 +57,8 @@ def main(builds: list[Path]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main([Path(name) for name in sys.argv[1:]]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("builds", nargs="+", type=Path)
+    parser.add_argument("--only", type=Path, default=Path(), help="check only the sources in this folder")
+    given = parser.parse_args()
+    sys.exit(main(given.builds, given.only.resolve()))

@@ -10,6 +10,17 @@ target_link_libraries(hitweave_test_support PUBLIC hitweave_internal GTest::gmoc
 # A build that runs a part of the tests need compile no more than that.
 set(HITWEAVE_TEST_FILES "*.cpp" CACHE STRING "Patterns of the test files to build, within tests/")
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS ${HITWEAVE_TEST_FILES})
+if(HITWEAVE_SYCL STREQUAL "dpcpp" AND NOT HITWEAVE_FPGA)
+  # This build runs the kernel tests, and must not miss a new file of them.
+  file(GLOB_RECURSE left_out *_test.cpp)
+  list(REMOVE_ITEM left_out ${test_sources})
+  foreach(source IN LISTS left_out)
+    file(STRINGS ${source} uses REGEX HITWEAVE_ON_EVERY_DEVICE)
+    if(uses)
+      message(FATAL_ERROR "${source} has kernel tests; add it to HITWEAVE_TEST_FILES in CMakePresets.json")
+    endif()
+  endforeach()
+endif()
 list(FILTER test_sources EXCLUDE REGEX "/tests/(support/[^/]*|fuzz/[^/]*|compute/probe_kernels\\.cpp)$")
 add_executable(hitweave_tests ${test_sources})
 hitweave_join_folders(hitweave_tests)
