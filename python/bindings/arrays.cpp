@@ -4,6 +4,8 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
+#include "core/stop.hpp"
+
 namespace hitweave::python {
 namespace {
 
@@ -79,6 +81,7 @@ Table table_from(const std::string& name, const Arrays& arrays, const Schema& sc
   Table table = io::shape_of(bindings);
   table.name = name;
   for (std::size_t i = 0; i < bindings.size(); ++i) {
+    stop_if_asked();
     convert(bindings[i], arrays[bindings[i].source].second, table.columns[i]);
     if (table.columns[i].size() != table.rows())
       throw InputError(fmt::format("the columns of {} differ in length", name));

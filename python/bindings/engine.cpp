@@ -141,9 +141,9 @@ class Engine {
                                      });
     };
     // A small batch is over before anyone could miss Ctrl-C, and would feel the start of a thread.
-    constexpr std::size_t kLongRows = 1 << 18;
+    const std::size_t long_rows = runner_.device().info().is_gpu ? 1 << 20 : 1 << 13;
     std::shared_ptr<Tables> result;
-    if (!hits.empty() && hits.front().second.size() >= kLongRows) {
+    if (!hits.empty() && hits.front().second.size() >= long_rows) {
       result = interruptible(reconstruct);
     } else {
       const nb::gil_scoped_release release;

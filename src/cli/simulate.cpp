@@ -29,9 +29,9 @@ int simulate(const Arguments& arguments) {
       if (started > 0 && started >= arguments.n_events) control.stop();
       return std::exchange(started, started + per_piece);
     });
-    const auto make = [&](std::int64_t first) {
+    const auto make = stoppable([&](std::int64_t first) {
       return simulator->events(arguments.seed, first, std::min(per_piece, arguments.n_events - first));
-    };
+    });
     const auto write = [&](const Tables& sample) {
       output.append(sample, written, std::min(per_piece, arguments.n_events - written));
       written = std::min(written + per_piece, arguments.n_events);

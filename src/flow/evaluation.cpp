@@ -65,8 +65,10 @@ void require_same_hits(const Detector& detector, const Table& hits, const Table&
                        std::span<const std::int64_t> recorded) {
   const Column* numbers = hits.find("event");
   RowsOfEvents rows_of;
-  for (std::size_t row = 0; row < hits.rows(); ++row)
+  for (std::size_t row = 0; row < hits.rows(); ++row) {
+    stop_if_asked();
     rows_of[numbers != nullptr ? numbers->integer(row) : 0].push_back(row);
+  }
   for (std::size_t event = 0; numbers != nullptr && event < events.rows(); ++event) {
     const std::int64_t number = events["event"].integer(event);
     if (events["n_hits"].integer(event) == std::ssize(rows_of[number])) continue;

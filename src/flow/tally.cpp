@@ -81,7 +81,7 @@ std::vector<std::string> describe(const Health& health) {
     figures += fmt::format("{} {:.0f} % {}", figures.empty() ? ":" : ",", 100 * share, name);
   }
   std::vector<std::string> lines{health.verdict == Verdict::unjudged
-                                     ? "health is not judged, for too few hits or by health.check" + figures
+                                     ? "health is not judged, as for too few hits or with health.check=false" + figures
                                      : fmt::format("the run is {}{}", name_of(health.verdict), figures)};
   lines.insert(lines.end(), health.findings.begin(), health.findings.end());
   return lines;

@@ -12,7 +12,7 @@
 
 namespace hitweave::io {
 
-FolderLock::FolderLock(const std::filesystem::path& folder) : path_(folder / ".hitweave-lock") {
+FolderLock::FolderLock(const std::filesystem::path& folder) : path_(folder / kFileName) {
   for (;;) {
     descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
     if (descriptor_ < 0) throw std::filesystem::filesystem_error("", path_, {errno, std::generic_category()});

@@ -8,6 +8,8 @@ namespace hitweave::io {
 /// go.
 class FolderLock {
  public:
+  static constexpr const char* kFileName = ".hitweave-lock";
+
   /// An `InputError` if another job has it, and a `filesystem_error` if the folder cannot be written.
   explicit FolderLock(const std::filesystem::path& folder);
   FolderLock(const FolderLock&) = delete;

@@ -96,9 +96,11 @@ void Staging::prepare(const std::set<std::string>* names) try {
     fs::remove(staged_);
     return;
   }
-  if (!fs::exists(target_ / kArrivingName)) check_folder_claim(shown_as_, *names, claim_);
+  // What is refused anyway is not touched. While another job is at work, the folder is in no state to be judged.
+  if (!fs::exists(target_ / FolderLock::kFileName) && !fs::exists(target_ / kArrivingName))
+    check_folder_claim(shown_as_, *names, claim_);
   has_made_target_ = fs::create_directories(target_);
-  lock_.emplace(shown_as_);
+  lock_.emplace(target_);
   if (fs::exists(target_ / kArrivingName)) move_in(target_);
   check_folder_claim(shown_as_, *names, claim_);
   for (const std::string& name : names_in(target_)) {

@@ -26,7 +26,10 @@ std::map<Key, std::size_t> index_rows(const Table& table, std::string_view colum
 std::vector<MatchedTrack> match_tracks(const Table& hits, const Table& tracks, const Table& track_hits) {
   std::map<std::int64_t, std::vector<std::size_t>> rows_of_event;
   const Column& hit_events = hits["event"];
-  for (std::size_t row = 0; row < hits.rows(); ++row) rows_of_event[hit_events.integer(row)].push_back(row);
+  for (std::size_t row = 0; row < hits.rows(); ++row) {
+    stop_if_asked();
+    rows_of_event[hit_events.integer(row)].push_back(row);
+  }
 
   const std::map<Key, std::size_t> track_rows = index_rows(tracks, "track");
   std::vector<MatchedTrack> matched(tracks.rows());

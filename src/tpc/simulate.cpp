@@ -6,6 +6,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "core/stop.hpp"
 #include "core/text.hpp"
 #include "tpc/columns.hpp"
 #include "tpc/transport.hpp"
@@ -111,6 +112,7 @@ class CollisionSimulator : public Simulator {
       std::vector<SimulatedHit> made;
       int id = 0;
       for (const auto& [particle, is_primary] : collide(random)) {
+        stop_if_asked();
         const double eta = math::log(particle.tan_dip + std::sqrt(1 + particle.tan_dip * particle.tan_dip));
         add_row(particles, event, ++id, is_primary ? 1 : 0, particle.charge, static_cast<float>(particle.pt),
                 static_cast<float>(eta), static_cast<float>(particle.mass));
@@ -124,6 +126,7 @@ class CollisionSimulator : public Simulator {
                 static_cast<float>(truth)...);
       };
       for (const SimulatedHit& hit : made) {
+        stop_if_asked();
         const Crossing& at = hit.truth;
         if (masked_.empty() || masked_[at.sector * kMaxRows + at.row] == 0)
           add_hit(hit, at.y, at.z, at.sin_phi, at.tan_dip, at.q_over_pt);
