@@ -117,10 +117,9 @@ def _wanted_columns(detector: str, columns: dict[str, Any]) -> tuple[dict[str, A
 
 def _begins_with_a_number(column: Any) -> bool:
     try:
-        float(str(next(iter(column), 0)))
+        return not np.isnan(float(str(next(iter(column), 0))))
     except ValueError:
         return False
-    return True
 
 
 def _without_stamps(hits: Hits, may_be_stream: bool) -> Hits:

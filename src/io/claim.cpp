@@ -118,8 +118,8 @@ std::string twin_of(const std::string& name) {
 std::set<std::string> files_of_output(const Path& folder, const RunRecord& record) {
   std::set<std::string> files{kRunRecordName};
   for (const auto& [table, columns] : record.tables) {
-    if (table.find('/') == std::string::npos)
-      files.insert(table + (fs::exists(folder / (table + ".csv")) ? ".csv" : ".csv.gz"));
+    const std::string plain = table + ".csv";
+    if (table.find('/') == std::string::npos) files.insert(fs::exists(folder / plain) ? plain : twin_of(plain));
   }
   // A simulated sample in LHCb's formats has no tables.
   if (!record.tables.empty() || !record.simulated_events) return files;

@@ -19,7 +19,7 @@ class SttClock : public testing::TestWithParam<double> {
   stt::Reconstructor reconstructor_{stt_conditions(), {Backend::cpu}};
 
   Tables run_in_any_pieces(const SttHits& hits) {
-    const Tables whole = run_stream(reconstructor_, hits, {hits.size()});
+    Tables whole = run_stream(reconstructor_, hits, {hits.size()});
     for (const std::vector<std::size_t>& pieces : {std::vector<std::size_t>{61}, {9001, 1, 300}})
       EXPECT_TRUE(same_bits(run_stream(reconstructor_, hits, pieces), whole));
     return whole;
@@ -69,7 +69,7 @@ TEST_P(SttClock, ARestartBeginsAnotherStream) {
 }
 
 TEST_P(SttClock, OneHalfOfTheDetectorAfterTheOtherIsNoRestart) {
-  std::ranges::stable_partition(hits_, [](const SttHit& hit) { return hit.straw <= 2000; });
+  std::stable_partition(hits_.begin(), hits_.end(), [](const SttHit& hit) { return hit.straw <= 2000; });
   EXPECT_GT(run_in_any_pieces(hits_)["events"]["n_out_of_order"].integer(0), 5000);
   EXPECT_THAT(reconstructor_.stream_timing().restarts, testing::IsEmpty());
 }
