@@ -48,7 +48,8 @@ def test_dead_and_hot_straws_become_a_mask_and_names_stay_text(command):
     assert "<script>" not in page
     assert "<td>3</td><td>bad hits set aside</td>" in page
     assert base64.b64encode(Path("mask.csv").read_bytes()).decode() in page
-    assert hitweave.reconstruct("ft", "hits.csv", settings={"mask": "mask.csv"})["events"]["n_masked"].sum() >= 3000
+    masked = hitweave.reconstruct("ft", "hits.csv", settings={"beam.momentum_gev": 8.9, "mask": "mask.csv"})
+    assert masked["events"]["n_masked"].sum() >= 3000
 
 
 @pytest.mark.parametrize(
@@ -63,11 +64,12 @@ def test_other_detectors_name_their_suspects(detector, events, dead, hot):
     hits = hitweave.simulate(detector, events, settings=settings)["hits"].to_pandas()
     hits = hits[~(hits[list(dead)] == pd.Series(dead)).all(axis=1)]
     hits = pd.concat([hits, pd.DataFrame({"event": np.arange(events).repeat(40)} | hot)])
-    result = hitweave.reconstruct(detector, hits, settings={"input.group_rows": True})
+    stated = {"input.group_rows": True} | ({"field.bz_t": -0.5} if detector == "tpc" else {})
+    result = hitweave.reconstruct(detector, hits, settings=stated)
     suspects = pd.DataFrame(plots.suspect_channels(plots.Run(result, hits)))
     assert suspects[list(dead)].to_dict("records") == [dead, {key: hot[key] for key in dead}]
     assert suspects["is_hot"].tolist() == [0, 1]
-    assert hitweave.reconstruct(detector, hits, settings={"mask": suspects})["events"]["n_masked"].all()
+    assert hitweave.reconstruct(detector, hits, settings=stated | {"mask": suspects})["events"]["n_masked"].all()
 
 
 def test_the_efficiency_plot_shows_the_figure_of_evaluate():

@@ -160,12 +160,16 @@ def test_streams_in_slices_or_with_other_clocks():
         run({"straw": straws, "time_ns": (times + 1e9).astype(np.float32)})
 
 
-def test_ctrl_c_stops_a_job_that_would_run_for_an_hour():
+def test_ctrl_c_stops_a_long_job_and_leaves_nothing(request):
+    # A shell starts its background jobs with SIGINT ignored.
+    request.addfinalizer(
+        partial(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
+    )
     hitweave.simulate("ft", 20000).write("hits.h5")
-    reconstructor = hitweave.Reconstructor("ft", backend="cpu", settings=FIELD)
+    reconstructor = hitweave.Reconstructor("ft", backend="cpu", isa="scalar", threads=1, settings=FIELD)
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
-        reconstructor.run_files(["hits.h5"] * 20000, "out.h5")
+        reconstructor.run_files(["hits.h5"] * 50, "out.h5")
     assert os.listdir() == ["hits.h5"]
     assert reconstructor.run_files("hits.h5", "out.h5", ":100").verdict == "healthy"
 
