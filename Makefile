@@ -104,7 +104,7 @@ test-root: root python
 # The package goes into its environment as users get it, through a wheel. With the same name for the compiler,
 # ccache has most objects from the other builds.
 python: $(PYTHON_ENVIRONMENT)/.installed
-$(PYTHON_ENVIRONMENT)/.installed: CMakeLists.txt pyproject.toml $(shell find cmake include python src ! -path '*__pycache__*') | setup
+$(PYTHON_ENVIRONMENT)/.installed: CMakeLists.txt pyproject.toml $(shell find cmake include python src -type f ! -path '*__pycache__*') | setup
 	@scripts/setup.sh python $(PYTHON_ENVIRONMENT)
 	rm -rf build/wheel
 	CXX=$${CXX:-c++} CMAKE_ARGS="$(CMAKE_FLAGS)" \

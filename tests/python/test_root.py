@@ -103,7 +103,12 @@ def test_slices_of_time_are_one_stream(branch, with_root):
     with_root("reco", "stt", "sliced.root", "-o", "out", "--set", "field.bz_t=2")
     hitweave.reconstruct("stt", stream).write("expected")
     with_root("compare", "out", "expected")
-    assert "needs events" in with_root("reco", "ft", "sliced.root", "-o", "no", code=2)
+    write_tree(
+        "forward.root",
+        "pndsim",
+        {branch.replace("STT", "FTS") + name: ak.unflatten(own, counts) for name, own in columns.items()},
+    )
+    assert "needs events" in with_root("reco", "ft", "forward.root", "-o", "no", code=2)
 
 
 def test_a_branch_run_tells_events_apart(hits, with_root):

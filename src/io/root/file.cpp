@@ -81,11 +81,18 @@ TTree* pandaroot_tree(TFile& file) {
   return tree != nullptr ? tree : file.Get<TTree>("cbmsim");
 }
 
+bool has_collection(TTree& tree, const std::string& name) {
+  for (const TObject* branch : *tree.GetListOfBranches()) {
+    if (std::string_view(branch->GetName()).starts_with(name + ".")) return true;
+  }
+  return tree.GetBranch(name.c_str()) != nullptr;
+}
+
 bool has_pandaroot_branch(const Path& path, const std::string& branch) {
   const RootErrors quiet;
   const std::unique_ptr<TFile> file = open_root_file(path);
   TTree* tree = pandaroot_tree(*file);
-  return tree != nullptr && tree->GetBranch(branch.c_str()) != nullptr;
+  return tree != nullptr && has_collection(*tree, branch);
 }
 
 std::vector<std::string> list_root_tables(const Path& path) {

@@ -39,4 +39,7 @@ std::vector<std::string> trees_in(TDirectory& directory);
 /// Null if there is none.
 TTree* pandaroot_tree(TFile& file);
 
+/// As a split branch, or as branches NAME.MEMBER, which is how uproot writes one.
+bool has_collection(TTree& tree, const std::string& name);
+
 }  // namespace hitweave::io

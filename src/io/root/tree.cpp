@@ -192,7 +192,7 @@ std::pair<TTree*, std::string> find_table(TFile& file, const std::string& table,
   const std::vector<std::string> trees = trees_in(file);
   const bool is_named = std::ranges::count(trees, table) > 0;
   if (TTree* own = is_named ? nullptr : pandaroot_tree(file)) {
-    if (own->GetBranch(table.c_str()) != nullptr) return {own, table + "."};
+    if (has_collection(*own, table)) return {own, table + "."};
   }
   if (!is_named && trees.size() != 1) {
     throw InputError(fmt::format("{} has no TTree {}; its TTrees are {}", origin, shown(table), listed(trees, shown)));
