@@ -10,6 +10,7 @@
 
 #include "core/text.hpp"
 #include "hitweave/error.hpp"
+#include "io/allen_files.hpp"
 #include "io/csv_reader.hpp"
 #include "io/hashes.hpp"
 #include "io/hdf5_reader.hpp"
@@ -44,16 +45,15 @@ class Protected {
  public:
   explicit Protected(const Claim& claim) {
     for (const Path& input : std::set<Path>(claim.inputs.begin(), claim.inputs.end())) {
+      if (input.empty()) continue;
       add(input);
-      for (const Path& folder : {input, input / "raw"}) {
-        std::error_code no_folder;
-        for (const fs::directory_entry& entry : fs::directory_iterator(folder, no_folder)) {
-          const std::string ending = lower_case(entry.path().extension().string());
-          const bool is_data =
-              has_csv_ending(entry.path()) || ending == ".mdf" || ending == ".bin" || ending == ".dump";
-          if ((is_data && !has_mark(entry.path(), claim.writer)) || entry.path().filename() == kRunRecordName)
-            add(entry.path());
-        }
+      for (const Path& event : allen_events_in(input / "raw")) add(event);
+      std::error_code no_folder;
+      for (const fs::directory_entry& entry : fs::directory_iterator(input, no_folder)) {
+        const std::string ending = lower_case(entry.path().extension().string());
+        const bool is_data = has_csv_ending(entry.path()) || ending == ".mdf" || ending == ".bin" || ending == ".dump";
+        if ((is_data && !has_mark(entry.path(), claim.writer)) || entry.path().filename() == kRunRecordName)
+          add(entry.path());
       }
     }
   }

@@ -14,6 +14,7 @@
 #include "io/columns.hpp"
 #include "io/csv_columns.hpp"
 #include "io/csv_dialect.hpp"
+#include "io/event_reader.hpp"
 #include "io/line_reader.hpp"
 
 namespace hitweave::io {
@@ -244,9 +245,12 @@ std::map<std::string, Type> infer_types(const Path& path) {
     stop_if_asked();
     for (const Column& column : piece.columns) {
       Type& type = types[column.name()];
+      const bool is_key = !bind_columns({column.name()}, {event_column(), run_column()}, "").empty();
       for (const std::string& field : column.values<std::string>()) {
         if (type == Type::text || to_integer(field)) continue;
         type = marks_absence(field) || to_number(field, reader.dialect().decimal_mark) ? Type::float64 : Type::text;
+        // As a number it would no longer show that it was rounded.
+        if (is_key && has_lost_digits(field)) type = Type::text;
       }
     }
   }

@@ -45,6 +45,8 @@ TEST_F(Misreading, EventNumbersThatWereRounded) {
   for (const char* number : {"1.23457E+11", "1E+11", "1.00001e+06", "9007199254740992.0"}) {
     scratch_.write("hits.csv", fmt::format("event,straw,radius_cm\n{},1,0.1\n", number));
     expect_failure(ft_ + "hits.csv", 2, "line 2: event is");
+    ok("convert hits.csv -o converted.h5");
+    expect_failure(ft_ + "converted.h5", 2, "event");
   }
   scratch_.write("hits.csv", "event,straw,radius_cm\n1e+05,1,0.1\n1.23456789012E+11,1,0.1\n9007199254740993,1,0.1\n");
   ok(ft_ + "hits.csv");
