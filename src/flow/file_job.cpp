@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <tbb/parallel_pipeline.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
