@@ -49,8 +49,7 @@ TrackHealth track_health(const Settings& settings) {
       {{"loose_tracks", 0.85,
         tracks_where("looseness", "p_gev", [](float looseness, float /*p*/) { return looseness > 0; }),
         "are loose: they fit only with more scattering than the material explains. Likely causes are bad alignment and "
-        "a "
-        "wrong field."},
+        "a wrong field."},
        {"bad_fits", 0.7,
         tracks_where<std::uint8_t>("chi2", "ndf", [](float chi2, float ndf) { return chi2 > 2 * ndf; }),
         "have a chi2 of over 2 per degree of freedom. Likely causes are a wrong t0 or drift curve, and bad "

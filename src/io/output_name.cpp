@@ -20,10 +20,8 @@ Ending ending_of(const Path& output) {
       {Ending::html, ".html .htm "},
       {Ending::other_format,
        ".parquet .pq .parq .feather .arrow .arrows .ipc .orc .avro .rntuple .npy .npz .pkl .pickle .mat .nc .fits "
-       ".zarr "
-       ".sqlite .sqlite3 .db .tsv .json .jsonl .ndjson .xml .yaml .yml .toml .md .xls .xlsx .ods .zip .7z .tar .tgz "
-       ".gz "
-       ".xz .zst .bz2 .lz4 .dump .pdf .png .jpg .jpeg .svg "},
+       ".zarr .sqlite .sqlite3 .db .tsv .json .jsonl .ndjson .xml .yaml .yml .toml .md .xls .xlsx .ods .zip .7z .tar "
+       ".tgz .gz .xz .zst .bz2 .lz4 .dump .pdf .png .jpg .jpeg .svg "},
   }};
   if (has_csv_ending(output)) return Ending::csv;
   const std::string ending = lower_case(output.extension().string());
