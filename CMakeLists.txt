@@ -32,23 +32,9 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
-if(SKBUILD)
-  execute_process(COMMAND bash ${PROJECT_SOURCE_DIR}/scripts/setup.sh pip COMMAND_ERROR_IS_FATAL ANY)
-endif()
-
-find_package(Boost REQUIRED CONFIG COMPONENTS context)
-find_package(CLI11 REQUIRED)
-find_package(FastFloat REQUIRED)
-find_package(fmt REQUIRED)
-find_package(HDF5 REQUIRED COMPONENTS C)
-find_package(Iconv REQUIRED)
-find_package(LibLZMA REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(TBB REQUIRED)
-find_package(tomlplusplus REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4 libxxhash)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+include(cmake/Kernels.cmake)
 
 # What every source file of the project is compiled with.
 add_library(hitweave_base INTERFACE)
@@ -58,40 +44,57 @@ target_compile_options(hitweave_base INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;$<$<BOOL:${HITWEAVE_WERROR}>:-Werror>>"
   # GCC 12 sees overlapping copies in std::string where there are none.
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>"
-  # Contraction and fast arithmetic would make results depend on the compiler.
-  "$<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise;-Wno-overriding-option>"
-  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>")
+  ${hitweave_exact_arithmetic})
 
 include(cmake/Unity.cmake)
 
+# A folder with a detector.cpp is a detector. These come first, in this order.
 set(detectors ft stt velo pf tpc)
-set(source_folders api core flow io math quality straws compute compute/cpu compute/check ${detectors})
-list(TRANSFORM source_folders REPLACE "(.+)" "src/\\1/*.cpp" OUTPUT_VARIABLE patterns)
-file(GLOB host_sources CONFIGURE_DEPENDS ${patterns})
-list(FILTER host_sources EXCLUDE REGEX "/(pipeline|without_root)\\.cpp$")
-list(TRANSFORM detectors REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/pipeline.cpp" OUTPUT_VARIABLE pipelines)
+file(GLOB found CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src/detectors src/detectors/*/detector.cpp)
+list(TRANSFORM found REPLACE "/.*" "")
+list(APPEND detectors ${found})
+list(REMOVE_DUPLICATES detectors)
+list(TRANSFORM detectors REPLACE "(.+)" "#include \"detectors/\\1/detector.hpp\"" OUTPUT_VARIABLE detector_includes)
+list(TRANSFORM detectors REPLACE "(.+)" "&\\1::detector()" OUTPUT_VARIABLE detector_addresses)
+list(JOIN detector_includes "\n" detector_includes)
+list(JOIN detector_addresses ", " detector_addresses)
+configure_file(cmake/all_detectors.cpp.in generated/detectors/all_detectors.cpp)
+
+# Every pipeline.cpp in a folder with a workspace has kernels, and is compiled once for each target.
+file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS src/*.cpp)
+set(pipelines ${host_sources})
+list(FILTER pipelines INCLUDE REGEX "/src/(compute|detectors)/.*/pipeline\\.cpp$")
+list(REMOVE_ITEM host_sources ${pipelines})
+list(FILTER host_sources EXCLUDE REGEX "/(src/cli|compute/gpu|compute/sycl|io/root|fpga)/[^/]*$|/without_root\\.cpp$")
+list(APPEND host_sources ${PROJECT_BINARY_DIR}/generated/detectors/all_detectors.cpp)
 
 # The command and the tests link this archive. Users link the shared library made of the same objects.
 add_library(hitweave_internal STATIC ${host_sources})
 # These depend on the back ends that are built. Without them, builds share the rest through ccache.
-hitweave_join_folders(hitweave_internal APART "/(algorithm|device|host_device|check_device)\\.cpp$")
+hitweave_join_folders(hitweave_internal APART "/(detectors/[^/]*/step|device|host_device|check_device|lent_queue|toml_library)\\.cpp$")
 target_link_libraries(hitweave_internal
   PUBLIC hitweave_base fmt::fmt TBB::tbb
   PRIVATE Boost::context FastFloat::fast_float HDF5::HDF5 Iconv::Iconv LibLZMA::LibLZMA PkgConfig::LZ4
-          tomlplusplus::tomlplusplus ZLIB::ZLIB)
+          ZLIB::ZLIB)
+# src/core/toml_library.cpp compiles toml++, as its packaged library would write 1.176 as 1.1759999999999999.
+target_include_directories(hitweave_internal SYSTEM PRIVATE
+  $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(hitweave_internal PRIVATE TOML_HEADER_ONLY=0 TOML_FLOAT_CHARCONV=1)
 
 if(HITWEAVE_FUZZ)
   # Tracing comparisons gets a fuzzer past a file's magic numbers, but would make the kernels crawl.
   target_compile_options(hitweave_base INTERFACE -fsanitize-coverage=inline-8bit-counters,pc-table)
-  file(GLOB parser_sources src/io/*.cpp)
+  file(GLOB parser_sources src/io/*.cpp src/detectors/*/formats/*.cpp)
   set_source_files_properties(${parser_sources} PROPERTIES COMPILE_OPTIONS -fsanitize-coverage=trace-cmp)
 endif()
 
 include(cmake/Root.cmake)
-include(cmake/Targets.cmake)
-hitweave_add_kernels(hitweave_internal SOURCES ${pipelines} WITH_DEVICES)
+set(hitweave_kernel_base hitweave_base)
+hitweave_add_kernels(hitweave_internal SOURCES ${pipelines}
+  FOR_CUDA src/compute/gpu/gpu_device.cpp FOR_HIP src/compute/gpu/gpu_device.cpp
+  FOR_SYCL src/compute/sycl/sycl_device.cpp)
 if(HITWEAVE_FPGA)
-  target_sources(hitweave_internal_sycl PRIVATE src/velo/fpga/design.cpp)
+  target_sources(hitweave_internal_sycl PRIVATE src/detectors/velo/fpga/design.cpp)
   target_compile_definitions(hitweave_internal_sycl PRIVATE HITWEAVE_FPGA_WORKERS=${HITWEAVE_FPGA_WORKERS}
     $<$<BOOL:${HITWEAVE_FPGA_EMULATOR}>:HITWEAVE_FPGA_EMULATOR="${HITWEAVE_FPGA_EMULATOR}">)
 endif()
@@ -101,7 +104,7 @@ list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(hitweave_commands STATIC ${cli_sources})
 hitweave_join_folders(hitweave_commands)
 target_link_libraries(hitweave_commands
-  PUBLIC hitweave_internal PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+  PUBLIC hitweave_internal PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 if(HITWEAVE_PYTHON)
   add_subdirectory(python)
@@ -117,8 +120,6 @@ target_link_libraries(pf_agreement PRIVATE hitweave_internal CLI11::CLI11)
 
 add_executable(soak bench/soak.cpp)
 target_link_libraries(soak PRIVATE hitweave_commands CLI11::CLI11 PkgConfig::LZ4)
-
-add_subdirectory(examples/custom_kernel)
 
 include(cmake/Install.cmake)
 

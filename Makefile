@@ -22,7 +22,7 @@ run_tests = ctest --test-dir build/$(1) --verbose --no-tests=error --parallel $(
 dpcpp_flags := -DCMAKE_CXX_COMPILER=$(DPCPP)/bin/icpx -DCMAKE_BUILD_RPATH=$(DPCPP)/lib
 fpga_flags := $(dpcpp_flags) -DHITWEAVE_FPGA_EMULATOR=$(FPGA_EMULATOR)/vendors
 
-.PHONY: release demo test expected sanitize fuzz test-threads lint lint-root format hip sycl test-sycl fpga test-fpga root test-root python test-python clean setup
+.PHONY: release demo test expected sanitize fuzz test-threads lint lint-root format hip test-hip sycl test-sycl fpga test-fpga root test-root python test-python clean setup
 
 release: setup
 	$(call build,release,hitweave_cli)
@@ -46,7 +46,7 @@ expected: setup
 
 sanitize: setup
 	@scripts/setup.sh clang
-	$(call build,sanitize,hitweave_tests hitweave_fuzz custom_kernel)
+	$(call build,sanitize,hitweave_tests hitweave_fuzz)
 	$(call run_tests,sanitize) --label-exclude 'packaging|threads'
 
 fuzz: setup
@@ -69,11 +69,16 @@ lint-root: root
 	python3 scripts/tidy.py build/root --only src/io/root
 
 format:
-	git ls-files '*.cpp' '*.hpp' '*.c' '*.h' | xargs clang-format -i
+	git ls-files '*.cpp' '*.hpp' '*.cu' '*.c' '*.h' | xargs clang-format -i
 
 hip: setup
 	@scripts/setup.sh hip
-	$(call build,hip,hitweave_cli custom_kernel)
+	$(call build,hip,hitweave_cli)
+
+# No AMD GPU is needed: this compiles an outside project's kernels for one, and runs them on the CPU.
+test-hip: hip
+	$(call build,hip,hitweave)
+	$(call run_tests,hip) --tests-regex custom_kernel
 
 sycl: setup
 	@scripts/setup.sh sycl $(DPCPP)
@@ -81,7 +86,7 @@ sycl: setup
 
 test-sycl: sycl
 	build/sycl/bin/hitweave devices | grep -e '--backend sycl --device 0 .*(DPC++)'
-	$(call build,sycl,hitweave_tests custom_kernel,$(dpcpp_flags))
+	$(call build,sycl,hitweave_tests hitweave,$(dpcpp_flags))
 	$(call run_tests,sycl) --label-regex kernels
 
 fpga: setup

@@ -8,11 +8,12 @@
 #include <CLI/CLI.hpp>
 #include <fstream>
 
-#include "api/detectors.hpp"
-#include "api/inputs.hpp"
-#include "cli/console.hpp"
+#include "detectors/registry.hpp"
+#include "flow/jobs/inputs.hpp"
+#include "cli/progress.hpp"
 #include "cli/measure.hpp"
-#include "flow/condition_layers.hpp"
+#include "flow/jobs/condition_layers.hpp"
+#include "flow/pipeline.hpp"
 
 namespace {
 
@@ -74,7 +75,7 @@ int soak(Reconstructor& reconstructor, cli::Workload& workload, std::size_t batc
   const bool is_flat =
       resident_mebibytes() < host_at_tenth + kSlackMebibytes && device_growth < kSlackMebibytes * (1 << 20);
   fmt::print("{} on {}\n", is_flat ? "the same results in flat memory" : "THE MEMORY GREW",
-             cli::describe(reconstructor.device(), reconstructor.threads()));
+             flow::describe_devices(reconstructor.devices(), reconstructor.threads()));
   return is_flat ? 0 : 1;
 }
 

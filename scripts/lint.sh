@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 linters=$1/linters/bin
 
-git ls-files -z '*.cpp' '*.hpp' '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
+git ls-files -z '*.cpp' '*.hpp' '*.cu' '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
 "$linters/ruff" check .
 "$linters/ruff" format --check .
 git ls-files -z '*.py' '*.pyi' ':!tests' | xargs -0 "$2/bin/mypy"

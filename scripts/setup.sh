@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what a make target lacks, and says so first.
-# usage: setup.sh build | pip | hip | clang, or lint | sycl | fpga | root | python | tbb and a FOLDER
+# usage: setup.sh build | hip | clang, or lint | sycl | fpga | root | python | tbb and a FOLDER
 set -euo pipefail
 
 target=${1:-}
@@ -16,11 +16,6 @@ install_packages() {
     [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
-  if ((EUID != 0)) && [[ $target == pip ]]; then
-    # pip hides a password prompt, and the libraries may have come from elsewhere.
-    echo "setup: if the build fails, run: sudo apt-get install ${missing[*]}" >&2
-    return
-  fi
   echo "setup: installing with apt-get: ${missing[*]}"
   local as_root=()
   ((EUID == 0)) || as_root=(sudo)
@@ -95,7 +90,7 @@ install_python_environment() {
 }
 
 case $target in
-  build | pip)
+  build)
     in_conda_environment || install_packages g++ cmake ninja-build ccache python3 libboost-context-dev libcli11-dev \
       libfast-float-dev libfmt-dev libgmock-dev libgtest-dev libhdf5-dev libtbb-dev libtomlplusplus-dev libxsimd-dev \
       liblz4-dev liblzma-dev librapidcheck-dev libxxhash-dev nlohmann-json3-dev pkgconf zlib1g-dev
@@ -112,7 +107,7 @@ case $target in
   python) install_python_environment "$2" ;;
   fpga) install_fpga_emulator "$2" ;;
   *)
-    echo "usage: setup.sh build | pip | hip | clang, or lint | sycl | fpga | root | python | tbb and a FOLDER" >&2
+    echo "usage: setup.sh build | hip | clang, or lint | sycl | fpga | root | python | tbb and a FOLDER" >&2
     exit 2
     ;;
 esac

@@ -24,7 +24,7 @@ endif()
 list(FILTER test_sources EXCLUDE REGEX "/tests/(support/[^/]*|fuzz/[^/]*|compute/probe_kernels\\.cpp)$")
 add_executable(hitweave_tests ${test_sources})
 hitweave_join_folders(hitweave_tests)
-target_link_libraries(hitweave_tests PRIVATE hitweave_test_support GTest::gmock_main HDF5::HDF5 PkgConfig::LZ4 rapidcheck)
+target_link_libraries(hitweave_tests PRIVATE hitweave_test_support hitweave_commands GTest::gmock_main HDF5::HDF5 PkgConfig::LZ4 rapidcheck)
 # Tests need no speed of their own, and compile twice as fast like this.
 target_compile_options(hitweave_tests PRIVATE -O0)
 hitweave_add_kernels(hitweave_tests SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/compute/probe_kernels.cpp)
@@ -57,8 +57,9 @@ add_test_group(units "-*OnDevice*:*Reference*:*Fpga*:OnForm/Properties*:OnForm/T
 add_test(NAME soak COMMAND soak ft ${PROJECT_SOURCE_DIR}/examples/ft_geant4 --backend cpu --batch 37 --events 20000)
 set_tests_properties(soak PROPERTIES LABELS packaging)
 
-add_test(NAME custom_kernel COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/custom_kernel.sh $<TARGET_FILE:custom_kernel>)
-set_tests_properties(custom_kernel PROPERTIES LABELS kernels)
+add_test(NAME custom_kernel COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/custom_kernel.sh
+  ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR} ${CMAKE_CXX_COMPILER})
+set_tests_properties(custom_kernel PROPERTIES LABELS "kernels;packaging")
 
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
 set_tests_properties(install PROPERTIES LABELS packaging)

@@ -27,3 +27,15 @@ if ldd "$scratch"/prefix/lib*/libhitweave.so | grep libcuda; then
   echo "The library would not load without a GPU driver."
   exit 1
 fi
+
+if ! grep -q '^CMAKE_CUDA_COMPILER:[A-Z]*=/' "$2/CMakeCache.txt"; then
+  echo "Skipping examples/device_memory: this build has no CUDA"
+  exit
+fi
+"$cmake" -S "$3/examples/device_memory" -B "$scratch/device_memory" -DCMAKE_PREFIX_PATH="$scratch/prefix" >/dev/null
+"$cmake" --build "$scratch/device_memory" >/dev/null
+if "$scratch/prefix/bin/hitweave" devices | grep -e '--backend cuda --device 0' | grep -qv unusable; then
+  [[ $("$scratch/device_memory/device_memory") == "2000 clusters, 1000 of them large" ]]
+else
+  echo "Skipping the run of examples/device_memory, which is only compiled: there is no GPU"
+fi

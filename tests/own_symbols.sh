@@ -3,8 +3,8 @@
 # its own, such as an AVX-512 copy of a standard template.  usage: own_symbols.sh NM NAMESPACE OBJECT...
 set -euo pipefail
 functions=$("$1" --demangle --defined-only --extern-only "${@:3}" | grep -E '^[0-9a-f]+ [TWi] ')
-grep -q run_pipeline <<<"$functions"
-if grep -v -e "$2" -e '::run_pipeline<' -e ' __clang_call_terminate$' <<<"$functions"; then
+grep -q launch_kernels <<<"$functions"
+if grep -v -e "$2" -e '::launch_kernels<' -e ' __clang_call_terminate$' <<<"$functions"; then
   echo "These functions are not in the namespace $2."
   exit 1
 fi

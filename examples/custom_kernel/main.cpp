@@ -1,37 +1,69 @@
-#include <fmt/format.h>
+// A vertex finder that follows the Forward Tracker on the device.  usage: custom_kernel HITS
 
-#include "compute/dispatch.hpp"
-#include "compute/executor.hpp"
-#include "pipeline.hpp"
+#include <algorithm>
+#include <cstdio>
+#include <hitweave/ft.hpp>
+#include <hitweave/kernel/kernel_step.hpp>
+#include <hitweave/pipeline.hpp>
+#include <numeric>
+
+#include "workspace.hpp"
 
 using namespace hitweave;
 
-struct VertexFinder : compute::Algorithm {
-  compute::Target target = {};
+namespace vertexing {
 
-  [[nodiscard]] compute::Footprint footprint() const override { return {1 << 16, 8, 4}; }
-  void enqueue(compute::Stream& stream, compute::Arena& /*scratch*/, compute::Slice& slice) const override {
-    Workspace work{slice.event_offsets, slice.input<float>(0), nullptr};
-    slice.room_for(slice.n_events)(0, "vertex_z_cm", work.vertex_z);
-    compute::BuiltTargets::dispatch(target, [&](auto own) { run_pipeline<own()>(stream, work, slice.n_events); });
+void lay_out(compute::Slice& slice, Workspace& work) {
+  const compute::Slice::Input tracks = slice.input("tracks");
+  work.n_events = slice.n_events();
+  work.event_offsets = tracks.event_offsets;
+  work.n_tracks = tracks.count;
+  work.most_tracks = static_cast<int>(tracks.bound);
+  tracks.column("x_cm", work.x);
+  tracks.column("y_cm", work.y);
+  tracks.column("z_cm", work.z);
+  tracks.column("tx", work.tx);
+  tracks.column("ty", work.ty);
+  slice.scratch(tracks.bound, work.z_at_beam);
+  slice.events().column("vertex_z_cm", work.vertex_z);
+}
+
+std::unique_ptr<compute::Step> make_step(compute::Device& device) {
+  return compute::kernel_step("the vertex finder", Workspace{}, compute::Uploads(device));
+}
+
+struct Vertices : Sink {
+  std::vector<float> z;
+
+  void take(Output output) override {
+    const std::span<const float> more = output.tables["events"]["vertex_z_cm"].values<float>();
+    z.insert(z.end(), more.begin(), more.end());
   }
 };
 
-int main() try {
-  const Column tracks("z_cm", std::vector{1.1F, -7.0F, 1.2F, 1.3F, 9.0F, -3.1F, -2.9F, 4.0F, -3.0F});
-  const std::vector<std::uint32_t> offsets{0, 5, 9};
-  const std::vector<ColumnView> columns{ColumnView(tracks)};
-  for (const DeviceInfo& info : list_devices()) {
-    if (!info.problem.empty() || info.backend == Backend::fpga) continue;
-    const Options options{.backend = info.backend, .device = info.index, .isa = info.isa};
-    const auto device = compute::open_device(options);
-    VertexFinder finder;
-    finder.target = device->target();
-    const auto executor = make_executor(*device, finder, {{{"events", {{"vertex_z_cm", Type::float32}}}}}, options);
-    const Column& z = executor->run([&] { return executor->cut({offsets, columns}); }).tables[0].columns[0];
-    fmt::print("{} {}: vertices at {} and {} cm\n", name_of(info.backend), info.name, z.number(0), z.number(1));
+}  // namespace vertexing
+
+int main(int count, char** words) try {
+  if (count != 2) throw InputError("usage: custom_kernel HITS");
+  Conditions conditions = ft::default_conditions();
+  conditions.settings.set("beam.momentum_gev", 8.9);
+  for (const DeviceInfo& device : list_devices()) {
+    if (!device.problem.empty() || device.backend == Backend::fpga) continue;
+    ft::Reconstructor reconstructor(conditions, {.backend = device.backend,
+                                                 .device = device.index,
+                                                 .isa = device.isa,
+                                                 .tables = {"events"},
+                                                 .steps = {vertexing::make_step}});
+    vertexing::Vertices vertices;
+    reconstructor.run(*reconstructor.open_files({words[1]}), vertices);
+    std::vector<float>& z = vertices.z;
+    if (z.empty()) throw InputError("there are no events");
+    std::ranges::sort(z);
+    std::printf("%s %s: %zu vertices, half of them from %.3f to %.3f cm, mean %.12f cm\n",
+                name_of(device.backend).data(), device.name.c_str(), z.size(), z[z.size() / 4], z[3 * z.size() / 4],
+                std::accumulate(z.begin(), z.end(), 0.0) / static_cast<double>(z.size()));
   }
-} catch (const std::exception& error) {
-  std::puts(error.what());
+} catch (const Error& error) {
+  std::fprintf(stderr, "%s\n", error.what());
   return 1;
 }

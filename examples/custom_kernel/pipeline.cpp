@@ -1,38 +1,57 @@
-#include "pipeline.hpp"
+// This file is compiled once for each back end and instruction set.
 
-#include "compute/launch.hpp"
+#include <hitweave/kernel/launch.hpp>
+
+#include "workspace.hpp"
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// An event's vertex is the mean z of its densest centimetre of tracks.
+/// Where each track, as the straight line that it is before the dipole, comes closest to the beam.
+struct ExtrapolateToBeam {
+  static constexpr const char* kName = "ExtrapolateToBeam";
+  vertexing::Workspace work;
+
+  HITWEAVE_FN void operator()(int track) const {
+    constexpr float kLeastSlope = 1e-3F;
+    const float tx = work.tx[track];
+    const float ty = work.ty[track];
+    work.z_at_beam[track] =
+        work.z[track] - (work.x[track] * tx + work.y[track] * ty) / max(tx * tx + ty * ty, square(kLeastSlope));
+  }
+};
+
+/// An event's vertex is the mean of its densest group of tracks. It is 0 for an event without tracks.
 struct FindVertex {
   static constexpr const char* kName = "FindVertex";
+  static constexpr float kGroupWidthCm = 15;
   struct Shared {};
-  Workspace work;
+  vertexing::Workspace work;
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int event) const {
-    const float* z = work.track_z + first_row(work, event);
+    const float* z = work.z_at_beam + first_row(work, event);
     const int tracks = first_row(work, event + 1) - first_row(work, event);
     const Best<1> densest = team.template best_of<1>(tracks, [&](Ints track) {
       const Floats centre = gather(z, track);
       Floats density = 0.0F;
       Floats moment = 0.0F;
       for (int other = 0; other < tracks; ++other) {
-        const Floats weight = max(1.0F - square((z[other] - centre) * 2.0F), Floats(0.0F));
+        const Floats weight = max(1.0F - square((z[other] - centre) / kGroupWidthCm), Floats(0.0F));
         density += weight;
         moment += weight * z[other];
       }
       return Bid<1>{density, {moment / density}};
     });
-    team.once([&] { work.vertex_z[event] = densest.value[0]; });
+    team.once([&] { work.vertex_z[event] = tracks > 0 ? densest.value[0] : 0.0F; });
   }
 };
 
 }  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE
 
 template <hitweave::compute::Target kTarget>
-void run_pipeline(hitweave::compute::Stream& stream, const Workspace& work, int events) {
-  launch_teams(stream, hitweave::FindVertex{work}, events);
+void vertexing::launch_kernels(hitweave::compute::Queue& queue, const Workspace& work) {
+  launch_items(queue, hitweave::ExtrapolateToBeam{work}, work.n_tracks, work.most_tracks);
+  launch_teams(queue, hitweave::FindVertex{work}, work.n_events);
 }
-template void run_pipeline<hitweave::kThisTarget>(hitweave::compute::Stream&, const Workspace&, int);
+
+template void vertexing::launch_kernels<hitweave::kThisTarget>(hitweave::compute::Queue&, const Workspace&);

@@ -8,7 +8,7 @@
 
 namespace hitweave {
 
-/// A reconstructor with a thread of its own, which works through what is submitted in that order. Any thread may
+/// A reconstructor with threads of its own, which works on several batches at once and ends them in order. Any thread may
 /// submit. Failures come out of the futures, and do not affect later work. The destructor finishes all that was
 /// submitted.
 class AsyncReconstructor {
@@ -24,8 +24,9 @@ class AsyncReconstructor {
   /// Applies to the batches that are submitted after this call.
   std::future<void> set_conditions(Conditions conditions);
 
-  /// As `Reconstructor::input_memory`.
+  /// As those of `Reconstructor`.
   [[nodiscard]] Memory input_memory() const;
+  [[nodiscard]] std::vector<std::string> device_failures() const;
 
  private:
   class Worker;

@@ -35,6 +35,13 @@ typedef struct {
   size_t size; /* in values */
 } hitweave_column;
 
+/* All pointers are the device's. */
+typedef struct {
+  hitweave_column column;        /* its size is the room that it has */
+  const int* rows;               /* how much of that is used */
+  const uint32_t* event_offsets; /* where each event's rows begin, and the last one's end; NULL for `events` */
+} hitweave_device_column;
+
 /* All zeros are the defaults. */
 typedef struct {
   const char* backend; /* "auto", "cpu", "cuda", ... */
@@ -55,6 +62,12 @@ const char* hitweave_version(void);
 int hitweave_create(const char* detector, const char* settings, const hitweave_options* options,
                     hitweave_reconstructor** created, hitweave_error* error);
 
+/* The same with `devices` such as "0,1" or "all" in place of the options' one, and only the `tables` in a list such as
+   "tracks,vertices". Either may be NULL. */
+int hitweave_create_with(const char* detector, const char* settings, const hitweave_options* options,
+                         const char* devices, const char* tables, hitweave_reconstructor** created,
+                         hitweave_error* error);
+
 /* Settings that are not named return to their defaults. After a failure the old ones still hold. */
 int hitweave_set_conditions(hitweave_reconstructor* reconstructor, const char* settings, hitweave_error* error);
 
@@ -66,7 +79,20 @@ int hitweave_run(hitweave_reconstructor* reconstructor, const uint32_t* event_of
 int hitweave_result(const hitweave_reconstructor* reconstructor, const char* table, const char* column,
                     hitweave_column* found, hitweave_error* error);
 
-/* Judges the last result. If the conditions do not fit it, this returns HITWEAVE_UNHEALTHY, with the findings in
+/* Like hitweave_run, but the offsets and the columns' data are in device memory, and the offsets begin at 0. It queues
+   the work on `queue`, such as a cudaStream_t, and returns without waiting for it. The result stays on the device. */
+int hitweave_enqueue(hitweave_reconstructor* reconstructor, const uint32_t* event_offsets, size_t n_events,
+                     const hitweave_column* columns, size_t n_columns, void* queue, hitweave_error* error);
+
+/* A column of the last result of hitweave_enqueue, for work on that queue before the next call. This does not wait. */
+int hitweave_device_result(const hitweave_reconstructor* reconstructor, const char* table, const char* column,
+                           hitweave_device_column* found, hitweave_error* error);
+
+/* Waits for that result, and gives the rows of one of its tables. */
+int hitweave_device_rows(const hitweave_reconstructor* reconstructor, const char* table, size_t* rows,
+                         hitweave_error* error);
+
+/* Judges the last result, on the host or on the device. If the conditions do not fit it, this returns HITWEAVE_UNHEALTHY, with the findings in
    `error`. `hits_on_tracks` may be NULL; it gets that share, or -1 if there is none. */
 int hitweave_health(const hitweave_reconstructor* reconstructor, double* hits_on_tracks, hitweave_error* error);
 

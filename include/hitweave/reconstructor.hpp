@@ -45,6 +45,8 @@ struct ColumnView {
   template <class T>
   ColumnView(std::string_view column, std::span<const T> values)
       : name(column), type(type_of<T>()), data(values.data()), size(values.size()) {}
+  ColumnView(std::string_view column, Type type_of_values, const void* values, std::size_t count)
+      : name(column), type(type_of_values), data(values), size(count) {}
   explicit ColumnView(const Column& column)
       : name(column.name()), type(column.type()), data(column.data()), size(column.size()) {}
 };
@@ -67,6 +69,11 @@ struct StageTime {
   double seconds;
 };
 
+class Source;  // hitweave/pipeline.hpp
+class Sink;
+struct DeviceBatch;  // hitweave/device_tables.hpp
+class DeviceTables;
+
 /// Turns batches of hits into tables, for any detector. One thread at a time may use it; separate
 /// reconstructors share nothing. It keeps its buffers from batch to batch.
 class Reconstructor {
@@ -78,7 +85,21 @@ class Reconstructor {
 
   /// The result is valid until the next call. Its first table is `events`, with a row for each event.
   /// The rows of the other tables are in event order, and count columns such as `n_tracks` divide them.
+  /// A table that `Options::tables` leaves out may be there with the few columns that this, or `health`, needs.
   const Tables& run(const Batch& batch);
+
+  /// Takes all batches of the source to the sink, several at a time. An exception from either ends the run.
+  void run(Source& source, Sink& sink);
+
+  /// Queues the work for hits that are in device memory, and returns without waiting for it. The hits must stay until
+  /// the queue has passed it. The batch is not cut up, and cannot be a stream.
+  [[nodiscard]] DeviceTables enqueue(const DeviceBatch& batch, NativeQueue queue);
+
+  /// The hits in any inputs of `hitweave reco`, for this reconstructor's `run`. The source must not outlive it.
+  [[nodiscard]] std::unique_ptr<Source> open_files(const std::vector<std::string>& inputs);
+
+  /// From files to a file, as `hitweave reco` does. An unhealthy run is written too.
+  Health run_files(const std::vector<std::string>& inputs, const std::string& output);
 
   /// For a detector that reads a stream without events: takes the next hits, any number of them, and returns the
   /// results that no later hit can change. `events` has one row, which counts the hits that were settled by this call.
@@ -108,10 +129,16 @@ class Reconstructor {
   /// Memory for input columns that the device reads fastest: pinned, for a GPU.
   [[nodiscard]] Memory input_memory() const;
 
+  /// The first of `devices`.
   [[nodiscard]] const DeviceInfo& device() const;
+  [[nodiscard]] const std::vector<DeviceInfo>& devices() const;
+
+  /// A sentence for each of several devices that has failed. The others have done its work, and go on without it.
+  [[nodiscard]] std::vector<std::string> device_failures() const;
+
   [[nodiscard]] int threads() const;
 
-  /// The bytes of working memory that are held on the device.
+  /// The bytes of working memory that are held on the devices.
   [[nodiscard]] std::size_t working_memory() const;
 
   /// For benchmarks: the seconds that each of `passes` runs takes when the hits are on the device

@@ -25,6 +25,8 @@ struct Setting {
 
   /// The keys that stand for the same condition, and that setting this one takes back.
   std::vector<std::string> replaces = {};
+
+  [[nodiscard]] bool has_value() const { return has_default || is_stated; }
 };
 
 /// A closed set of settings. An unknown key, a wrong type or a value out of range is an `InputError`.

@@ -17,7 +17,7 @@
 #include <memory>
 #include <string>
 
-#include "core/detector.hpp"
+#include "detectors/detector.hpp"
 #include "io/columns.hpp"
 
 namespace hitweave::python {

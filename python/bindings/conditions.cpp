@@ -4,7 +4,7 @@ namespace hitweave::python {
 namespace {
 
 std::optional<Setting::Value> value_of(const Setting& setting) {
-  return setting.has_default || setting.is_stated ? std::optional(setting.value) : std::nullopt;
+  return setting.has_value() ? std::optional(setting.value) : std::nullopt;
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 // Between Python's values and the library's conditions and health.
 
 #include "arrays.hpp"
-#include "flow/condition_layers.hpp"
+#include "flow/jobs/condition_layers.hpp"
 
 namespace hitweave::python {
 

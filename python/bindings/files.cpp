@@ -2,11 +2,12 @@
 
 #include <fstream>
 
-#include "api/detectors.hpp"
-#include "api/inputs.hpp"
 #include "conditions.hpp"
-#include "flow/merge.hpp"
-#include "flow/tally.hpp"
+#include "detectors/registry.hpp"
+#include "flow/jobs/inputs.hpp"
+#include "flow/jobs/merge.hpp"
+#include "flow/jobs/tally.hpp"
+#include "flow/plan.hpp"
 #include "interruptible.hpp"
 #include "io/hashes.hpp"
 #include "io/output_name.hpp"
@@ -153,9 +154,10 @@ void write_for_report(const std::string& path, bool is_page, const Names& inputs
   staging.commit();
 }
 
-void check_result(const std::string& detector, const std::string& path, const Names& inputs, bool gzip, bool force) {
-  io::Claim claim{"reco", {inputs.begin(), inputs.end()}, force};
-  for (const ResultSpec& spec : detector_named(detector).result) claim.tables.insert(spec.columns.name);
+void check_result(const std::string& detector, const std::string& path, const Names& inputs, const Names& tables,
+                  bool gzip, bool force) {
+  const compute::TableNames asked = flow::tables_asked(detector_named(detector).result, tables);
+  const io::Claim claim{"reco", {inputs.begin(), inputs.end()}, force, {asked.begin(), asked.end()}};
   const io::Output unused(path, {claim, gzip});
 }
 

@@ -2,23 +2,25 @@
 
 #include <tbb/parallel_for.h>
 
-#include "api/detectors.hpp"
-#include "api/inputs.hpp"
 #include "cli/commands.hpp"
-#include "compute/algorithm.hpp"
-#include "compute/device.hpp"
+#include "cli/progress.hpp"
+#include "compute/drivers.hpp"
 #include "conditions.hpp"
 #include "core/keys.hpp"
-#include "core/lhcb.hpp"
+#include "detectors/ft/response.hpp"
+#include "detectors/pf/geometry.hpp"
+#include "detectors/registry.hpp"
+#include "detectors/tpc/model.hpp"
+#include "detectors/velo/flood_fill.hpp"
+#include "detectors/velo/lhcb.hpp"
+#include "device_arrays.hpp"
 #include "engine.hpp"
 #include "files.hpp"
-#include "flow/evaluation.hpp"
-#include "ft/response.hpp"
+#include "flow/jobs/evaluation.hpp"
+#include "flow/jobs/inputs.hpp"
+#include "hitweave/kernel/step.hpp"
 #include "interruptible.hpp"
 #include "io/time_slices.hpp"
-#include "pf/geometry.hpp"
-#include "tpc/model.hpp"
-#include "velo/flood_fill.hpp"
 
 namespace hitweave::python {
 namespace {
@@ -29,13 +31,13 @@ Conditions conditions_from(const Detector& detector, const Changes& changes) {
   return layers_from(detector, changes).loaded();
 }
 
-/// For each wanted column, its place among `names`, its own name, and the factor to its unit.
+/// For each wanted column, its place among `names`, its own name, the factor to its unit, and its type.
 auto find_columns(const std::string& detector, const std::vector<std::string>& names) {
-  std::vector<std::tuple<std::size_t, std::string, double>> found;
+  std::vector<std::tuple<std::size_t, std::string, double, std::string_view>> found;
   std::vector<io::FileColumn> columns(names.size());
   for (std::size_t i = 0; i < names.size(); ++i) columns[i] = {names[i], Type::float64};
   for (const io::Binding& own : io::bind_all_columns(columns, input_forms(detector_named(detector), true), "hits"))
-    found.emplace_back(own.source, own.spec.name, own.factor);
+    found.emplace_back(own.source, own.spec.name, own.factor, name_of(own.spec.type));
   return found;
 }
 
@@ -103,12 +105,6 @@ nb::dict geometry(const std::string& name, const Changes& changes, bool per_chan
   return to_python(Tables{{table}});
 }
 
-/// A file among the conditions as the library reads it, or an empty dict.
-nb::dict condition_table(const std::string& name, const Changes& changes, const std::string& key) {
-  const Conditions conditions = conditions_from(detector_named(name), changes);
-  return to_python(conditions.tables.contains(key) ? Tables{{{key, conditions.tables.at(key).columns}}} : Tables{});
-}
-
 nb::dict pixels_of(const nb::ndarray<const std::uint32_t, nb::ndim<1>, nb::c_contig>& words) {
   Table table{"pixels", {{"sensor", Type::int32}, {"col", Type::int32}, {"row", Type::int32}}};
   for (const velo::Pixel& pixel : velo::pixels_of({words.data(), words.size()})) {
@@ -131,10 +127,10 @@ std::int64_t pf_current_id(std::int64_t detid) {
 
 std::pair<Values, Hashes> settings_of(const std::string& detector, const std::string& config,
                                       const std::vector<std::string>& assignments) {
-  cli::Arguments arguments;
-  arguments.config = config;
-  arguments.assignments = assignments;
-  return values_of(cli::with_flags(arguments, flow::ConditionLayers(detector_named(detector))));
+  flow::ConditionLayers layers(detector_named(detector));
+  if (!config.empty()) layers.apply_config(config);
+  for (const std::string& assignment : assignments) layers.assign(assignment);
+  return values_of(layers);
 }
 
 /// What a run on these inputs would use.
@@ -143,7 +139,7 @@ Used used_for(const std::string& name, const Changes& changes, const std::vector
   flow::ConditionLayers layers = layers_from(detector, changes);
   layers.take_from_inputs(inputs);
   const Conditions conditions = layers.for_a_run();
-  detector.make_algorithm(conditions, *compute::open_device({.backend = Backend::cpu}));  // refuses bad tables
+  detector.make_step(conditions, *compute::open_devices({.backend = Backend::cpu}).front());  // refuses bad tables
   return used_in(detector, conditions);
 }
 
@@ -183,6 +179,7 @@ NB_MODULE(_core, module) {
   const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
   [[maybe_unused]] const nb::exception<InputError> input_error(module, "InputError",
                                                                nb::make_tuple(error, nb::handle(PyExc_ValueError)));
+  bind_device_arrays(module);
   bind_engine(module);
   bind_files(module);
   module.def("version", version);
@@ -199,7 +196,10 @@ NB_MODULE(_core, module) {
   module.def("simulate", python::simulate);
   module.def("evaluate", python::evaluate);
   module.def("geometry", python::geometry);
-  module.def("condition_table", condition_table);
+  module.def("takes_streams",
+             [](const std::string& detector) { return !detector_named(detector).stream.hits.empty(); });
+  module.def("evaluation_repeats_run",
+             [](const std::string& detector) { return detector_named(detector).evaluation_repeats_run; });
   module.def("ft_resolution", ft_resolution);
   module.def("pf_current_id", pf_current_id);
   module.attr("VELO_SHAPE") = nb::make_tuple(lhcb::kSensors, lhcb::kColumns, lhcb::kRows);
@@ -209,5 +209,9 @@ NB_MODULE(_core, module) {
   module.def("pixels_of", python::pixels_of);
   module.def("used_for", used_for);
   module.def("are_time_slices", python::are_time_slices);
+  nb::class_<cli::Progress>(module, "Progress")
+      .def(nb::init<>())
+      .def("update", &cli::Progress::update)
+      .def("clear", &cli::Progress::clear);
   module.def("run_command", python::run_command);
 }

@@ -50,9 +50,9 @@ def reco_on_cluster(words: list[str]) -> int:
     parser.add_argument("inputs", nargs="+")
     parser.add_argument("-o", "--output")
     parser.add_argument("--set", action="append", default=[])
-    for name in ("scheduler", "config", "geometry", "mask", "backend", "isa", "memory", "events", "batch"):
+    for name in ("scheduler", "config", "geometry", "mask", "backend", "device", "isa", "memory", "tables", "events", "batch"):
         parser.add_argument(f"--{name}")
-    for name in ("device", "threads", "events-per-part"):
+    for name in ("threads", "events-per-part"):
         parser.add_argument(f"--{name}", type=int)
     for name in ("gzip", "strict", "force"):
         parser.add_argument(f"--{name}", action="store_true")
@@ -61,12 +61,15 @@ def reco_on_cluster(words: list[str]) -> int:
         raise _core.InputError("--scheduler chooses its own ranges and batches; leave out --events and --batch")
     from hitweave import dask
 
+    progress = _core.Progress()
+
     def show(done: int, parts: int) -> None:
-        if sys.stderr.isatty():
-            print(f"\r{done} of {parts} parts", end="\n" if done == parts else "", file=sys.stderr)
+        progress.update(done, done / parts, "parts")
+        if done == parts:
+            progress.clear()
 
     files = [f"{key}={path}" for key in ("geometry", "mask") if (path := getattr(given, key))]
-    options = {key: own for key in ("backend", "device", "threads", "isa", "memory") if (own := getattr(given, key))}
+    options = {key: own for key in ("backend", "device", "threads", "isa", "memory", "tables") if (own := getattr(given, key))}
     settings = flattened(
         given.detector, with_hashes(*_core.settings(given.detector, given.config or "", files + given.set))
     )

@@ -111,8 +111,25 @@ def _pad_rows(run: Run) -> Occupancy:
     return Occupancy({"sector": sector, "row": row}, counts, row, sector, ("Pad row", "Sector"), dead, hot)
 
 
+def _any_channels(run: Run) -> Occupancy:
+    """By the hits' first two columns of whole numbers. Without a geometry, only channels that fired are known."""
+    names = [name for name, column in run.hits.items() if column.dtype.kind in "iu"][:2]
+    fired = [run.hits[name].astype(np.int64) for name in names] or [np.zeros(run.offsets[-1], np.int64)]
+    channels, counts = np.unique(fired, axis=1, return_counts=True)
+    ranks = [np.unique(own, return_inverse=True)[1] for own in channels]
+    place, group = ranks[-1], ranks[0] * (len(ranks) - 1)
+    if len(ranks) == 1:
+        group, place = np.divmod(place, max(int(np.sqrt(4 * len(counts))), 1))
+    labels = [f"{name}, counting those that fired" for name in names[::-1]] + ["Row of channels"] * 2
+    dead, hot = _judge(counts, *_beside(counts, group, place))
+    return Occupancy(dict(zip(names, channels, strict=False)), counts, place, group, (labels[0], labels[1]), dead, hot)
+
+
+OWN_OCCUPANCY = {"ft": _straws, "stt": _straws, "velo": _sensors, "pf": _cells, "tpc": _pad_rows}
+
+
 def occupancy_of(run: Run) -> Occupancy:
-    return {"ft": _straws, "stt": _straws, "velo": _sensors, "pf": _cells, "tpc": _pad_rows}[run.detector](run)
+    return OWN_OCCUPANCY.get(run.detector, _any_channels)(run)
 
 
 def _hot_pixels(run: Run) -> dict[str, Array]:
@@ -136,7 +153,7 @@ def suspect_channels(run: Run) -> dict[str, Array]:
     table = {name: column[suspect] for name, column in own.names.items()} | {
         "is_hot": own.hot[suspect].astype(np.uint8)
     }
-    if run.detector != "velo":
+    if OWN_OCCUPANCY.get(run.detector) is not _sensors:
         return table
     pixels = _hot_pixels(run)
     pixels["is_hot"] = np.ones(len(pixels["sensor"]), np.uint8)

@@ -18,6 +18,19 @@ def is_awkward(value: Any) -> bool:
     return type(value).__module__.startswith("awkward")
 
 
+def is_on_device(column: Any) -> bool:
+    """By DLPack's numbers for the host's memory, and for memory that CUDA or HIP has pinned there."""
+    is_array = hasattr(column, "__dlpack_device__") and not type(column).__module__.startswith("pyarrow")
+    return is_array and not is_awkward(column) and column.__dlpack_device__()[0] not in (1, 3, 11)
+
+
+def on_host(column: Any) -> Any:
+    """A NumPy copy of an array in device memory; anything else as it is."""
+    if not is_on_device(column):
+        return column
+    return np.asarray(column.cpu() if hasattr(column, "cpu") else column.get())
+
+
 def columns_of(table: Any) -> dict[str, Any]:
     """The columns by name, not yet converted. The fields of nested records become `outer.inner`."""
     if is_awkward(table):
@@ -50,7 +63,7 @@ def _is_whole(value: Any) -> bool:
 
 def as_array(name: str, column: Any) -> Array:
     """One dimension of numbers in this machine's byte order. Missing values become NaN."""
-    values = column.to_numpy() if is_awkward(column) else column
+    values = column.to_numpy() if is_awkward(column) else on_host(column)
     if isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(np.float64), np.nan) if np.ma.is_masked(values) else values.data
     array = np.asarray(values)

@@ -84,7 +84,7 @@ def as_hits(detector: str, hits: Any, group_rows: bool = False, threads: int = 0
         if factor != 1 and name in grouped.columns:
             grouped.columns[name] = grouped.columns[name].astype(np.float64) * factor
     if STAMPS in grouped.columns:
-        grouped = _without_stamps(grouped, may_be_stream=is_jagged and detector == "stt")
+        grouped = _without_stamps(grouped, may_be_stream=is_jagged and _core.takes_streams(detector))
     return replace(grouped, carried=carried_by(hits), source=getattr(hits, "read_from", ""))
 
 
@@ -92,7 +92,7 @@ def _wanted_columns(detector: str, columns: dict[str, Any]) -> tuple[dict[str, A
     """The columns under the library's names, and the factors to its units."""
     prefix = PANDAROOT_PREFIXES.get(detector)
     paths = [path for path in columns if f"{prefix}SortedHits." in path]
-    if paths and detector != "stt":
+    if paths and not _core.takes_streams(detector):
         raise InputError(f"the entries of a time-based production are not collisions, and {detector} needs events")
     is_time_based = bool(paths)
     paths = [path for path in paths if not path.endswith("fIsochrone")]
@@ -105,14 +105,14 @@ def _wanted_columns(detector: str, columns: dict[str, Any]) -> tuple[dict[str, A
         if not counts_entries:
             raise
         found = []
-    if counts_entries and not any(name == "event" for _, name, _ in found):
+    if counts_entries and not any(name == "event" for _, name, *_ in found):
         found = _core.find_columns(detector, [*names, "event"])
-    wanted = {name: columns[paths[place]] for place, name, _ in found if place < len(paths)}
+    wanted = {name: columns[paths[place]] for place, name, *_ in found if place < len(paths)}
     for name in ("run", STAMPS):
         # As in files, these two are passed over if they hold no numbers.
         if name in wanted and not _is_jagged(wanted[name]) and not _begins_with_a_number(wanted[name]):
             del wanted[name]
-    return wanted, {name: factor for _, name, factor in found}
+    return wanted, {name: factor for _, name, factor, _ in found}
 
 
 def _begins_with_a_number(column: Any) -> bool:
@@ -165,6 +165,14 @@ def _first_repeated(keys: dict[str, Array]) -> int | None:
     return int(events[order][np.argmax(same)]) if same.any() else None
 
 
+def require_distinct(keys: dict[str, Array], remedy: str) -> None:
+    if (repeated := _first_repeated(keys)) is not None:
+        raise InputError(
+            f"event {repeated} has rows in two places. If these are two events, tell them apart with a column run. "
+            f"If they are one, {remedy}"
+        )
+
+
 def _from_flat(wanted: dict[str, Any], group_rows: bool) -> Hits:
     columns = {name: as_array(name, column) for name, column in wanted.items() if name not in KEYS}
     if "event" not in wanted:
@@ -180,11 +188,7 @@ def _from_flat(wanted: dict[str, Any], group_rows: bool) -> Hits:
     ends = np.flatnonzero(changes) + 1
     ends = np.append(ends, len(of_row["event"])) if len(of_row["event"]) > 0 else ends
     keys = {name: own[ends - 1] for name, own in of_row.items()}
-    if (repeated := _first_repeated(keys)) is not None:
-        raise InputError(
-            f"event {repeated} has rows in two places. If these are two events, tell them apart with a column run. "
-            "If they are one, set input.group_rows to True"
-        )
+    require_distinct(keys, "set input.group_rows to True")
     return Hits(columns, _offsets(ends), keys["event"], runs=keys.get("run"))
 
 

@@ -12,10 +12,11 @@ import numpy as np
 
 from hitweave import _core
 from hitweave._columns import Array, Path, as_array
+from hitweave._device import DeviceTables, Library, device_hits
 from hitweave._health import Health, require_healthy
 from hitweave._hits import Hits, as_hits, pass_on
 from hitweave._settings import Carried, Settings, changes_carried, changes_of, flattened, overridden, with_used
-from hitweave._tables import Provenance, Tables, read, with_keys
+from hitweave._tables import Provenance, Tables, numbered_on_host, read, repeated_on_host, with_keys
 
 
 class Device(NamedTuple):
@@ -41,6 +42,13 @@ def _bytes_in(size: int | str) -> int:
     return int(parts[1]) << 10 * " kmgt".index(parts[2] or " ")
 
 
+def table_names(tables: str | Sequence[str] | None) -> list[str]:
+    """From a list, or from text as --tables takes it. None is all."""
+    if isinstance(tables, str):
+        return [name.strip() for name in tables.split(",")]
+    return [] if tables is None else ["events", *tables]
+
+
 def _arrays_of(hits: Hits) -> list[tuple[str, Array]]:
     return [(name, as_array(name, column)) for name, column in hits.columns.items()]
 
@@ -50,7 +58,8 @@ class Reconstructor:
 
     `settings` are those of `hitweave settings`. One that names a file, such as `mask`, may be a table instead.
     They must state the field, or the thresholds of `pf`, unless the hits are a sample's and carry them.
-    The other arguments are the command's flags, and change no result. Threads that share it take turns.
+    The other arguments are the command's flags, and change no value in a result: `device` may be a list or "all", and
+    `tables` names the only ones to make besides `events`. Threads that share it take turns.
     """
 
     def __init__(
@@ -59,16 +68,21 @@ class Reconstructor:
         *,
         backend: str = "auto",
         settings: Settings | None = None,
-        device: int = 0,
+        device: int | str | Sequence[int] = 0,
         threads: int = 0,
         isa: str = "auto",
         memory: int | str = 0,
+        tables: str | Sequence[str] | None = None,
     ) -> None:
         self.detector = detector
         self._settings = flattened(detector, settings)
         self._threads = threads
         changes = changes_of(detector, self._settings)
-        self._engine = _core.Engine(detector, changes, backend, device, threads, isa, _bytes_in(memory))
+        indices = ",".join(map(str, np.atleast_1d(device)))
+        options = _core.Options(backend, indices, threads, isa, _bytes_in(memory), table_names(tables))
+        self._engine = _core.Engine(detector, changes, options)
+        self._asked = self._engine.asked()
+        self._failures_told = 0
         self._turn = threading.RLock()
         self._tracks_pushed: int | None = None  # None outside a stream
         self._stream_notices: list[str] = []
@@ -82,7 +96,12 @@ class Reconstructor:
 
         Flat tables need a column `event`, unless they are a stream. In jagged ones each entry is an event.
         The result is yours to keep. Its `health` says whether the conditions fit; this call does not raise for that.
+
+        Arrays of CuPy or PyTorch on a GPU stay there, and so does their result. The work goes on that library's current
+        stream, and this call does not wait for it.
         """
+        if (on_device := device_hits(self.detector, hits)) is not None:
+            return self._enqueue(*on_device)
         own = self._as_hits(hits)
         with self._turn:
             self._adopt(own.carried)
@@ -121,7 +140,7 @@ class Reconstructor:
             except BaseException:
                 self._engine.abandon_stream()
                 raise
-            self._tracks_pushed = before + result["tracks"].rows
+            self._tracks_pushed = before + int(result["events"][_core.nesting(self.detector)[1][2]].sum())
             return result
 
     def finish(self) -> Tables:
@@ -151,20 +170,33 @@ class Reconstructor:
             self._engine.adopt(changes_carried(self.detector, carried))
             self._note_conditions(carried)
 
+    def _enqueue(self, hits: Hits, library: Library) -> Tables:
+        with self._turn:
+            self._adopt(hits.carried)
+            columns = [(name, library.capsule(column)) for name, column in hits.columns.items()]
+            found = self._engine.enqueue(library.capsule(hits.offsets), columns, library.stream)
+            shell = Tables({}, self.detector, self._used)
+            shell.provenance = Provenance(table_hashes=self._table_hashes)
+        return DeviceTables(found, hits, library, self._asked, shell)
+
     def _run_files(
         self, inputs: list[str], output: str, events: str, force: bool, hashes: list[str]
     ) -> tuple[Health, list[str]]:
         with self._turn:
             self._adopted = None
             health, notices = self._engine.run_files(inputs, output, events, force, hashes)
+            self._failures_told = len(self._engine.device_failures())
         return Health(*health), notices
 
     def _result(self, found: "_core.Found", hits: Hits, first_of_stream: int | None) -> Tables:
         tables, health, counts, hit_order, origin, notices = found
         tables["events"] |= hits.labels
-        result = Tables(
-            with_keys(self.detector, tables, hits.keys, first_of_stream), self.detector, self._used, hits.source
-        )
+        numbered = partial(numbered_on_host, first_of_stream=first_of_stream)
+        keyed = with_keys(self.detector, tables, hits.keys, self._asked, repeated_on_host, numbered)
+        result = Tables(keyed, self.detector, self._used, hits.source)
+        failures = self._engine.device_failures()
+        pass_on(failures[self._failures_told :])
+        self._failures_told = len(failures)
         result.health = Health(*health)
         inputs, hashes = ([hits.source], [hits.hash]) if hits.hash else ([], [])
         result.provenance = Provenance(inputs, hashes, self._table_hashes, hit_order, counts)
@@ -188,10 +220,13 @@ def reconstruct(
     `Reconstructor` describes the arguments, and is faster for more than one batch.
     """
     reconstructor = Reconstructor(detector, backend=backend, settings=settings, **options)
-    own = reconstructor._as_hits(hits)
-    if not own.hash:
-        offsets = ("offsets", np.ascontiguousarray(own.offsets, np.uint32))
-        own = replace(own, hash=_core.hash_of_arrays([offsets, *_arrays_of(own)]))
-    result = reconstructor.run(own)
+    if (on_device := device_hits(detector, hits)) is not None:
+        result = reconstructor._enqueue(*on_device)
+    else:
+        own = reconstructor._as_hits(hits)
+        if not own.hash:
+            offsets = ("offsets", np.ascontiguousarray(own.offsets, np.uint32))
+            own = replace(own, hash=_core.hash_of_arrays([offsets, *_arrays_of(own)]))
+        result = reconstructor.run(own)
     require_healthy(result.health, result)
     return result

@@ -64,7 +64,7 @@ def _quality(run: Run) -> dict[str, str]:
         if own.value is not None
     ]
     sections = {"Quality": _table([], rows)}
-    if "efficiency" in figures:
+    if "efficiency" in figures and "ghosts" in figures:
         sections |= {"Efficiency": _picture(plots.efficiency, run), "Ghosts": _picture(plots.ghosts, run)}
     if any(name.startswith("pull") and own.value for name, own in figures.items()):
         sections["Pulls"] = _picture(plots.pulls, run)

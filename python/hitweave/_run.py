@@ -10,7 +10,7 @@ from hitweave._columns import Array
 from hitweave._core import InputError
 from hitweave._hits import Hits, as_hits
 from hitweave._samples import Evaluation, as_result, evaluate_in_detail, geometry, settings_for_viewing
-from hitweave._settings import Settings, changes_of, default_settings, overridden
+from hitweave._settings import Settings, default_settings, overridden
 from hitweave._tables import Table
 
 
@@ -42,6 +42,8 @@ class Run:
         self.detector = self.result.detector
         if not self.detector or "events" not in self.result:
             raise InputError("this is no result of a reconstruction: it names no detector, or has no table events")
+        if self.found_name not in self.result:
+            raise InputError(f"the result has no table {self.found_name}, which the plots draw; add it to --tables")
         self.settings = overridden(
             default_settings(self.detector), settings_for_viewing(self.result, settings, self.detector)
         )
@@ -79,7 +81,8 @@ class Run:
 
     @property
     def found_name(self) -> str:
-        return "tracks" if "tracks" in self.result else "clusters"
+        """The detector's first table under `events`, such as `tracks`."""
+        return _core.nesting(self.detector)[1][0]
 
     @property
     def found(self) -> Table:
@@ -87,16 +90,21 @@ class Run:
 
     @cached_property
     def found_offsets(self) -> Array:
-        return np.concatenate([[0], np.cumsum(self.events[f"n_{self.found_name}"], dtype=np.int64)])
+        counts = self.events[_core.nesting(self.detector)[1][2]]
+        return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
 
     @cached_property
     def track_of_used(self) -> Array:
         """For each row of `track_hits`, its row of `tracks`."""
+        if "track_hits" not in self.result:
+            return np.empty(0, np.int64)
         return np.repeat(np.arange(self.found.rows), self.found["n_hits"].astype(np.int64))
 
     @cached_property
     def used(self) -> Array:
         """For each row of `track_hits`, its row of `hits`."""
+        if "track_hits" not in self.result:
+            return np.empty(0, np.int64)
         first = np.repeat(self.offsets[:-1], np.diff(self.found_offsets))
         rows: Array = first[self.track_of_used] + self.result["track_hits"]["hit"]
         return rows
@@ -105,10 +113,6 @@ class Run:
     def geometry(self) -> Table:
         """By channel, but for the VELO by sensor."""
         return geometry(self.detector, channels=self.detector != "velo", settings=self.settings)
-
-    def condition(self, key: str) -> dict[str, Array]:
-        """The columns of a file among the settings. Empty if there is none."""
-        return _core.condition_table(self.detector, changes_of(self.detector, self.settings), key).get(key, {})
 
     @cached_property
     def evaluation(self) -> Evaluation:

@@ -63,9 +63,10 @@ def as_result(result: Any) -> Tables:
 
 
 def settings_for_viewing(result: Tables, settings: Settings | None, detector: str) -> dict[str, Any]:
-    """Only the geometry has to be as it was in the run; but the evaluation of `pf` repeats the run."""
+    """Only the geometry has to be as it was in the run; but some evaluations repeat the run."""
+    repeats_run = _core.evaluation_repeats_run(detector)
     recorded = {
-        key: str(value) if isinstance(value, RecordedPath) and key != "geometry" and detector != "pf" else value
+        key: str(value) if isinstance(value, RecordedPath) and key != "geometry" and not repeats_run else value
         for key, value in flattened(detector, result.settings).items()
     }
     return overridden(recorded, flattened(detector, settings))
@@ -84,7 +85,7 @@ def evaluate_in_detail(detector: str, result: Tables, truth: Any, settings: Sett
     else:
         sample = {"hits": numeric_arrays(truth)}
     hits = truth["hits"] if isinstance(truth, Mapping) and "hits" in truth else truth
-    carried = changes_carried(detector, carried_by(hits) if detector == "pf" else {})
+    carried = changes_carried(detector, carried_by(hits) if _core.evaluation_repeats_run(detector) else {})
     figures, tables = _core.evaluate(
         detector, changes, {**found}, sample, result.source, result.provenance.hit_order, carried
     )

@@ -1,14 +1,14 @@
 """Tables of NumPy columns."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hitweave import _core
-from hitweave._columns import Array, Path, as_array
+from hitweave._columns import Array, Path, as_array, on_host
 from hitweave._health import Health, require_healthy
 from hitweave._hits import pass_on
 from hitweave._settings import Carried, Settings, carried_by_file, changes_of, flattened, with_hashes
@@ -29,7 +29,7 @@ class Table(Mapping[str, Array]):
         if name not in self._columns:
             raise KeyError(f"there is no column {name}; the columns are {', '.join(self)}")
         column = self._columns[name]
-        self._columns[name] = values = column if isinstance(column, np.ndarray) else column()
+        self._columns[name] = values = column() if callable(column) else column
         return values
 
     def __contains__(self, name: object) -> bool:
@@ -45,17 +45,20 @@ class Table(Mapping[str, Array]):
         return f"<Table of {self.rows} rows: {', '.join(self)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Table, (dict(self),), {"carried": self.carried, "read_from": self.read_from}
+        return Table, (self._on_host(),), {"carried": self.carried, "read_from": self.read_from}
 
     @property
     def rows(self) -> int:
         return len(self[next(reversed(self._columns))]) if self._columns else 0
 
+    def _on_host(self) -> dict[str, Array]:
+        return {name: on_host(column) for name, column in self.items()}
+
     def to_pandas(self) -> Any:
         """A pandas frame."""
         import pandas as pd
 
-        frame = pd.DataFrame(dict(self))
+        frame = pd.DataFrame(self._on_host())
         if self.carried:
             frame.attrs["hitweave"] = self.carried
         return frame
@@ -64,7 +67,7 @@ class Table(Mapping[str, Array]):
         """A flat Awkward array of records."""
         import awkward as ak
 
-        return ak.zip(dict(self))
+        return ak.zip(self._on_host())
 
 
 class Provenance(NamedTuple):
@@ -128,10 +131,14 @@ class Tables(Mapping[str, Table]):
 
         if "events" not in self or not self.detector:
             return {name: table.to_awkward() for name, table in self.items()}
-        fields: dict[str, dict[str, Any]] = {name: dict(table) for name, table in self.items()}
+        fields: dict[str, dict[str, Any]] = {name: table._on_host() for name, table in self.items()}
         for name, parent, count_column, _, _ in reversed(_core.nesting(self.detector)[1:]):
+            if name not in self:
+                continue
+            if parent not in self:
+                raise _core.InputError(f"{name} can be nested only in {parent}, which this result lacks")
             rows = ak.zip(fields[name], depth_limit=1)
-            counts = self[parent][count_column].astype(np.int64)
+            counts = fields[parent][count_column].astype(np.int64)
             fields[parent][name] = ak.unflatten(rows, counts)
         return ak.zip(fields["events"], depth_limit=1)
 
@@ -169,24 +176,36 @@ def merge(parts: Sequence[Path], output: Path, *, force: bool = False, allow_gap
     require_healthy(Health(*health), partial(read, os.path.abspath(output)))
 
 
+def repeated_on_host(values: Array, counts: Array) -> Array:
+    return np.repeat(values, counts.astype(np.int64))
+
+
+def numbered_on_host(counts: Array, first_of_stream: int | None) -> Array:
+    within = np.arange(counts.sum(dtype=np.int64)) - np.repeat(np.cumsum(counts, dtype=np.int64) - counts, counts)
+    return within.astype(np.int32) if first_of_stream is None else within + first_of_stream
+
+
 def with_keys(
-    detector: str, found: dict[str, dict[str, Array]], event_keys: dict[str, Array], first_of_stream: int | None
+    detector: str,
+    found: Mapping[str, Mapping[str, Any]],
+    event_keys: Mapping[str, Any],
+    asked: Collection[str],
+    repeated: Callable[[Any, Any], Any],
+    numbered: Callable[[Any], Any],
 ) -> dict[str, Table]:
-    """Puts the keys of the rows above it before each table's columns."""
+    """The tables that were asked for, each with the keys of the rows above it before its columns."""
 
-    def repeated(parent: Table, key: str, count_column: str) -> Array:
-        return np.repeat(parent[key], parent[count_column].astype(np.int64))
+    def later(make: Callable[..., Any], parent: Table, *columns: str) -> Callable[[], Any]:
+        return lambda: make(*(parent[name] for name in columns))
 
-    def numbered(counts: Array) -> Array:
-        within = np.arange(counts.sum(dtype=np.int64)) - np.repeat(np.cumsum(counts, dtype=np.int64) - counts, counts)
-        return within.astype(np.int32) if first_of_stream is None else within + first_of_stream
-
-    tables = {"events": Table(event_keys | found["events"])}
+    tables = {"events": Table({**event_keys, **found["events"]})}
     keys = {"events": list(event_keys)}
     for name, parent, count_column, index_column, first_is_key in _core.nesting(detector)[1:]:
-        own: dict[str, Any] = {key: partial(repeated, tables[parent], key, count_column) for key in keys[parent]}
+        if name not in found:
+            continue
+        own = {key: later(repeated, tables[parent], key, count_column) for key in keys[parent]}
         if index_column:
-            own[index_column] = partial(numbered, tables[parent][count_column])
+            own[index_column] = later(numbered, tables[parent], count_column)
         keys[name] = [*own, *list(found[name])[: int(first_is_key)]]
-        tables[name] = Table(own | found[name])
-    return tables
+        tables[name] = Table({**own, **found[name]})
+    return {name: table for name, table in tables.items() if name in asked}

@@ -27,7 +27,7 @@ from hitweave._core import Error, InputError
 from hitweave._health import Health, require_healthy
 from hitweave._hits import pass_on
 from hitweave._parts import Cutter, Part
-from hitweave._reconstructor import Reconstructor
+from hitweave._reconstructor import Reconstructor, table_names
 from hitweave._settings import Settings, changes_of, flattened, with_hashes, with_used
 from hitweave._tables import read
 
@@ -95,7 +95,8 @@ def _job_for(detector: str, settings: Settings | None, paths: list[str], options
         key: os.path.abspath(flat[key]) for key in files if isinstance(flat.get(key), str | os.PathLike) and flat[key]
     }
     values = {key: own for key, own in (_core.settings(detector, "", [])[0] | flat).items() if key not in files}
-    return _Job(detector, with_hashes(flat, hashes), options, _digest(_core.version(), detector, values, hashes))
+    tables = sorted({"events", *names}) if (names := table_names(options.get("tables"))) else []
+    return _Job(detector, with_hashes(flat, hashes), options, _digest(_core.version(), detector, values, hashes, *tables))
 
 
 class _Cluster:
@@ -222,7 +223,7 @@ def reconstruct(
     job = _job_for(detector, settings, paths, options)
     target = os.path.abspath(output)
     files = [own for key in _core.file_settings(detector) if isinstance(own := job.settings.get(key), str)]
-    _core.check_result(detector, target, [*paths, *files], gzip, force)
+    _core.check_result(detector, target, [*paths, *files], table_names(options.get("tables")), gzip, force)
 
     with ExitStack() as stack:
         try:

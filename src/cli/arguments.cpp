@@ -1,26 +1,21 @@
 #include "cli/arguments.hpp"
 
-#include <fmt/format.h>
-
 #include "core/text.hpp"
 
 namespace hitweave::cli {
 
 Options options_from(const Arguments& arguments) {
-  return {backend_named(arguments.backend), arguments.device, arguments.threads, isa_named(arguments.isa),
-          arguments.memory_bytes};
+  Options options{backend_named(arguments.backend), 0, arguments.threads, isa_named(arguments.isa), arguments.memory_bytes};
+  options.devices = devices_named(arguments.devices, options.isa == Isa::automatic ? options.backend : Backend::cpu);
+  if (arguments.tables) options.tables = split_at_commas(*arguments.tables);
+  return options;
 }
 
 flow::ConditionLayers with_flags(const Arguments& arguments, flow::ConditionLayers layers) {
   if (!arguments.config.empty()) layers.apply_config(arguments.config);
   if (!arguments.geometry.empty()) layers.set("geometry", arguments.geometry);
   if (!arguments.mask.empty()) layers.set("mask", arguments.mask);
-  for (const std::string_view assignment : arguments.assignments) {
-    const std::size_t equals = assignment.find('=');
-    if (equals == std::string_view::npos)
-      throw InputError(fmt::format("--set takes KEY=VALUE, not {}", shown(assignment)));
-    layers.parse(std::string(trimmed(assignment.substr(0, equals))), assignment.substr(equals + 1));
-  }
+  for (const std::string& assignment : arguments.assignments) layers.assign(assignment);
   return layers;
 }
 

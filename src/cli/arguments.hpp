@@ -4,9 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "core/detector.hpp"
-#include "flow/condition_layers.hpp"
+#include "detectors/detector.hpp"
+#include "flow/jobs/condition_layers.hpp"
 #include "io/claim.hpp"
+#include <optional>
 
 namespace hitweave::cli {
 
@@ -19,7 +20,8 @@ struct Arguments {
 
   std::string backend = "auto";
   std::string isa = "auto";
-  int device = 0;
+  std::string devices = "0";
+  std::optional<std::string> tables;
   int threads = 0;
   std::size_t memory_bytes = 0;
   std::size_t batch = 0;

@@ -3,15 +3,18 @@
 
 #include <algorithm>
 
-#include "api/detectors.hpp"
-#include "api/inputs.hpp"
-#include "api/time_origin.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/json.hpp"
 #include "cli/measure.hpp"
-#include "compute/device.hpp"
-#include "flow/tally.hpp"
+#include "cli/progress.hpp"
+#include "compute/drivers.hpp"
+#include "core/text.hpp"
+#include "detectors/registry.hpp"
+#include "flow/jobs/inputs.hpp"
+#include "flow/jobs/tally.hpp"
+#include "flow/pipeline.hpp"
+#include "flow/time_origin.hpp"
 #include "quality/statistics.hpp"
 
 namespace hitweave::cli {
@@ -32,7 +35,7 @@ Json to_json(const Measurement& measured) {
 
 /// A stream has no events. It was timed hit by hit, and that is what its report says.
 void drop_events(Json& report) {
-  for (const char* key : {"events_per_s", "device_events_per_s", "hits_per_event"}) {
+  for (const char* key : {"events_per_s", "back_to_back_events_per_s", "device_events_per_s", "hits_per_event"}) {
     if (report.contains(key)) report[key] = nullptr;
   }
   for (const auto& [old_key, key] :
@@ -65,7 +68,7 @@ class Benchmark {
 
   Json run() {
     Reconstructor reconstructor(detector_.name, conditions_, options_);
-    say("using " + describe(reconstructor.device(), reconstructor.threads()));
+    say("using " + flow::describe_devices(reconstructor.devices(), reconstructor.threads()));
     say_condition(detector_, conditions_);
     const DeviceInfo& device = reconstructor.device();
     report_ = {{"detector", detector_.name},
@@ -74,7 +77,9 @@ class Benchmark {
                {"backend", name_of(device.backend)},
                {"isa", device.backend == Backend::cpu ? Json(name_of(device.isa)) : Json()},
                {"threads", reconstructor.threads()},
-               {"hardware", {{"device", device.name}, {"host", compute::kCpuDriver.list().front().name}}}};
+               {"hardware",
+                {{"device", listed(reconstructor.devices(), &DeviceInfo::name)},
+                 {"host", compute::kCpuDriver.list().front().name}}}};
     read_sample(reconstructor);
     if (arguments_.scan == "batch") scan_batch(reconstructor);
     if (arguments_.scan == "threads") scan_threads(reconstructor);
@@ -104,10 +109,8 @@ class Benchmark {
     for (const std::string& notice : reader->notices()) say(notice);
     report_["stream"] = sample_.is_stream();
     if (sample_.is_stream()) {
-      TimeOrigin origin;
-      const ColumnView times = origin.counted(ColumnView(sample_.hits.columns.back()));
-      const auto* first = static_cast<const double*>(times.data);
-      sample_.hits.columns.back() = Column(std::string(times.name), std::vector(first, first + times.size));
+      Column& stamps = sample_.hits.columns.back();
+      if (const auto times = flow::TimeOrigin().converted(ColumnView(stamps))) stamps = *times;
     }
 
     // Setting hits aside is quick, and a rate for that would mislead.
@@ -137,18 +140,17 @@ class Benchmark {
   [[nodiscard]] std::size_t batch_for(const Reconstructor& reconstructor) const {
     if (arguments_.batch > 0) return arguments_.batch;
     const DeviceInfo& device = reconstructor.device();
-    const double hits = device.is_gpu ? (detector_.reads_lhcb_files ? 0x1p27 : 0x1p26)
-                                      : (device.backend == Backend::cpu
-                                             ? (detector_.reads_lhcb_files ? 0x1p17 : 0x1p19) * reconstructor.threads()
-                                             : 0x1p16);
+    const BenchmarkRows& rows = detector_.benchmark_rows;
+    double hits = device.backend == Backend::cpu ? rows.per_thread * reconstructor.threads() : 0x1p16;
+    if (device.is_gpu) hits = rows.on_gpu;
     return static_cast<std::size_t>(hits / rows_per_event()) + 1;
   }
 
   void measure_all(Reconstructor& reconstructor) {
     Workload workload(sample_, hits_per_row_, batch_for(reconstructor), reconstructor.input_memory());
-    const Measurement measured = workload.measure(reconstructor, 0.65 * arguments_.seconds);
+    const Measurement measured = workload.measure(reconstructor, 0.5 * arguments_.seconds);
     const auto events = static_cast<double>(measured.batch_events);
-    const int passes = static_cast<int>(std::max(3.0, 0.2 * arguments_.seconds / measured.median_seconds));
+    const int passes = static_cast<int>(std::max(3.0, 0.15 * arguments_.seconds / measured.median_seconds));
     const double device_rate =
         events / quality::median(reconstructor.time_on_device(workload.batch(0), passes)).value();
     report_.update(to_json(measured));
@@ -156,6 +158,10 @@ class Benchmark {
     report_["device_hits_per_s"] = device_rate * hits_per_row_ * rows_per_event();
     const std::string events_per_s = sample_.is_stream() ? "" : fmt::format("{:.0f} events/s, ", measured.events_per_s);
     print("host to host    {}{:.0f} hits/s\n", events_per_s, measured.hits_per_s);
+    const double back_to_back = workload.back_to_back_rate(reconstructor, 0.2 * arguments_.seconds);
+    report_["back_to_back_events_per_s"] = back_to_back;
+    report_["back_to_back_hits_per_s"] = back_to_back * hits_per_row_ * rows_per_event();
+    print("back to back    {:.0f} {}s/s\n", back_to_back, unit());
     print("on the device   {:.0f} {}s/s\n", device_rate, unit());
     print("batch           {} {}s, {:.3f} ms (99 %: {:.3f} ms, of {} batches)\n", measured.batch_events, unit(),
           1e3 * measured.median_seconds, 1e3 * measured.p99_seconds, measured.batches);
@@ -167,6 +173,13 @@ class Benchmark {
     report_["peak_memory_bytes"] = {{"host", peak_host_memory()}, {"device", reconstructor.working_memory()}};
     print("peak memory     {} MiB on the host, {} MiB of working memory\n", peak_host_memory() >> 20,
           reconstructor.working_memory() >> 20);
+
+    if (sample_.is_stream() || !reconstructor.device().is_gpu) return;
+    // A reconstructor of its own holds none of the memory that was used above.
+    reconstructor = Reconstructor(detector_.name, Conditions(reconstructor.conditions()), options_);
+    const double lent_rate = workload.device_memory_rate(reconstructor, 0.15 * arguments_.seconds);
+    report_["device_memory_events_per_s"] = lent_rate;
+    print("device memory   {:.0f} events/s on one lent queue\n", lent_rate);
   }
 
   void scan_batch(Reconstructor& reconstructor) {

@@ -84,15 +84,17 @@ class CommandLine {
 
   void add_running(CLI::App* command) {
     command->add_option("--backend", arguments_.backend, "auto, cpu, cuda, hip, sycl or fpga; see `hitweave devices`");
-    command->add_option("--device", arguments_.device, "Which of the back end's devices")
-        ->check(CLI::NonNegativeNumber);
+    command->add_option("--device", arguments_.devices, "Which of the back end's devices: one, a list such as 0,1, or all")
+        ->type_name("LIST");
+    command->add_option("--tables", arguments_.tables, "Only these tables and events, as in tracks,track_hits")
+        ->type_name("LIST");
     command->add_option("--isa", arguments_.isa, "The CPU's instruction set: auto, scalar, avx2 or avx512");
     add_threads(command);
     command
         ->add_option("--batch", arguments_.batch,
                      "Events per batch, or hits of a stream (default: what suits the device)")
         ->check(CLI::Range(1, 1 << 30));
-    command->add_option("--memory", arguments_.memory_bytes, "Cap on working memory, such as 2GB")
+    command->add_option("--memory", arguments_.memory_bytes, "Cap on each device's working memory, such as 2GB")
         ->transform(CLI::AsSizeValue(false));
     command->add_option("--events", arguments_.event_range, "Only the events from position A up to, not including, B")
         ->type_name("A:B");
@@ -101,7 +103,7 @@ class CommandLine {
   void add_reconstruction() {
     CLI::App* run = command("reco", "Reconstruct hits", reco, true);
     run->add_option("input", arguments_.inputs,
-                    "Hits as CSV, CSV in gzip, HDF5 or ROOT; LHCb's or ALICE's own files; or the folder of a sample")
+                    "Hits as CSV, CSV in gzip, HDF5 or ROOT; the experiment's own files; or the folder of a sample")
         ->required();
     add_output(run);
     add_running(run);

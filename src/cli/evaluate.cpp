@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
-#include "api/detectors.hpp"
-#include "api/inputs.hpp"
+#include "detectors/registry.hpp"
+#include "flow/jobs/inputs.hpp"
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
-#include "flow/evaluation.hpp"
+#include "flow/jobs/evaluation.hpp"
 
 namespace hitweave::cli {
 

@@ -1,4 +1,4 @@
-#include "api/detectors.hpp"
+#include "detectors/registry.hpp"
 #include "cli/commands.hpp"
 #include "io/writer.hpp"
 

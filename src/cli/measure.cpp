@@ -3,10 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cmath>
+#include <functional>
 #include <limits>
 
+#include "compute/drivers.hpp"
+#include "hitweave/device_tables.hpp"
+#include "hitweave/pipeline.hpp"
 #include "quality/statistics.hpp"
 
 namespace hitweave::cli {
@@ -21,6 +26,47 @@ void lay_end_to_end(std::span<double> times, std::size_t hits_per_copy) {
   const double period = quality::quantile(usable, 1).value_or(0) - quality::quantile(usable, 0).value_or(0) + kPauseNs;
   for (std::size_t hit = hits_per_copy; hit < times.size(); ++hit) times[hit] = times[hit - hits_per_copy] + period;
 }
+
+/// Both ends of a timed run. It counts the batches that end while the pipeline is full.
+class Treadmill : public Source, public Sink {
+ public:
+  Treadmill(std::function<Batch(std::size_t turn)> batch, double seconds)
+      : batch_(std::move(batch)), seconds_(seconds) {}
+
+  std::optional<Input> next() override {
+    if (is_over_) return std::nullopt;
+    ++submitted_;
+    const Batch own = batch_(submitted_);
+    const auto columns = std::make_shared<std::vector<ColumnView>>(own.columns.begin(), own.columns.end());
+    return Input{{own.event_offsets, *columns}, columns, true};
+  }
+
+  void take(Output /*output*/) override {
+    if (is_over_) return;
+    const double now = std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
+    ++ended_;
+    // By then every batch of the first filling has had its memory, and given it back.
+    if (ended_ == 1) first_filling_ = submitted_;
+    if (warm_batches_ == 0 && ended_ >= 2 * first_filling_ && now >= 0.3 * seconds_) {
+      warm_batches_ = ended_;
+      warm_at_ = now;
+    }
+    if (warm_batches_ == 0 || ended_ < warm_batches_ + 3 || now < warm_at_ + 0.7 * seconds_) return;
+    rate_ = static_cast<double>(ended_ - warm_batches_) / (now - warm_at_);
+    is_over_ = true;
+  }
+
+  [[nodiscard]] double batches_per_second() const { return rate_; }
+
+ private:
+  std::function<Batch(std::size_t)> batch_;
+  double seconds_;
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  std::atomic<std::size_t> submitted_ = 0;
+  std::atomic<bool> is_over_ = false;
+  std::size_t ended_ = 0, first_filling_ = 0, warm_batches_ = 0;
+  double warm_at_ = 0, rate_ = 0;
+};
 
 }  // namespace
 
@@ -90,6 +136,44 @@ Measurement Workload::measure(Reconstructor& reconstructor, double seconds) {
           time_at(0.5),
           time_at(0.99),
           time_at(1)};
+}
+
+double Workload::back_to_back_rate(Reconstructor& reconstructor, double seconds) {
+  Treadmill treadmill([this](std::size_t turn) { return batch(turn); }, seconds);
+  reconstructor.run(treadmill, treadmill);
+  return treadmill.batches_per_second() * static_cast<double>(batch_events_);
+}
+
+double Workload::device_memory_rate(Reconstructor& reconstructor, double seconds) {
+  const DeviceInfo& info = reconstructor.device();
+  const auto device = compute::open_devices({info.backend, info.index, 0, info.isa}).front();
+  const Batch on_host = batch(0);
+  std::vector<compute::DeviceMemory> held;
+  std::vector<ColumnView> columns(on_host.columns.begin(), on_host.columns.end());
+  for (ColumnView& column : columns)
+    column.data =
+        held.emplace_back(device->upload(column.data, on_host.event_offsets.back() * size_of(column.type))).get();
+  held.push_back(device->upload(on_host.event_offsets.data(), on_host.event_offsets.size_bytes()));
+
+  std::size_t events = batch_events_;
+  const auto seconds_for = [&](std::size_t batches) {
+    for (ColumnView& column : columns) column.size = on_host.event_offsets[events];
+    const DeviceBatch own{{reinterpret_cast<const std::uint32_t*>(held.back().get()), events + 1}, columns};
+    const auto started = std::chrono::steady_clock::now();
+    for (std::size_t i = 1; i < batches; ++i) static_cast<void>(reconstructor.enqueue(own, nullptr));
+    static_cast<void>(reconstructor.enqueue(own, nullptr).rows("events"));
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  };
+  for (;; events /= 2) {
+    try {
+      seconds_for(1);
+      break;
+    } catch (const Error& /*too_large*/) {
+      if (events == 1) throw;
+    }
+  }
+  const auto batches = static_cast<std::size_t>(seconds / seconds_for(1)) + 1;
+  return static_cast<double>(batches * events) / seconds_for(batches);
 }
 
 double amdahl_fraction(const std::vector<int>& threads, const std::vector<double>& speedups) {

@@ -33,6 +33,13 @@ class Workload {
   /// Host to host, for about `seconds` after a warm-up.
   Measurement measure(Reconstructor& reconstructor, double seconds);
 
+  /// Events a second from host to host, with each batch submitted before those before it have ended.
+  double back_to_back_rate(Reconstructor& reconstructor, double seconds);
+
+  /// Events a second from and to memory of the first device, with batch after batch on one queue. Where a batch is too
+  /// large for that, it is halved.
+  double device_memory_rate(Reconstructor& reconstructor, double seconds);
+
  private:
   io::EventBatch events_;
   double hits_per_row_;

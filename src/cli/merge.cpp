@@ -1,4 +1,4 @@
-#include "flow/merge.hpp"
+#include "flow/jobs/merge.hpp"
 
 #include <fmt/format.h>
 

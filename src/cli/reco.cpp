@@ -1,9 +1,10 @@
 #include <malloc.h>
 
-#include "api/detectors.hpp"
+#include "detectors/registry.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "flow/file_job.hpp"
+#include "flow/jobs/file_job.hpp"
+#include "cli/progress.hpp"
 
 namespace hitweave::cli {
 
@@ -14,20 +15,21 @@ int reco(const Arguments& arguments) {
 #endif
   const Detector& detector = detector_named(arguments.detector);
   const Options options = options_from(arguments);
-  flow::FileJob job{arguments.inputs, arguments.output,       io::EventRange::from(arguments.event_range),
-                    arguments.batch,  arguments.memory_bytes, arguments.gzip,
-                    arguments.force};
-  job.also_read = config_to_keep(arguments);
+  flow::FileJob job{{arguments.inputs, io::EventRange::from(arguments.event_range), arguments.batch},
+                    arguments.output,
+                    arguments.gzip,
+                    arguments.force,
+                    config_to_keep(arguments)};
   const Conditions conditions = conditions_for_run(arguments, detector);
-  Runner runner(detector, conditions, compute::open_device(options), options);
+  flow::Pipeline pipeline(detector, conditions, compute::open_devices(options), options);
   catch_interrupts();
-  say("using " + describe(runner.device().info(), runner.executor().threads()));
+  say("using " + flow::describe_devices(pipeline.devices(), pipeline.kernel_threads()));
   say_condition(detector, conditions);
 
   Progress progress;
-  job.on_notice = say;
+  job.inputs.on_notice = say;
   job.on_progress = [&](std::uint64_t count, double share, const char* unit) { progress.update(count, share, unit); };
-  const flow::Tally tally = flow::reconstruct_files(job, runner);
+  const flow::Tally tally = flow::reconstruct_files(job, pipeline);
   progress.clear();
   for (const std::string& line : tally.report(progress.seconds())) say(line);
   const int code = report_health(tally.monitor().health());

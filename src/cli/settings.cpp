@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "api/detectors.hpp"
+#include "detectors/registry.hpp"
 #include "cli/commands.hpp"
 
 namespace hitweave::cli {

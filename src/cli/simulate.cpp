@@ -2,21 +2,49 @@
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
 
-#include "api/detectors.hpp"
+#include "detectors/registry.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/sample_output.hpp"
+#include "cli/progress.hpp"
+#include "io/writer.hpp"
 #include "core/stop.hpp"
 #include "core/threads.hpp"
 
 namespace hitweave::cli {
+namespace {
+
+class TableSample : public SampleWriter {
+ public:
+  TableSample(const io::Path& path, const io::OutputOptions& options) : output_(path, options) {}
+
+  void append(const Tables& sample, std::int64_t /*first_event*/, std::int64_t /*events*/) override {
+    for (const Table& table : sample.tables) output_.append(table);
+  }
+  void commit(io::RunRecord record) override { output_.commit(std::move(record)); }
+
+ private:
+  io::Output output_;
+};
+
+/// `shape` has the sample's tables.
+std::unique_ptr<SampleWriter> open_sample(const Arguments& arguments, const Detector& detector, const Settings& settings,
+                                          const Tables& shape) {
+  io::Claim claim = claim_of("simulate", arguments, detector, settings);
+  for (const Table& table : shape.tables) claim.tables.insert(table.name);
+  if (detector.formats.write_sample != nullptr) {
+    if (auto own = detector.formats.write_sample(arguments.output, claim, settings, arguments.n_events)) return own;
+  }
+  return std::make_unique<TableSample>(arguments.output, io::OutputOptions{claim, arguments.gzip});
+}
+
+}  // namespace
 
 int simulate(const Arguments& arguments) {
   const Detector& detector = detector_named(arguments.detector);
   const Conditions conditions = with_flags(arguments, flow::ConditionLayers(detector)).loaded();
   const std::unique_ptr<Simulator> simulator = detector.make_simulator(conditions);
   catch_interrupts();
-  SampleOutput output(arguments, detector, conditions.settings, simulator->events(arguments.seed, 0, 0));
+  const auto output = open_sample(arguments, detector, conditions.settings, simulator->events(arguments.seed, 0, 0));
   say_condition(detector, conditions);
 
   const std::int64_t per_piece = simulator->events_per_piece();
@@ -33,7 +61,7 @@ int simulate(const Arguments& arguments) {
       return simulator->events(arguments.seed, first, std::min(per_piece, arguments.n_events - first));
     });
     const auto write = [&](const Tables& sample) {
-      output.append(sample, written, std::min(per_piece, arguments.n_events - written));
+      output->append(sample, written, std::min(per_piece, arguments.n_events - written));
       written = std::min(written + per_piece, arguments.n_events);
       progress.update(
           written, static_cast<double>(written) / static_cast<double>(std::max<std::int64_t>(arguments.n_events, 1)));
@@ -49,7 +77,7 @@ int simulate(const Arguments& arguments) {
   io::RunRecord record = flow::record_of("simulate", detector, conditions);
   record.seed = std::to_string(arguments.seed);
   record.simulated_events = written;
-  output.commit(record);
+  output->commit(record);
   say(fmt::format("simulated {} event{}", written, written == 1 ? "" : "s"));
   return 0;
 }

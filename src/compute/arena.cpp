@@ -1,6 +1,6 @@
 #include "compute/arena.hpp"
 
-#include "compute/lane_limit.hpp"
+#include "hitweave/kernel/lane_limit.hpp"
 
 #if __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>
@@ -11,39 +11,40 @@
 
 namespace hitweave::compute {
 
+namespace {
+
+constexpr std::size_t kBufferAlignment = 256;
+constexpr std::size_t kLaneOverrun = kWidestLanes * sizeof(float);
+
+}  // namespace
+
+std::size_t Arena::padded(std::size_t bytes) {
+  return ((bytes + kLaneOverrun) / kBufferAlignment + 1) * kBufferAlignment;
+}
+
 // AddressSanitizer is told which parts of the block are handed out, so that it sees a kernel leave its buffer.
 void* Arena::take_bytes(std::size_t bytes) {
-  constexpr std::size_t kAlignment = 256;
-  const std::size_t usable = bytes + kWidestLanes * sizeof(float);
-  const std::size_t padded = (usable / kAlignment + 1) * kAlignment;
-  if (taken_ + padded > block_bytes_) {
-    overflow_.push_back(device_->allocate(usable));
-    taken_ += padded;
-    held_ += padded;
-    return overflow_.back().get();
-  }
+  if (taken_ + padded(bytes) > held_) throw Error("a step takes more memory than it has declared");
   std::byte* const buffer = block_.get() + taken_;
-  taken_ += padded;
-  if (device_->runs_on_host()) ASAN_UNPOISON_MEMORY_REGION(buffer, usable);
+  taken_ += padded(bytes);
+  if (device_->runs_on_host()) ASAN_UNPOISON_MEMORY_REGION(buffer, bytes + kLaneOverrun);
   return buffer;
 }
 
-void Arena::reset(Stream& user) {
-  if (taken_ > block_bytes_) {
-    const std::size_t with_slack = taken_ + taken_ / 8;
-    user.wait();
+void Arena::reset(std::size_t bytes, bool is_tight) {
+  if (bytes > held_) {
     release();
-    block_ = device_->allocate(with_slack);
-    taken_ = held_ = block_bytes_ = with_slack;
+    const std::size_t grown = is_tight ? bytes : with_slack(bytes);
+    block_ = device_->allocate(grown);
+    taken_ = held_ = grown;
   }
   if (device_->runs_on_host()) ASAN_POISON_MEMORY_REGION(block_.get(), taken_);
   taken_ = 0;
 }
 
 void Arena::release() {
-  overflow_.clear();
   block_.reset();
-  taken_ = held_ = block_bytes_ = 0;
+  taken_ = held_ = 0;
 }
 
 }  // namespace hitweave::compute

@@ -1,18 +1,24 @@
 #pragma once
 
 #include <cstddef>
-#include <vector>
 
-#include "compute/device.hpp"
+#include "hitweave/kernel/device.hpp"
 
 namespace hitweave::compute {
 
-/// Hands out device memory for one slice at a time. Once it has seen its largest slice it allocates nothing.
+/// One block of device memory, which is handed out to one slice at a time.
 class Arena {
  public:
   explicit Arena(Device& device) : device_(&device) {}
 
-  /// The contents are whatever was there before. Lanes may read and write a little past the end.
+  /// What a buffer of this size takes of a block. Lanes may read and write a little past its end.
+  static std::size_t padded(std::size_t bytes);
+
+  /// Takes back everything, which no work may still be using if the block has to grow to `bytes`. It then grows by an
+  /// eighth more, unless memory `is_tight`.
+  void reset(std::size_t bytes, bool is_tight = false);
+
+  /// The contents are whatever was there before.
   void* take_bytes(std::size_t bytes);
 
   template <class T>
@@ -20,21 +26,18 @@ class Arena {
     return static_cast<T*>(take_bytes(count * sizeof(T)));
   }
 
-  /// Takes back everything. `user` is the stream whose work may still be using it.
-  void reset(Stream& user);
-
   /// Gives all memory back to the device. No work may still be using it.
   void release();
 
   [[nodiscard]] std::size_t bytes_held() const { return held_; }
 
+  static constexpr std::size_t with_slack(std::size_t bytes) { return bytes + bytes / 8; }
+
  private:
   Device* device_;
   DeviceMemory block_;
-  std::size_t block_bytes_ = 0;
-  std::size_t taken_ = 0;
-  std::vector<DeviceMemory> overflow_;
   std::size_t held_ = 0;
+  std::size_t taken_ = 0;
 };
 
 }  // namespace hitweave::compute

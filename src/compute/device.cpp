@@ -1,12 +1,12 @@
-#include "compute/device.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
-#include "compute/dispatch.hpp"
+#include "hitweave/kernel/dispatch.hpp"
 #include "core/text.hpp"
+#include "compute/drivers.hpp"
+#include <charconv>
 
 namespace hitweave {
 namespace {
@@ -59,12 +59,12 @@ std::vector<DeviceInfo> devices_of(Backend backend) {
   return {absent};
 }
 
-DeviceInfo choose(Backend backend, const Options& options) {
+DeviceInfo choose(Backend backend, int index, Isa isa) {
   const std::vector<DeviceInfo> devices = devices_of(backend);
   // The CPU's instruction sets are listed narrowest first.
   for (auto device = devices.rbegin(); device != devices.rend(); ++device) {
-    const bool any_isa = backend != Backend::cpu || options.isa == Isa::automatic;
-    if (device->index != options.device || !(any_isa || device->isa == options.isa)) continue;
+    const bool any_isa = backend != Backend::cpu || isa == Isa::automatic;
+    if (device->index != index || !(any_isa || device->isa == isa)) continue;
     if (device->problem.empty()) return *device;
     if (backend == Backend::cpu && any_isa) continue;
     throw Error(fmt::format("the {} back end cannot run: {}", name_of(backend), device->problem));
@@ -73,14 +73,13 @@ DeviceInfo choose(Backend backend, const Options& options) {
     throw Error(fmt::format("the {} back end cannot run: {}", name_of(backend), devices.front().problem));
   }
   throw InputError(
-      fmt::format("the {} back end has no device {}; see `hitweave devices`", name_of(backend), options.device));
+      fmt::format("the {} back end has no device {}; see `hitweave devices`", name_of(backend), index));
 }
 
-Backend automatic_backend(const Options& options) {
-  if (options.isa != Isa::automatic) return Backend::cpu;
+Backend automatic_backend(int index) {
   for (const Backend backend : {Backend::cuda, Backend::hip, Backend::sycl}) {
     for (const DeviceInfo& device : devices_of(backend)) {
-      if (device.is_gpu && device.problem.empty() && device.index == options.device) return backend;
+      if (device.is_gpu && device.problem.empty() && device.index == index) return backend;
     }
   }
   return Backend::cpu;
@@ -103,6 +102,27 @@ std::vector<DeviceInfo> list_devices() {
   return all;
 }
 
+std::vector<int> devices_named(std::string_view text, Backend backend) {
+  std::vector<int> indices;
+  if (text == "all") {
+    // SYCL lists the processor beside the cards, and it would only hold them up.
+    const std::vector<DeviceInfo> devices = devices_of(backend == Backend::automatic ? automatic_backend(0) : backend);
+    for (const DeviceInfo& device : devices) {
+      const bool is_like_first = device.is_gpu == devices.front().is_gpu;
+      if (device.problem.empty() && is_like_first && std::ranges::count(indices, device.index) == 0)
+        indices.push_back(device.index);
+    }
+    return indices;
+  }
+  for (const std::string& word : split_at_commas(text)) {
+    int& index = indices.emplace_back(-1);
+    if (std::from_chars(word.data(), word.data() + word.size(), index).ptr == word.data() + word.size() && index >= 0)
+      continue;
+    throw InputError(fmt::format("a device is a number, a list such as 0,1, or all; not {}", shown(text)));
+  }
+  return indices;
+}
+
 namespace compute {
 
 OutOfMemory::OutOfMemory(const DeviceInfo& device, std::size_t bytes)
@@ -111,17 +131,27 @@ OutOfMemory::OutOfMemory(const DeviceInfo& device, std::size_t bytes)
 DeviceMemory Device::upload(const void* data, std::size_t bytes) {
   const auto selected = select();
   DeviceMemory memory = allocate(bytes);
-  const std::unique_ptr<Stream> stream = make_stream();
-  stream->copy(memory.get(), data, bytes);
-  stream->wait();
+  const std::unique_ptr<Queue> queue = make_queue();
+  queue->copy(memory.get(), data, bytes);
+  queue->wait();
   return memory;
 }
 
-std::unique_ptr<Device> open_device(const Options& options) {
-  const Backend backend = options.backend == Backend::automatic ? automatic_backend(options) : options.backend;
-  // This throws for a back end that is not in the build, whose driver cannot open anything.
-  const DeviceInfo device = choose(backend, options);
-  return driver_of(backend).open(device);
+Devices open_devices(const Options& options) {
+  constexpr std::size_t kMostDevices = 64;
+  const std::vector<int> indices = options.devices.empty() ? std::vector{options.device} : options.devices;
+  if (indices.size() > kMostDevices)
+    throw InputError(fmt::format("{} devices are too many; the limit is {}", indices.size(), kMostDevices));
+  Backend backend = options.backend;
+  if (backend == Backend::automatic)
+    backend = options.isa == Isa::automatic ? automatic_backend(indices.front()) : Backend::cpu;
+  Devices devices;
+  for (const int index : indices) {
+    // This throws for a back end that is not in the build, whose driver cannot open anything.
+    const DeviceInfo info = choose(backend, index, options.isa);
+    devices.push_back(driver_of(backend).open(info));
+  }
+  return devices;
 }
 
 }  // namespace compute

@@ -25,67 +25,56 @@ void fill_by_parent(std::span<T> column, const Column& counts, Fill fill) {
   });
 }
 
-/// Builds a table in the memory of an earlier one.
-class TableBuilder {
- public:
-  TableBuilder(Table& table, std::size_t rows) : table_(table), spare_(std::exchange(table.columns, {})), rows_(rows) {}
+Column repeated(const Column& key, const Column& counts, std::size_t rows, const Memory& memory) {
+  Column column(key.name(), key.type(), memory);
+  column.resize(rows);
+  visit_values(column, [&]<class T>(std::span<T> values) {
+    const std::span<const T> keys = key.values<T>();
+    fill_by_parent(values, counts, [&](std::size_t row, std::span<T> own) { std::ranges::fill(own, T(keys[row])); });
+  });
+  return column;
+}
 
-  void copy(const Column& column) { add(column.name(), column.type(), 0).append(column, 0, column.size()); }
-
-  void repeat(const Column& key, const Column& counts) {
-    visit_values(add(key.name(), key.type(), rows_), [&]<class T>(std::span<T> values) {
-      const std::span<const T> keys = key.values<T>();
-      fill_by_parent(values, counts, [&](std::size_t row, std::span<T> own) { std::ranges::fill(own, T(keys[row])); });
-    });
-  }
-
-  template <class Index>
-  void number(const std::string& name, const Column& counts, Index first) {
-    fill_by_parent(add(name, type_of<Index>(), rows_).template values<Index>(), counts,
-                   [&](std::size_t /*row*/, std::span<Index> own) { std::iota(own.begin(), own.end(), first); });
-  }
-
- private:
-  Column& add(const std::string& name, Type type, std::size_t rows) {
-    const std::size_t place = table_.columns.size();
-    const bool is_spare = place < spare_.size() && spare_[place].name() == name && spare_[place].type() == type;
-    Column& column = table_.columns.emplace_back(is_spare ? std::move(spare_[place]) : Column(name, type));
-    column.resize(0);
-    column.resize(rows);
-    return column;
-  }
-
-  Table& table_;
-  std::vector<Column> spare_;
-  std::size_t rows_;
-};
+template <class Index>
+Column numbered(const std::string& name, const Column& counts, std::size_t rows, Index first, const Memory& memory) {
+  Column column(name, type_of<Index>(), memory);
+  column.resize(rows);
+  fill_by_parent(column.values<Index>(), counts,
+                 [&](std::size_t /*row*/, std::span<Index> own) { std::iota(own.begin(), own.end(), first); });
+  return column;
+}
 
 }  // namespace
 
-Tables with_keys(const Tables& result, const std::vector<ResultSpec>& specs, const Table& event_keys,
-                 std::optional<std::int64_t> rows_before, Tables spare) {
-  Tables keyed = std::move(spare);
-  keyed.tables.resize(specs.size());
+Tables with_keys(Tables result, const std::vector<ResultSpec>& specs, const Table& event_keys,
+                 std::optional<std::int64_t> rows_before, const Memory& memory) {
   std::map<std::string, std::size_t> key_count;
   for (std::size_t i = 0; i < specs.size(); ++i) {
-    const Table& source = result[specs[i].columns.name];
+    Table& table = result.tables.at(i);
     const Nesting& nesting = specs[i].nesting;
-    Table& table = keyed.tables[i];
-    table.name = source.name;
-    TableBuilder builder(table, source.rows());
-    if (nesting.parent.empty()) {
-      for (const Column& key : event_keys.columns) builder.copy(key);
-    } else {
-      const Table& parent = keyed[nesting.parent];
+    std::vector<Column> keys = nesting.parent.empty() ? event_keys.columns : std::vector<Column>();
+    if (!nesting.parent.empty()) {
+      const Table& parent = result[nesting.parent];
       const Column& counts = parent[nesting.count_column];
-      for (std::size_t key = 0; key < key_count[nesting.parent]; ++key) builder.repeat(parent.columns[key], counts);
-      if (!nesting.index_column.empty() && rows_before) builder.number(nesting.index_column, counts, *rows_before);
-      if (!nesting.index_column.empty() && !rows_before) builder.number(nesting.index_column, counts, 0);
+      const std::size_t rows = table.rows();
+      if (sum_of(counts, 0, counts.size()) != static_cast<std::int64_t>(rows))
+        throw Error(counts.name() + " does not add up to the rows of " + table.name);
+      for (std::size_t key = 0; key < key_count[nesting.parent]; ++key)
+        keys.push_back(repeated(parent.columns[key], counts, rows, memory));
+      if (const std::string& index = nesting.index_column; !index.empty())
+        keys.push_back(rows_before ? numbered(index, counts, rows, *rows_before, memory) : numbered(index, counts, rows, 0, memory));
     }
-    key_count[table.name] = table.columns.size() + (nesting.first_column_is_key ? 1 : 0);
-    for (const Column& column : source.columns) builder.copy(column);
+    key_count[table.name] = keys.size() + (nesting.first_column_is_key ? 1 : 0);
+    table.columns.insert(table.columns.begin(), std::move_iterator(keys.begin()), std::move_iterator(keys.end()));
   }
-  return keyed;
+  return result;
+}
+
+std::int64_t sum_of(const Column& counts, std::size_t first, std::size_t last) {
+  return visit_values(counts, [&]<class T>(std::span<const T> values) -> std::int64_t {
+    if constexpr (std::is_integral_v<T>) return std::accumulate(values.data() + first, values.data() + last, std::int64_t{0});
+    throw Error(counts.name() + " holds no counts");
+  });
 }
 
 void append_rows(Tables& tables, const Tables& more) {

@@ -8,11 +8,13 @@
 
 namespace hitweave {
 
-/// A batch's result as files hold it: each table starts with the keys of the rows above it.
+/// A batch's result as files hold it: each table starts with the keys of the rows above it, which go into `memory`.
 /// `event_keys` has a row for each event. A part of a stream numbers its rows in 64 bits, from `rows_before` on.
-/// An earlier answer as `spare` lends its memory.
-Tables with_keys(const Tables& result, const std::vector<ResultSpec>& specs, const Table& event_keys,
-                 std::optional<std::int64_t> rows_before = {}, Tables spare = {});
+Tables with_keys(Tables result, const std::vector<ResultSpec>& specs, const Table& event_keys,
+                 std::optional<std::int64_t> rows_before = {}, const Memory& memory = nullptr);
+
+/// The sum of a column of counts over some rows.
+std::int64_t sum_of(const Column& counts, std::size_t first, std::size_t last);
 
 /// Puts the rows of `more` under those of `tables`, which has the same columns or none.
 void append_rows(Tables& tables, const Tables& more);

@@ -34,7 +34,7 @@ void pick_columns(const Schema& schema, std::span<const ColumnView> given, std::
       throw InputError(fmt::format("column {} must be {}, not {}", spec.name, name_of(spec.type), name_of(view->type)));
     }
     has_alternative = has_alternative || is_alternative;
-    picked.push_back(*view);
+    picked.emplace_back(*view).name = spec.name;
   }
   if (missing != nullptr && !has_alternative) refuse_without(*missing);
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "hitweave/reconstructor.hpp"
+#include "hitweave/kernel/slice.hpp"
 
 namespace hitweave {
 
@@ -46,16 +47,8 @@ ColumnSpec selector_column(std::string name, std::vector<std::string> aliases = 
 using Schema = std::vector<ColumnSpec>;
 
 /// Fills `picked` with the schema's columns among `given`, in its order. A missing one or a wrong type is an error.
+/// The views have the schema's own names, which outlive the caller's.
 void pick_columns(const Schema& schema, std::span<const ColumnView> given, std::vector<ColumnView>& picked);
-
-/// How a result table hangs under an earlier one. In memory a count column divides its rows among the
-/// parent's; in files each row carries the parent's keys instead.
-struct Nesting {
-  std::string parent;
-  std::string count_column;
-  std::string index_column;          ///< numbers the rows within their parent; empty if nothing refers to them
-  bool first_column_is_key = false;  ///< rows below refer to them by that instead
-};
 
 struct ResultSpec {
   Table columns;  ///< without rows

@@ -83,7 +83,7 @@ void Settings::apply_toml(std::string_view document, std::string_view origin) {
 std::string Settings::to_toml(bool with_help) const {
   std::string document;
   for (const Setting& setting : settings_) {
-    const bool has_value = setting.has_default || setting.is_stated;
+    const bool has_value = setting.has_value();
     if (with_help) {
       const bool bounded = setting.highest < std::numeric_limits<double>::max();
       document += fmt::format("{}# {}{}\n", document.empty() ? "" : "\n", setting.help,

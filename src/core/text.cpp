@@ -8,21 +8,6 @@
 #include <vector>
 
 namespace hitweave {
-namespace {
-
-/// The length of the UTF-8 character that `text` starts with, or 0 if it is malformed.
-std::size_t character_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0; };
-  if (byte(0) < 0x80) return 1;
-  if (byte(0) < 0xC2 || byte(0) > 0xF4) return 0;
-  const std::size_t length = byte(0) < 0xE0 ? 2 : (byte(0) < 0xF0 ? 3 : 4);
-  for (std::size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xC0) != 0x80) return 0;
-  }
-  return length;
-}
-
-}  // namespace
 
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view kBlanks = " \t\r\n";
@@ -37,25 +22,18 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
-std::string shown(std::string_view text) {
-  constexpr std::size_t kLongest = 60;
-  return string_literal(text.substr(0, kLongest)) + (text.size() > kLongest ? "..." : "");
+std::vector<std::string> split_at_commas(std::string_view text) {
+  std::vector<std::string> words;
+  for (std::size_t first = 0, comma = 0; first <= text.size(); first = comma + 1) {
+    comma = std::min(text.find(',', first), text.size());
+    words.emplace_back(trimmed(text.substr(first, comma - first)));
+  }
+  return words;
 }
 
-std::string string_literal(std::string_view text) {
-  std::string literal = "\"";
-  while (!text.empty()) {
-    const auto first = static_cast<unsigned char>(text.front());
-    const std::size_t length = character_length(text);
-    if (length == 0 || first < 0x20 || first == 0x7F) {
-      literal += fmt::format("\\u{:04X}", first);
-    } else {
-      if (first == '"' || first == '\\') literal += '\\';
-      literal += text.substr(0, length);
-    }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  return literal + '"';
+std::string shown(std::string_view text) {
+  constexpr std::size_t kLongest = 60;
+  return fmt::format("{:?}{}", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");
 }
 
 std::optional<double> to_number(std::string_view text) {

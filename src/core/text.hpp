@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace hitweave {
 
@@ -19,13 +20,14 @@ std::string listed(const Items& items, Name name = {}) {
 }
 
 std::string_view trimmed(std::string_view text);
+
+/// The words of a list such as "a, b". Empty text is one empty word.
+std::vector<std::string> split_at_commas(std::string_view text);
+
 std::string lower_case(std::string_view text);
 
 /// Foreign text made safe for a message: in quotes, cut short, with control characters escaped.
 std::string shown(std::string_view text);
-
-/// A TOML or JSON string literal.
-std::string string_literal(std::string_view text);
 
 /// The number that the whole of `text` spells, whatever the locale.
 std::optional<double> to_number(std::string_view text);

@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "hitweave/error.hpp"
+#include <sstream>
 
 namespace hitweave {
 
@@ -38,11 +39,14 @@ void for_each_toml_value(const toml::table& table, std::string_view origin,
   }
 }
 
+std::string toml_text(const toml::node& node) {
+  std::ostringstream text;
+  text << toml::toml_formatter(node, toml::format_flags::allow_unicode_strings);
+  return text.str();
+}
+
 std::string toml_literal(const Setting::Value& value) {
-  if (const auto* text = std::get_if<std::string>(&value)) return string_literal(*text);
-  std::string number = std::visit([](const auto& own) { return fmt::format("{}", own); }, value);
-  const bool looks_whole = number.find_first_not_of("-0123456789") == std::string::npos;
-  return std::holds_alternative<double>(value) && looks_whole ? number + ".0" : number;
+  return std::visit([](const auto& own) { return toml_text(toml::value(own)); }, value);
 }
 
 }  // namespace hitweave

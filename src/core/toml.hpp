@@ -18,6 +18,7 @@ void for_each_toml_value(const toml::table& table, std::string_view origin,
                          const std::function<void(const std::string&, const Setting::Value&)>& visit,
                          const std::string& prefix = "");
 
+std::string toml_text(const toml::node& node);
 std::string toml_literal(const Setting::Value& value);
 
 }  // namespace hitweave

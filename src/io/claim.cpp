@@ -10,11 +10,9 @@
 
 #include "core/text.hpp"
 #include "hitweave/error.hpp"
-#include "io/allen_files.hpp"
 #include "io/csv_reader.hpp"
 #include "io/hashes.hpp"
 #include "io/hdf5_reader.hpp"
-#include "io/raw_reader.hpp"
 #include "io/root_files.hpp"
 
 namespace hitweave::io {
@@ -47,8 +45,10 @@ class Protected {
     for (const Path& input : std::set<Path>(claim.inputs.begin(), claim.inputs.end())) {
       if (input.empty()) continue;
       add(input);
-      for (const Path& event : allen_events_in(input / "raw")) add(event);
       std::error_code no_folder;
+      for (const fs::directory_entry& event : fs::directory_iterator(input / "raw", no_folder)) {
+        if (lower_case(event.path().extension().string()) == ".bin") add(event.path());
+      }
       for (const fs::directory_entry& entry : fs::directory_iterator(input, no_folder)) {
         const std::string ending = lower_case(entry.path().extension().string());
         const bool is_data = has_csv_ending(entry.path()) || ending == ".mdf" || ending == ".bin" || ending == ".dump";
@@ -121,7 +121,6 @@ std::set<std::string> files_of_output(const Path& folder, const RunRecord& recor
     const std::string plain = table + ".csv";
     if (table.find('/') == std::string::npos) files.insert(fs::exists(folder / plain) ? plain : twin_of(plain));
   }
-  // A simulated sample in LHCb's formats has no tables.
   if (!record.tables.empty() || !record.simulated_events) return files;
   if (fs::exists(folder / kSampleMdfName)) return {kRunRecordName, kSampleMdfName};
   for (std::int64_t event = 0; event < *record.simulated_events && fs::exists(folder / fmt::format("{}.bin", event));

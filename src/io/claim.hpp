@@ -10,6 +10,9 @@
 
 namespace hitweave::io {
 
+/// A sample of raw events has this file, or else 0.bin, 1.bin and so on. Its record lists no tables.
+inline constexpr const char* kSampleMdfName = "events.mdf";
+
 struct Claim {
   std::string writer;        ///< the subcommand
   std::vector<Path> inputs;  ///< files, or folders of them

@@ -36,8 +36,7 @@ bool has_lost_digits(std::string_view number) {
 FirstRows::FirstRows(const std::vector<std::string>& lines, const Dialect& dialect) : dialect_(dialect) {
   for (std::size_t line = dialect.first_data_line; line < lines.size(); ++line) {
     if (is_filler(lines[line])) continue;
-    split_fields(lines[line], dialect.separator, rows_.emplace_back());
-    rows_.back().resize(dialect.n_fields);
+    rows_.emplace_back(split_fields(lines[line], dialect.separator)).resize(dialect.n_fields);
   }
 }
 

@@ -3,12 +3,12 @@
 // Working out from its first lines how a CSV file is laid out.
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/schema.hpp"
+#include "io/csv_fields.hpp"
 
 namespace hitweave::io {
 
@@ -23,18 +23,8 @@ struct Dialect {
   std::size_t n_fields = 0;
 };
 
+/// The header is the first line that, split by one of the separators, names the needed columns and stands above a row
+/// that fits it. Where none does, it is the first such line of any names.
 Dialect detect_dialect(const std::vector<std::string>& lines, const Schema& schema, std::string_view origin);
-
-/// A line's fields, unquoted and trimmed, up to a comment. False if the line ends inside quotes.
-bool split_fields(std::string_view line, char separator, std::vector<std::string>& fields);
-
-/// Comments, and rows without any value.
-bool is_filler(std::string_view line);
-
-/// A field as a number, with the given decimal mark or, if that is 0, with either.
-std::optional<double> to_number(std::string field, char decimal_mark);
-
-/// Like "1,000" or "12.000", which is a thousand times more or less depending on the writer.
-bool may_be_grouped(std::string_view field);
 
 }  // namespace hitweave::io

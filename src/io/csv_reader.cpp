@@ -62,7 +62,7 @@ class CsvReader : public TableReader {
     for (std::string_view line; line_of_row_.size() < max_rows && next_line(line);) {
       const std::size_t first_line = line_number_;
       const std::size_t row = line_of_row_.size();
-      if (read_plain_row(line, table, row) || read_any_row(line, table, row)) line_of_row_.push_back(first_line);
+      if (read_row(line, table, row)) line_of_row_.push_back(first_line);
     }
     table.resize(line_of_row_.size());
     return line_of_row_.size();
@@ -89,7 +89,8 @@ class CsvReader : public TableReader {
     std::size_t bytes = 0;
     for (std::string_view line; rows < kRowsToInspect && head_.size() < kMostLines &&
                                 bytes < 2 * LineReader::kLongestLine && lines_.next(line);) {
-      if (line.find('\0') != std::string_view::npos) fail(lines_.line_number(), "this is not a text file");
+      if (line.find('\0') != std::string_view::npos) 
+        fail(lines_.line_number(), "this is not a text file; save it as CSV, CSV in gzip, or HDF5");
       head_.emplace_back(line);
       rows += is_filler(line) ? 0 : 1;
       bytes += line.size();
@@ -126,8 +127,6 @@ class CsvReader : public TableReader {
     shape_ = shape_of(bindings_);
     column_of_field_.assign(dialect_.n_fields, kUnused);
     for (std::size_t i = 0; i < bindings_.size(); ++i) column_of_field_[bindings_[i].source] = i;
-    all_numeric_ = std::none_of(bindings_.begin(), bindings_.end(),
-                                [](const Binding& own) { return own.spec.type == Type::text; });
   }
 
   bool next_line(std::string_view& line) {
@@ -141,63 +140,58 @@ class CsvReader : public TableReader {
     return more;
   }
 
-  /// The fast way, for a row of bare numbers. It gives up on anything else and leaves that to `read_any_row`.
-  bool read_plain_row(std::string_view line, Table& table, std::size_t row) const {
-    if (!all_numeric_) return false;
-    const char* at = line.data();
-    const char* const end = at + line.size();
-    const fast_float::parse_options format(fast_float::chars_format::general,
-                                           dialect_.decimal_mark == ',' && dialect_.separator != ',' ? ',' : '.');
-    for (std::size_t field = 0; field < column_of_field_.size(); ++field) {
-      if (field > 0 && (at == end || *at++ != dialect_.separator)) return false;
-      const std::size_t index = column_of_field_[field];
-      if (index == kUnused) {
-        const char* const start = at;
-        for (; at != end && *at != dialect_.separator; ++at) {
-          if (*at == '"' || *at == '#') return false;
-        }
-        if (at == start) return false;
-        continue;
-      }
-      Column& column = table.columns[index];
-      if (is_integer(column.type())) {
-        std::int64_t value = 0;
-        const auto parsed = std::from_chars(at, end, value);
-        if (parsed.ec != std::errc{} || !store_number(bindings_[index], column, row, value)) return false;
-        at = parsed.ptr;
-      } else {
-        double value = 0;
-        const auto parsed = fast_float::from_chars_advanced(at, end, value, format);
-        if (parsed.ec != std::errc{} || !store_number(bindings_[index], column, row, value)) return false;
-        at = parsed.ptr;
-      }
-    }
-    return at == end;
-  }
-
   /// False for a line that is no row.
-  bool read_any_row(std::string_view line, Table& table, std::size_t row) {
+  bool read_row(std::string_view line, Table& table, std::size_t row) {
     if (is_filler(line) || (has_header_ && line == head_[dialect_.header_line])) return false;
+    constexpr std::size_t kMostLinesInField = 100;
     const std::size_t first_line = line_number_;
-    std::string whole(line);
-    for (std::size_t pieces = 0; !split_fields(whole, dialect_.separator, fields_); ++pieces) {
-      constexpr std::size_t kMostLinesInField = 100;
-      if (pieces == kMostLinesInField || whole.size() > LineReader::kLongestLine || !next_line(line))
+    for (std::string whole; !read_fields(line, table, row, first_line); line = whole) {
+      whole = std::string(line);
+      if (line_number_ - first_line == kMostLinesInField || whole.size() > LineReader::kLongestLine || !next_line(line))
         fail(first_line, "a quote is never closed");
       whole.append("\n").append(line);
     }
-    while (fields_.size() > dialect_.n_fields && fields_.back().empty()) fields_.pop_back();
-    if (fields_.size() != dialect_.n_fields) {
-      fail(first_line, fmt::format("the row has {} fields where {} are expected: {}", fields_.size(), dialect_.n_fields,
-                                   shown(whole)));
-    }
-    for (std::size_t i = 0; i < bindings_.size(); ++i) {
-      const std::string& field = fields_[bindings_[i].source];
-      if (const char* cause = store_field(bindings_[i], table.columns[i], row, field)) {
-        fail(first_line, fmt::format("{} is {}, {}", bindings_[i].spec.name, shown(field), cause));
-      }
-    }
     return true;
+  }
+
+  /// False if the line ends inside quotes.
+  bool read_fields(std::string_view line, Table& table, std::size_t row, std::size_t line_number) const {
+    std::string fault;
+    std::size_t n_fields = 0;
+    FieldCursor cursor(line, dialect_.separator);
+    for (std::size_t field = 0; cursor.has_field(); ++field) {
+      const std::size_t index = field < dialect_.n_fields ? column_of_field_[field] : kUnused;
+      if (index != kUnused && take_number(cursor, bindings_[index], table.columns[index], row)) {
+        n_fields = field + 1;
+        continue;
+      }
+      const std::optional<std::string_view> text = cursor.take_text();
+      if (!text) return false;
+      if (field < dialect_.n_fields || !text->empty()) n_fields = field + 1;
+      if (index == kUnused || !fault.empty()) continue;
+      if (const char* cause = store_field(bindings_[index], table.columns[index], row, std::string(*text)))
+        fault = fmt::format("{} is {}, {}", bindings_[index].spec.name, shown(*text), cause);
+    }
+    if (n_fields != dialect_.n_fields)
+      fault = fmt::format("the row has {} fields where {} are expected: {}", n_fields, dialect_.n_fields, shown(line));
+    if (!fault.empty()) fail(line_number, fault);
+    return true;
+  }
+
+  /// Nearly every field is a bare number, whose end is found by parsing it.
+  bool take_number(FieldCursor& cursor, const Binding& binding, Column& column, std::size_t row) const {
+    return column.type() != Type::text && cursor.take_bare([&](const char* first, const char* last) -> const char* {
+      if (is_integer(column.type())) {
+        std::int64_t value = 0;
+        const auto parsed = std::from_chars(first, last, value);
+        return parsed.ec == std::errc{} && store_number(binding, column, row, value) ? parsed.ptr : nullptr;
+      }
+      const char mark = dialect_.decimal_mark == ',' && dialect_.separator != ',' ? ',' : '.';
+      double value = 0;
+      const auto parsed = fast_float::from_chars_advanced(
+          first, last, value, fast_float::parse_options(fast_float::chars_format::general, mark));
+      return parsed.ec == std::errc{} && store_number(binding, column, row, value) ? parsed.ptr : nullptr;
+    });
   }
 
   /// Returns what is wrong with the field, or null.
@@ -227,11 +221,9 @@ class CsvReader : public TableReader {
   std::size_t line_number_ = 0;
   Dialect dialect_;
   bool has_header_ = true;
-  bool all_numeric_ = true;
   std::vector<Binding> bindings_;
   std::vector<std::size_t> column_of_field_;
   std::vector<std::size_t> line_of_row_;
-  std::vector<std::string> fields_;
 };
 
 std::map<std::string, Type> infer_types(const Path& path) {

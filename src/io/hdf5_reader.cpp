@@ -8,7 +8,6 @@
 #include "core/text.hpp"
 #include "hitweave/error.hpp"
 #include "io/columns.hpp"
-#include "io/hdf5_chunks.hpp"
 #include "io/hdf5_handle.hpp"
 #include "io/hdf5_storage.hpp"
 #include "io/run_record.hpp"
@@ -81,7 +80,6 @@ struct Source {
   Type type;
   hsize_t rows;
   bool may_clip;  // HDF5 turns an unsigned number that is too large into the largest signed one
-  std::optional<ChunkReader> chunks = {};
 };
 
 /// The column type that holds a stored type without loss, if there is one.
@@ -126,13 +124,12 @@ class Hdf5Reader : public TableReader {
       bindings_.push_back({{columns[i].name, columns[i].type}, i});
     shape_ = shape_of(bindings_);
     for (const Binding& binding : bindings_) {
-      Source& source = sources_[binding.source];
+      const Source& source = sources_[binding.source];
       rows_ = sources_[bindings_.front().source].rows;
       if (source.rows != rows_)
         throw InputError(
             fmt::format("{}: column {} has {} rows, and others {}", origin_, source.name, source.rows, rows_));
       check_storage(source.dataset, fmt::format("{}: {}", origin_, shown(source.name)));
-      source.chunks = ChunkReader::open(source.dataset, source.type);
       if (source.type == Type::text && binding.spec.type != Type::text) {
         throw InputError(fmt::format("{}: column {} holds text, not numbers", origin_, source.name));
       }
@@ -145,7 +142,7 @@ class Hdf5Reader : public TableReader {
     table.resize(last_count_);
     for (std::size_t i = 0; i < bindings_.size() && last_count_ > 0; ++i) {
       const Binding& binding = bindings_[i];
-      Source& source = sources_[binding.source];
+      const Source& source = sources_[binding.source];
       Column& column = table.columns[i];
       if (source.type == Type::text) {
         read_texts(source, column);
@@ -212,14 +209,13 @@ class Hdf5Reader : public TableReader {
     file_.checked(H5Dread(source.dataset, source.is_member ? record : type, in_memory, in_file, H5P_DEFAULT, to));
   }
 
-  void read_numbers(Source& source, Type type, void* to) const {
-    if (type == source.type && source.chunks && source.chunks->read(first_row_, last_count_, to)) return;
+  void read_numbers(const Source& source, Type type, void* to) const {
     const Hdf5Lock lock;
     read_values(source, hdf5_type(type), to);
   }
 
   template <class Number>
-  void read_converted(Source& source, const Binding& binding, Column& column) const {
+  void read_converted(const Source& source, const Binding& binding, Column& column) const {
     std::vector<Number> values(last_count_);
     read_numbers(source, type_of<Number>(), values.data());
     const bool may_clip = source.may_clip && !binding.spec.lenient;

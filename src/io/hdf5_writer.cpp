@@ -7,7 +7,6 @@
 
 #include "core/text.hpp"
 #include "hitweave/error.hpp"
-#include "io/hdf5_chunks.hpp"
 #include "io/hdf5_handle.hpp"
 #include "io/run_record.hpp"
 
@@ -27,24 +26,13 @@ class Hdf5Format : public Format {
   void append(const Table& rows) override {
     if (!tables_.contains(rows.name)) create(rows);
     Stored& table = tables_[rows.name];
-    for (std::size_t i = 0; i < rows.columns.size(); ++i) {
-      StoredColumn& stored = table.columns[i];
-      if (stored.numbers) {
-        stored.numbers->append(rows.columns[i].data(), rows.rows());
-      } else {
-        append_texts(stored.dataset, table.rows, rows.columns[i]);
-      }
-    }
+    for (std::size_t i = 0; i < rows.columns.size() && rows.rows() > 0; ++i)
+      append_column(table.columns[i], table.rows, rows.columns[i]);
     table.rows += rows.rows();
   }
 
   void finish(const std::string& run_record) override {
     const Hdf5Lock lock;
-    for (auto& [name, table] : tables_) {
-      for (StoredColumn& stored : table.columns) {
-        if (stored.numbers) stored.numbers->finish();
-      }
-    }
     const char* text = run_record.c_str();
     const int version = kFormatVersion;
     set_attribute(kRunRecordName, Type::text, static_cast<const void*>(&text));
@@ -55,13 +43,8 @@ class Hdf5Format : public Format {
   }
 
  private:
-  struct StoredColumn {
-    Handle dataset;
-    std::optional<ChunkWriter> numbers = {};
-  };
-
   struct Stored {
-    std::vector<StoredColumn> columns;
+    std::vector<Handle> columns;
     hsize_t rows = 0;
   };
 
@@ -86,26 +69,25 @@ class Hdf5Format : public Format {
       const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
       checked(H5Pset_chunk(layout, 1, &chunk));
       if (column.type() != Type::text) checked(H5Pset_fletcher32(layout));
-      Handle dataset(
+      tables_[first_rows.name].columns.emplace_back(
           checked(H5Dcreate2(group, column.name().c_str(), hdf5_type(column.type()),
                              Handle(H5Screate_simple(1, &empty, &unlimited)), H5P_DEFAULT, layout, H5P_DEFAULT)));
-      StoredColumn& stored = tables_[first_rows.name].columns.emplace_back(StoredColumn{std::move(dataset)});
-      if (column.type() != Type::text) stored.numbers.emplace(stored.dataset, size_of(column.type()), chunk, shown_as_);
     }
   }
 
-  void append_texts(hid_t dataset, hsize_t rows_before, const Column& column) const {
+  void append_column(hid_t dataset, hsize_t rows_before, const Column& column) const {
     std::vector<const char*> texts;
-    for (const std::string& text : column.values<std::string>()) texts.push_back(text.c_str());
-    if (texts.empty()) return;
+    if (column.type() == Type::text) {
+      for (const std::string& text : column.values<std::string>()) texts.push_back(text.c_str());
+    }
     const Hdf5Lock lock;
-    const hsize_t count = texts.size();
+    const hsize_t count = column.size();
     const hsize_t total = rows_before + count;
     checked(H5Dset_extent(dataset, &total));
     const Handle in_file(H5Dget_space(dataset));
     checked(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, &rows_before, nullptr, &count, nullptr));
-    checked(H5Dwrite(dataset, hdf5_type(Type::text), Handle(H5Screate_simple(1, &count, nullptr)), in_file, H5P_DEFAULT,
-                     static_cast<const void*>(texts.data())));
+    checked(H5Dwrite(dataset, hdf5_type(column.type()), Handle(H5Screate_simple(1, &count, nullptr)), in_file,
+                     H5P_DEFAULT, texts.empty() ? column.data() : static_cast<const void*>(texts.data())));
   }
 
   void set_attribute(const char* name, Type type, const void* value) const {

@@ -7,77 +7,39 @@
 #include <cstring>
 
 #include "hitweave/error.hpp"
-#include "io/unpacked_file.hpp"
+#include "core/stop.hpp"
+#include <memory>
 
 namespace hitweave::io {
-
-/// The file's bytes, unpacked and as UTF-8.
-class LineReader::Source {
- public:
-  explicit Source(const std::filesystem::path& path) : name_(path.string()), file_(path) {
-    pending_.resize(4);
-    pending_.resize(file_.read(pending_.data(), pending_.size()));
-    if (pending_.starts_with("\xEF\xBB\xBF")) pending_.erase(0, 3);
-    if (pending_.starts_with("\xFF\xFE") || pending_.starts_with("\xFE\xFF"))
-      from_utf16_.reset(iconv_open("UTF-8", "UTF-16"));
-    for (const auto& [start, kind] : {std::pair{"root", "a ROOT file"},
-                                      {"PK\x03\x04", "a zip archive or a spreadsheet"},
-                                      {"\xFD"
-                                       "7zX",
-                                       "packed with xz"},
-                                      {"\x28\xB5\x2F\xFD", "packed with zstd"},
-                                      {"BZh9", "packed with bzip2"},
-                                      {"PAR1", "a Parquet file"}}) {
-      if (pending_ == start && (pending_ != "root" || path.extension() == ".root")) {
-        throw InputError(fmt::format("{} is {}; save it as CSV, CSV in gzip, or HDF5", name_, kind));
-      }
-    }
-  }
-
-  /// Returns 0 at the end only.
-  std::size_t read(char* to, std::size_t room) {
-    if (from_utf16_) return read_utf16(to, room);
-    const std::size_t held = pending_.copy(to, room);
-    pending_.erase(0, held);
-    return held + file_.read(to + held, room - held);
-  }
-
-  [[nodiscard]] double share_read() const { return file_.share_read(); }
-
- private:
-  std::size_t read_utf16(char* to, std::size_t room) {
-    const std::size_t held = pending_.size();
-    pending_.resize(held + room / 2);
-    pending_.resize(held + file_.read(pending_.data() + held, room / 2));
-    char* from = pending_.data();
-    std::size_t left = pending_.size();
-    std::size_t room_left = room;
-    iconv(from_utf16_.get(), &from, &left, &to, &room_left);
-    if (left > 0 && room_left == room) throw InputError(fmt::format("{} starts as UTF-16 text but is broken", name_));
-    pending_.erase(0, pending_.size() - left);
-    return room - room_left;
-  }
-
-  std::string name_;
-  UnpackedFile file_;
-  std::unique_ptr<void, int (*)(iconv_t)> from_utf16_{nullptr, iconv_close};
-  std::string pending_;
-};
 
 namespace {
 constexpr std::size_t kReadBytes = 1 << 18;
 }
 
-LineReader::LineReader(const std::filesystem::path& path)
-    : name_(path.string()), source_(std::make_unique<Source>(path)), buffer_(kReadBytes) {
+LineReader::LineReader(const std::filesystem::path& path) : name_(path.string()), file_(path), buffer_(kReadBytes) {
   refill();
-  const std::string_view start(buffer_.data(), end_);
-  if (start.find('\n') == std::string_view::npos && start.find('\r') != std::string_view::npos) line_end_ = '\r';
+  const auto start = [&] { return std::string_view(buffer_.data(), std::min(end_, kReadBytes)); };
+  if (start().starts_with("\xFF\xFE") || start().starts_with("\xFE\xFF")) convert_from_utf16();
+  if (start().starts_with("\xEF\xBB\xBF")) begin_ = 3;
+  if (start().find('\n') == std::string_view::npos && start().find('\r') != std::string_view::npos) line_end_ = '\r';
 }
 
-LineReader::~LineReader() = default;
-
-double LineReader::share_read() const { return source_->share_read(); }
+void LineReader::convert_from_utf16() {
+  for (std::size_t more = 1; more > 0; end_ += more) {
+    stop_if_asked();
+    buffer_.resize(end_ + kReadBytes);
+    more = file_.read(buffer_.data() + end_, kReadBytes);
+  }
+  std::vector<char> text(end_ / 2 * 3);
+  char* from = buffer_.data();
+  char* to = text.data();
+  std::size_t room = text.size();
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", "UTF-16"), iconv_close);
+  iconv(converter.get(), &from, &end_, &to, &room);
+  if (end_ > 0) throw InputError(fmt::format("{} starts as UTF-16 text but is broken", name_));
+  end_ = text.size() - room;
+  buffer_ = std::move(text);
+}
 
 void LineReader::check_length(std::size_t bytes) const {
   if (bytes <= kLongestLine) return;
@@ -91,7 +53,7 @@ bool LineReader::refill() {
   std::memmove(buffer_.data(), buffer_.data() + begin_, held);
   buffer_.resize(std::max(buffer_.size(), held + kReadBytes));
   begin_ = 0;
-  end_ = held + source_->read(buffer_.data() + held, kReadBytes);
+  end_ = held + file_.read(buffer_.data() + held, kReadBytes);
   return end_ > held;
 }
 

@@ -2,38 +2,36 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "io/unpacked_file.hpp"
+
 namespace hitweave::io {
 
-/// The lines of a text file, gzip or not, in UTF-8 or with a UTF-16 byte-order mark.
+/// The lines of a text file, gzip or not, in UTF-8 or with a UTF-16 byte-order mark. The latter is read whole.
 class LineReader {
  public:
   static constexpr std::size_t kLongestLine = 1 << 20;
 
   explicit LineReader(const std::filesystem::path& path);
-  LineReader(const LineReader&) = delete;
-  LineReader& operator=(const LineReader&) = delete;
-  ~LineReader();
 
   /// The line is without its end, and valid until the next call.
   bool next(std::string_view& line);
 
   /// Of the last line, from 1.
   [[nodiscard]] std::size_t line_number() const { return line_number_; }
-  [[nodiscard]] double share_read() const;
+  [[nodiscard]] double share_read() const { return file_.share_read(); }
   [[nodiscard]] const std::string& name() const { return name_; }
 
  private:
-  class Source;
+  void convert_from_utf16();
   void check_length(std::size_t bytes) const;
   bool refill();
 
   std::string name_;
-  std::unique_ptr<Source> source_;
+  UnpackedFile file_;
   std::vector<char> buffer_;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;

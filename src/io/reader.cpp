@@ -36,6 +36,11 @@ void refuse_unfinished(const Path& path) {
 
 }  // namespace
 
+void require_existing(const Path& path) {
+  if (std::error_code cause; !fs::exists(fs::status(path, cause)))
+    throw InputError(fmt::format("cannot read {}: {}", path.string(), cause.message()));
+}
+
 Path file_of_table(const Path& path, const std::string& table) {
   if (!is_folder(path)) return path;
   if (table.empty()) throw InputError(fmt::format("{} is a folder, not a file", path.string()));
@@ -86,9 +91,7 @@ std::vector<std::string> list_tables(const Path& path) {
   if (is_root(path)) return list_root_tables(path);
   if (is_hdf5(path)) return list_hdf5_tables(path);
   if (!is_folder(path)) return {csv_stem(path)};
-  std::set<std::string> names;
-  const RunRecord record = read_run_record(path).value_or(RunRecord());
-  for (const auto& [name, columns] : record.tables) names.insert(name);
+  std::set<std::string> names = read_run_record(path).value_or(RunRecord()).table_names();
   if (names.empty()) {
     for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
       if (has_csv_ending(entry.path())) names.insert(csv_stem(entry.path()));

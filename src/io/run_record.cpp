@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
 #include "core/toml.hpp"
 #include "hitweave/error.hpp"
 
@@ -13,7 +12,7 @@ namespace {
 
 using Node = toml::node_view<const toml::node>;
 
-/// The one list of the record's plain keys, in the order of the file: calls `field(section, key, value)` for each.
+/// The one list of the record's plain keys: calls `field(section, key, value)` for each.
 /// A map has a section to itself.
 template <class Record, class Field>
 void for_each_field(Record& record, Field field) {
@@ -30,6 +29,7 @@ void for_each_field(Record& record, Field field) {
   field("", "input_bytes", record.input_bytes);
   field("", "input_hashes", record.input_hashes);
   field("", "hit_order", record.hit_order);
+  field("", "stream", record.is_stream);
   field("", "events", record.events);
   field("", "reaches_start", record.reaches_start);
   field("", "reaches_end", record.reaches_end);
@@ -45,27 +45,33 @@ void for_each_field(Record& record, Field field) {
   field("rows", "", record.rows);
 }
 
-std::string line_of(std::string_view key, const std::string& value) {
-  return value.empty() ? "" : fmt::format("{} = {}\n", key, string_literal(value));
+/// The table at a dotted path, which is made if need be.
+toml::table& section_of(toml::table& root, std::string_view path) {
+  if (path.empty()) return root;
+  const std::size_t dot = std::min(path.find('.'), path.size());
+  toml::table* inner = root.emplace<toml::table>(path.substr(0, dot)).first->second.as_table();
+  return inner != nullptr ? section_of(*inner, path.substr(std::min(dot + 1, path.size()))) : root;
+}
+
+void put(toml::table& root, std::string_view section, std::string_view key, const std::string& value) {
+  if (!value.empty()) section_of(root, section).insert(key, value);
 }
 
 template <class T>
-std::string line_of(std::string_view key, const std::optional<T>& value) {
-  return value ? fmt::format("{} = {}\n", key, *value) : "";
+void put(toml::table& root, std::string_view section, std::string_view key, const std::optional<T>& value) {
+  if (value) section_of(root, section).insert(key, *value);
 }
 
 template <class T>
-std::string line_of(std::string_view key, const std::vector<T>& values) {
-  return values.empty()
-             ? ""
-             : fmt::format("{} = [{}]\n", key, listed(values, [](const T& own) { return toml_literal(own); }));
+void put(toml::table& root, std::string_view section, std::string_view key, const std::vector<T>& values) {
+  toml::array list;
+  list.insert(list.cend(), values.begin(), values.end());
+  if (!list.empty()) section_of(root, section).insert(key, std::move(list));
 }
 
 template <class T>
-std::string line_of(std::string_view /*key*/, const std::map<std::string, T>& values) {
-  std::string lines;
-  for (const auto& [key, value] : values) lines += fmt::format("{} = {}\n", string_literal(key), toml_literal(value));
-  return lines;
+void put(toml::table& root, std::string_view section, std::string_view /*key*/, const std::map<std::string, T>& values) {
+  for (const auto& [key, value] : values) section_of(root, section).insert(key, value);
 }
 
 void take(Node node, std::string& value) { value = node.value_or(std::string()); }
@@ -123,26 +129,28 @@ std::optional<RunRecord> RunRecord::from_toml(std::string_view document, std::st
 }
 
 std::string RunRecord::to_toml() const {
-  std::string text = fmt::format("format_version = {}\n", kFormatVersion);
-  std::string_view open_section;
+  toml::table root{{"format_version", kFormatVersion}};
   for_each_field(*this, [&](std::string_view section, std::string_view key, const auto& value) {
-    const std::string lines = line_of(key, value);
-    if (!lines.empty() && section != open_section) text += fmt::format("\n[{}]\n", open_section = section);
-    text += lines;
+    put(root, section, key, value);
   });
-  if (!settings.empty()) text += "\n[settings]\n";
-  auto sorted = settings;
-  std::ranges::sort(sorted);
-  for (const auto& [key, value] : sorted) {
-    const bool is_bare = key.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") == std::string::npos;
-    text += fmt::format("{} = {}\n", is_bare ? key : string_literal(key), toml_literal(value));
+  for (const auto& setting : settings) {
+    const std::string path = "settings." + setting.first;
+    const std::size_t dot = path.rfind('.');
+    std::visit([&](const auto& own) { section_of(root, path.substr(0, dot)).insert(path.substr(dot + 1), own); },
+               setting.second);
   }
   for (const auto& [name, columns] : tables) {
-    text += fmt::format("\n[tables.{}]\n", string_literal(name));
-    for (const auto& [column, type] : columns)
-      text += fmt::format("{} = \"{}\"\n", string_literal(column), name_of(type));
+    toml::table types;
+    for (const auto& [column, type] : columns) types.insert(column, name_of(type));
+    section_of(root, "tables").insert(name, std::move(types));
   }
-  return text;
+  return toml_text(root) + "\n";
+}
+
+std::set<std::string> RunRecord::table_names() const {
+  std::set<std::string> names;
+  for (const auto& [name, columns] : tables) names.insert(name);
+  return names;
 }
 
 std::map<std::string, Type> RunRecord::column_types(const std::string& table) const {

@@ -11,6 +11,7 @@
 
 #include "hitweave/health.hpp"
 #include "hitweave/table.hpp"
+#include <set>
 
 namespace hitweave::io {
 
@@ -30,8 +31,9 @@ struct RunRecord {
 
   std::vector<std::string> inputs, input_hashes;
   std::vector<std::int64_t> input_bytes;
-  std::vector<std::int64_t> hit_order;  ///< see flow/hit_order.hpp
+  std::vector<std::int64_t> hit_order;  ///< see flow/jobs/hit_order.hpp
 
+  std::optional<bool> is_stream;  ///< older records show that only by the type of the key `track`
   std::string events;                              ///< the range of the inputs that it has
   std::optional<bool> reaches_start, reaches_end;  ///< of the inputs, if it has a range of events or of time
   std::vector<std::string> parts, missing;         ///< of a merge, and the gaps between them
@@ -54,6 +56,7 @@ struct RunRecord {
   static std::optional<RunRecord> from_toml(std::string_view document, std::string_view origin);
   [[nodiscard]] std::string to_toml() const;
 
+  [[nodiscard]] std::set<std::string> table_names() const;
   [[nodiscard]] std::map<std::string, Type> column_types(const std::string& table) const;
 
   void set_health(const HealthMonitor& monitor);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/kernel.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::math::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -2,7 +2,7 @@
 
 // Powers and logarithms for kernels, good to 2e-7 and the same on every target.
 
-#include "compute/kernel.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::math::inline HITWEAVE_TARGET_NAMESPACE {
 

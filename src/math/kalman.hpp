@@ -3,7 +3,7 @@
 // What the trackers' Kalman filters have in common. Each keeps its own update: behind a dipole, stereo wires tie all
 // five parameters together, while in a solenoid bend and dip separate.
 
-#include "compute/kernel.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::math::inline HITWEAVE_TARGET_NAMESPACE {
 

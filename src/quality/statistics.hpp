@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/detector.hpp"
+#include "detectors/detector.hpp"
 
 namespace hitweave::quality {
 

@@ -44,7 +44,7 @@ TEST_F(Merge, NothingIsDoubledOrMixedAndGapsAreNamed) {
   expect_failure("merge first later -o first", 2, "would overwrite the input");
   expect_failure("merge first later -o merged", 2, "no part has the events 5:7 of a");
   EXPECT_THAT(ok("merge first later -o merged --allow-gaps").err, HasSubstr("no part has the events 5:7 of a"));
-  EXPECT_THAT(read_bytes(scratch_ / "merged/run.toml"), HasSubstr("missing = [\"the events 5:7 of a\"]"));
+  EXPECT_THAT(read_bytes(scratch_ / "merged/run.toml"), HasSubstr("missing = [ \"the events 5:7 of a\" ]"));
   expect_failure("merge merged -o again", 2, "no part has the events 5:7 of a");
 }
 

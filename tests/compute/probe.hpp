@@ -1,8 +1,8 @@
 #pragma once
 
-#include "compute/prefix_sums_data.hpp"
-#include "compute/stream.hpp"
-#include "compute/target.hpp"
+#include "hitweave/kernel/prefix_sums_data.hpp"
+#include "hitweave/kernel/queue.hpp"
+#include "hitweave/kernel/target.hpp"
 
 namespace hitweave::test {
 
@@ -35,9 +35,9 @@ struct ProbeData {
 };
 
 template <compute::Target kTarget>
-void run_probes(compute::Stream& stream, ProbeData* data, ProbeLaunch launch);
+void run_probes(compute::Queue& queue, ProbeData* data, ProbeLaunch launch);
 
 template <compute::Target kTarget>
-void run_prefix_sums(compute::Stream& stream, const compute::PrefixSums& sums);
+void run_prefix_sums(compute::Queue& queue, const compute::PrefixSums& sums);
 
 }  // namespace hitweave::test

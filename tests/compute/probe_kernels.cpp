@@ -1,5 +1,5 @@
-#include "compute/launch.hpp"
-#include "compute/prefix_sums.hpp"
+#include "hitweave/kernel/launch.hpp"
+#include "hitweave/kernel/prefix_sums.hpp"
 #include "probe.hpp"
 
 namespace hitweave::test::inline HITWEAVE_TARGET_NAMESPACE {
@@ -68,23 +68,23 @@ struct LaneProbe {
 namespace hitweave::test {
 
 template <compute::Target kTarget>
-void run_probes(compute::Stream& stream, ProbeData* data, ProbeLaunch launch) {
+void run_probes(compute::Queue& queue, ProbeData* data, ProbeLaunch launch) {
   const TeamProbe<32> probe{data};
   constexpr int kLimit = 3 * kProbeGroups;
-  if (launch == ProbeLaunch::warps) launch_teams(stream, probe, kProbeGroups);
-  if (launch == ProbeLaunch::narrow_teams) launch_teams(stream, TeamProbe<8>{data}, kProbeGroups);
-  if (launch == ProbeLaunch::wide_teams) launch_teams(stream, TeamProbe<128>{data}, kProbeGroups);
-  if (launch == ProbeLaunch::counted) launch_teams(stream, probe, &data->n_groups, kLimit);
-  if (launch == ProbeLaunch::listed) launch_teams(stream, probe, GroupList{data->groups, &data->n_groups, kLimit});
-  launch_lanes(stream, LaneProbe{data}, &data->count, kProbeValues);
+  if (launch == ProbeLaunch::warps) launch_teams(queue, probe, kProbeGroups);
+  if (launch == ProbeLaunch::narrow_teams) launch_teams(queue, TeamProbe<8>{data}, kProbeGroups);
+  if (launch == ProbeLaunch::wide_teams) launch_teams(queue, TeamProbe<128>{data}, kProbeGroups);
+  if (launch == ProbeLaunch::counted) launch_teams(queue, probe, &data->n_groups, kLimit);
+  if (launch == ProbeLaunch::listed) launch_teams(queue, probe, GroupList{data->groups, &data->n_groups, kLimit});
+  launch_lanes(queue, LaneProbe{data}, &data->count, kProbeValues);
 }
 
 template <compute::Target kTarget>
-void run_prefix_sums(compute::Stream& stream, const compute::PrefixSums& sums) {
-  prefix_sums(stream, sums);
+void run_prefix_sums(compute::Queue& queue, const compute::PrefixSums& sums) {
+  prefix_sums(queue, sums);
 }
 
-template void run_probes<kThisTarget>(compute::Stream& stream, ProbeData* data, ProbeLaunch launch);
-template void run_prefix_sums<kThisTarget>(compute::Stream& stream, const compute::PrefixSums& sums);
+template void run_probes<kThisTarget>(compute::Queue& queue, ProbeData* data, ProbeLaunch launch);
+template void run_prefix_sums<kThisTarget>(compute::Queue& queue, const compute::PrefixSums& sums);
 
 }  // namespace hitweave::test

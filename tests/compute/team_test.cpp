@@ -5,11 +5,12 @@
 #include <numeric>
 
 #include "compute/arena.hpp"
-#include "compute/check/fibers.hpp"
-#include "compute/dispatch.hpp"
+#include "hitweave/kernel/check/fibers.hpp"
+#include "hitweave/kernel/dispatch.hpp"
 #include "math/random.hpp"
 #include "probe.hpp"
 #include "support/devices.hpp"
+#include "compute/drivers.hpp"
 
 namespace hitweave::test {
 namespace {
@@ -32,14 +33,14 @@ std::unique_ptr<ProbeData> probed(const Options& options, ProbeLaunch launch = P
   data->count = kProbeValues;
   data->n_groups = kProbeGroups;
   std::iota(std::rbegin(data->groups), std::rend(data->groups), 0);
-  const auto device = compute::open_device(options);
+  const auto device = compute::open_devices(options).front();
   const auto memory = device->upload(data.get(), sizeof(ProbeData));
-  const auto stream = device->make_stream();
+  const auto queue = device->make_queue();
   BuiltTargets::dispatch(device->target(), [&](auto target) {
-    run_probes<target()>(*stream, reinterpret_cast<ProbeData*>(memory.get()), launch);
+    run_probes<target()>(*queue, reinterpret_cast<ProbeData*>(memory.get()), launch);
   });
-  stream->copy(data.get(), memory.get(), sizeof(ProbeData));
-  stream->wait();
+  queue->copy(data.get(), memory.get(), sizeof(ProbeData));
+  queue->wait();
   return data;
 }
 
@@ -101,20 +102,23 @@ TEST_P(Team, ArithmeticIsRoundedAfterEveryOperation) {
 }
 
 TEST_P(Team, PrefixSumsCrossTiles) {
-  const auto device = compute::open_device(options());
-  const auto stream = device->make_stream();
+  const auto device = compute::open_devices(options()).front();
+  const auto queue = device->make_queue();
   compute::Arena arena(*device);
   for (const int count : {1, 255, 256, 257, 9000}) {
     std::vector<int> sizes(count);
     for (int i = 0; i < count; ++i) sizes[i] = i * 7 % 5 + 1;
-    arena.reset(*stream);
+    arena.reset(4 * compute::Arena::padded((count + 1) * sizeof(int)));
     int* starts = arena.take<int>(count + 1);
-    const compute::PrefixSums sums{count, arena.take<int>(count), starts, starts + count, arena.take<int>(count)};
-    stream->copy(sums.sizes, sizes.data(), count * sizeof(int));
-    BuiltTargets::dispatch(device->target(), [&](auto target) { run_prefix_sums<target()>(*stream, sums); });
+    const compute::PrefixSums sums{count, arena.take<int>(count), starts, arena.take<int>(1), arena.take<int>(count)};
+    queue->copy(sums.sizes, sizes.data(), count * sizeof(int));
+    BuiltTargets::dispatch(device->target(), [&](auto target) { run_prefix_sums<target()>(*queue, sums); });
     std::vector<int> got(count + 1);
-    stream->copy(got.data(), starts, got.size() * sizeof(int));
-    stream->wait();
+    queue->copy(got.data(), starts, got.size() * sizeof(int));
+    int total = 0;
+    queue->copy(&total, sums.total, sizeof total);
+    queue->wait();
+    EXPECT_EQ(total, got.back());
     std::vector<int> expected(count + 1);
     std::inclusive_scan(sizes.begin(), sizes.end(), expected.begin() + 1);
     EXPECT_EQ(got, expected);
@@ -144,10 +148,10 @@ TEST(Devices, AnUnusableBackEndIsAnErrorWithItsReason) {
   for (const DeviceInfo& device : list_devices()) {
     if (device.problem.empty()) continue;
     const Options options{.backend = device.backend, .device = device.index, .isa = device.isa};
-    EXPECT_THAT([&] { compute::open_device(options); },
+    EXPECT_THAT([&] { compute::open_devices(options); },
                 testing::ThrowsMessage<Error>(testing::HasSubstr(device.problem)));
   }
-  EXPECT_THROW(compute::open_device({.backend = Backend::cpu, .device = 7}), InputError);
+  EXPECT_THROW(compute::open_devices({.backend = Backend::cpu, .device = 7}), InputError);
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "core/keys.hpp"
-#include "ft/detector.hpp"
+#include "detectors/ft/detector.hpp"
 #include "ft/sample.hpp"
 #include "support/devices.hpp"
 #include "support/files.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ft/geometry.hpp"
+#include "detectors/ft/geometry.hpp"
 #include "ft/sample.hpp"
 #include "quality/statistics.hpp"
 #include "support/files.hpp"

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "core/keys.hpp"
-#include "ft/detector.hpp"
-#include "ft/geometry.hpp"
+#include "detectors/ft/detector.hpp"
+#include "detectors/ft/geometry.hpp"
 
 namespace hitweave::test {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <array>
 
-#include "api/detectors.hpp"
-#include "api/inputs.hpp"
-#include "core/lhcb.hpp"
+#include "detectors/registry.hpp"
+#include "flow/jobs/inputs.hpp"
+#include "detectors/velo/lhcb.hpp"
 #include "fuzz/targets.hpp"
-#include "io/mdf.hpp"
+#include "detectors/velo/formats/mdf.hpp"
 #include "io/writer.hpp"
 #include "support/files.hpp"
 
@@ -93,7 +93,7 @@ Seeds mdf_seeds() {
   Seeds seeds;
   for (const std::vector<std::uint32_t>& words : raw_events()) {
     for (const char* codec : {"none", "zlib", "xz", "lz4"}) {
-      const std::string record = bytes_of(io::mdf_record({words, 1, 2}, codec));
+      const std::string record = bytes_of(lhcb::mdf_record({words, 1, 2}, codec));
       // Without a checksum, changes get past the first test.
       seeds.push_back(std::string(record).replace(12, 4, 4, '\0') + (seeds.empty() ? record : ""));
     }

@@ -3,14 +3,15 @@
 #include <rapidcheck.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <limits>
 #include <numeric>
 #include <random>
 
-#include "api/runner.hpp"
 #include "core/keys.hpp"
 #include "core/visit.hpp"
+#include "hitweave/kernel/step.hpp"
 #include "support/on_form.hpp"
 #include "support/tables.hpp"
 
@@ -139,6 +140,13 @@ TEST_P(Properties, ThatHoldsAtTheEndsOfEverySettingsRange) {
   });
 }
 
+struct SliceCounter : compute::Step {
+  explicit SliceCounter(std::atomic<int>& counter) : slices(counter) {}
+  void declare(compute::Slice& /*slice*/) const override {}
+  void enqueue(compute::Queue& /*queue*/, compute::Slice& /*slice*/) const override { ++slices; }
+  std::atomic<int>& slices;
+};
+
 TEST_P(Properties, ThreadsLanesAndMemoryChangeNothing) {
   Reconstructor plain = on_cpu({.threads = 1, .isa = Isa::scalar});
   check([&] {
@@ -155,11 +163,13 @@ TEST_P(Properties, ThreadsLanesAndMemoryChangeNothing) {
     }
 
     const std::size_t megabytes = (form().is_stream() ? 64 : 6) << any_below(4, "doublings of memory");
-    const Options options{Backend::cpu, 0, 2 + any_below(3, "threads"), Isa::automatic, megabytes << 20};
-    Runner other(*form().detector, form().conditions(), compute::open_device(options), options);
-    io::EventBatch batch = form().batch_of(events);
-    RC_ASSERT(other.portions_of(batch.view()).size() >= std::size_t{2});
-    assert_same(other.run(batch.view()), expected);
+    std::atomic<int> slices = 0;
+    Reconstructor other =
+        on_cpu({.threads = 2 + any_below(3, "threads"),
+                .memory_bytes = megabytes << 20,
+                .steps = {[&](compute::Device& /*device*/) { return std::make_unique<SliceCounter>(slices); }}});
+    assert_same(run(other, events), expected);
+    RC_ASSERT(slices.load() >= 2);
   });
 }
 

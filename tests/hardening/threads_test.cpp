@@ -4,7 +4,9 @@
 
 #include "hitweave/async.hpp"
 #include "support/command.hpp"
+#include "support/ends.hpp"
 #include "support/on_form.hpp"
+#include "support/simulated_device.hpp"
 #include "support/tables.hpp"
 
 namespace hitweave::test {
@@ -12,15 +14,8 @@ namespace {
 
 class Threads : public OnForm {
  protected:
-  /// Some 40,000 rows, which makes several slices for each thread.
-  static io::EventBatch many_hits() {
-    std::vector<HitRows> events = form().simulate(5, form().is_stream() ? 4000 : 10);
-    std::size_t rows = form().batch_of(events).hits.rows();
-    for (std::size_t next = 0; rows < 40000; ++next) rows += events.emplace_back(HitRows(events[next])).size();
-    return form().batch_of(events);
-  }
-
-  io::EventBatch hits_ = many_hits();
+  /// This makes several slices for each thread.
+  io::EventBatch hits_ = batch_with_rows(form(), 40000);
   const Batch batch_ = hits_.view();
   const Tables expected_ = on_cpu({.threads = 1}).run(batch_);
 };
@@ -41,6 +36,19 @@ TEST_P(Threads, RunReconstructorsSideBySideAndAsynchronously) {
   EXPECT_TRUE(same_bits(beside.get(), expected_));
   EXPECT_TRUE(same_bits(submitted.get(), expected_));
   changed.get();
+}
+
+TEST_P(Threads, FeedSeveralDevicesOfWhichOneFails) {
+  DeviceState frail;
+  DeviceState slow{.busy_polls = 20};
+  DeviceState on_host;
+  flow::Pipeline pipeline =
+      pipeline_on(form(), {simulated_device(frail), simulated_device(slow), simulated_device(on_host, false)});
+  frail.breaks_at_call = frail.calls + 9;
+  PartsOf source(batch_, 8);
+  Joined sink;
+  pipeline.run(source, sink);
+  EXPECT_TRUE(same_bits(sink.tables, expected_));
 }
 
 using ThreadsOfTheCommand = Command;

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "api/detectors.hpp"
+#include "detectors/registry.hpp"
 #include "io/event_reader.hpp"
 #include "support/files.hpp"
 #include "support/tables.hpp"

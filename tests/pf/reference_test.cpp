@@ -6,7 +6,7 @@
 #include <map>
 
 #include "io/reader.hpp"
-#include "pf/detector.hpp"
+#include "detectors/pf/detector.hpp"
 #include "pf/sample.hpp"
 
 namespace hitweave::test {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "pf/detector.hpp"
+#include "detectors/pf/detector.hpp"
 
 namespace hitweave::test {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "hitweave/pf.hpp"
-#include "pf/plain_clustering.hpp"
+#include "detectors/pf/plain_clustering.hpp"
 #include "support/conditions.hpp"
 
 namespace hitweave::test {

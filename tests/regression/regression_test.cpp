@@ -8,7 +8,7 @@
 #include <fstream>
 #include <numeric>
 
-#include "api/detectors.hpp"
+#include "detectors/registry.hpp"
 #include "core/keys.hpp"
 #include "support/conditions.hpp"
 #include "support/devices.hpp"

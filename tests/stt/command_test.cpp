@@ -18,7 +18,7 @@ TEST_F(SttCommand, GivesOneResultForAnyBatchOrFormat) {
   ok("convert stream -o stream.h5");
   ok("reco stt stream.h5 -o pieces.h5 --batch 1000");
   ok("compare whole pieces.h5");
-  EXPECT_THAT(read_bytes(scratch_ / "whole/run.toml"), HasSubstr("\"track\" = \"int64\""));
+  EXPECT_THAT(read_bytes(scratch_ / "whole/run.toml"), HasSubstr("\ntrack = \"int64\""));
 
   ASSERT_EQ(shell("tail -n +2 stream/hits.csv | cut -d, -f1,2 > bare.csv").code, 0);
   EXPECT_THAT(ok("reco stt --set beam.momentum_gev=8.9 bare.csv -o bare").err,

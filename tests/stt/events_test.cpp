@@ -5,7 +5,7 @@
 #include <random>
 
 #include "core/keys.hpp"
-#include "stt/geometry.hpp"
+#include "detectors/stt/geometry.hpp"
 #include "stt/sample.hpp"
 #include "support/devices.hpp"
 #include "support/files.hpp"

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "quality/statistics.hpp"
-#include "stt/geometry.hpp"
+#include "detectors/stt/geometry.hpp"
 #include "stt/sample.hpp"
 #include "support/files.hpp"
 #include "support/tables.hpp"

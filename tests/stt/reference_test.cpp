@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "io/reader.hpp"
-#include "stt/detector.hpp"
-#include "stt/geometry.hpp"
+#include "detectors/stt/detector.hpp"
+#include "detectors/stt/geometry.hpp"
 #include "stt/sample.hpp"
 
 namespace hitweave::test {

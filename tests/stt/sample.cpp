@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "core/keys.hpp"
-#include "stt/detector.hpp"
+#include "detectors/stt/detector.hpp"
 #include "support/tables.hpp"
 
 namespace hitweave::test {

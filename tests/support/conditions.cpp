@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "api/detectors.hpp"
+#include "detectors/registry.hpp"
 
 namespace hitweave::test {
 

@@ -6,11 +6,11 @@
 #include <cmath>
 #include <set>
 
-#include "api/detectors.hpp"
+#include "detectors/registry.hpp"
 #include "core/keys.hpp"
-#include "core/lhcb.hpp"
+#include "detectors/velo/lhcb.hpp"
 #include "core/visit.hpp"
-#include "io/raw_writer.hpp"
+#include "detectors/velo/formats/raw_writer.hpp"
 
 namespace hitweave::test {
 namespace {
@@ -104,7 +104,7 @@ std::vector<HitRows> Form::simulate(std::uint64_t seed, int events) const {
   std::vector<HitRows> all;
   for (int event = 0; event < (is_stream() ? 1 : events); ++event) {
     Table hits = simulator->events(seed, event, is_stream() ? events : 1)["hits"];
-    if (is_raw()) hits = {"", {{lhcb::kRawColumn, io::encode_pixels(hits, 0, hits.rows(), 2 + event % 3)}}};
+    if (is_raw()) hits = {"", {{lhcb::kRawColumn, lhcb::encode_pixels(hits, 0, hits.rows(), 2 + event % 3)}}};
     HitRows& rows = all.emplace_back(hits.rows());
     for (std::size_t i = 0; i < columns.columns.size(); ++i) {
       const Column& column = hits[columns.columns[i].name()];

@@ -4,7 +4,7 @@
 
 #include "io/reader.hpp"
 #include "quality/matching.hpp"
-#include "tpc/detector.hpp"
+#include "detectors/tpc/detector.hpp"
 #include "tpc/sample.hpp"
 
 namespace hitweave::test {

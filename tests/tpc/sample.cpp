@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "core/keys.hpp"
-#include "tpc/detector.hpp"
+#include "detectors/tpc/detector.hpp"
 
 namespace hitweave::test {
 

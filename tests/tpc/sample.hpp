@@ -6,7 +6,7 @@
 
 #include "hitweave/tpc.hpp"
 #include "support/conditions.hpp"
-#include "tpc/transport.hpp"
+#include "detectors/tpc/transport.hpp"
 
 namespace hitweave::test {
 

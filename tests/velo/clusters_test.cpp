@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <random>
 
-#include "io/raw_event.hpp"
+#include "detectors/velo/formats/raw_event.hpp"
 #include "support/devices.hpp"
 #include "support/files.hpp"
 #include "support/tables.hpp"
@@ -90,9 +90,9 @@ TEST_P(VeloKernels, GivesTheBitsOfPortableCodeInEveryVersionAndForPixels) {
 TEST_P(VeloKernels, DoesNotDependOnOrderRepeatsOrTheIsolatedFlag) {
   std::mt19937 random(1);
   const RawWords clean = raw_of(usual(), 4);
-  auto banks = io::banks_of(clean);
+  auto banks = lhcb::banks_of(clean);
   std::shuffle(banks.begin(), banks.end(), random);
-  io::RawEventBuilder builder;
+  lhcb::RawEventBuilder builder;
   for (const auto bank : banks) {
     RawWords words;
     for (const std::uint32_t word : bank.subspan(1)) {

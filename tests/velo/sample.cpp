@@ -5,8 +5,8 @@
 #include <random>
 #include <tuple>
 
-#include "io/raw_writer.hpp"
-#include "velo/detector.hpp"
+#include "detectors/velo/formats/raw_writer.hpp"
+#include "detectors/velo/detector.hpp"
 
 namespace hitweave::test {
 namespace {
@@ -59,7 +59,7 @@ Picture random_picture(int sensor, int columns, int rows, double occupancy, unsi
 
 RawWords raw_of(Picture pixels, int bank_version) {
   if (!std::ranges::is_sorted(pixels, {}, &velo::Pixel::sensor)) std::ranges::sort(pixels, {}, &velo::Pixel::sensor);
-  return io::encode_pixels(table_of(pixels), 0, pixels.size(), bank_version);
+  return lhcb::encode_pixels(table_of(pixels), 0, pixels.size(), bank_version);
 }
 
 std::size_t place_of_bank(const RawWords& raw, int bank) { return 2 + raw[0] + raw[1 + bank] / 4; }

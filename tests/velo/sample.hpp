@@ -6,7 +6,7 @@
 
 #include "hitweave/velo.hpp"
 #include "support/conditions.hpp"
-#include "velo/flood_fill.hpp"
+#include "detectors/velo/flood_fill.hpp"
 
 namespace hitweave::test {
 

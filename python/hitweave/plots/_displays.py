@@ -7,6 +7,7 @@ from matplotlib.colors import TABLEAU_COLORS, LogNorm
 
 from hitweave._columns import Array
 from hitweave._run import Run, look_up
+from hitweave.plots import _any_detector
 from hitweave.plots._style import Figure, panels, styled
 
 STREAM_TRACKS = 12
@@ -94,7 +95,8 @@ def _straw_tube_tracker(run: Run, row: int) -> Figure:
         path = np.linspace(-1, 1, 2000) * min(np.pi / max(abs(curvature), 1e-9), 120)
         chord, heading = path * np.sinc(curvature * path / (2 * np.pi)), phi + curvature * path / 2
         arc = np.array([chord * np.cos(heading) - d0 * np.sin(phi), chord * np.sin(heading) + d0 * np.cos(phi)])
-        close = np.flatnonzero(np.hypot(arc[0, :, None] - x[wires], arc[1, :, None] - y[wires]).min(axis=1) < 1)
+        off_wires = np.hypot(arc[0, :, None] - x[wires], arc[1, :, None] - y[wires]).min(axis=1, initial=np.inf)
+        close = np.flatnonzero(off_wires < 1 if len(wires) > 0 else (path > 0) & (np.hypot(*arc) < np.hypot(x, y).max()))
         if len(close) > 0:
             start = min(close[0], len(path) // 2) if run.found["vertex"][track] > 0 else close[0]
             label = f"pT {run.found['charge'][track] * run.found['pt_gev'][track]:+.2f} GeV/c" if index < 12 else None
@@ -181,18 +183,20 @@ def _calorimeter(run: Run, row: int) -> Figure:
     return figure
 
 
+OWN_DISPLAYS = {
+    "ft": _forward_tracker,
+    "stt": _straw_tube_tracker,
+    "velo": _vertex_locator,
+    "pf": _calorimeter,
+    "tpc": _time_projection_chamber,
+}
+
+
 @styled
 def event_display(run: Run, event: int | None = None) -> Figure:
     """The hits of the event with this number, with its tracks or clusters. The default is a typical one."""
     row = run.row_of(event)
-    draw = {
-        "ft": _forward_tracker,
-        "stt": _straw_tube_tracker,
-        "velo": _vertex_locator,
-        "pf": _calorimeter,
-        "tpc": _time_projection_chamber,
-    }[run.detector]
-    figure = draw(run, row)
+    figure = OWN_DISPLAYS.get(run.detector, _any_detector.event_display)(run, row)
     count = run.found_offsets[row + 1] - run.found_offsets[row]
     figure.suptitle(f"Event {run.events['event'][row]}: {run.events['n_hits'][row]:,} hits, {count:,} {run.found_name}")
     return figure

@@ -8,12 +8,17 @@ from hitweave._core import TPC_DOUBLING_DRIFT_CM, TPC_DRIFT_CM, InputError, ft_r
 from hitweave._run import Run, look_up
 from hitweave._samples import Figure as Measure
 from hitweave._settings import changes_of
-from hitweave._tables import Table
+from hitweave._tables import Table, numbered_on_host
+from hitweave.plots._any_detector import main_quantities
 from hitweave.plots._style import Figure, edges_for, histogram, panels, styled
+
+MICROMETRES = {"cm": 1e4, "mm": 1e3}
 
 
 def _kinematics(detector: str, table: Table) -> dict[str, Array]:
     """Momentum and angle of tracks or particles, as far as the table has them."""
+    if detector not in ("ft", "stt", "tpc"):
+        return main_quantities(table, 2)
     if detector == "ft":
         if "p_gev" in table:
             p, slope = table["p_gev"], np.hypot(table["tx"], table["ty"])
@@ -46,7 +51,7 @@ def _share(axes: Axes, values: Array, is_true: Array, label: str, unit: str) -> 
 
 def _shares(run: Run, name: str, table: Table, title: str) -> Figure:
     if name not in run.evaluation.figures:
-        raise InputError(f"{run.detector} finds clusters, and has no {name}; `evaluate` gives its figures")
+        raise InputError(f"the evaluation of {run.detector} has no {name}; `evaluate` gives its figures")
     measure: Measure = run.evaluation.figures[name]
     against = _kinematics(run.detector, table)
     if not run.is_stream:
@@ -86,7 +91,10 @@ def pulls(run: Run) -> Figure:
 
 
 def _hit_errors(run: Run) -> dict[str, Array]:
-    """Each used hit's own resolution, by residual column."""
+    """Each used hit's own resolution, by residual column. Where that is not known, the residuals' own width serves."""
+    if run.detector not in ("ft", "stt", "tpc"):
+        found = {name: own for name, own in run.result["track_hits"].items() if name.startswith("residual")}
+        return {name: np.full(len(own), np.std(own) or 1) for name, own in found.items()}
     if run.detector == "stt":
         return {"residual_cm": np.full(len(run.used), run.settings["straw.sigma_cm"])}
     if run.detector == "ft":
@@ -99,6 +107,8 @@ def _hit_errors(run: Run) -> dict[str, Array]:
 def layers_of_used(run: Run) -> Array:
     if run.detector == "tpc":
         return run.hits["row"][run.used]
+    if run.detector not in ("ft", "stt"):
+        return numbered_on_host(run.found["n_hits"].astype(np.int64), None)
     layers = run.geometry["layer_id" if run.detector == "ft" else "layer"]
     return layers[look_up(run.geometry["straw"], run.hits["straw"][run.used])]
 
@@ -107,21 +117,21 @@ def layers_of_used(run: Run) -> Array:
 def residuals(run: Run) -> Figure:
     """For each layer, the median and the central 68 % of the residuals, and of those over the hits' resolution."""
     if "track_hits" not in run.result:
-        raise InputError(f"{run.detector} finds clusters, which have no residuals")
+        raise InputError("this result has no table track_hits, and so no residuals")
     layers = layers_of_used(run)
     order = np.argsort(layers, kind="stable")
     present, starts = np.unique(layers[order], return_index=True)
     figure, (raw, scaled) = panels(2)
     for name, errors in _hit_errors(run).items() if len(layers) > 0 else ():
         values = run.result["track_hits"][name]
-        for axes, own in ((raw, 1e4 * values), (scaled, values / errors)):
+        for axes, own in ((raw, MICROMETRES.get(name.rpartition("_")[2], 1) * values), (scaled, values / errors)):
             low, middle, high = np.transpose(
                 [np.quantile(part, [0.16, 0.5, 0.84]) for part in np.split(own[order], starts[1:])]
             )
             axes.fill_between(present, low, high, step="mid", alpha=0.35, linewidth=0)
-            axes.plot(present, middle, ".", label=name.removesuffix("_cm").replace("_", " in "))
+            axes.plot(present, middle, ".", label=name.rpartition("_")[0].replace("_", " in "))
         raw.legend()
-    label = "Pad row" if run.detector == "tpc" else "Layer"
+    label = {"ft": "Layer", "stt": "Layer", "tpc": "Pad row"}.get(run.detector, "Place on the track")
     raw.set(xlabel=label, ylabel="Residual [µm]")
     scaled.set(xlabel=label, ylabel="Pull: residual / hit resolution")
     return figure
@@ -139,6 +149,8 @@ def spectra(run: Run) -> Figure:
         }
     elif run.detector == "pf":
         shown = {"Energy [GeV]": found["energy_gev"], "η": found["eta"], "Cells": found["n_hits"]}
+    elif run.detector not in ("ft", "stt", "tpc"):
+        shown = main_quantities(found)
     else:
         shown = _kinematics(run.detector, found)
         shown |= {"Hits": found["n_hits"], "χ² / ndf": (found["chi2"] / np.maximum(found["ndf"], 1)).clip(max=10)}

@@ -2,18 +2,18 @@
 
 #include <array>
 
-#include "compute/check/fibers.hpp"
+#include "hitweave/kernel/check/fibers.hpp"
 #include "compute/cpu/host_device.hpp"
-#include "compute/dispatch.hpp"
+#include "hitweave/kernel/dispatch.hpp"
 
 namespace hitweave::compute {
 namespace {
 
 constexpr std::array kWidths{1, 32, 64};
 
-class CheckStream : public HostStream {
+class CheckQueue : public HostQueue {
  public:
-  explicit CheckStream(int width) : fibers_(width) {}
+  explicit CheckQueue(int width) : fibers_(width) {}
   void* native() override { return &fibers_; }
 
  private:
@@ -29,7 +29,7 @@ class CheckDevice : public HostDevice {
     Fibers::poison(memory.get(), bytes);
     return memory;
   }
-  std::unique_ptr<Stream> make_stream() override { return std::make_unique<CheckStream>(kWidths.at(info().index)); }
+  std::unique_ptr<Queue> make_queue() override { return std::make_unique<CheckQueue>(kWidths.at(info().index)); }
 };
 
 std::vector<DeviceInfo> list_widths() {

@@ -1,4 +1,4 @@
-#include "compute/check/fibers.hpp"
+#include "hitweave/kernel/check/fibers.hpp"
 
 #include <algorithm>
 #include <boost/context/fiber.hpp>

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <new>
 
-#include "compute/dispatch.hpp"
+#include "hitweave/kernel/dispatch.hpp"
 #include "core/text.hpp"
 
 namespace hitweave::compute {
@@ -58,7 +58,7 @@ std::vector<DeviceInfo> list_instruction_sets() {
 
 }  // namespace
 
-void HostStream::copy(void* to, const void* from, std::size_t bytes) {
+void HostQueue::copy(void* to, const void* from, std::size_t bytes) {
   if (bytes > 0) std::memcpy(to, from, bytes);
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "compute/device.hpp"
+#include "compute/drivers.hpp"
 
 namespace hitweave::compute {
 
 /// Everything has happened by the time a call returns.
-class HostStream : public Stream {
+class HostQueue : public Queue {
  public:
   void copy(void* to, const void* from, std::size_t bytes) override;
   void wait() override {}
@@ -17,7 +17,7 @@ class HostDevice : public Device {
   using Device::Device;
   [[nodiscard]] bool runs_on_host() const override { return true; }
   DeviceMemory allocate(std::size_t bytes) override;
-  std::unique_ptr<Stream> make_stream() override { return std::make_unique<HostStream>(); }
+  std::unique_ptr<Queue> make_queue() override { return std::make_unique<HostQueue>(); }
   Memory host_memory() override { return nullptr; }
 };
 

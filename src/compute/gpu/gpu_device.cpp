@@ -1,8 +1,8 @@
 #include <memory_resource>
 #include <string>
 
-#include "compute/device.hpp"
-#include "compute/gpu/runtime.hpp"
+#include "compute/drivers.hpp"
+#include "hitweave/kernel/gpu/runtime.hpp"
 #include "compute/gpu/selection.hpp"
 #include "hitweave/error.hpp"
 
@@ -53,13 +53,16 @@ class PinnedMemory : public std::pmr::memory_resource {
   int device_;
 };
 
-class GpuStream : public compute::Stream {
+class GpuQueue : public compute::Queue {
  public:
-  GpuStream(int device, int warp_size) : device_(device), queue_{nullptr, warp_size} {
+  GpuQueue(int device, int warp_size) : device_(device), queue_{nullptr, warp_size} {
     const Selection selection(device_);
     require(HITWEAVE_GPU(StreamCreateWithFlags)(&queue_.stream, HITWEAVE_GPU(StreamNonBlocking)), "creating a stream");
   }
-  ~GpuStream() override {
+  GpuQueue(int device, int warp_size, NativeQueue lent)
+      : device_(device), queue_{static_cast<HITWEAVE_GPU(Stream_t)>(lent), warp_size}, is_lent_(true) {}
+  ~GpuQueue() override {
+    if (is_lent_) return;
     const Selection selection(device_);
     static_cast<void>(HITWEAVE_GPU(StreamSynchronize)(queue_.stream));
     static_cast<void>(HITWEAVE_GPU(StreamDestroy)(queue_.stream));
@@ -78,11 +81,51 @@ class GpuStream : public compute::Stream {
   }
 #endif
   void wait() override { require(HITWEAVE_GPU(StreamSynchronize)(queue_.stream), "a kernel or a copy"); }
+  bool is_idle() override {
+    const auto status = HITWEAVE_GPU(StreamQuery)(queue_.stream);
+    if (status != HITWEAVE_GPU(ErrorNotReady)) require(status, "a kernel or a copy");
+#if defined(HITWEAVE_TARGET_HIP)
+    static_cast<void>(hipGetLastError());  // which "not ready" is too
+#endif
+    return status == HITWEAVE_GPU(Success);
+  }
   void* native() override { return &queue_; }
 
  private:
   int device_;
-  GpuQueue queue_;
+  GpuStream queue_;
+  bool is_lent_ = false;
+};
+
+class GpuFence : public compute::Fence {
+ public:
+  explicit GpuFence(int device) : device_(device) {
+    const Selection selection(device_);
+    require(HITWEAVE_GPU(EventCreateWithFlags)(&event_, HITWEAVE_GPU(EventDisableTiming)), "creating an event");
+  }
+  ~GpuFence() override {
+    const Selection selection(device_);
+    static_cast<void>(HITWEAVE_GPU(EventDestroy)(event_));
+  }
+
+  void place_in(compute::Queue& queue) override {
+    require(HITWEAVE_GPU(EventRecord)(event_, stream_of(queue)), "recording an event");
+  }
+  void wait() override {
+    const Selection selection(device_);
+    require(HITWEAVE_GPU(EventSynchronize)(event_), "a kernel or a copy");
+  }
+  void hold_back(compute::Queue& queue) override {
+    require(HITWEAVE_GPU(StreamWaitEvent)(stream_of(queue), event_, 0), "waiting for an event");
+  }
+
+ private:
+  static HITWEAVE_GPU(Stream_t) stream_of(compute::Queue& queue) {
+    return static_cast<GpuStream*>(queue.native())->stream;
+  }
+
+  int device_;
+  HITWEAVE_GPU(Event_t) event_ = nullptr;
 };
 
 class GpuDevice : public compute::Device {
@@ -99,9 +142,21 @@ class GpuDevice : public compute::Device {
     require(selection->status(), "starting");
     return selection;
   }
-  std::unique_ptr<compute::Stream> make_stream() override {
-    return std::make_unique<GpuStream>(info().index, warp_size_);
+  std::unique_ptr<compute::Queue> make_queue() override {
+    return std::make_unique<GpuQueue>(info().index, warp_size_);
   }
+  std::unique_ptr<compute::Queue> borrow_queue(NativeQueue native) override {
+    return std::make_unique<GpuQueue>(info().index, warp_size_, native);
+  }
+  std::unique_ptr<compute::Fence> make_fence() override { return std::make_unique<GpuFence>(info().index); }
+#if defined(HITWEAVE_TARGET_CUDA)
+  bool can_read(const void* address) override {
+    cudaPointerAttributes attributes{};
+    require(cudaPointerGetAttributes(&attributes, address), "looking up an address");
+    return attributes.type == cudaMemoryTypeDevice ? attributes.device == info().index
+                                                   : attributes.type != cudaMemoryTypeUnregistered;
+  }
+#endif
   Memory host_memory() override { return std::make_shared<PinnedMemory>(info().index); }
 
   compute::DeviceMemory allocate(std::size_t bytes) override {

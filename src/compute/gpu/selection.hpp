@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/gpu/runtime.hpp"
+#include "hitweave/kernel/gpu/runtime.hpp"
 
 #if defined(HITWEAVE_TARGET_CUDA)
 #include <cuda.h>

@@ -4,11 +4,16 @@
 #include <string>
 #include <sycl/sycl.hpp>
 
-#include "compute/device.hpp"
-#include "compute/sycl/errors.hpp"
-#include "compute/sycl/work_group.hpp"
+#include "compute/drivers.hpp"
+#include "hitweave/kernel/sycl/errors.hpp"
+#include "hitweave/kernel/sycl/work_group.hpp"
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
+
+struct Nothing {
+  void operator()() const {}
+};
+
 namespace {
 
 constexpr std::size_t kAlignment = 256;
@@ -16,7 +21,7 @@ constexpr std::size_t kAlignment = 256;
 /// Some runtimes want the size to be a multiple of the alignment.
 std::size_t padded(std::size_t bytes) { return (bytes / kAlignment + 1) * kAlignment; }
 
-sycl::queue make_queue(const sycl::context& context, const sycl::device& device) {
+sycl::queue in_order_queue(const sycl::context& context, const sycl::device& device) {
   const auto rethrow = [](const sycl::exception_list& errors) {
     for (const std::exception_ptr& error : errors) std::rethrow_exception(error);
   };
@@ -58,10 +63,11 @@ class PinnedMemory : public std::pmr::memory_resource {
   sycl::queue queue_;
 };
 
-class SyclStream : public compute::Stream {
+class SyclQueue : public compute::Queue {
  public:
-  explicit SyclStream(sycl::queue queue) : queue_(std::move(queue)) {}
-  ~SyclStream() override {
+  SyclQueue(sycl::queue queue, bool is_lent) : queue_(std::move(queue)), is_lent_(is_lent) {}
+  ~SyclQueue() override {
+    if (is_lent_) return;
     try {
       queue_.wait();
     } catch (const sycl::exception&) {
@@ -79,21 +85,49 @@ class SyclStream : public compute::Stream {
 
  private:
   sycl::queue queue_;
+  bool is_lent_;
+};
+
+/// SYCL has events for commands only, so the fence is a command that does nothing.
+class SyclFence : public compute::Fence {
+ public:
+  void place_in(compute::Queue& queue) override { event_ = idle_after(queue, {}); }
+  void wait() override {
+    guarded("a kernel or a copy", [&] { event_.wait_and_throw(); });
+  }
+  void hold_back(compute::Queue& queue) override { idle_after(queue, event_); }
+
+ private:
+  static sycl::event idle_after(compute::Queue& queue, const sycl::event& earlier) {
+    return guarded("a fence", [&] { return static_cast<sycl::queue*>(queue.native())->single_task(earlier, Nothing{}); });
+  }
+
+  sycl::event event_;
 };
 
 class SyclDevice : public compute::Device {
  public:
   // The default context keeps the compiled kernels from one reconstructor to the next.
   SyclDevice(const DeviceInfo& info, const sycl::device& device)
-      : Device(info, compute::Target::sycl), queue_(make_queue(sycl::queue(device).get_context(), device)) {}
+      : Device(info, compute::Target::sycl), queue_(in_order_queue(sycl::queue(device).get_context(), device)) {}
 
   [[nodiscard]] bool runs_on_host() const override { return false; }
   Memory host_memory() override { return std::make_shared<PinnedMemory>(queue_); }
 
-  std::unique_ptr<compute::Stream> make_stream() override {
-    return std::make_unique<SyclStream>(
-        guarded("creating a queue", [&] { return make_queue(queue_.get_context(), queue_.get_device()); }));
+  std::unique_ptr<compute::Queue> make_queue() override {
+    return std::make_unique<SyclQueue>(
+        guarded("creating a queue", [&] { return in_order_queue(queue_.get_context(), queue_.get_device()); }), false);
   }
+
+  std::unique_ptr<compute::Queue> borrow_queue(NativeQueue native) override {
+    const auto* lent = static_cast<const sycl::queue*>(native);
+    if (lent == nullptr) return std::make_unique<SyclQueue>(queue_, true);
+    if (!lent->is_in_order() || lent->get_context() != queue_.get_context() || lent->get_device() != queue_.get_device())
+      throw InputError("a SYCL queue that is lent must be in order, on this device, and in its default context");
+    return std::make_unique<SyclQueue>(*lent, true);
+  }
+
+  std::unique_ptr<compute::Fence> make_fence() override { return std::make_unique<SyclFence>(); }
 
   compute::DeviceMemory allocate(std::size_t bytes) override {
     void* memory =

@@ -1,0 +1,47 @@
+# Finds the libraries that the build needs, and names all that are missing at once.
+
+set(missing_libraries)
+set(missing_packages)
+
+# `package` is the name on Debian and Ubuntu. Further arguments go to find_package.
+macro(hitweave_need name package)
+  find_package(${name} QUIET ${ARGN})
+  if(NOT ${name}_FOUND)
+    list(APPEND missing_libraries ${name})
+    list(APPEND missing_packages ${package})
+  endif()
+endmacro()
+
+hitweave_need(Boost libboost-context-dev CONFIG COMPONENTS context)
+hitweave_need(CLI11 libcli11-dev)
+hitweave_need(FastFloat libfast-float-dev)
+hitweave_need(fmt libfmt-dev 9)
+hitweave_need(HDF5 libhdf5-dev COMPONENTS C)
+hitweave_need(Iconv libc6-dev)
+hitweave_need(LibLZMA liblzma-dev)
+hitweave_need(nlohmann_json nlohmann-json3-dev)
+hitweave_need(PkgConfig pkgconf)
+hitweave_need(TBB libtbb-dev)
+hitweave_need(tomlplusplus libtomlplusplus-dev)
+hitweave_need(ZLIB zlib1g-dev)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND HITWEAVE_CPU_TARGETS MATCHES "avx")
+  hitweave_need(xsimd libxsimd-dev)
+endif()
+if(HITWEAVE_PYTHON)
+  hitweave_need(Python python3-dev 3.10 COMPONENTS Interpreter Development.Module)
+endif()
+if(PkgConfig_FOUND)
+  pkg_check_modules(LZ4 QUIET IMPORTED_TARGET liblz4 libxxhash)
+endif()
+if(NOT LZ4_FOUND)
+  list(APPEND missing_libraries "LZ4 or xxHash")
+  list(APPEND missing_packages liblz4-dev libxxhash-dev)
+endif()
+
+if(missing_libraries)
+  list(JOIN missing_libraries ", " missing_libraries)
+  list(JOIN missing_packages " " missing_packages)
+  message(FATAL_ERROR "hitweave needs libraries that were not found: ${missing_libraries}. On Debian or Ubuntu, run\n"
+    "  sudo apt-get install ${missing_packages}\n"
+    "Elsewhere, make a conda environment from environment.yml.")
+endif()

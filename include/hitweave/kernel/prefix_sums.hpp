@@ -1,0 +1,48 @@
+#pragma once
+
+// Exclusive prefix sums over a column on the device, written on the team.
+
+#include "hitweave/kernel/launch.hpp"
+#include "hitweave/kernel/prefix_sums_data.hpp"
+
+namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
+
+struct SumTiles {
+  static constexpr const char* kName = "PrefixSums";
+  struct Shared {};
+  compute::PrefixSums sums;
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int tile) const {
+    const int first = tile * compute::kPrefixTile;
+    const auto total =
+        team.sum(min(compute::kPrefixTile, sums.count - first), [&](int i) { return sums.sizes[first + i]; });
+    team.once([&] { sums.tile_sums[tile] = static_cast<int>(total); });
+  }
+};
+
+struct ScanTiles {
+  static constexpr const char* kName = "PrefixSums";
+  struct Shared {};
+  compute::PrefixSums sums;
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int tile) const {
+    const int first = tile * compute::kPrefixTile;
+    const int length = min(compute::kPrefixTile, sums.count - first);
+    const int before = static_cast<int>(team.sum(tile, [&](int earlier) { return sums.tile_sums[earlier]; }));
+    const int own = team.scan(
+        length, [&](int i) { return sums.sizes[first + i]; },
+        [&](int i, int start) { sums.starts[first + i] = before + start; });
+    if (first + length == sums.count) team.once([&] { *sums.total = sums.starts[sums.count] = before + own; });
+  }
+};
+
+/// `sums.count` must be positive.
+inline void prefix_sums(compute::Queue& queue, const compute::PrefixSums& sums) {
+  const int tiles = (sums.count + compute::kPrefixTile - 1) / compute::kPrefixTile;
+  launch_teams(queue, SumTiles{sums}, tiles - 1);
+  launch_teams(queue, ScanTiles{sums}, tiles);
+}
+
+}  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE

@@ -1,0 +1,15 @@
+#pragma once
+
+namespace hitweave::compute {
+
+inline constexpr int kPrefixTile = 256;
+
+struct PrefixSums {
+  int count;
+  int* sizes;
+  int* starts;  // one more than there are sizes
+  int* total;
+  int* tile_sums;  // scratch, one per tile
+};
+
+}  // namespace hitweave::compute

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "detectors/health_rules.hpp"
+#include "core/schema.hpp"
+#include "hitweave/reconstructor.hpp"
+#include "detectors/own_formats.hpp"
+
+namespace hitweave {
+
+/// Makes a sample: the table `hits`, and the truth.
+class Simulator {
+ public:
+  virtual ~Simulator() = default;
+
+  /// An event depends on the seed and its number alone. May be called from several threads.
+  [[nodiscard]] virtual Tables events(std::uint64_t seed, std::int64_t first, std::int64_t count) const = 0;
+
+  /// How many to ask for at once.
+  [[nodiscard]] virtual std::int64_t events_per_piece() const { return 200; }
+};
+
+/// One figure of merit. It has no value where nothing could be counted.
+struct Figure {
+  std::string name;
+  std::optional<double> value;
+  std::string unit;
+
+  /// What it was made from, for plots. A share has 0 or 1 for each of these rows of the particles or of the tracks.
+  std::vector<double> samples = {};
+  std::vector<std::size_t> rows = {};
+};
+
+/// What changes from run to run and cannot be seen in the hits, such as the field. No run starts without it.
+struct RunCondition {
+  std::string name;
+
+  /// Keys that each state it; the first has the simulation's value. Empty if there is no such condition.
+  std::vector<std::string> sources;
+  std::vector<std::string> modifiers;  ///< keys that an input carries with them; one without a default states it too
+  std::string example;                 ///< KEY=VALUE, with a word on its meaning
+
+  /// Fills in the settings that follow from others. May be null.
+  void (*derive)(Conditions&);
+  std::string (*describe)(const Conditions&);
+};
+
+/// How a detector takes hits that come in time order, without events.
+struct StreamSpec {
+  Schema hits;  ///< empty if it does not
+
+  /// A column of the second table that numbers groups of rows along the stream. Kernels write 1 where a group begins.
+  std::string group_column;
+};
+
+/// A setting that the hits can reveal, such as which of two layouts they have.
+struct Learning {
+  bool (*is_open)(const Conditions&) = nullptr;
+
+  /// The settings with what these rows reveal, if that is news. A contradiction is an `InputError`.
+  std::optional<Settings> (*learn)(std::span<const ColumnView> hits, std::size_t first, std::size_t last,
+                                   const Conditions&) = nullptr;
+};
+
+/// The rows in a batch of `bench`.
+struct BenchmarkRows {
+  double on_gpu = 0x1p26, per_thread = 0x1p19;
+};
+
+/// All that the rest of the library knows of a detector. Each folder here that has a detector.cpp defines one, as
+/// `hitweave::FOLDER::detector()`.
+struct Detector {
+  std::string name;
+  std::string title;
+
+  std::vector<Setting> settings;
+  std::vector<Setting> simulation_settings;
+  std::map<std::string, Schema> files;  ///< the settings that name a table file
+
+  Schema hits;                       ///< after the `event` column
+  Schema raw_hits = Schema();        ///< words that the kernels decode, which may stand in for those
+  StreamSpec stream = StreamSpec();  // with braces, GCC 12 sees an unset string
+  OwnFormats formats = OwnFormats();
+  std::size_t max_event_rows;
+  BenchmarkRows benchmark_rows = {};
+  std::vector<ResultSpec> result;
+  std::vector<SetAside> set_aside;
+
+  RunCondition condition = RunCondition();
+  TrackHealth (*track_health)(const Settings&) = nullptr;  ///< null if it has no table `tracks`
+  Learning learning = {};
+
+  /// What `evaluate` reads of a sample, and of a result.
+  std::map<std::string, Schema> truth;
+  std::map<std::string, Schema> evaluated;
+  bool evaluation_repeats_run = false;  ///< with a plain algorithm, which needs the same settings
+
+  std::unique_ptr<compute::Step> (*make_step)(const Conditions&, compute::Device&);
+  std::unique_ptr<Simulator> (*make_simulator)(const Conditions&);
+  Table (*geometry)(const Conditions&, bool per_channel);
+  std::vector<Figure> (*evaluate)(const Conditions&, const Tables& sample, const Tables& result);
+};
+
+}  // namespace hitweave

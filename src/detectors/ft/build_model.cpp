@@ -1,0 +1,235 @@
+#include "detectors/ft/build_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include "detectors/ft/field.hpp"
+#include "detectors/ft/geometry.hpp"
+#include "detectors/ft/response.hpp"
+#include "math/units.hpp"
+
+namespace hitweave::ft {
+namespace {
+
+float narrow(double value) { return static_cast<float>(value); }
+
+template <int kPoints>
+void sample(const math::Curve& curve, double first, double last, SampledCurve<kPoints>& samples) {
+  samples = {narrow(first), narrow(last), narrow(kPoints / (last - first)), {}, {}};
+  const auto point = [&](int i) { return curve(first + (last - first) * i / kPoints); };
+  for (int i = 0; i < kPoints; ++i) {
+    samples.value[i] = narrow(point(i));
+    samples.rise[i] = narrow(point(i + 1) - point(i));
+  }
+}
+
+int y_span_of(const Wire& wire) {
+  const auto steps = [](double y) {
+    return static_cast<int>(std::clamp<double>(std::round(y / kYStep), 1 - kYBias, kYBias - 1));
+  };
+  return steps(wire.y_centre + wire.y_reach) * (1 << 16) + steps(wire.y_centre - wire.y_reach) + kYBias;
+}
+
+Cuts cuts_from(const Settings& settings) {
+  const auto number = [&](const char* key) { return narrow(settings.number(key)); };
+  const auto count = [&](const char* key) { return static_cast<int>(settings.integer(key)); };
+  return {.max_event_hits = count("limits.max_event_hits"),
+          .max_slope = number("find.max_slope"),
+          .max_qop = 1 / number("find.min_p_gev"),
+          .line_tolerance = number("find.line_tolerance_cm"),
+          .field_tolerance = number("find.field_tolerance"),
+          .min_view_hits = count("find.min_view_hits"),
+          .min_track_hits = count("select.min_hits"),
+          .hit_gate = number("fit.hit_gate"),
+          .max_chi2_per_ndf = number("select.max_chi2_per_ndf"),
+          .max_shared = number("select.max_shared"),
+          .max_looseness = number("fit.max_looseness")};
+}
+
+class ModelBuilder {
+ public:
+  explicit ModelBuilder(const Conditions& conditions)
+      : settings_(conditions.settings),
+        geometry_(load_geometry(conditions)),
+        field_(load_field(conditions)),
+        response_(load_response(conditions, geometry_)) {
+    place_absent_layers();
+  }
+
+  Constants build() {
+    Constants constants{};
+    Model& model = constants.model;
+    model.cuts = cuts_from(settings_);
+    for (int station = 0; station < kStations; ++station) model.stations[station] = station_at(station);
+    for (int layer = 0; layer < kLayers; ++layer) add_to_view(model, layer);
+    add_stops(model);
+    add_dipole(model);
+    add_straws(constants);
+
+    const double radius = response_.straw_radius;
+    model.straw_radius = narrow(radius);
+    model.max_radius = narrow(1.1 * radius);
+    const auto variance = [&](double at) { return response_.sigma_of_radius(at) * response_.sigma_of_radius(at); };
+    model.hit_sigma = narrow(std::sqrt(integrate(0, radius, variance) / radius));
+    sample(response_.sigma_of_radius, 0, radius, model.sigma_of_radius);
+    const math::Curve& drift = response_.radius_of_time;
+    sample(drift, drift.x.front(), drift.x.back(), model.radius_of_time);
+    return constants;
+  }
+
+ private:
+  /// An absent layer has no straws and no material. It stands where its station's next one does.
+  void place_absent_layers() {
+    for (int first = 0; first < kLayers; first += kStationLayers) {
+      Layer* layers = &geometry_[first];
+      for (int i = kStationLayers - 2; i >= 0; --i)
+        layers[i].z = layers[i].wires.empty() ? layers[i + 1].z : layers[i].z;
+      for (int i = 1; i < kStationLayers; ++i) layers[i].z = std::max(layers[i].z, layers[i - 1].z);
+    }
+  }
+
+  [[nodiscard]] double centre_of(int station) const {
+    return (geometry_[station * kStationLayers].z + geometry_[(station + 1) * kStationLayers - 1].z) / 2;
+  }
+
+  /// The fit takes the two layers of a double one as one measurement, which halves its work.
+  [[nodiscard]] bool has_close_mate(int layer) const {
+    constexpr double kWidestGap = 1.5;
+    constexpr double kSameTilt = 1e-5;
+    const Layer& own = geometry_[layer];
+    const Layer& mate = geometry_[layer ^ 1];
+    return !own.wires.empty() && !mate.wires.empty() && std::abs(own.z - mate.z) < kWidestGap &&
+           std::abs(own.tilt - mate.tilt) < kSameTilt;
+  }
+
+  [[nodiscard]] double stop_for(int layer) const {
+    return has_close_mate(layer) ? (geometry_[layer].z + geometry_[layer ^ 1].z) / 2 : geometry_[layer].z;
+  }
+
+  [[nodiscard]] double kick(double from, double to) const {
+    return math::kGevPerTeslaCm * integrate(from, to, std::cref(field_));
+  }
+
+  [[nodiscard]] Step step(double from, double to) const {
+    if (from == to) return {};
+    const double kick_in =
+        math::kGevPerTeslaCm * integrate(from, to, [&](double z) { return field_(z) * (to - z) / (to - from); });
+    return {narrow(to - from), narrow(kick_in), narrow(kick(from, to) - kick_in),
+            narrow(math::kGevPerTeslaCm * (field_(to) - field_(from)))};
+  }
+
+  [[nodiscard]] Station station_at(int index) const {
+    const double here = centre_of(index);
+    const double middle = centre_of(kFt34);
+    Station station{
+        narrow(here), narrow(kick(middle, here)), {}, {}, step(here, stop_for((index + 1) * kStationLayers - 1))};
+    const auto along = [&](int hop) { return here + (middle - here) * hop / kHops; };
+    for (int hop = 0; hop < kHops; ++hop) {
+      station.to_ft34[hop] = step(along(hop), along(hop + 1));
+      station.from_ft34[hop] = step(along(kHops - hop), along(kHops - hop - 1));
+    }
+    return station;
+  }
+
+  void add_to_view(Model& model, int index) const {
+    constexpr double kNominalTilt = 0.0875;
+    const Layer& layer = geometry_[index];
+    View& view = model.views[slot_of(index) / kViewLayers];
+    const int i = slot_of(index) % kViewLayers;
+    const Step from_centre = step(centre_of(index / kStationLayers), layer.z);
+    view.dz[i] = from_centre.dz;
+    view.kick_in[i] = from_centre.kick_in;
+    view.kick_out[i] = from_centre.kick_out;
+    view.focus[i] = from_centre.focus;
+    view.tilt[i] = narrow(layer.tilt);
+    view.gain[i] = view_of(index) == kAxial ? 1.0F : narrow(-1 / (layer.wires.empty() ? kNominalTilt : layer.tilt));
+    for (const Wire& wire : layer.wires)
+      view.y_reach = std::max(view.y_reach, narrow(std::abs(wire.y_centre) + wire.y_reach));
+  }
+
+  void add_stops(Model& model) const {
+    const double layer_x0 = settings_.number("material.layer_x0");
+    const double x0_per_cm = settings_.number("material.gap_x0_per_m") / 100;
+    double z = stop_for(kLayers - 1);
+    const auto add = [&](double to, double x0, bool is_between_stations) -> Stop& {
+      x0 += x0_per_cm * (z - to);
+      // A field map is least sure behind FT34, where no layer checks it and tracks are far off the axis.
+      constexpr double kExtraScattering = 0.1;
+      constexpr double kFieldError = 0.05;
+      const double unsure_kick = to > centre_of(kFt34) && is_between_stations ? kFieldError * kick(z, to) : 0;
+      return model.stops[model.n_stops++] = {
+                 .step = step(std::exchange(z, to), to),
+                 .scattering = narrow(kScatteringPerX0 * x0),
+                 .untidiness = narrow(kExtraScattering * kScatteringPerX0 * x0 + unsure_kick * unsure_kick),
+                 .loss = narrow(settings_.number("material.loss_gev_per_x0") * x0),
+                 .tilt = 0,
+                 .half_gap = 0,
+                 .slots = {-1, -1},
+                 .enters_station = -1};
+    };
+    // Steps of this length keep the path of a 0.5 GeV/c track well within its scattering.
+    constexpr double kLongestStep = 20;
+    constexpr int kMostSteps = (kMaxStops - 1 - kLayers) / 2 + 1;
+    for (int last = kLayers - 1; last >= 0; last -= has_close_mate(last) ? 2 : 1) {
+      const int first = has_close_mate(last) ? last - 1 : last;
+      const double to = stop_for(last);
+      const bool enters = last % kStationLayers == kStationLayers - 1;
+      const int steps = enters ? std::min(static_cast<int>(std::ceil((z - to) / kLongestStep)), kMostSteps) : 1;
+      for (int left = steps; left > 1; --left) add(z + (to - z) / left, 0, true);
+      Stop& stop = add(to, geometry_[last].wires.empty() ? 0 : (last - first + 1) * layer_x0, false);
+      stop.tilt = narrow(geometry_[last].tilt);
+      stop.half_gap = narrow(geometry_[last].z - to);
+      stop.slots[0] = slot_of(first);
+      stop.slots[1] = slot_of(last);
+      stop.enters_station = enters ? last / kStationLayers : -1;
+    }
+    add(geometry_.front().z, 0, false);
+    const double station_x0 = kStationLayers * layer_x0 + x0_per_cm * (centre_of(kFt56) - centre_of(kFt12)) / 2;
+    model.scattering_angle = narrow(std::sqrt(kScatteringPerX0 * station_x0));
+    model.mass_squared = narrow(settings_.number("material.mass_gev") * settings_.number("material.mass_gev"));
+    model.z_first = narrow(geometry_.front().z);
+  }
+
+  void add_dipole(Model& model) const {
+    const double from = centre_of(kFt12);
+    const double to = centre_of(kFt56);
+    const double total = kick(from, to);
+    model.has_field = total != 0;
+    const double moment = math::kGevPerTeslaCm * integrate(from, to, [&](double z) { return z * field_(z); });
+    model.z_bend = narrow(model.has_field ? std::clamp(moment / total, from, to) : centre_of(kFt34));
+    // A dipole this weak deflects a track by little more than it scatters.
+    constexpr double kWeakKick = 0.01;
+    model.assumed_qop = narrow(kWeakKick * kWeakKick / (kWeakKick * kWeakKick + total * total) /
+                               settings_.number("field.assumed_p_gev"));
+  }
+
+  void add_straws(Constants& constants) const {
+    std::array<const Layer*, kLayers> by_slot{};
+    for (int layer = 0; layer < kLayers; ++layer) by_slot[slot_of(layer)] = &geometry_[layer];
+    for (int slot = 0; slot < kLayers; ++slot) {
+      for (const Wire& wire : by_slot[slot]->wires) {
+        constants.entry_of_id.resize(std::max<std::size_t>(constants.entry_of_id.size(), wire.id + 1), kUnknownStraw);
+        constants.entry_of_id[wire.id] = response_.channels.masked.contains(wire.id)
+                                             ? kMaskedStraw
+                                             : slot << 16 | static_cast<int>(constants.straws.size());
+        constants.straws.push_back({narrow(wire.u), y_span_of(wire)});
+        constants.time_offsets.push_back(narrow(response_.channels.time_offset(wire.id)));
+      }
+      constants.model.first_straw[slot + 1] = static_cast<int>(constants.straws.size());
+    }
+    constants.model.n_ids = static_cast<int>(constants.entry_of_id.size());
+  }
+
+  const Settings& settings_;
+  Geometry geometry_;
+  math::Curve field_;
+  Response response_;
+};
+
+}  // namespace
+
+Constants build_model(const Conditions& conditions) { return ModelBuilder(conditions).build(); }
+
+}  // namespace hitweave::ft

@@ -1,0 +1,46 @@
+#include "detectors/ft/detector.hpp"
+
+#include "detectors/ft/step.hpp"
+#include "detectors/ft/evaluate.hpp"
+#include "detectors/ft/health.hpp"
+#include "detectors/ft/geometry.hpp"
+#include "detectors/ft/settings.hpp"
+#include "detectors/ft/simulate.hpp"
+#include "detectors/straws/tables.hpp"
+#include "compute/bound_slice.hpp"
+#include "detectors/straws/pandaroot.hpp"
+
+namespace hitweave::ft {
+
+const Detector& detector() {
+  static constexpr char kPandaRootPrefix[] = "FTS";
+  static const Detector forward_tracker{
+      .name = "ft",
+      .title = "PANDA Forward Tracker",
+      .settings = reconstruction_settings(),
+      .simulation_settings = simulation_settings(),
+      .files = file_schemas(),
+      .hits = straws::event_columns(),
+      .formats = straws::pandaroot_formats<kPandaRootPrefix>(),
+      .max_event_rows = 1 << 20,
+      .result = compute::tables_of(lay_out),
+      .set_aside =
+          {{"n_unknown_straw", "in a straw that the geometry lacks",
+            "Is this the right geometry? --geometry reads another."},
+           {"n_bad_value", "with a radius or time that is not a number or out of range",
+            "If the radii are in millimetres, name the column radius_mm; if these are times, check drift.curve."},
+           {"n_masked", "in a masked straw", ""},
+           {"n_repeated", "in a straw that also has a hit of smaller radius", ""}},
+      .condition = field_condition(),
+      .track_health = track_health,
+      .truth = truth_schemas(),
+      .evaluated = evaluated_schemas(),
+      .make_step = make_step,
+      .make_simulator = make_simulator,
+      .geometry = geometry_table,
+      .evaluate = evaluate,
+  };
+  return forward_tracker;
+}
+
+}  // namespace hitweave::ft

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "detectors/detector.hpp"
+
+namespace hitweave::ft {
+
+const Detector& detector();
+
+}  // namespace hitweave::ft

@@ -1,0 +1,159 @@
+#include "detectors/ft/evaluate.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+
+#include "core/stop.hpp"
+#include "detectors/ft/geometry.hpp"
+#include "quality/matching.hpp"
+#include "quality/statistics.hpp"
+#include "detectors/straws/tables.hpp"
+
+namespace hitweave::ft {
+namespace {
+
+using quality::Key;
+using quality::MatchedTrack;
+using quality::percent;
+
+constexpr std::array kStateNames{"x_cm", "y_cm", "tx", "ty"};
+
+bool is_pure(const MatchedTrack& track) {
+  constexpr std::size_t kLeastHits = 12;
+  return track.hits.size() >= kLeastHits && 5 * track.own >= 4 * track.hits.size();
+}
+
+bool crosses_all(const Table& particles, std::size_t row) { return particles["n_chambers"].integer(row) == 6; }
+
+bool leaves_after_ft34(const Table& particles, std::size_t row) {
+  const auto layers = [&](const char* view) { return particles[view].integer(row); };
+  return !crosses_all(particles, row) && std::min({layers("n_x12"), layers("n_uv12"), layers("n_x34")}) >= 6;
+}
+
+/// Rows of a track and of the particle that it found.
+struct Find {
+  std::size_t track, particle, own;
+};
+
+void add_fit_figures(const Table& tracks, const Table& particles, const std::vector<Find>& finds,
+                     std::vector<Figure>& figures) {
+  double right_charge = 0;
+  std::vector<double> ratios;
+  std::map<std::string, std::vector<double>> pulls;
+  for (const Find& find : finds) {
+    const auto fitted = [&](const std::string& name) { return tracks[name].number(find.track); };
+    const auto truth = [&](const std::string& name) { return particles[name].number(find.particle); };
+    const auto add_pull = [&](const std::string& name, double true_value) {
+      if (tracks.find("sigma_" + name) == nullptr || !(fitted("sigma_" + name) > 0)) return;
+      pulls[name].push_back((fitted(name) - true_value) / fitted("sigma_" + name));
+    };
+    const double p = std::hypot(truth("px_gev"), truth("py_gev"), truth("pz_gev"));
+    right_charge += fitted("charge") == truth("charge") ? 1 : 0;
+    if (fitted("p_gev") > 0) ratios.push_back(fitted("p_gev") / p);
+    add_pull("qop_per_gev", truth("charge") / p);
+    for (const char* name : kStateNames) {
+      if (particles.find(name) != nullptr) add_pull(name, truth(name));
+    }
+    // Samples without a state at FT1 still have the direction at the first hit.
+    if (particles.find("tx") == nullptr) add_pull("tx", truth("px_gev") / truth("pz_gev"));
+    if (particles.find("ty") == nullptr) add_pull("ty", truth("py_gev") / truth("pz_gev"));
+  }
+  const std::optional<double> centre = quality::median(ratios);
+  figures.push_back({"right_charge", percent(right_charge, static_cast<double>(finds.size())), "%"});
+  figures.push_back({"p_bias", centre ? percent(*centre - 1, 1) : std::nullopt, "%"});
+  figures.push_back({"p_resolution", percent(quality::width(ratios).value_or(0), centre.value_or(0)), "%"});
+  for (const std::string name : {"qop_per_gev", "x_cm", "y_cm", "tx", "ty"}) {
+    figures.push_back(quality::pull_figure("pull_" + name.substr(0, name.find('_')), pulls[name]));
+  }
+}
+
+}  // namespace
+
+std::map<std::string, Schema> truth_schemas() {
+  Schema particles{{"event", Type::int64}};
+  for (const char* name : {"particle", "charge", "n_hits", "n_chambers", "n_x12", "n_uv12", "n_x34"})
+    particles.push_back({name, Type::int64});
+  for (const char* name : {"px_gev", "py_gev", "pz_gev"}) particles.push_back({name, Type::float64});
+  for (const char* name : kStateNames) particles.push_back({name, Type::float64, ColumnSpec::Need::optional});
+  const ColumnSpec straw = straws::straw_column(ColumnSpec::Need::required, true);
+  const ColumnSpec radius{"radius_cm", Type::float32, ColumnSpec::Need::optional, {}, true};
+  return {{"hits", {{"event", Type::int64}, straw, radius, {"particle", Type::int64}}}, {"particles", particles}};
+}
+
+std::map<std::string, Schema> evaluated_schemas() {
+  Schema tracks{{"event", Type::int64}, {"track", Type::int64}, {"charge", Type::int32}, {"p_gev", Type::float64}};
+  for (const std::string name : {"qop_per_gev", "x_cm", "y_cm", "tx", "ty"}) {
+    tracks.push_back({name, Type::float64, ColumnSpec::Need::optional});
+    tracks.push_back({"sigma_" + name, Type::float64, ColumnSpec::Need::optional});
+  }
+  return {{"tracks", tracks}, {"track_hits", {{"event", Type::int64}, {"track", Type::int64}, {"hit", Type::int64}}}};
+}
+
+std::vector<Figure> evaluate(const Conditions& conditions, const Tables& sample, const Tables& result) {
+  const Geometry geometry = load_geometry(conditions);
+  std::map<std::int64_t, int> station_of;
+  for (int layer = 0; layer < kLayers; ++layer) {
+    for (const Wire& wire : geometry[layer].wires) station_of[wire.id] = layer / kStationLayers;
+  }
+  const Column& straws = sample["hits"]["straw"];
+  const auto in_all_stations = [&](const MatchedTrack& track) {
+    std::set<int> stations;
+    for (const std::size_t hit : track.hits) {
+      if (const auto found = station_of.find(straws.integer(hit)); found != station_of.end())
+        stations.insert(found->second);
+    }
+    return stations.size() == kStations;
+  };
+
+  const Table& particles = sample["particles"];
+  const std::map<Key, std::size_t> particle_rows = quality::index_rows(particles, "particle");
+  const std::vector<MatchedTrack> tracks =
+      quality::match_tracks(sample["hits"], result["tracks"], result["track_hits"]);
+  std::set<Key> seen;
+  std::set<Key> seen_whole;
+  std::vector<Find> finds;
+  quality::Share ghosts("ghosts");
+  for (const MatchedTrack& track : tracks) {
+    stop_if_asked();
+    ghosts.add(track.row, !is_pure(track));
+    if (!is_pure(track)) continue;
+    seen.insert(track.owner);
+    const auto particle = particle_rows.find(track.owner);
+    if (particle == particle_rows.end() || !crosses_all(particles, particle->second) || !in_all_stations(track))
+      continue;
+    if (seen_whole.insert(track.owner).second) finds.push_back({track.row, particle->second, track.own});
+  }
+
+  quality::Share efficiency("efficiency");
+  double leaving = 0;
+  double leaving_found = 0;
+  for (const auto& [key, row] : particle_rows) {
+    if (crosses_all(particles, row)) efficiency.add(row, seen_whole.contains(key));
+    leaving += leaves_after_ft34(particles, row) ? 1 : 0;
+    leaving_found += leaves_after_ft34(particles, row) && seen.contains(key) ? 1 : 0;
+  }
+  double own_hits = 0;
+  double true_hits = 0;
+  for (const Find& find : finds) {
+    own_hits += static_cast<double>(find.own);
+    true_hits += particles["n_hits"].number(find.particle);
+  }
+
+  const auto n_tracks = static_cast<double>(tracks.size());
+  const auto n_found = static_cast<double>(finds.size());
+  std::vector<Figure> figures{
+      {"particles", efficiency.all(), ""},
+      {"found", n_found, ""},
+      {"tracks", n_tracks, ""},
+      efficiency.figure(),
+      {"short_efficiency", percent(leaving_found, leaving), "%"},
+      {"completeness", percent(own_hits, true_hits), "%"},
+      ghosts.figure(),
+      {"clones", percent(n_tracks - ghosts.count() - static_cast<double>(seen.size()), n_tracks), "%"}};
+  add_fit_figures(result["tracks"], particles, finds, figures);
+  return figures;
+}
+
+}  // namespace hitweave::ft

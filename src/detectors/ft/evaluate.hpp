@@ -1,0 +1,17 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "detectors/detector.hpp"
+
+namespace hitweave::ft {
+
+std::map<std::string, Schema> truth_schemas();
+std::map<std::string, Schema> evaluated_schemas();
+
+/// docs/ft.md defines the figures.
+std::vector<Figure> evaluate(const Conditions& conditions, const Tables& sample, const Tables& result);
+
+}  // namespace hitweave::ft

@@ -1,0 +1,12 @@
+#pragma once
+
+// How the field of a run is stated, and how conditions that do not fit its data show.
+
+#include "detectors/detector.hpp"
+
+namespace hitweave::ft {
+
+RunCondition field_condition();
+TrackHealth track_health(const Settings& settings);
+
+}  // namespace hitweave::ft

@@ -1,0 +1,181 @@
+#pragma once
+
+#include <cstdint>
+
+#include "detectors/ft/kernels/candidate.hpp"
+#include "hitweave/kernel/kernel.hpp"
+
+namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
+
+/// Starts candidates from the segments that Match left alone: tracks that leave after FT34, are born
+/// before it, or have too few hits on the other side. Each axial hit in FT34 implies a q/p for such
+/// a segment, and the q/p whose track passes the most wires is kept.
+struct CircleSeeds {
+  static constexpr const char* kName = "CircleSeeds";
+  static constexpr int kRoom = 1024 - kWidestLanes;
+  struct Shared {
+    int free_hits[kRoom + kWidestLanes];
+  };
+  Workspace work;
+
+  static constexpr int kSureFt34Hits = 12;
+  static constexpr float kLeastVotes = 2.5F;
+  static constexpr std::uint32_t kSettled = ~1U;
+
+  /// Lower is better. The candidate's index breaks ties.
+  HITWEAVE_FN static std::uint32_t standing(const Candidate& candidate, int index) {
+    const int shortfall = truncate(clamp(1024.0F * (64.0F - candidate.score), 0.0F, 65535.0F));
+    return static_cast<std::uint32_t>(shortfall) << 16 | static_cast<std::uint32_t>(index);
+  }
+
+  /// A match that FT34 confirms, and that is the best for both of its segments, settles them and
+  /// claims its FT34 hits.
+  template <class Team>
+  HITWEAVE_FN static void settle_matches(const Team& team, const Event& event) {
+    const Candidate* candidates = event.candidates();
+    const auto best_match = [&](int i, int station) -> std::uint32_t& {
+      return event.segments(station)[candidates[i].segment[station]].best_match;
+    };
+    const int n = event.counts.candidates;
+    team.for_each(n, [&](int i) {
+      atomic_min(best_match(i, kFt12), standing(candidates[i], i));
+      atomic_min(best_match(i, kFt56), standing(candidates[i], i));
+    });
+    for (int i = 0; i < n; ++i) {
+      const Candidate& candidate = candidates[i];
+      const std::uint32_t own = standing(candidate, i);
+      if (candidate.n_hits[kFt34] < kSureFt34Hits || best_match(i, kFt12) != own || best_match(i, kFt56) != own)
+        continue;
+      team.for_each(kStationLayers, [&](int layer) {
+        const int link = candidate.links[kStationLayers + layer];
+        if (link != kNoLink) event.hits.weight[hit_of(link)] = kClaimed;
+        if (layer == 0) best_match(i, kFt12) = best_match(i, kFt56) = kSettled;
+      });
+    }
+  }
+
+  /// The x of a track near the centre of FT34, to second order in the field.
+  struct Arc {
+    Floats x, tx, bend;
+    HITWEAVE_FN explicit Arc(const Vector5<Floats>& centre) {
+      const Floats stretch = path_per_z(centre.sx, centre.sy);
+      x = centre.x;
+      tx = centre.sx * stretch;
+      bend = centre.qop * stretch * (1.0F + tx * tx);
+    }
+    template <class Number>
+    [[nodiscard]] HITWEAVE_FN Floats at(Number dz, Number kick_in) const {
+      return fused(dz, less_product(tx, bend, kick_in), x);
+    }
+  };
+
+  template <class Team>
+  HITWEAVE_FN static Best<5> best_qop(const Team& team, const Event& event, int station, const Segment& segment,
+                                      const int* free_hits, int n_free) {
+    const Model& model = event.model;
+    const View& view = model.views[2 * kFt34 + kAxial];
+    const Station& origin = model.stations[station];
+    const int* layers = event.layers(kFt34, kAxial);
+    const SortedHits& hits = event.hits;
+    const Vector5<float> start = state_of(segment.guess);
+
+    // How x at the centre of FT34 moves with q/p, for a track along z.
+    float lever = 0.0F;
+    float kick = 0.0F;
+    for (const Step& hop : origin.to_ft34) {
+      lever += hop.dz * (kick + hop.kick_in);
+      kick += hop.kick_in + hop.kick_out;
+    }
+
+    return team.template best_of<5>(n_free, [&](Ints index) {
+      const Ints seed = select(index < n_free - 1, load(free_hits + first_lane(index)), Ints(free_hits[n_free - 1]));
+      const Ints layer = gather(hits.slot, seed) & (kViewLayers - 1);
+      const Floats u = gather(hits.u, seed);
+      const Floats dz = look_up(view.dz, kViewLayers, layer);
+      const Floats kick_in = look_up(view.kick_in, kViewLayers, layer);
+      const Floats own_lever = lever + dz * (kick + kick_in);
+      const Floats qop_per_x = own_lever / (square(own_lever) + square(kFaintKick * origin.z));
+
+      // Newton's method, from the straight line.
+      Vector5<Floats> track = in_all_lanes(start);
+      Floats x = start.x + segment.guess.tx * (model.stations[kFt34].z - origin.z + dz);
+      Floats qop = 0.0F;
+      for (int iteration = 0; iteration < 3; ++iteration) {
+        const Floats sz_squared = max(1.0F - square(0.5F * (start.sx + track.sx)), Floats(0.04F));
+        qop = clamp(qop + (x - u) * qop_per_x * sz_squared * sqrt(sz_squared), -model.cuts.max_qop, model.cuts.max_qop);
+        track = in_all_lanes(start);
+        track.qop = qop;
+        advance(track, origin.to_ft34);
+        x = Arc(track).at(dz, kick_in);
+      }
+
+      const Arc arc(track);
+      const Floats per_width = 1.0F / (kWireRoad * model.straw_radius * (1.0F + arc.tx * arc.tx));
+      Floats votes = 0.0F;
+      for (int pair = 0; pair < kDoubleLayers; ++pair) {
+        votes += count_wires(hits, layers, pair, per_width, [&](int hit) {
+          return arc.at(hits.dz[hit], view.kick_in[hits.slot[hit] & (kViewLayers - 1)]);
+        });
+      }
+      return Bid<5>{votes, {track.x, track.y, track.sx, track.sy, qop}};
+    });
+  }
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int index) const {
+    const Event event(work, index);
+    const Model& model = event.model;
+    settle_matches(team, event);
+
+    const int* layers = event.layers(kFt34, kAxial);
+    const int n_free = team.pack(layers[kViewLayers] - layers[0], kRoom, [&](Ints hit, auto keep) {
+      keep(load(event.hits.weight + layers[0] + first_lane(hit)) > kClaimed)(shared.free_hits, hit + layers[0]);
+    });
+    if (n_free > kRoom) event.give_up(team);
+
+    const int matched = event.counts.candidates;
+    int n = matched;
+    for (int station = kFt12; station <= kFt56 && n_free >= 2 && n_free <= kRoom; station += 2) {
+      for (int i = 0; i < event.counts.segments[station]; ++i) {
+        const Segment& segment = event.segments(station)[i];
+        if (segment.best_match == kSettled) continue;
+        // Extend may need this segment's hits, if it was the match that failed rather than the segment.
+        team.for_each(kStationLayers, [&](int layer) {
+          if (segment.links[layer] != kNoLink) event.hits.weight[hit_of(segment.links[layer])] = 1.0F;
+        });
+        const Best<5> best = best_qop(team, event, station, segment, shared.free_hits, n_free);
+        if (!(best.score > kLeastVotes)) continue;
+        if (n == event.candidate_room()) {
+          event.give_up(team);
+          break;
+        }
+        Candidate& candidate = event.candidates()[n++];
+        team.once([&] {
+          const Station& origin = model.stations[station];
+          const float qop = best.value[4];
+          const Vector5<float> track{best.value[0], best.value[1], best.value[2], best.value[3], qop};
+          candidate.at[kFt34] = guess_of(track);
+          for (int view = 0; view < 2; ++view) {
+            const Extrapolation<float> reach(model, abs(model.stations[kFt34].z - origin.z), qop, qop * origin.kick,
+                                             segment.slope_error[view], steepness(view, track));
+            // The seed's wire stands in for the track, up to a straw's radius away.
+            const float seed_reach = view == kAxial ? 3.0F * model.straw_radius : 0.0F;
+            candidate.reach.position[view] = view == kAxial ? seed_reach : reach.position;
+            candidate.reach.slope[view] = reach.slope + seed_reach / model.views[2 * kFt34].dz[kViewLayers - 1];
+          }
+          candidate.segment[kFt12] = candidate.segment[kFt34] = candidate.segment[kFt56] = -1;
+          candidate.segment[station] = i;
+          candidate.score = segment.score;
+        });
+        adopt_segments(team, event, candidate);
+      }
+    }
+    team.once([&] {
+      event.counts.followed = matched;
+      event.counts.candidates = n;
+      if (n > matched) work.seeded_events[atomic_add(work.totals->seeded_events, 1)] = index;
+    });
+  }
+};
+
+}  // namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE

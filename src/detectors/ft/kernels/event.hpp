@@ -1,0 +1,85 @@
+#pragma once
+
+// One event's share of the workspace.
+
+#include "detectors/ft/workspace.hpp"
+#include "hitweave/kernel/kernel.hpp"
+#include "hitweave/status.hpp"
+
+namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
+
+/// The weight of a hit that a good line or track already has. It still counts, because close tracks
+/// share straws, but four free hits outvote eight claimed ones.
+inline constexpr float kClaimed = 0.4F;
+
+/// The weight of a hit on a weak line: it seeds no further line, but is free to join one.
+inline constexpr float kTried = 0.95F;
+
+HITWEAVE_FN int hit_of(int link) { return link >> 1; }
+
+struct Event {
+  const Workspace& work;
+  const Model& model;
+  int index;
+  int offset;
+  SortedHits hits;
+  const int* first_hit;
+  EventCounts& counts;
+
+  HITWEAVE_FN Event(const Workspace& workspace, int event)
+      : work(workspace),
+        model(*workspace.model),
+        index(event),
+        offset(first_row(workspace.input, event)),
+        hits{work.hits.u + offset,    work.hits.radius + offset, work.hits.dz + offset, work.hits.weight + offset,
+             work.hits.slot + offset, work.hits.y_span + offset, work.hits.row + offset},
+        first_hit(workspace.first_hit + event * (kLayers + 1)),
+        counts(workspace.counts[event]) {}
+
+  /// Where each layer of a view starts among the hits; entry 8 is the view's end.
+  [[nodiscard]] HITWEAVE_FN const int* layers(int station, int view) const {
+    return first_hit + station * kStationLayers + view * kViewLayers;
+  }
+
+  [[nodiscard]] HITWEAVE_FN int first_segment(int station) const {
+    return (offset + first_hit[station * kStationLayers]) / kHitsPerSegment;
+  }
+  [[nodiscard]] HITWEAVE_FN int segment_room(int station) const {
+    return first_segment(station + 1) - first_segment(station);
+  }
+  [[nodiscard]] HITWEAVE_FN Segment* segments(int station) const { return work.segments + first_segment(station); }
+
+  [[nodiscard]] HITWEAVE_FN int first_candidate() const {
+    return offset / kHitsPerCandidate + index * kSpareCandidates;
+  }
+  [[nodiscard]] HITWEAVE_FN int candidate_room() const {
+    return first_hit[kLayers] / kHitsPerCandidate + kSpareCandidates;
+  }
+  [[nodiscard]] HITWEAVE_FN Candidate* candidates() const { return work.candidates + first_candidate(); }
+
+  /// The event has outgrown its room. It goes on through the stages and reports no tracks.
+  template <class Team>
+  HITWEAVE_FN void give_up(const Team& team) const {
+    team.once([&] { atomic_or(work.events.status[index], status::kTooComplex); });
+  }
+};
+
+/// The stages before Match run one team for FT12 and one for FT56 of each event.
+HITWEAVE_FN int event_of(int group) { return group >> 1; }
+HITWEAVE_FN int outer_station_of(int group) { return (group & 1) == 0 ? kFt12 : kFt56; }
+
+template <int kPoints, class F>
+HITWEAVE_FN F evaluate(const SampledCurve<kPoints>& curve, F at) {
+  const F place = clamp((at - curve.first) * curve.per_unit, 0.0F, to_float(kPoints));
+  const auto below = min(truncate(place), kPoints - 1);
+  return look_up(curve.value, kPoints, below) + look_up(curve.rise, kPoints, below) * (place - to_float(below));
+}
+
+/// Splits `index` into `index / width` and the rest, without a division per lane. Exact below 2^22.
+struct GridIndex {
+  Ints row, column;
+  HITWEAVE_FN GridIndex(Ints index, int width)
+      : row(truncate((to_float(index) + 0.5F) * (1.0F / to_float(width)))), column(index - row * width) {}
+};
+
+}  // namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE

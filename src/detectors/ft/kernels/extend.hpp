@@ -1,0 +1,57 @@
+#pragma once
+
+#include "hitweave/kernel/kernel.hpp"
+#include "detectors/ft/kernels/candidate.hpp"
+
+namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
+
+/// Carries the candidates that have one segment and FT34 into the third station, where a few hits
+/// suffice because the rest of the track says where they must be.
+struct Extend {
+  static constexpr const char* kName = "Extend";
+  using Shared = RoadMemory;
+  Workspace work;
+
+  static constexpr float kLeastGain = 1.5F;
+  static constexpr float kGainPerCm = 0.35F;
+
+  HITWEAVE_FN static void aim(const Event& event, Candidate& candidate, int from, int to) {
+    const Model& model = event.model;
+    const Station& target = model.stations[to];
+    const float z_middle = model.stations[kFt34].z;
+    const Vector5<float> segment = state_of(candidate.at[from]);
+    Vector5<float> track = state_of(candidate.at[kFt34]);
+    track.qop =
+        clamp(qop_of_turn(segment.sx - track.sx, model.stations[from].kick), -model.cuts.max_qop, model.cuts.max_qop);
+    candidate.at[kFt34].qop = track.qop;
+    advance(track, target.from_ft34);
+    candidate.at[to] = guess_of(track);
+    for (int view = 0; view < 2; ++view) {
+      const float slope_error = event.segments(from)[candidate.segment[from]].slope_error[view];
+      const Extrapolation<float> reach(model, abs(target.z - z_middle), track.qop, track.qop * target.kick, slope_error,
+                                       steepness(view, track));
+      candidate.reach.position[view] = reach.position;
+      candidate.reach.slope[view] = 2.0F * reach.slope * steepness(view, track);
+    }
+  }
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int index) const {
+    const Event event(work, index);
+    Candidate* candidates = event.candidates();
+    for (int i = event.counts.followed; i < event.counts.candidates; ++i) {
+      if (!is_viable(candidates[i])) continue;
+      Candidate& candidate = candidates[i];
+      const int to = candidate.segment[kFt12] < 0 ? kFt12 : kFt56;
+      team.once([&] { aim(event, candidate, kFt56 - to, to); });
+      const float score_before = candidate.score;
+      for (int view = 0; view < 2; ++view) follow(team, shared, event, candidate, to, view);
+      // The wider the search, the more it takes to rule out chance.
+      if (candidate.score - score_before > kLeastGain + kGainPerCm * candidate.reach.position[kAxial]) continue;
+      team.for_each(kStationLayers, [&](int layer) { candidate.links[to * kStationLayers + layer] = kNoLink; });
+      team.once([&] { candidate.n_hits[to] = 0; });
+    }
+  }
+};
+
+}  // namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+
+#include "detectors/ft/kernels/event.hpp"
+#include "detectors/ft/kernels/fit_slot.hpp"
+#include "hitweave/kernel/kernel.hpp"
+
+namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
+
+/// Copies the chosen tracks into the result tables.
+struct WriteTracks {
+  static constexpr const char* kName = "WriteTracks";
+  struct Shared {};
+  Workspace work;
+
+  /// No dipole tells this from a straight track, and it keeps the momentum finite.
+  static constexpr float kHighestMomentum = 1e4F;
+
+  HITWEAVE_FN void write_track(const FitSlot& fit, int row, std::uint32_t hits_by_station) const {
+    const Model& model = *work.model;
+    const TrackColumns& out = work.tracks;
+    FitBlock& block = fit.block;
+    for (int i = 0; i < kParameters; ++i) {
+      // Adding 0 turns a negative zero into a plain one.
+      out.parameter[i][row] = fit(block.parameter[i]) + 0.0F;
+      out.sigma[i][row] = fit(block.sigma[i]);
+    }
+    for (int i = 0; i < kCorrelations; ++i) out.correlation[i][row] = fit(block.correlation[i]) + 0.0F;
+    const float qop = fit(block.parameter[kParameters - 1]);
+    out.charge[row] = static_cast<std::int8_t>(model.has_field ? (qop < 0.0F ? -1 : 1) : 0);
+    out.p[row] = model.has_field ? 1.0F / max(abs(qop), 1.0F / kHighestMomentum) : 0.0F;
+    out.z[row] = model.z_first;
+    out.chi2[row] = fit(block.chi2) + fit.hits.disagreement;
+    out.looseness[row] = fit(block.looseness);
+    out.ndf[row] = static_cast<std::uint8_t>(degrees_of_freedom(model, fit.hits.count));
+    out.n_hits[row] = static_cast<std::uint8_t>(fit.hits.count);
+    for (int station = 0; station < kStations; ++station) {
+      out.n_hits_in[station][row] = static_cast<std::uint8_t>(hits_by_station >> (8 * station));
+    }
+  }
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int index) const {
+    const Event event(work, index);
+    const SortedHits& hits = event.hits;
+    int first_row = work.track_hit_rows.starts[index];
+    for (int track = 0; track < work.track_rows.sizes[index]; ++track) {
+      const FitSlot fit(work, work.fit_of_track[event.counts.first_fit + track]);
+      const std::uint32_t hits_by_station = team.sum(fit.hits.count, [&](int i) {
+        const int hit = fit.hits.hit[i];
+        const int slot = hits.slot[hit];
+        if (work.track_hits.hit != nullptr) {
+          FitBlock::Crossing& crossing = fit.block.crossings[slot];
+          const float distance = abs(fit(crossing.u) - hits.u[hit]) / fit(crossing.secant);
+          work.track_hits.hit[first_row + i] = hits.row[hit];
+          work.track_hits.residual[first_row + i] = hits.radius[hit] - distance;
+        }
+        return 1U << (8 * (slot >> 4));
+      });
+      team.once([&] { write_track(fit, work.track_rows.starts[index] + track, hits_by_station); });
+      first_row += fit.hits.count;
+    }
+  }
+};
+
+}  // namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE

@@ -1,0 +1,102 @@
+#pragma once
+
+// The detector, its field and the cuts as the kernels see them: plain numbers, built once on the host.
+
+#include <cstdint>
+
+#include "hitweave/kernel/lane_limit.hpp"
+#include "detectors/ft/layout.hpp"
+
+namespace hitweave::ft {
+
+/// A step along z. The field's kick to sx, per unit of q/p, is split between the step's two ends so
+/// that position and direction both come out right; `focus` is the kick of the fringe field Bz.
+template <class Number>
+struct StepOf {
+  Number dz, kick_in, kick_out, focus;
+};
+using Step = StepOf<float>;
+
+/// The layers of one view, each as a step from the centre of its station.
+struct View {
+  float dz[kWidestLanes], kick_in[kWidestLanes], kick_out[kWidestLanes], focus[kWidestLanes];
+  float tilt[kWidestLanes];  // dx/dy of the wires
+  float gain[kWidestLanes];  // shift in the view's coordinate, x or y, per shift across the wires
+  float y_reach;             // of the longest straw
+};
+
+inline constexpr int kHops = 4;
+
+struct Station {
+  float z;
+  float kick;  // the field integral from FT34's centre, in GeV/c
+  Step to_ft34[kHops], from_ft34[kHops];
+  Step to_last_stop;
+};
+
+/// A plane where the Kalman filter stops on its way upstream: the middle of a double layer, a layer that has no
+/// close mate, or a point without straws.
+struct alignas(16) Stop {
+  Step step;         // from the previous stop
+  float scattering;  // variance of the angle, per (q/p)^2
+  float untidiness;  // more of that, per unit of a track's looseness
+  float loss;        // in GeV
+  float tilt;
+  float half_gap;      // to each layer of a double one
+  int slots[2];        // upstream and downstream; the same for a single layer, and -1 for none
+  int enters_station;  // or -1
+};
+
+inline constexpr int kMaxStops = 65;
+
+/// Equally spaced samples of a function, and the rise from each to the next.
+template <int kPoints>
+struct SampledCurve {
+  float first, last, per_unit;
+  float value[kPoints], rise[kPoints];
+};
+
+/// Straws are ranked by slot, then by their wire's x at y = 0, which is `u`.
+struct alignas(8) Straw {
+  float u;
+  int y_span;  // the wire's ends in steps of kYStep: the upper in the high half, the lower plus kYBias in the low
+};
+
+inline constexpr float kYStep = 1.0F / 16;
+inline constexpr int kYBias = 1 << 15;
+
+/// A straw id's entry is its slot in the high half and its rank in the low, or one of these.
+inline constexpr int kUnknownStraw = -1;
+inline constexpr int kMaskedStraw = -2;
+
+/// See ft/settings.cpp for their meaning.
+struct Cuts {
+  int max_event_hits;
+  float max_slope, max_qop;
+  float line_tolerance, field_tolerance;
+  int min_view_hits, min_track_hits;
+  float hit_gate, max_chi2_per_ndf, max_shared, max_looseness;
+};
+
+struct Model {
+  Cuts cuts;
+  View views[kViews];
+  Station stations[kStations];
+  Stop stops[kMaxStops];
+  int n_stops;
+
+  float z_first;           // the first layer, where tracks are reported
+  float z_bend;            // where the lines before and after the dipole cross
+  float scattering_angle;  // of one station with its air, per q/p
+  float assumed_qop;       // stands in for q/p in scattering where the field is too weak to measure it
+  float mass_squared;
+  bool has_field;
+
+  float straw_radius, max_radius, hit_sigma;
+  SampledCurve<kWidestLanes> sigma_of_radius;
+  SampledCurve<512> radius_of_time;
+  int first_straw[kLayers + 1];
+  int n_ids;
+};
+
+}  // namespace hitweave::ft

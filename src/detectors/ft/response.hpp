@@ -1,0 +1,22 @@
+#pragma once
+
+#include "detectors/ft/geometry.hpp"
+#include "math/curve.hpp"
+#include "detectors/straws/tables.hpp"
+
+namespace hitweave::ft {
+
+/// How the straws answer a passing particle.
+struct Response {
+  double straw_radius;
+  math::Curve sigma_of_radius;  // cm
+  math::Curve radius_of_time;
+  straws::Channels channels;
+};
+
+/// Sigma against the drift radius, both in cm.
+math::Curve load_resolution(const Conditions& conditions);
+
+Response load_response(const Conditions& conditions, const Geometry& geometry);
+
+}  // namespace hitweave::ft

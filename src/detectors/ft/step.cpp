@@ -1,0 +1,93 @@
+#include "detectors/ft/step.hpp"
+
+#include <array>
+
+#include "detectors/ft/build_model.hpp"
+#include "hitweave/kernel/kernel_step.hpp"
+
+namespace hitweave::ft {
+namespace {
+
+constexpr std::array<const char*, kParameters> kParameterNames{"x_cm", "y_cm", "tx", "ty", "qop_per_gev"};
+constexpr std::array<const char*, kParameters> kSigmaNames{"sigma_x_cm", "sigma_y_cm", "sigma_tx", "sigma_ty",
+                                                           "sigma_qop_per_gev"};
+constexpr std::array<const char*, kCorrelations> kCorrelationNames{
+    "corr_x_y",   "corr_x_tx",  "corr_y_tx",  "corr_x_ty",   "corr_y_ty",
+    "corr_tx_ty", "corr_x_qop", "corr_y_qop", "corr_tx_qop", "corr_ty_qop"};
+
+void name_columns(const compute::Slice::Output& table, EventColumns& out) {
+  table.column("status", out.status);
+  table.column("n_hits", out.n_hits);
+  table.column("n_tracks", out.n_tracks);
+  table.column("n_unknown_straw", out.n_unknown_straw);
+  table.column("n_bad_value", out.n_bad_value);
+  table.column("n_masked", out.n_masked);
+  table.column("n_repeated", out.n_repeated);
+}
+
+void name_columns(const compute::Slice::Output& table, TrackColumns& out) {
+  table.column("charge", out.charge);
+  table.column("p_gev", out.p);
+  table.column("z_cm", out.z);
+  for (int i = 0; i < kParameters; ++i) table.column(kParameterNames[i], out.parameter[i]);
+  for (int i = 0; i < kParameters; ++i) table.column(kSigmaNames[i], out.sigma[i]);
+  for (int i = 0; i < kCorrelations; ++i) table.column(kCorrelationNames[i], out.correlation[i]);
+  table.column("chi2", out.chi2);
+  table.column("ndf", out.ndf);
+  table.column("n_hits", out.n_hits);
+  table.column("n_hits_ft12", out.n_hits_in[kFt12]);
+  table.column("n_hits_ft34", out.n_hits_in[kFt34]);
+  table.column("n_hits_ft56", out.n_hits_in[kFt56]);
+  table.column("looseness", out.looseness);
+}
+
+void name_columns(const compute::Slice::Output& table, TrackHitColumns& out) {
+  table.column("hit", out.hit);
+  table.column("residual_cm", out.residual);
+}
+
+}  // namespace
+
+void lay_out(compute::Slice& slice, Workspace& work) {
+  const compute::Slice::Input input = slice.input("hits");
+  work.input.n_events = slice.n_events();
+  work.input.event_offsets = input.event_offsets;
+  input.column("straw", work.input.straw);
+  work.input.measures_time = !input.optional_column("radius_cm", work.input.measurement);
+  if (work.input.measures_time) input.column("drift_time_ns", work.input.measurement);
+
+  const std::size_t events = slice.n_events();
+  const std::size_t hits = input.bound;
+  const std::size_t candidates = hits / kHitsPerCandidate + events * kSpareCandidates;
+  const auto tracks = slice.output("tracks", candidates, {"events", "n_tracks", "track"});
+  const auto track_hits = slice.output("track_hits", kTrackHitsPerHit * hits, {"tracks", "n_hits"});
+  name_columns(slice.events(), work.events);
+  name_columns(tracks, work.tracks);
+  name_columns(track_hits, work.track_hits);
+
+  work.candidate_limit = static_cast<int>(candidates);
+  SortedHits& sorted = work.hits;
+  slice.scratch(hits, sorted.u, sorted.radius, sorted.dz, sorted.weight, sorted.slot, sorted.y_span, sorted.row);
+  slice.scratch(hits, work.entry_of_row, work.per_hit);
+  slice.scratch(events * (kLayers + 1), work.first_hit);
+  slice.scratch(events, work.counts, work.seeded_events, work.track_hit_rows.sizes);
+  slice.scratch(hits / kHitsPerSegment, work.lines, work.kept_lines, work.segments);
+  slice.scratch(1, work.totals);
+  slice.scratch(candidates, work.candidates, work.fit_hits, work.ranked_fits, work.fit_of_track);
+  slice.scratch(candidates / kWidestLanes + 1, work.fit_blocks);
+  work.track_rows = tracks.sums_of(work.events.n_tracks);
+  work.track_hit_rows = track_hits.sums_of(work.track_hit_rows.sizes);
+}
+
+std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::Device& device) {
+  const Constants constants = build_model(conditions);
+  compute::Uploads upload(device);
+  Workspace work{};
+  work.model = upload(&constants.model, 1);
+  work.straws = upload(constants.straws);
+  work.time_offsets = upload(constants.time_offsets);
+  work.entry_of_id = upload(constants.entry_of_id);
+  return kernel_step("ft", work, std::move(upload), {.gpu_scale = 2});
+}
+
+}  // namespace hitweave::ft

@@ -1,0 +1,182 @@
+#pragma once
+
+// The flat buffers of one slice of events, from input to result. All pointers are device pointers.
+
+#include <cstdint>
+
+#include "detectors/ft/layout.hpp"
+#include "detectors/ft/model.hpp"
+#include "hitweave/kernel/prefix_sums_data.hpp"
+#include "hitweave/kernel/queue.hpp"
+#include "hitweave/kernel/target.hpp"
+
+namespace hitweave::ft {
+
+/// The usable hits. An event's are sorted by straw rank, from the event's input offset on.
+struct SortedHits {
+  float *u, *radius;
+  float* dz;      // from the centre of its station
+  float* weight;  // in pattern recognition: 1, or less once a line or a track has a claim on it
+  int *slot, *y_span;
+  std::uint16_t* row;  // among the event's input rows
+};
+
+/// A link is a hit's index in its event, doubled, plus 1 if the track passes the wire at larger x.
+inline constexpr int kNoLink = -1;
+
+/// A track at the centre of a station.
+struct Guess {
+  float x, y, tx, ty, qop;
+};
+
+/// How far from a guess the track may be: about four standard deviations.
+struct Reach {
+  float position[2], slope[2];  // by view
+};
+
+/// The ZOX projection of a track in FT12 or FT56.
+struct AxialLine {
+  Guess guess;
+  float slope_error, score;
+  std::int16_t links[kViewLayers];
+  std::int16_t n_hits;
+  std::int16_t rank;  // among the station's lines, or -1 for a duplicate
+};
+
+/// Such a line with a ZOY projection.
+struct Segment {
+  Guess guess;
+  float slope_error[2];  // by view
+  float score;
+  std::int16_t links[kStationLayers];
+  int n_hits;
+  std::uint32_t best_match;
+};
+
+struct Candidate {
+  Guess at[kStations];
+  Reach reach;  // in the station that is searched next
+  int n_hits[kStations];
+  int segment[kStations];  // or -1
+  float score;
+  std::int16_t links[kLayers];
+};
+
+struct EventCounts {
+  int lines[kStations], kept_lines[kStations], segments[kStations];
+  int candidates, followed;
+  int first_fit, fits;
+};
+
+struct Totals {
+  int seeded_events, fits;
+};
+
+inline constexpr int kParameters = 5;
+inline constexpr int kCorrelations = 10;
+
+/// The candidates that one set of lanes fits, interleaved so that the lanes load and store side by side. A GPU's
+/// threads are far apart, so each moves a whole record at once.
+template <int kWidth>
+struct FitBlockOf {
+  using Value = float[kWidth];
+  static constexpr int kAlignment = sizeof(float) * (kWidth < 4 ? 4 : kWidth);
+
+  /// A layer's hit says that the track is at wire + drift * secant; variance 0 is no hit.
+  struct alignas(kAlignment) Measurement {
+    Value wire, drift, variance, spare;
+  };
+  /// The smoothed track in a layer.
+  struct alignas(kAlignment) Crossing {
+    Value u, y, secant, spare;
+  };
+
+  // Going in.
+  Measurement measured[kLayers];
+  Value seed[kParameters];
+  int seed_station[kWidth];
+  Value n_linked, looseness;
+
+  // Coming out, with the state at FT1.
+  Crossing crossings[kLayers];
+  Value parameter[kParameters], sigma[kParameters], correlation[kCorrelations];
+  Value chi2;
+};
+
+/// No track touches more than two straws in every layer.
+inline constexpr int kMaxTrackHits = 2 * kLayers;
+
+struct TrackHits {
+  int count;
+  float disagreement;  // the chi2 between hits of one layer
+  float quality;
+  int hit[kMaxTrackHits + kWidestLanes];
+};
+
+/// Room for lines and segments, and for candidates, in proportion to an event's hits.
+inline constexpr int kHitsPerSegment = 2;
+inline constexpr int kHitsPerCandidate = 8;
+inline constexpr int kSpareCandidates = 8;
+
+/// SelectTracks keeps no track that has less than one hit in this many to itself.
+inline constexpr int kTrackHitsPerHit = 3;
+
+struct Input {
+  int n_events;
+  const std::uint32_t* event_offsets;  // the first need not be 0; the columns start there
+  const int* straw;
+  const float* measurement;
+  bool measures_time;
+};
+
+struct EventColumns {
+  std::uint32_t* status;
+  int *n_hits, *n_tracks, *n_unknown_straw, *n_bad_value, *n_masked, *n_repeated;
+};
+
+struct TrackColumns {
+  std::int8_t* charge;
+  float *p, *z;
+  float *parameter[kParameters], *sigma[kParameters], *correlation[kCorrelations];
+  float *chi2, *looseness;
+  std::uint8_t *ndf, *n_hits, *n_hits_in[kStations];
+};
+
+struct TrackHitColumns {
+  std::uint16_t* hit;
+  float* residual;
+};
+
+struct Workspace {
+  const Model* model;
+  const int* entry_of_id;
+  const Straw* straws;
+  const float* time_offsets;
+  Input input;
+
+  SortedHits hits;
+  int* first_hit;  // kLayers + 1 for each event: where each slot starts among the event's hits
+  int* entry_of_row;
+  std::uint32_t* per_hit;
+  EventCounts* counts;
+  AxialLine *lines, *kept_lines;
+  Segment* segments;
+  Candidate* candidates;
+  int candidate_limit;
+  Totals* totals;
+  int* seeded_events;  // those that got candidates from CircleSeeds, in no particular order
+  int *ranked_fits, *fit_of_track;
+  FitBlockOf<kWidestLanes>* fit_blocks;  // each target divides them into blocks of its own width
+  TrackHits* fit_hits;
+  compute::PrefixSums track_rows, track_hit_rows;
+
+  EventColumns events;
+  TrackColumns tracks;
+  TrackHitColumns track_hits;
+};
+
+/// Queues all stages for one slice. Each compilation of pipeline.cpp defines it for its own target.
+template <compute::Target kTarget>
+void launch_kernels(compute::Queue& queue, const Workspace& work);
+
+}  // namespace hitweave::ft

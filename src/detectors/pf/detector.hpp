@@ -1,0 +1,9 @@
+#pragma once
+
+#include "detectors/detector.hpp"
+
+namespace hitweave::pf {
+
+const Detector& detector();
+
+}  // namespace hitweave::pf

@@ -1,0 +1,112 @@
+#pragma once
+
+// The rules of energy sharing, for all tiers. Lengths are in the model's units.
+
+#include "hitweave/kernel/kernel.hpp"
+#include "math/exponentials.hpp"
+#include "detectors/pf/workspace.hpp"
+
+namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
+
+template <class Number>
+struct Point {
+  Number x, y, z;
+
+  HITWEAVE_FN Point operator+(const Point& other) const { return {x + other.x, y + other.y, z + other.z}; }
+  HITWEAVE_FN Point operator-(const Point& other) const { return {x - other.x, y - other.y, z - other.z}; }
+  HITWEAVE_FN Point operator*(Number factor) const { return {x * factor, y * factor, z * factor}; }
+  [[nodiscard]] HITWEAVE_FN Number norm2() const { return fused(x, x, fused(y, y, z * z)); }
+};
+
+using Coordinates = float* const[3];
+
+template <class Number = float>
+HITWEAVE_FN Point<Number> point_at(Coordinates& list, int at) {
+  return {list[0][at], list[1][at], list[2][at]};
+}
+
+HITWEAVE_FN Point<Floats> points_from(Coordinates& list, int at) {
+  return {load(list[0] + at), load(list[1] + at), load(list[2] + at)};
+}
+
+HITWEAVE_FN void put_point(Coordinates& list, int at, const Point<float>& point) {
+  list[0][at] = point.x;
+  list[1][at] = point.y;
+  list[2][at] = point.z;
+}
+
+HITWEAVE_FN void store_points(Coordinates& list, int at, Mask live, const Point<Floats>& points) {
+  store_if(list[0] + at, live, points.x);
+  store_if(list[1] + at, live, points.y);
+  store_if(list[2] + at, live, points.z);
+}
+
+/// The box around the points of all lanes.
+struct Box {
+  Point<Floats> low, high;
+
+  HITWEAVE_FN explicit Box(const Point<Floats>& points)
+      : low{smallest(points.x), smallest(points.y), smallest(points.z)},
+        high{largest(points.x), largest(points.y), largest(points.z)} {}
+
+  [[nodiscard]] HITWEAVE_FN Floats distance2_to(const Point<Floats>& point) const {
+    const Point<Floats> nearest{clamp(point.x, low.x, high.x), clamp(point.y, low.y, high.y),
+                                clamp(point.z, low.z, high.z)};
+    return (nearest - point).norm2();
+  }
+};
+
+inline constexpr auto kReach2 = static_cast<float>(kMostSquaredSigmas / 2 / math::kLnTwo);
+
+/// From here on a pull is 0. It would be too weak to change any sum that counts.
+inline constexpr float kHorizon2 = math::kMostHalvings;
+
+HITWEAVE_FN float infinity() { return float_of(0x7F800000); }
+
+/// How strongly a cluster draws on a hit.
+template <class Number>
+HITWEAVE_FN Number pull_of(Number amplitude, Number distance2) {
+  return math::halved(amplitude, min(distance2, Number(kHorizon2)));
+}
+
+/// Whether a hit is shared at all. CMSSW's pulls are in units of its noise threshold.
+template <class Number>
+HITWEAVE_FN auto is_claimed(Number total_pull, Number noise) {
+  return total_pull > static_cast<float>(kLeastTotalPull) * noise;
+}
+
+/// A pull if its cluster gets its share of the hit, or else 0. What a cluster drops is not handed to others.
+HITWEAVE_FN Floats granted(Floats pull, Floats distance2, Floats total_pull) {
+  return select(distance2 < kReach2 || pull > static_cast<float>(kRescueFraction) * total_pull, pull, Floats(0.0F));
+}
+
+/// Whether its fraction is granted, and more than `least`.
+HITWEAVE_FN Mask holds(Floats pull, Floats distance2, Floats total_pull, float least) {
+  return pull > total_pull * select(distance2 < kReach2, Floats(least), Floats(static_cast<float>(kRescueFraction)));
+}
+
+/// Whether a step, which is short and has its middle at `place`, is longer in eta and phi than `tolerance`.
+template <class Number>
+HITWEAVE_FN auto is_longer(const Point<Number>& step, const Point<Number>& place, Number tolerance) {
+  const Number rho2 = place.x * place.x + place.y * place.y;
+  const Number r2 = rho2 + place.z * place.z;
+  const Number turn = place.x * step.y - place.y * step.x;
+  const Number rise = rho2 * step.z - place.z * (place.x * step.x + place.y * step.y);
+  return turn * turn * r2 + rise * rise > square(tolerance * rho2) * r2;
+}
+
+template <class Number>
+HITWEAVE_FN Point<Number> origin_of(const Topo& topo, const Model& model) {
+  return Point<Number>{topo.origin[0], topo.origin[1], topo.origin[2]} * Number(model.units_per_cm);
+}
+
+/// An event's topological clusters are dealt to this many teams, so that a large one holds up few others.
+inline constexpr int kTeamsPerEvent = kLanes > 1 ? 1 : 32;
+
+template <class Body>
+HITWEAVE_FN void for_own_topos(const Workspace& work, int group, Body body) {
+  const EventSizes sizes = work.sizes[group / kTeamsPerEvent];
+  for (int i = group % kTeamsPerEvent; i < sizes.n_topos; i += kTeamsPerEvent) body(Topo(work.topos[sizes.first + i]));
+}
+
+}  // namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE

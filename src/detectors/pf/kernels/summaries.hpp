@@ -1,0 +1,137 @@
+#pragma once
+
+#include "math/arc_tangent.hpp"
+#include "detectors/pf/kernels/gaussian.hpp"
+
+namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
+
+template <class Number>
+HITWEAVE_FN Number eta_of(const Point<Number>& point) {
+  const Number rho = max(sqrt(point.x * point.x + point.y * point.y), Number(1e-6F));
+  return copy_sign(math::logarithm(max(abs(point.z) + sqrt(point.norm2()), rho) / rho), point.z);
+}
+
+HITWEAVE_FN Floats angle_between(Floats a, Floats b) {
+  constexpr float kTurn = 6.28318530718F;
+  return min(abs(a - b), kTurn - abs(a - b));
+}
+
+/// Counts each cluster's final fractions and sums over them, a lane for each cluster. They are not stored yet.
+template <bool kForMerging>
+struct Summaries {
+  static constexpr const char* kName = "Summaries";
+  struct Shared {};
+  Workspace work;
+
+  struct Sums {
+    Floats energy = 0.0F, time = 0.0F, time_weight = 0.0F;
+    Floats eta_spread = 0.0F, phi_spread = 0.0F, weight = 0.0F;
+    Point<Floats> weighted_position{0.0F, 0.0F, 0.0F};
+    Ints n_hits = 1;
+  };
+
+  /// What the sums need to know of a hit, or of each lane's seed.
+  struct Hit {
+    Floats energy, time, noise, eta, phi;
+    Point<Floats> position;
+  };
+
+  /// `energy` is the cluster's share of the hit's.
+  HITWEAVE_FN static void add(Sums& sums, const Hit& hit, Floats energy, Floats eta, Floats phi) {
+    const Floats timed = select(hit.time > kNoTime, hit.energy, Floats(0.0F));
+    sums.energy += energy;
+    sums.time = fused(energy, timed * hit.time, sums.time);
+    sums.time_weight = fused(energy, timed, sums.time_weight);
+    if constexpr (kForMerging) {
+      const Floats weight = math::logarithm(max(energy / hit.noise, Floats(1.0F)));
+      sums.eta_spread += energy * abs(hit.eta - eta);
+      sums.phi_spread += energy * angle_between(hit.phi, phi);
+      sums.weight += weight;
+      sums.weighted_position = sums.weighted_position + hit.position * weight;
+    }
+  }
+
+  [[nodiscard]] HITWEAVE_FN Hit hit_at(int member) const {
+    const MemberList& members = work.members;
+    const Cell& cell = work.model.cells[members.cell[member]];
+    const Direction& direction = work.model.directions[members.cell[member]];
+    return {members.energy[member], members.time[member], members.noise[member],
+            direction.eta,          direction.phi,        {cell.x, cell.y, cell.z}};
+  }
+
+  /// Also notes which cell each seed is.
+  [[nodiscard]] HITWEAVE_FN Hit seeds_from(int member, int cluster, Mask live) const {
+    const MemberList& members = work.members;
+    PerLane<float> x{}, y{}, z{}, eta{}, phi{};
+    for_each_lane(live, [&](int lane) {
+      const int index = members.cell[member + lane];
+      const Cell& cell = work.model.cells[index];
+      x[lane] = cell.x;
+      y[lane] = cell.y;
+      z[lane] = cell.z;
+      if constexpr (kForMerging) {
+        eta[lane] = work.model.directions[index].eta;
+        phi[lane] = work.model.directions[index].phi;
+      }
+      work.found.seed_cell[cluster + lane] = index;
+      work.found.depth[cluster + lane] = to_float(cell.depth);
+    });
+    return {
+        load(members.energy + member), load(members.time + member), load(members.noise + member), eta.get(), phi.get(),
+        {x.get(), y.get(), z.get()}};
+  }
+
+  HITWEAVE_FN void summarise(const Topo& topo, int seed, Mask live) const {
+    const MemberList& members = work.members;
+    const ClusterList& found = work.found;
+    const int cluster = topo.first_cluster + seed;
+    const Hit own = seeds_from(topo.first_member + seed, cluster, live);
+    const Point<Floats> position =
+        own.position + points_from(work.mixture.offset, cluster) * Floats(1 / work.model.units_per_cm);
+    const Floats eta = kForMerging ? eta_of(position) : Floats(0.0F);
+    const Floats phi = kForMerging ? math::arc_tangent(position.y, position.x) : Floats(0.0F);
+    const Floats amplitude = select(live, load(work.mixture.amplitude + cluster), Floats(1.0F));
+    const Point<Floats> centre = points_from(work.mixture.centre, cluster);
+
+    constexpr int kManySeeds = 256;  // then most hits are far off, and a CPU foresees that
+    Sums sums;
+    add(sums, own, own.energy, eta, phi);
+    const int first = topo.first_member + topo.n_seeds;
+    for (int hit = first; hit < first + topo.n_others; ++hit) {
+      const Floats distance2 = (point_at<Floats>(members.position, hit) - centre).norm2();
+      if (topo.n_seeds > kManySeeds && !any(distance2 < kHorizon2)) continue;
+      const Floats pull = pull_of(amplitude, distance2);
+      const float total = members.top_pull[hit] + members.other_pulls[hit];
+      const Mask kept = holds(pull, distance2, total, static_cast<float>(kLeastFractionKept));
+      sums.n_hits = select(kept, sums.n_hits + 1, sums.n_hits);
+      add(sums, hit_at(hit), select(kept, pull * (members.energy[hit] / total), Floats(0.0F)), eta, phi);
+    }
+
+    store_points(found.position, cluster, live, position);
+    store_if(found.n_hits + cluster, live, sums.n_hits);
+    store_if(found.energy + cluster, live, sums.energy);
+    store_if(found.time_sum + cluster, live, sums.time);
+    store_if(found.time_weight + cluster, live, sums.time_weight);
+    store_if(found.head + cluster, live, count_from(cluster));
+    store_if(found.within_head + cluster, live, Ints(0));
+    if constexpr (kForMerging) {
+      const Floats narrowest = static_cast<float>(kLeastShowerWidth);
+      store_if(found.seed_energy + cluster, live, own.energy);
+      store_if(found.eta + cluster, live, eta);
+      store_if(found.phi + cluster, live, phi);
+      store_if(found.eta_width2 + cluster, live, square(max(sums.eta_spread / sums.energy, narrowest)));
+      store_if(found.phi_width2 + cluster, live, square(max(sums.phi_spread / sums.energy, narrowest)));
+      store_if(found.weight + cluster, live, sums.weight);
+      store_points(found.weighted_position, cluster, live, sums.weighted_position);
+    }
+  }
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int group) const {
+    for_own_topos(work, group, [&](const Topo& topo) {
+      team.for_lanes(topo.n_seeds, [&](Ints seeds, Mask live) { summarise(topo, first_lane(seeds), live); });
+    });
+  }
+};
+
+}  // namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE

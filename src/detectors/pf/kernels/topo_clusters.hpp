@@ -1,0 +1,45 @@
+#pragma once
+
+#include "hitweave/kernel/kernel.hpp"
+#include "hitweave/kernel/union_find.hpp"
+#include "detectors/pf/workspace.hpp"
+
+namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
+
+/// Labels the groups of PF rechits that touch by sides or corners, in ECL-CC's three steps.
+struct TopoClusters {
+  static constexpr const char* kName = "TopoClusters";
+  static constexpr int kThreads = 512;
+  static constexpr int kRegisters = 40;
+  struct Shared {};
+  Workspace work;
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int event) const {
+    const EventSizes sizes = work.sizes[event];
+    const Neighbours* neighbours = work.rechits.neighbours + sizes.first;
+    const UnionFind forest{work.scratch[0] + sizes.first};
+
+    team.for_each(sizes.n_rechits, [&](int i) {
+      int lowest = i;
+      for (const int other : neighbours[i].at) lowest = min(lowest, other);
+      forest.parent[i] = lowest;
+    });
+    team.for_each(sizes.n_rechits, [&](int i) {
+      // Each edge is hooked from its later end, and most lead to a tree that this rechit is known to be in.
+      const Neighbours around = neighbours[i];
+      const int known = forest.parent[forest.parent[i]];
+      std::uint32_t strangers = 0;
+      for (int k = 0; k < kNeighbours; ++k) {
+        const int other = around.at[k];
+        strangers |= static_cast<std::uint32_t>(other < i) * static_cast<std::uint32_t>(forest.parent[other] != known)
+                     << k;
+      }
+      atomic_min(forest.parent[i], known);
+      for (; strangers != 0; strangers &= strangers - 1) forest.unite(i, neighbours[i].at[lowest_bit(strangers)]);
+    });
+    team.for_each(sizes.n_rechits, [&](int i) { work.rechits.label[sizes.first + i] = forest.root_of(i); });
+  }
+};
+
+}  // namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE

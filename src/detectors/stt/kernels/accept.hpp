@@ -1,0 +1,53 @@
+#pragma once
+
+#include "hitweave/kernel/kernel.hpp"
+#include "detectors/stt/kernels/surroundings.hpp"
+
+namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
+
+/// Keeps the arcs that won most of their hits, and takes those hits out of the search.
+struct Accept {
+  static constexpr const char* kName = "Accept";
+  static constexpr int kThreads = 16;
+  struct Shared {
+    int row[kMaxAxialHits + kMaxStereoHits];  // or -1 for a hit that another arc won
+    int first_hit;
+  };
+  Workspace work;
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int item) const {
+    const Candidate& candidate = work.candidates[item];
+    const FittedArc& own = candidate.arc;
+    if (own.n_hits == 0) return;
+    const int* rows = BunchIndex(work, own.bunch).rows;
+    // All hits that it won, and above them the skewed ones.
+    const std::uint32_t counts = team.sum(own.n_hits, [&](int i) {
+      const int row = rows[candidate.hits[i].entry];
+      const bool is_won = work.claim[row] == own.claim;
+      shared.row[i] = is_won ? row : -1;
+      return static_cast<int>(is_won) * (i < own.n_hits - own.n_stereo ? 1 : 0x101);
+    });
+    const int won = static_cast<int>(counts & 0xFF);
+    if (won < kMinArcHits || 4 * won < 3 * own.n_hits) return;
+
+    team.once([&] {
+      Arc arc{};
+      static_cast<FittedArc&>(arc) = own;
+      BunchHeader& bunch = work.bunches[arc.bunch];
+      arc.first_hit = shared.first_hit = bunch.first_entry + atomic_add(bunch.n_arc_hits, won);
+      arc.n_hits = won;
+      arc.n_stereo = static_cast<int>(counts >> 8);
+      arc.place = atomic_add(work.arc_rows.sizes[arc.bunch], 1);
+      work.arcs[atomic_add(work.counts->arcs, 1)] = arc;
+    });
+    team.compact(
+        own.n_hits, [&](int i) { return shared.row[i] >= 0; },
+        [&](int i, int place) {
+          work.state[shared.row[i]] = kTaken;
+          work.arc_hits[shared.first_hit + place] = candidate.hits[i];
+        });
+  }
+};
+
+}  // namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE

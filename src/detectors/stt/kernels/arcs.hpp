@@ -1,0 +1,153 @@
+#pragma once
+
+#include "hitweave/kernel/kernel.hpp"
+#include "math/units.hpp"
+#include "detectors/stt/kernels/pick_hits.hpp"
+#include "detectors/stt/kernels/work_lists.hpp"
+#include "detectors/stt/kernels/vertex.hpp"
+
+namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
+
+/// Grows each surviving segment into a helix with all its hits, and claims those.
+struct Arcs {
+  static constexpr const char* kName = "Arcs";
+  Workspace work;
+  int pass;
+
+  using LaneSegments = const Segment* [kLanes];
+
+  template <class Hits>
+  HITWEAVE_FN void collect(const LaneSegments& segments, Mask live, const Tracks& tracks, Ints sectors, Floats flare,
+                           Road road, Hits& hits) const {
+    for_each_lane(live, [&](int lane) {
+      Surroundings around(work, segments[lane]->seed.pivot);
+      around.narrow_to(lane_of(tracks.t0, lane));
+      road.circle = circle_of(tracks.circle, lane);
+      road.sectors = static_cast<std::uint32_t>(lane_of(sectors, lane));
+      road.flare = lane_of(flare, lane);
+      hits.collect(lane, around, road);
+    });
+    hits.look_up_wires();
+  }
+
+  /// Soft tracks scatter and lose energy, so they are allowed to miss their hits by more.
+  [[nodiscard]] HITWEAVE_FN Floats gate_for(const Circles& circle) const {
+    return work.model->cuts.hit_gate * (1.0F + 20.0F * min(abs(circle.curvature), 0.1F));
+  }
+
+  HITWEAVE_FN Tracks grow_axial(const LaneSegments& segments, Mask live, const Fitter& fitter, AxialHits& hits,
+                                Priors& priors, Ints& sectors, Scratch& scratch) const {
+    const Model& model = *work.model;
+    LaneCircles circles{};
+    PerLane<float> t0{};
+    PerLane<float> sways[3]{};
+    circles.cos.set(Floats(1.0F));
+    for_each_lane(live, [&](int lane) {
+      const Segment& segment = *segments[lane];
+      circles.set(lane, segment.circle);
+      t0[lane] = segment.t0;
+      for (int i = 0; i < 3; ++i) sways[i][lane] = segment.sway[i];
+    });
+    Tracks tracks{circles.get(), t0.get()};
+    const Floats sway[3]{sways[0].get(), sways[1].get(), sways[2].get()};
+    priors = {tracks.circle.curvature, curvature_weight(model, kUsualCurvature)};
+
+    sectors = sectors_along<5>(model, tracks.circle, kArcReach, 1.8F);
+    const Road road{{}, {0, model.outer_rows.end}, 0, kArcReach, 0.75F, 0.0F, 0.0F};
+    collect(segments, live, tracks, sectors & kAxialSectors, kMostSway * sway[kBend], road, hits);
+    bend_towards_hits(fitter, hits, live, sway, tracks, scratch);
+    const Floats gate = gate_for(tracks.circle);
+    drop_strays(fitter, hits, tracks, live, 2.5F * gate, scratch);
+    math::LeastSquares<4, Floats> fit;
+    const float widenings[]{2.2F, 1.4F};
+    for (const float widening : widenings) fitter.step(fit, hits, tracks, priors, widening * gate);
+    return tracks;
+  }
+
+  HITWEAVE_FN Helices grow_stereo(const LaneSegments& segments, Mask live, const Fitter& fitter, const Tracks& tracks,
+                                  Ints sectors, StereoHits& hits, Scratch& scratch) const {
+    const Model& model = *work.model;
+    const Road road{{}, model.stereo_rows, 0, kArcReach, 0.6F, 0.0F, model.stereo_sweep};
+    collect(segments, live, tracks, sectors >> kSectors, 0.0F, road, hits);
+    return {tracks, SkewletFinder(fitter, hits, tracks, scratch)
+                        .best_climb(work, hits, live, perigee_of(tracks.circle), 2.0F * gate_for(tracks.circle))};
+  }
+
+  /// The ticks allow for the flight across the beam, but not for that along it.
+  HITWEAVE_FN static float flight_along_beam(const FittedArc& arc) {
+    const float middle = 0.5F * (arc.first_path + arc.last_path);
+    const Circle there = advanced(arc.circle, middle);
+    const float across = sqrt(there.x * there.x + there.y * there.y);
+    const float along = min(abs(arc.z + arc.tan_dip * middle), 150.0F);
+    return (sqrt(across * across + along * along) - across) / static_cast<float>(math::kLightCmPerNs);
+  }
+
+  HITWEAVE_FN void describe(int lane, const Helices& helices, const Errors& errors, FittedArc& arc) const {
+    const bool has_z = arc.n_stereo > 0;
+    // The fit knows nothing of scattering, but that shows in its chi2.
+    const float scale = work.model->sigma * sqrt(max(arc.chi2 / to_float(max(arc.n_hits - 5, 2)), 1.0F));
+    arc.circle = circle_of(helices.circle, lane);
+    arc.z = has_z ? lane_of(helices.climb.z, lane) + work.model->z_middle : 0.0F;
+    arc.tan_dip = has_z ? lane_of(helices.climb.tan_dip, lane) : 0.0F;
+    arc.sigma_curvature = scale * lane_of(errors.curvature, lane);
+    arc.sigma_tan_dip = has_z ? scale * lane_of(errors.tan_dip, lane) : 0.0F;
+    arc.sigma_t0 = is_stream(work) ? scale * lane_of(errors.t0, lane) : 0.0F;
+    arc.from_beam = static_cast<std::int16_t>(lane_bits(errors.on_beam) >> lane & 1);
+    arc.from_target = static_cast<std::int16_t>(has_z ? lane_bits(errors.on_target) >> lane & 1 : 0);
+  }
+
+  HITWEAVE_FN void operator()(Ints items, Mask live) const {
+    constexpr float kT0LeewayNs = 40.0F;
+    const Model& model = *work.model;
+    const int first = first_lane(items);
+    LaneSegments segments{};
+    for_each_lane(live, [&](int lane) {
+      segments[lane] = work.segments + item_of(work.survivors, first + lane);
+      prepare_bunch(work, segments[lane]->seed.pivot.bunch,
+                    work.segments[item_of(work.survivors, max(first + lane - 1, 0))].seed.pivot.bunch,
+                    {true, false, true});
+    });
+    const HelixFitter fitter(work);
+    AxialHits axial(work);
+    StereoHits stereo(work);
+    Priors priors;
+    Ints sectors;
+    Scratch scratch;
+    const Tracks tracks = grow_axial(segments, live, fitter, axial, priors, sectors, scratch);
+    Helices helices = grow_stereo(segments, live, fitter, tracks, sectors, stereo, scratch);
+
+    const Floats gate = gate_for(helices.circle);
+    HelixEquations fit;
+    HelixFitter::update_paths(stereo, helices);
+    fitter.gather(fit, axial, stereo, helices, priors, 2.0F * gate);
+    HelixFitter::solve(fit, helices);
+    fitter.gather(fit, axial, stereo, helices, priors, 1.3F * gate);
+    HelixFitter::solve(fit, helices);
+    const HitPicker picker(fitter, axial, stereo, helices, scratch);
+    const Errors errors = tie_to_vertex(model, fit, helices);
+
+    for_each_lane(live, [&](int lane) {
+      const Pass& rules = model.passes[pass];
+      Candidate& out = work.candidates[first + lane];
+      FittedArc& arc = out.arc;
+      picker.pick(axial, stereo, lane, lane_of(gate, lane), model.sigma, out);
+      const float t0 = lane_of(helices.t0, lane);
+      const bool is_timely = t0 > -fitter.curve.longest_ns - kT0LeewayNs && t0 < kT0LeewayNs;
+      if (arc.n_hits < rules.min_hits || arc.score < rules.min_mean_score * to_float(arc.n_hits) || !is_timely) {
+        arc.n_hits = 0;
+        return;
+      }
+      describe(lane, helices, errors, arc);
+      const Seed seed = segments[lane]->seed;
+      const Surroundings around(work, seed.pivot);
+      arc.t0 = is_stream(work) ? work.tick[around.row] * (kFineTicksPerNs / kTicksPerNs) +
+                                     truncate((t0 - flight_along_beam(arc)) * kFineTicksPerNs)
+                               : 0;
+      arc.bunch = seed.pivot.bunch;
+      arc.claim = claim_of(2 * pass + 1, arc.score, around, seed.choice);
+      for (int i = 0; i < arc.n_hits; ++i) atomic_max(work.claim[around.rows[out.hits[i].entry]], arc.claim);
+    });
+  }
+};
+
+}  // namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE

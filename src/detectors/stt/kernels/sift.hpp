@@ -1,0 +1,28 @@
+#pragma once
+
+#include "hitweave/kernel/kernel.hpp"
+#include "detectors/stt/kernels/work_lists.hpp"
+#include "detectors/stt/kernels/surroundings.hpp"
+
+namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
+
+/// Lets the segments go on that have most of their hits to themselves. That ends the clones of a block.
+struct Sift {
+  static constexpr const char* kName = "Sift";
+  Workspace work;
+
+  HITWEAVE_FN void operator()(int item) const {
+    const Segment& segment = work.segments[item];
+    prepare_bunch(work, segment.seed.pivot.bunch, work.segments[max(item - 1, 0)].seed.pivot.bunch,
+                  {false, false, true});
+    const int* rows = BunchIndex(work, segment.seed.pivot.bunch).rows;
+    int won = 0;
+    for (int i = 0; i < segment.n_hits; ++i) won += work.claim[rows[segment.entries[i]]] == segment.claim ? 1 : 0;
+    if (won < kHitsPerCandidate || 2 * won < segment.n_hits) return;
+    // Curved tracks run along more straws, and where the segment's road was crowded, so is the arc's.
+    const int load = segment.n_road_hits - segment.n_hits + truncate(150.0F * abs(segment.circle.curvature));
+    push(work.survivors, load < 3 ? 0 : (load < 7 ? 1 : (load < 14 ? 2 : 3)), item);
+  }
+};
+
+}  // namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE

@@ -1,0 +1,60 @@
+#include "hitweave/kernel/launch.hpp"
+#include "hitweave/kernel/prefix_sums.hpp"
+#include "detectors/stt/kernels/accept.hpp"
+#include "detectors/stt/kernels/arcs.hpp"
+#include "detectors/stt/kernels/bunches.hpp"
+#include "detectors/stt/kernels/check_hits.hpp"
+#include "detectors/stt/kernels/link_arcs.hpp"
+#include "detectors/stt/kernels/order_arcs.hpp"
+#include "detectors/stt/kernels/seeds.hpp"
+#include "detectors/stt/kernels/segments.hpp"
+#include "detectors/stt/kernels/sift.hpp"
+#include "detectors/stt/kernels/triplets.hpp"
+#include "detectors/stt/kernels/write_tracks.hpp"
+
+namespace hitweave::stt {
+
+template <compute::Target kTarget>
+void launch_kernels(compute::Queue& queue, const Workspace& work) {
+  const int hits = work.input.n_hits;
+  const int bunches = work.n_bunches;
+
+  launch_teams(queue, Reset{work}, 1);
+  if (work.input.measure == Measure::stream_time) {
+    launch_teams(queue, CheckTiles{work}, work.input.n_tiles);
+  } else {
+    launch_teams(queue, CheckEvents{work}, bunches);
+  }
+  launch_teams(queue, Bunches{work}, bunches);
+
+  // Each pass has its own pivot layers, and searches the hits that the earlier ones left.
+  for (int pass = 0; pass < kPasses; ++pass) {
+    PassCounts* counts = work.counts->pass + pass;
+    Workspace own = work;
+    own.seeds.counts = &counts->seeds;
+    own.survivors.counts = &counts->survivors;
+    launch_teams(queue, Triplets{own, pass}, bunches);
+    launch_items(queue, Seeds{own, pass}, &counts->pivots, hits);
+    launch_lanes(queue, Segments{own, pass}, &counts->seeds.total, own.seeds.room);
+    launch_items(queue, Sift{own}, &counts->segments, own.seeds.room);
+    launch_lanes(queue, Arcs{own, pass}, &counts->survivors.total, own.survivors.room);
+    launch_teams(queue, Accept{own}, &counts->survivors.total, own.survivors.room);
+  }
+
+  // From arcs to tracks, in the order of their t0.
+  const int most_arcs = hits / kMinArcHits;
+  prefix_sums(queue, work.arc_rows);
+  launch_items(queue, PlaceArcs{work}, &work.counts->arcs, most_arcs);
+  launch_items(queue, OrderArcs{work}, &work.counts->arcs, most_arcs);
+  launch_items(queue, LinkArcs{work}, &work.counts->arcs, most_arcs);
+  launch_items(queue, JoinArcs{work}, &work.counts->arcs, most_arcs);
+
+  launch_teams(queue, CountTracks{work}, bunches);
+  prefix_sums(queue, work.track_rows);
+  prefix_sums(queue, work.track_hit_rows);
+  launch_teams(queue, WriteTracks{work}, bunches);
+}
+
+template void launch_kernels<kThisTarget>(compute::Queue& queue, const Workspace& work);
+
+}  // namespace hitweave::stt

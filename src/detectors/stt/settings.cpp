@@ -1,0 +1,74 @@
+#include "detectors/stt/settings.hpp"
+
+#include "hitweave/kernel/stream_place.hpp"
+#include "core/conditions.hpp"
+#include "detectors/straws/magnets.hpp"
+#include "detectors/straws/tables.hpp"
+#include "detectors/stt/workspace.hpp"
+
+namespace hitweave::stt {
+
+using namespace std::string_literals;
+using Int = std::int64_t;
+
+std::vector<Setting> reconstruction_settings() {
+  constexpr double kEarliest = compute::kEarliestClock;
+  return {
+      {"geometry", ""s, "File of straws, as `hitweave geometry stt` writes. Empty: PandaRoot's 4,542."},
+      {"mask", ""s, "File of dead or noisy straws, in the column `straw`. Their hits are set aside."},
+      straws::beam_momentum_setting({"field.bz_t"}),
+      without_default({"field.bz_t", 2.0,
+                       "The solenoid's field, in T: PANDA has 2, or 1 below 3 GeV/c. 0 gives straight tracks.", -10,
+                       10}),
+      {"straw.radius_cm", 0.5, "Radius of a straw. A drift radius over 10 % above it is a bad value.", 0.25, 1},
+      {"straw.sigma_cm", 0.015, "Resolution of a drift radius.", 0.002, 0.1},
+      {"drift.curve", ""s, "File of r(t): time_ns, radius_cm. Empty: Ar/CO2 80/20 at 2 bar, 238 ns to the wall."},
+      {"drift.offsets", ""s, "File of times to subtract from the hits': straw, offset_ns. Other straws have 0."},
+      {"stream.window_ns", 2400.0, "How far out of time order a stream's hits may be. Later ones are set aside.", 0,
+       1e5},
+      {"stream.from_ns", kEarliest, "Report only tracks with a t0 from this on. Parts of a stream join without loss.",
+       kEarliest, -kEarliest},
+      {"stream.to_ns", -kEarliest, "Report only tracks with a t0 before this.", kEarliest, -kEarliest},
+      {"stream.bunch_hits", Int{1024}, "Hits in the core of a bunch, in steps of 256. It changes only the speed.",
+       compute::kTileRows, 16384},
+      {"stream.collision_gap_ns", 10.0, "Tracks whose t0 differ by more are of different collisions.", 0, kLinkNs},
+      {"fit.hit_gate", 6.0, "How far a stiff track may miss a hit, in units of straw.sigma_cm.", 2, 15},
+      {"vertex.sigma_cm", 0.05, "Width of the beam. Tracks that fit are tied to it; 0 ties none.", 0, 5},
+      {"vertex.sigma_z_cm", 0.3, "Length of the target, which is at z = 0.", 0.01, 100},
+      {"select.min_hits", Int{6}, "Fewest hits of a track.", kMinArcHits, 40},
+      {"limits.max_event_hits", Int{4096}, "An event with more usable hits gets a status and no tracks.", 1,
+       kMaxBunchHits},
+      {"limits.max_overlap_hits", Int{11264},
+       "A bunch of a stream with more hits beside its core gets a status and no tracks.", 0, 49151},
+  };
+}
+
+std::vector<Setting> simulation_settings() {
+  return {
+      {"simulate.stream", false, "Write a stream of straw and time_ns instead of events."},
+      {"simulate.burst_events", Int{40}, "Collisions in each burst of a stream. 40 in 2,000 ns is 20 MHz.", 1, 10000},
+      {"simulate.burst_ns", 2000.0, "Length of a burst.", 1, 1e12},
+      {"simulate.pause_ns", 400.0, "Time between bursts.", 0, 1e12},
+      {"simulate.start_ns", 0.0, "Time at which the first burst begins.", -1e15, 1e15},
+      {"simulate.particles", Int{2}, "Pions per collision, of either charge.", 0, 1000},
+      {"simulate.pt_min_gev", 0.1, "Lowest pT, in GeV/c. The spectrum is flat in its logarithm.", 0.005, 100},
+      {"simulate.pt_max_gev", 1.5, "Highest pT, in GeV/c.", 0.005, 100},
+      {"simulate.min_angle_deg", 15.0, "Smallest polar angle. The distribution is flat in the angle.", 1, 179},
+      {"simulate.max_angle_deg", 120.0, "Largest polar angle.", 1, 179},
+      {"simulate.displaced", 0.3, "Share of the particles that start away from the target, as decays do.", 0, 1},
+      {"simulate.material", 1.0, "Factor on scattering and energy loss; 0 gives perfect helices.", 0, 10},
+      {"simulate.efficiency", 0.99, "Chance that a crossed straw fires.", 0, 1},
+      {"simulate.noise_hits", 1.0, "Mean number of random hits for each collision.", 0, 5000},
+  };
+}
+
+std::map<std::string, Schema> file_schemas() {
+  Schema geometry{straws::straw_column(ColumnSpec::Need::required, false)};
+  for (const char* name : {"x_cm", "y_cm", "z_cm", "dir_x", "dir_y", "dir_z", "half_length_cm"})
+    geometry.push_back({name, Type::float64});
+  geometry.push_back({"layer", Type::int32, ColumnSpec::Need::required, {"layer_id"}});
+  geometry.push_back({"sector", Type::int32, ColumnSpec::Need::required, {"sector_id"}});
+  return straws::with_straw_files({{"geometry", geometry}});
+}
+
+}  // namespace hitweave::stt

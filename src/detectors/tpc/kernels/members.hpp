@@ -1,0 +1,48 @@
+#pragma once
+
+// Visitors over the members of one or more states, which may hold numbers or lanes.
+
+#include "hitweave/kernel/qualifier.hpp"
+#include "detectors/tpc/workspace.hpp"
+
+namespace hitweave::tpc::inline HITWEAVE_TARGET_NAMESPACE {
+
+template <class Visit, class... States>
+HITWEAVE_FN void for_each_shared_member(Visit visit, States&... states) {
+  visit(states.x...);
+  visit(states.y...);
+  visit(states.z...);
+  visit(states.curvature...);
+  visit(states.tan_dip...);
+  visit(states.bend.dd...);
+  visit(states.bend.da...);
+  visit(states.bend.aa...);
+  visit(states.bend.dk...);
+  visit(states.bend.ak...);
+  visit(states.bend.kk...);
+  visit(states.dip.zz...);
+  visit(states.dip.zt...);
+  visit(states.dip.tt...);
+}
+
+template <class Visit, class... Helices>
+HITWEAVE_FN void for_each_helix_member(Visit visit, Helices&... helices) {
+  for_each_shared_member(visit, helices...);
+  visit(helices.along_x...);
+  visit(helices.along_y...);
+}
+
+template <class Visit, class... Walkers>
+HITWEAVE_FN void for_each_walker_member(Visit visit, Walkers&... walkers) {
+  for_each_shared_member(visit, walkers...);
+  visit(walkers.x_shift...);
+  visit(walkers.sin_phi...);
+  visit(walkers.merit...);
+  visit(walkers.z_origin...);
+  visit(walkers.half...);
+  visit(walkers.row...);
+  visit(walkers.line...);
+  visit(walkers.misses...);
+}
+
+}  // namespace hitweave::tpc::inline HITWEAVE_TARGET_NAMESPACE

@@ -1,0 +1,42 @@
+#include "detectors/velo/detector.hpp"
+
+#include "detectors/velo/step.hpp"
+#include "detectors/velo/evaluate.hpp"
+#include "detectors/velo/geometry.hpp"
+#include "detectors/velo/settings.hpp"
+#include "detectors/velo/simulate.hpp"
+#include "compute/bound_slice.hpp"
+#include "detectors/velo/formats/formats.hpp"
+
+namespace hitweave::velo {
+
+const Detector& detector() {
+  using Need = ColumnSpec::Need;
+  static const Detector vertex_locator{
+      .name = "velo",
+      .title = "LHCb Vertex Locator",
+      .settings = reconstruction_settings(),
+      .simulation_settings = simulation_settings(),
+      .files = file_schemas(),
+      .hits = {{"sensor", Type::int32, Need::required, {"sensor_id"}, true},
+               {"col", Type::int32, Need::required, {"column"}, true},
+               {"row", Type::int32, Need::required, {}, true}},
+      .raw_hits = {{lhcb::kRawColumn, Type::uint32}},
+      .formats = lhcb::formats(),
+      .max_event_rows = 1 << 25,
+      .benchmark_rows = {0x1p27, 0x1p17},
+      .result = compute::tables_of(lay_out),
+      .set_aside = {{"n_bad_value", "outside the 208 sensors of 768 columns and 256 rows",
+                     "Sensors, columns and rows count from 0; are columns and rows swapped?"},
+                    {"n_masked", "with masked pixels", ""}},
+      .truth = truth_schemas(),
+      .evaluated = evaluated_schemas(),
+      .make_step = make_step,
+      .make_simulator = make_simulator,
+      .geometry = geometry_table,
+      .evaluate = evaluate,
+  };
+  return vertex_locator;
+}
+
+}  // namespace hitweave::velo

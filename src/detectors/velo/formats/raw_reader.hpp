@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "io/event_reader.hpp"
+
+namespace hitweave::lhcb {
+
+/// The events of an MDF file, a .bin file, or a folder with events.mdf or with .bin files, perhaps under raw/.
+/// Their hits are one column of raw words, and they count from 0. Null if `path` is none of these.
+std::unique_ptr<io::EventSource> open_raw_events(const io::Path& path, io::EventRange range);
+
+}  // namespace hitweave::lhcb

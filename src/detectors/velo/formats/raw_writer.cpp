@@ -1,0 +1,105 @@
+#include "detectors/velo/formats/raw_writer.hpp"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <fstream>
+#include <map>
+
+#include "detectors/velo/lhcb.hpp"
+#include "hitweave/error.hpp"
+#include "detectors/velo/formats/allen_files.hpp"
+#include "detectors/velo/formats/mdf.hpp"
+#include "io/output_name.hpp"
+#include "detectors/velo/formats/raw_reader.hpp"
+#include "io/run_record.hpp"
+
+namespace hitweave::lhcb {
+namespace {
+
+/// The hitmap of each lit super-pixel, by its column and row.
+using SuperPixels = std::map<int, std::uint32_t>;
+
+bool is_isolated(const SuperPixels& lit, int place) {
+  for (int around = 0; around < 9; ++around) {
+    const int row = place % kSuperRows + around % 3 - 1;
+    const int other = place + (around / 3 - 1) * kSuperRows + around % 3 - 1;
+    if (other != place && row >= 0 && row < kSuperRows && lit.contains(other)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<std::uint32_t> encode_pixels(const Table& pixels, std::size_t first, std::size_t last, int bank_version) {
+  const auto sensors = pixels["sensor"].values<int>();
+  const auto columns = pixels["col"].values<int>();
+  const auto rows = pixels["row"].values<int>();
+  const int per_bank = bank_version == 4 ? 2 : 1;
+  RawEventBuilder builder;
+  std::vector<std::uint32_t> words;
+  for (int source = 0; source < kSensors / per_bank; ++source) {
+    words.assign(per_bank == 1 ? 1 : 0, 0);
+    for (int second = 0; second < per_bank; ++second) {
+      SuperPixels lit;
+      for (; first < last && sensors[first] == source * per_bank + second; ++first)
+        lit[columns[first] / 2 * kSuperRows + rows[first] / 4] |= 1U
+                                                                        << (columns[first] % 2 * 4 + rows[first] % 4);
+      for (const auto& [place, hitmap] : lit)
+        words.push_back((is_isolated(lit, place) ? kIsolatedFlag : 0) | second << kSensorShift |
+                        place << kRowShift | hitmap);
+    }
+    if (per_bank == 1) words[0] = static_cast<std::uint32_t>(words.size() - 1);
+    builder.add(bank_version << kVersionShift | source,
+                {reinterpret_cast<const std::uint8_t*>(words.data()), 4 * words.size()});
+  }
+  builder.finish(words);
+  return words;
+}
+
+RawOutput::RawOutput(const io::Path& path, const io::Claim& claim, RawOptions options)
+    : path_(path), is_folder_(io::ending_of(path) == io::Ending::none), options_(std::move(options)) {
+  // Readers would take these in preference to the new files.
+  std::set<std::string> names{"hits.csv", io::kSampleMdfName};
+  for (std::int64_t event = 0; event < options_.events && !options_.as_mdf; ++event)
+    names.insert(fmt::format("{}.bin", event));
+  staging_ = is_folder_ ? std::make_unique<io::Staging>(path, names, claim) : std::make_unique<io::Staging>(path, claim);
+  if (options_.as_mdf) write(file_for(io::kSampleMdfName), {});
+}
+
+void RawOutput::write(const io::Path& file, std::span<const std::byte> bytes) const {
+  std::ofstream out(file, std::ios::binary | std::ios::app);
+  out.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+  out.close();
+  if (!out) throw Error(fmt::format("cannot write {}: {}", path_.string(), std::generic_category().message(errno)));
+}
+
+void RawOutput::append(const Tables& sample, std::int64_t first, std::int64_t count) {
+  const Table& pixels = sample["hits"];
+  const auto events = pixels["event"].values<std::int64_t>();
+  std::size_t row = 0;
+  for (std::int64_t event = first; event < first + count; ++event) {
+    const std::size_t first_row = row;
+    while (row < events.size() && events[row] == event) ++row;
+    const RawEvent raw{encode_pixels(pixels, first_row, row, options_.as_mdf ? options_.bank_version : 0), 1, event};
+    if (options_.as_mdf) {
+      const std::vector<std::uint8_t> record = mdf_record(raw, options_.codec);
+      write(file_for(io::kSampleMdfName), std::as_bytes(std::span(record)));
+    } else {
+      write(file_for(fmt::format("{}.bin", event)), std::as_bytes(std::span(raw.words)));
+    }
+  }
+}
+
+void RawOutput::commit(io::RunRecord record) {
+  record.written_by = staging_->claim().writer;
+  const std::string text = record.to_toml();
+  if (is_folder_) {
+    write(staging_->path() / io::kRunRecordName, std::as_bytes(std::span(text)));
+  } else {
+    io::mark_written(staging_->path(), record.written_by);
+  }
+  staging_->commit();
+}
+
+}  // namespace hitweave::lhcb

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "hitweave/kernel/queue.hpp"
+#include "detectors/velo/workspace.hpp"
+
+namespace hitweave::velo {
+
+/// Takes a slice of raw events through the FPGA design, and waits for it. Defined only in a build for the FPGA.
+void run_on_fpga(compute::Queue& queue, const Workspace& work);
+
+}  // namespace hitweave::velo

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "hitweave/reconstructor.hpp"
+#include "detectors/velo/workspace.hpp"
+
+namespace hitweave::velo {
+
+/// All that the kernels read besides the hits.
+struct Constants {
+  Model model;
+  std::vector<std::uint8_t> masks;
+};
+
+Constants build_model(const Conditions& conditions);
+
+/// The conditions' table of sensors, or else the nominal one; `per_channel` gives that of the columns instead.
+Table geometry_table(const Conditions& conditions, bool per_channel);
+
+}  // namespace hitweave::velo

@@ -1,0 +1,155 @@
+#pragma once
+
+#include "hitweave/kernel/kernel.hpp"
+#include "detectors/velo/kernels/decode.hpp"
+#include "detectors/velo/kernels/exact.hpp"
+#include "detectors/velo/kernels/mask.hpp"
+
+namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
+
+HITWEAVE_FN Sums sums_of_event(const Workspace& work, int event) {
+  const int first = kPiecesPerWord * first_row(work.input, event);
+  return {work.sums.size + first, work.sums.column + first, work.sums.row + first};
+}
+
+/// The arrays in which some sensors are clustered.
+struct Bench {
+  int *pieces, *parent, *linked;  // the pieces have room for kLanes more before them
+  Sums sums;
+};
+
+/// From an event's input to the sums of its clusters. A team takes as many sensors at a time as fit into its shared
+/// memory; only a sensor that is too full for that is worked on in the device's.
+template <Method kMethod>
+struct FindClusters {
+  static constexpr const char* kName = "FindClusters";
+  static constexpr int kThreads = 128;
+  static constexpr int kRegisters = 40;
+  static constexpr int kRoom = kLanes > 1 ? 1024 : (kTeamsMayBeWide ? 512 : 256);  // for pieces
+  static constexpr int kMostWords = kRoom - kRoom / 16;
+  struct Shared {
+    DecodeMemory decoding;
+    int n_hooked;
+    int words[kLanes + kRoom + kLanes], pieces[kLanes + kRoom + kLanes];  // what holds no pieces holds the parents
+    int linked[kRoom + kLanes], size[kRoom + kLanes], column[kRoom + kLanes], row[kRoom + kLanes];
+  };
+  Workspace work;
+
+  template <class Team>
+  HITWEAVE_FN int index_sensors(const Team& team, DecodeMemory& memory, int event, int* words) const {
+    const int first = first_row(work.input, event);
+    const int rows = first_row(work.input, event + 1) - first;
+    if constexpr (kLanes > 1) {
+      if (work.input.sensor == nullptr &&
+          index_orderly_banks(team, *work.model, RawEvent(work.input.raw + first, rows), memory))
+        return memory.start_of(kSensors);
+    }
+    team.once([&] { memory.tally = {}; });
+    team.for_each(kSensors, [&](int sensor) {
+      memory.source[sensor] = 0;
+      memory.place[sensor] = ~0U;
+    });
+    const int n_words = work.input.sensor != nullptr
+                            ? gather_pixels(team, work, first, rows, memory, words)
+                            : index_banks(team, work, RawEvent(work.input.raw + first, rows), memory);
+    team.once([&] { memory.place[kSensors] = static_cast<std::uint32_t>(n_words); });
+    return n_words;
+  }
+
+  /// Returns how many pieces there are. If that is more than `room`, not all were written.
+  template <class Team>
+  HITWEAVE_FN int split(const Team& team, const int* words, int n_words, int* pieces, int room) const {
+    const Model& model = *work.model;
+    constexpr int kRun = 32;
+    int count = 0;
+    for (int first = 0; first < n_words; first += kRun) {
+      const int* run = words + first;
+      const int length = min(kRun, n_words - first);
+      if (count + length > room) return room + 1;
+      // Nearly always each word is one piece.
+      const int odd = team.pack(length, 0, [&](Ints items, auto keep) {
+        const Ints word = load(run + first_lane(items));
+        keep(!is_one_piece(word));
+        store(pieces + count + first_lane(items), word);
+      });
+      const auto write = [&](int i, int place) {
+        if (count + place < room) write_pieces(model, run[i], pieces + count + place);
+      };
+      count += odd == 0 ? length
+                        : team.scan(
+                              length, [&](int i) { return count_pieces(model, run[i]); }, write);
+    }
+    return count;
+  }
+
+  /// Writes the clusters' sums to `out`, and returns how many there are.
+  template <class Team>
+  HITWEAVE_FN int cluster(const Team& team, const Bench& bench, int count, int& n_hooked, const Sums& out) const {
+    const Sums& sums = bench.sums;
+    if constexpr (kMethod == Method::exact) {
+      label_exactly(team, bench.pieces, {bench.parent}, count, bench.linked, n_hooked, sums);
+    } else {
+      team.for_each(count, [&](int piece) {
+        const SumOf<int> sum = mask_cluster(bench.pieces, count, piece);
+        sums.size[piece] = sum.size;
+        sums.column[piece] = sum.column;
+        sums.row[piece] = sum.row;
+      });
+    }
+    // This may be in place: all lanes have read before any writes, and none writes ahead of itself.
+    return team.pack(count, count, [&](Ints items, auto keep) {
+      const int at = first_lane(items);
+      const SumOf<Ints> sum{load(sums.size + at), load(sums.column + at), load(sums.row + at)};
+      const Packer packer = keep(sum.size > 0);
+      packer(out.size, sum.size);
+      packer(out.column, sum.column);
+      packer(out.row, sum.row);
+    });
+  }
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int event) const {
+    DecodeMemory& memory = shared.decoding;
+    const int first = kPiecesPerWord * first_row(work.input, event);
+    const bool is_raw = work.input.sensor == nullptr;
+    const std::uint32_t* raw = is_raw ? work.input.raw + first_row(work.input, event) : nullptr;
+    const Sums sums = sums_of_event(work, event);
+    const int n_words = index_sensors(team, memory, event, work.words + first);
+    int clusters = 0;
+    for (int sensor = 0, from = 0; from < n_words; from = memory.start_of(sensor)) {
+      const int lowest = sensor++;
+      for (int step = 128; step > 0; step /= 2)
+        sensor += sensor + step <= kSensors && memory.start_of(sensor + step) - from <= kMostWords ? step : 0;
+      const int size = memory.start_of(sensor) - from;
+      const Sums out{sums.size + clusters, sums.column + clusters, sums.row + clusters};
+      int* far_words = work.words + first + from;
+      int* words = shared.words + kLanes;
+      int* pieces = shared.pieces + kLanes;
+
+      bool are_pieces = false;
+      if (size > kMostWords) {
+        if (is_raw) read_banks(team, work, raw, memory, lowest, sensor - lowest, far_words);
+      } else if (is_raw) {
+        are_pieces = read_banks(team, work, raw, memory, lowest, sensor - lowest, words);
+      } else {
+        team.for_each(size, [&](int i) { words[i] = far_words[i]; });
+      }
+      const int count = are_pieces ? size : (size > kMostWords ? kRoom + 1 : split(team, words, size, pieces, kRoom));
+      if (count <= kRoom) {
+        const Bench near{are_pieces ? words : pieces,
+                         are_pieces ? pieces : words,
+                         shared.linked,
+                         {shared.size, shared.column, shared.row}};
+        clusters += cluster(team, near, count, shared.n_hooked, out);
+        continue;
+      }
+      if (size <= kMostWords) team.for_each(size, [&](int i) { far_words[i] = words[i]; });
+      const Bench far{work.pieces + first + (event + 1) * kWidestLanes, work.parent + first, work.linked + first, out};
+      clusters +=
+          cluster(team, far, split(team, far_words, size, far.pieces, kPiecesPerWord * size), shared.n_hooked, out);
+    }
+    team.once([&] { write_event(work.events, event, shared.decoding.tally, clusters); });
+  }
+};
+
+}  // namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE

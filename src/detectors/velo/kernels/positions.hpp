@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+
+#include "hitweave/kernel/kernel.hpp"
+#include "detectors/velo/kernels/find_clusters.hpp"
+
+namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
+
+/// A sum over a size, as LHCb has it: the whole part picks the pixel, and the rest is a share of the step to the next.
+struct Mean {
+  Ints whole;
+  Floats rest;
+};
+
+HITWEAVE_FN Mean mean_of(Ints sum, Ints size) {
+  // Floats round the largest sums, so their quotient may be one off.
+  const Floats per_pixel = 1.0F / to_float(size);
+  Ints whole = truncate(to_float(sum) * per_pixel);
+  const Ints left = sum - whole * size;
+  whole += select(left < 0, Ints(-1), select(left >= size, Ints(1), Ints(0)));
+  return {whole, to_float(sum - whole * size) * per_pixel};
+}
+
+/// Writes a cluster for each lane. Their sensors must ascend.
+HITWEAVE_FN void write_clusters(const Model& model, const SumOf<Ints>& sum, const ClusterColumns& out, int at) {
+  const Ints size = sum.size & ((1 << kSizeBits) - 1);
+  const Ints sensor = sum.size >> kSizeBits;
+  const Mean column = mean_of(sum.column, size);
+  const Mean row = mean_of(sum.row, size);
+  const Floats mean_row = to_float(row.whole) + row.rest;
+  const Floats own_x =
+      gather(model.column_centre, column.whole) + column.rest * gather(model.column_step, column.whole);
+  const Floats own_y = (mean_row + 0.5F) * kRowPitchMm;
+
+  // The lanes' sensors are mostly so close that their numbers come from one short table.
+  const int lowest = first_lane(sensor);
+  const int span = lane_of(sensor, kLanes - 1) - lowest + 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto number = [&](int which) {
+      return look_up(model.transform[axis][which] + lowest, span, sensor - lowest);
+    };
+    store(out.position[axis] + at, number(0) * own_x + number(1) * own_y + number(2));
+  }
+  constexpr int kIdMark = -0x7FFFFFFF - 1;
+  store(reinterpret_cast<int*>(out.lhcb_id) + at, ((sensor * 1024 + column.whole) * 256 + row.whole) | kIdMark);
+  store(out.size + at, size);
+  store(out.sensor + at, sensor);
+  store(out.column + at, to_float(column.whole) + column.rest);
+  store(out.row + at, mean_row);
+}
+
+struct Positions {
+  static constexpr const char* kName = "Positions";
+  static constexpr int kThreads = 128;
+  struct Shared {};
+  Workspace work;
+
+  /// A GPU writes faster if several teams share an event.
+  static constexpr int kParts = kLanes > 1 ? 1 : 8;
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int group) const {
+    constexpr int kAlignment = 64;
+    const int event = group / kParts;
+    const int event_start = work.cluster_rows.starts[event];
+    const int event_end = event_start + work.cluster_rows.sizes[event];
+    const auto start_of = [&](int part) {
+      const int even = event_start + (event_end - event_start) / kParts * part;
+      return part == kParts ? event_end : max(even / kAlignment * kAlignment, event_start);
+    };
+    const int start = start_of(group % kParts);
+    const int count = start_of(group % kParts + 1) - start;
+    const Sums sums = sums_of_event(work, event);
+    // Spare lanes get a pixel on the last sensor, and write where the next event will.
+    const int spare = (kSensors - 1) << kSizeBits | 1;
+    team.for_lanes(count, [&](Ints items, Mask live) {
+      const int at = start - event_start + first_lane(items);
+      const SumOf<Ints> sum{select(live, load(sums.size + at), Ints(spare)),
+                            select(live, load(sums.column + at), Ints(0)), select(live, load(sums.row + at), Ints(0))};
+      write_clusters(*work.model, sum, work.clusters, event_start + at);
+    });
+  }
+};
+
+}  // namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE

@@ -1,0 +1,91 @@
+#include "detectors/velo/step.hpp"
+
+#include <fmt/format.h>
+
+#include "core/text.hpp"
+#include "detectors/velo/fpga/design.hpp"
+#include "detectors/velo/geometry.hpp"
+#include "hitweave/kernel/kernel_step.hpp"
+
+namespace hitweave::velo {
+namespace {
+
+
+void name_columns(const compute::Slice::Output& table, EventColumns& out) {
+  table.column("status", out.status);
+  table.column("n_hits", out.n_hits);
+  table.column("n_clusters", out.n_clusters);
+  table.column("n_bad_value", out.n_bad_value);
+  table.column("n_masked", out.n_masked);
+  table.column("n_corrupt_banks", out.n_corrupt_banks);
+}
+
+void name_columns(const compute::Slice::Output& table, ClusterColumns& out) {
+  table.column("sensor", out.sensor);
+  table.column("size", out.size);
+  table.column("lhcb_id", out.lhcb_id);
+  table.column("col", out.column);
+  table.column("row", out.row);
+  table.column("x_mm", out.position[0]);
+  table.column("y_mm", out.position[1]);
+  table.column("z_mm", out.position[2]);
+}
+
+Method method_of(const Settings& settings, Backend backend) {
+  const std::string& name = settings.text("method");
+  if (name != "exact" && name != "mask")
+    throw InputError(fmt::format("method must be exact or mask, not {}", shown(name)));
+  if (backend == Backend::fpga && name != "mask") throw InputError("the fpga back end has only method=mask");
+  return name == "exact" ? Method::exact : Method::mask;
+}
+
+/// The same tables, from the FPGA's own design.
+template <class Work>
+class FpgaStep : public compute::KernelStep<Work> {
+ public:
+  using compute::KernelStep<Work>::KernelStep;
+
+  void enqueue(compute::Queue& queue, compute::Slice& slice) const override {
+    const Work work = this->workspace_for(slice);
+    if (work.input.sensor != nullptr) throw InputError("the fpga back end reads raw banks, not a table of pixels");
+    if constexpr (compute::kFpgaIsBuilt) run_on_fpga(queue, work);
+  }
+};
+
+}  // namespace
+
+void lay_out(compute::Slice& slice, Workspace& work) {
+  const compute::Slice::Input input = slice.input("hits");
+  work.input.n_events = slice.n_events();
+  work.input.event_offsets = input.event_offsets;
+  if (!input.optional_column(lhcb::kRawColumn, work.input.raw)) {
+    input.column("sensor", work.input.sensor);
+    input.column("col", work.input.column);
+    input.column("row", work.input.row);
+  }
+
+  const std::size_t pieces = kPiecesPerWord * input.bound;
+  const auto clusters = slice.output("clusters", pieces, {"events", "n_clusters"});
+  name_columns(slice.events(), work.events);
+  name_columns(clusters, work.clusters);
+
+  slice.scratch(pieces, work.words, work.parent, work.linked, work.sums.size, work.sums.column, work.sums.row);
+  slice.scratch(pieces + (slice.n_events() + std::size_t{1}) * kWidestLanes, work.pieces);
+  work.cluster_rows = clusters.sums_of(work.events.n_clusters);
+}
+
+std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::Device& device) {
+  // An event has 30 times a tracker's hits, and a GPU needs as many events to be full.
+  constexpr compute::Slicing kSlicing{.gpu_scale = 8};
+  Workspace work{};
+  work.method = method_of(conditions.settings, device.info().backend);
+  const Constants constants = build_model(conditions);
+  compute::Uploads upload(device);
+  work.model = upload(&constants.model, 1);
+  work.masks = upload(constants.masks);
+  if (device.info().backend == Backend::fpga)
+    return std::make_unique<FpgaStep<Workspace>>(work, std::move(upload), kSlicing);
+  return kernel_step("velo", work, std::move(upload), kSlicing);
+}
+
+}  // namespace hitweave::velo

@@ -1,0 +1,225 @@
+#include "flow/feeder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <thread>
+#include <utility>
+
+namespace hitweave::flow {
+namespace {
+
+/// On a GPU, three large slices upload and compute while a fourth downloads. Small ones need more to fill it.
+constexpr std::size_t kLargeSlices = 3;
+constexpr std::size_t kSmallSlices = 8;
+constexpr std::size_t kGpuSliceHits = 1 << 21;
+
+/// Further slots let a device go on while a slower one, or a thread that the system has put aside, holds up the order.
+/// They take memory only once they are used.
+constexpr std::size_t kGpuSlots = 16;
+constexpr std::size_t kSpareSlotsPerThread = 32;
+
+std::size_t default_cap(const compute::Device& device) {
+  const bool is_known = !device.runs_on_host() && device.info().memory_bytes > 0;
+  return is_known ? device.info().memory_bytes / 2 : std::numeric_limits<std::size_t>::max();
+}
+
+template <class T>
+const T* staged(std::span<const T> values, Column& stage) {
+  stage.resize(0);
+  stage.resize(values.size());
+  std::ranges::copy(values, stage.values<T>().begin());
+  return stage.values<T>().data();
+}
+
+}  // namespace
+
+std::size_t Slot::rows_in(const Table& table) const {
+  const std::size_t number = slice.number_of(table.name);
+  return number == compute::BoundSlice::kEvents ? hits.n_events() : row_counts.values<int>()[number];
+}
+
+Feeder::Feeder(std::shared_ptr<compute::Device> device, std::size_t index, std::size_t n_devices, int host_threads,
+               std::size_t memory_cap, Memory host_memory)
+    : device_(std::move(device)),
+      is_on_host_(device_->runs_on_host()),
+      index_(index),
+      n_devices_(n_devices),
+      host_threads_(host_threads),
+      host_memory_(std::move(host_memory)),
+      budget_(memory_cap > 0 ? memory_cap : default_cap(*device_), is_on_host_ ? host_threads_ : kLargeSlices + 1) {}
+
+bool Feeder::has_room_for_work(const compute::Slicing& slicing) const {
+  if (is_on_host_) return in_flight_.size() < host_threads_ + kSpareSlotsPerThread * (host_threads_ - 1);
+  std::size_t computing = 0;
+  std::size_t hits = 0;
+  for (const Slot* slot : in_flight_) {
+    if (slot->stage != Slot::Stage::computing) continue;
+    ++computing;
+    hits += slot->hits.n_hits;
+  }
+  // A slice keeps its memory while the link is busy, so little is gained by letting more pile up.
+  const auto is_behind = [](const Slot* slot) { return slot->stage == Slot::Stage::downloading; };
+  if (in_flight_.size() == kGpuSlots || std::ranges::count_if(in_flight_, is_behind) > std::ptrdiff_t{2}) return false;
+  return computing < kLargeSlices || (computing < kSmallSlices && hits < slicing.gpu_scale * kGpuSliceHits);
+}
+
+Cut Feeder::cut(const PendingBatch& batch, bool is_only_batch) const {
+  const HitRange& range = batch.left.front();
+  const compute::Slicing& slicing = batch.plan->slicing;
+  const Footprint& footprint = batch.footprint;
+  // A lone batch is cut up to keep all threads or queues busy. Batches that follow each other do that as they are.
+  const auto part = [&](std::size_t parts) { return is_only_batch ? batch.hits / parts : batch.hits; };
+  const std::size_t queues = (kLargeSlices + 1) * n_devices_;
+
+  if (range.stream) {
+    // These slices are longer, because they overlap. For the same reason, fewer run at once before they shrink further.
+    const std::size_t wanted = is_on_host_ ? std::clamp<std::size_t>(batch.hits / (2 * host_threads_), 1 << 16, 1 << 18)
+                                           : std::clamp<std::size_t>(part(queues), 1 << 18, 1 << 22);
+    const std::size_t least = std::min(slicing.stream.least_hits, footprint.hits_in(budget_.room()) / 4);
+    const std::size_t with_overlap = footprint.hits_in(budget_.share());
+    return cut_stream(range, slicing.stream, std::min(wanted, std::max(with_overlap - with_overlap / 8, least)),
+                      most_stream_hits(footprint, budget_.cap()));
+  }
+
+  // On a CPU, a slice is small enough to stay in a core's cache, and large enough to fill the lanes of the fits.
+  const std::size_t wanted =
+      is_on_host_ ? std::clamp<std::size_t>(batch.hits / (4 * host_threads_), 1 << 11, 1 << 13)
+                  : std::clamp<std::size_t>(part(2 * queues), 1 << 18, slicing.gpu_scale * kGpuSliceHits);
+  // Nothing overlaps a lone batch's first upload and its last download, so its slices shrink towards both ends.
+  constexpr std::size_t kHitsAtEnds = 1 << 20;
+  const std::size_t from_ends = std::min(2 * batch.hits_started, range.n_hits / 2);
+  return cut_events(range, footprint, is_only_batch ? std::max(from_ends, kHitsAtEnds) : wanted,
+                    std::min(budget_.share(), footprint.bytes(0, wanted)));
+}
+
+/// The last ones that were given back are the likeliest to be in a cache.
+Slot& Feeder::open_slot() {
+  if (idle_slots_.empty()) {
+    idle_slots_.push_back(&slots_.emplace_back(Slot{compute::Arena(*device_),
+                                                    {"offsets", Type::uint32, host_memory_},
+                                                    {"clocks", Type::float64, host_memory_},
+                                                    {"rows", Type::int32, host_memory_}}));
+  }
+  if (idle_workers_.empty()) idle_workers_.push_back(&workers_.emplace_back(Worker{compute::Arena(*device_), nullptr}));
+  Slot& slot = *in_flight_.emplace_back(idle_slots_.back());
+  idle_slots_.pop_back();
+  auto worker = std::ranges::find(idle_workers_, std::this_thread::get_id(), &Worker::last_thread);
+  if (!is_on_host_ || worker == idle_workers_.end()) worker = idle_workers_.end() - 1;
+  slot.worker = *worker;
+  slot.worker->last_thread = std::this_thread::get_id();
+  idle_workers_.erase(worker);
+  return slot;
+}
+
+Slot* Feeder::take(PendingBatch& batch, bool is_only_batch) {
+  if (!has_room_for_work(batch.plan->slicing)) return nullptr;
+  Cut next = cut(batch, is_only_batch);
+  const std::size_t bytes = batch.footprint.bytes(next.slice.n_events(), next.slice.n_hits);
+  if (bytes > budget_.cap()) {
+    throw Error(fmt::format("the memory cap of {} bytes is too low: an event of {} hits needs a cap of {}",
+                            budget_.cap(), next.slice.n_hits, bytes));
+  }
+  const MemoryBudget::Admission admission = budget_.admit(bytes, in_flight_.size());
+  if (admission == MemoryBudget::Admission::later) return nullptr;
+  if (admission == MemoryBudget::Admission::after_release) release_memory();
+
+  Slot& slot = open_slot();
+  slot.batch = &batch;
+  slot.hits = std::move(next.slice);
+  slot.stage = Slot::Stage::computing;
+  slot.is_tight = budget_.is_tight(bytes);
+  slot.is_in_place = is_on_host_ && host_threads_ == 1 && n_devices_ == 1 && !batch.stays_on_device;
+  batch.hits_started += slot.hits.n_hits;
+  batch.left.pop_front();
+  if (next.rest) batch.left.push_front(std::move(*next.rest));
+  return &slot;
+}
+
+void Feeder::start(Slot& slot) {
+  PendingBatch& batch = *slot.batch;
+  const compute::Step& chain = *batch.plan->chains[index_];
+  const HitRange& range = slot.hits;
+  compute::SliceHits hits{range.columns,
+                          range.first_hit,
+                          range.n_hits,
+                          range.n_events(),
+                          range.event_offsets.data(),
+                          range.stream,
+                          is_on_host_ || batch.stays_on_device,
+                          is_on_host_};
+  if (!is_on_host_ && hits.stream) {
+    hits.stream->clocks = staged(std::span(hits.stream->clocks, compute::clocks_for(hits.n_hits)), slot.clocks);
+  } else if (!is_on_host_) {
+    hits.event_offsets = staged(range.event_offsets, slot.offsets);
+  }
+
+  Worker& worker = *slot.worker;
+  if (!worker.queue) worker.queue = device_->make_queue();
+  const compute::BoundSlice::Bytes bytes = slot.slice.measure(chain, hits, batch.plan->needed);
+  worker.scratch.reset(bytes.scratch, slot.is_tight);
+  slot.tables.reset(bytes.tables, slot.is_tight);
+  compute::Queue& queue = *worker.queue;
+  queue.time_stages(batch.stage_clock);
+  slot.slice.begin(
+      hits, {&batch.plan->needed, &worker.scratch, &slot.tables, &queue, slot.is_in_place ? &batch.result : nullptr});
+  chain.enqueue(queue, slot.slice);
+  if (batch.stays_on_device) return;
+  constexpr std::size_t kFirst = compute::BoundSlice::kEvents + 1;
+  slot.row_counts.resize(slot.slice.tables().size());
+  queue.copy(slot.row_counts.values<int>().data() + kFirst, slot.slice.row_counts() + kFirst,
+             (slot.row_counts.size() - kFirst) * sizeof(int));
+}
+
+void Feeder::note_counted(Slot& slot) {
+  slot.stage = Slot::Stage::counted;
+  if (is_on_host_) idle_workers_.push_back(std::exchange(slot.worker, nullptr));
+}
+
+void Feeder::download(Slot& slot) const {
+  if (slot.is_in_place) return;
+  std::vector<Table>& tables = slot.batch->result.tables;
+  slot.slice.locate(slot.batch->plan->shape, slot.columns);
+  slot.to.clear();
+  slot.from.clear();
+  slot.bytes.clear();
+  auto values = slot.columns.begin();
+  for (std::size_t i = 0; i < tables.size(); ++i) {
+    const std::size_t rows = slot.rows_in(tables[i]);
+    for (Column& column : tables[i].columns) {
+      const void* from = *values++;
+      if (rows == 0) continue;
+      const std::size_t width = size_of(column.type());
+      slot.to.push_back(static_cast<std::byte*>(column.data()) + slot.first_rows[i] * width);
+      slot.from.push_back(from);
+      slot.bytes.push_back(rows * width);
+    }
+  }
+  if (!is_on_host_)
+    return slot.worker->queue->copy_all(slot.to.data(), slot.from.data(), slot.bytes.data(), slot.to.size());
+  for (std::size_t i = 0; i < slot.to.size(); ++i) std::memcpy(slot.to[i], slot.from[i], slot.bytes[i]);
+}
+
+void Feeder::give_back(Slot& slot) {
+  if (slot.worker != nullptr) idle_workers_.push_back(std::exchange(slot.worker, nullptr));
+  slot.hits = {};
+  std::erase(in_flight_, &slot);
+  idle_slots_.push_back(&slot);
+}
+
+void Feeder::release_memory() {
+  for (Slot& slot : slots_) slot.tables.release();
+  idle_workers_.clear();
+  workers_.clear();
+}
+
+std::size_t Feeder::bytes_held() const {
+  std::size_t bytes = 0;
+  for (const Worker& worker : workers_) bytes += worker.scratch.bytes_held();
+  for (const Slot& slot : slots_) bytes += slot.tables.bytes_held();
+  return bytes;
+}
+
+}  // namespace hitweave::flow

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "detectors/detector.hpp"
+#include "io/event_reader.hpp"
+
+namespace hitweave {
+
+/// A detector's hits from a file or folder of any kind that it reads.
+std::unique_ptr<io::EventSource> open_input(const Detector& detector, const io::Path& path, io::EventRange range = {},
+                                            bool groups_rows = false);
+
+/// Naming one table of a folder, such as its hits, means the folder.
+io::Path folder_of(const io::Path& path);
+
+/// Each schema with the incidental column `run`.
+std::map<std::string, Schema> with_run_columns(std::map<std::string, Schema> schemas);
+
+Tables read_tables(const io::Path& path, const std::map<std::string, Schema>& schemas);
+
+/// What `evaluate` needs of a sample; see `OwnFormats::read_truth`.
+Tables read_sample(const Detector& detector, const io::Path& path, const io::Path& known_hits = {});
+
+}  // namespace hitweave

@@ -1,0 +1,326 @@
+#include "flow/pipeline.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <future>
+#include <utility>
+
+#include "core/text.hpp"
+#include "detectors/registry.hpp"
+#include "flow/conveyor.hpp"
+
+namespace hitweave::flow {
+namespace {
+
+bool has_column(std::span<const ColumnView> columns, std::string_view name) {
+  return std::ranges::count(columns, name, &ColumnView::name) > 0;
+}
+
+/// The rows of a stream's slices are summed into one.
+void require_counts_only(const Table& events) {
+  for (const Column& column : events.columns) {
+    if (column.type() == Type::int64 || column.name() == "status") continue;
+    throw InputError(fmt::format("a stream has no events, so a step cannot give them the column {}", column.name()));
+  }
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const Detector& detector, const Conditions& conditions, const compute::Devices& devices,
+                   const Options& options)
+    : detector_(detector),
+      options_(options),
+      is_on_host_(devices.front()->runs_on_host()),
+      host_threads_(options.threads),
+      host_memory_(std::make_shared<compute::RecycledMemory>(devices.front()->host_memory())),
+      scheduler_(devices, host_threads_, options.memory_bytes, host_memory_),
+      lent_(devices.size()) {
+  for (const auto& device : devices) infos_.push_back(device->info());
+  // A mistake in what was given is named before what is missing.
+  use(completed(detector, conditions));
+  require_stated(detector, conditions);
+  result_ = empty_like(plan_->shape, host_memory_);
+}
+
+Pipeline::~Pipeline() { host_memory_->close(); }
+
+void Pipeline::set_conditions(const Conditions& conditions) {
+  if (has_open_stream()) throw InputError("finish the stream before its conditions change");
+  require_stated(detector_, conditions);
+  use(completed(detector_, conditions));
+}
+
+void Pipeline::use(Conditions conditions) {
+  // At the start, every device that was asked for has to work.
+  const auto give_up = [this](std::size_t device, const Error& cause) {
+    return plan_ && scheduler_.give_up(device, cause);
+  };
+  plan_ = std::make_shared<const Plan>(detector_, conditions, scheduler_.sound_devices(), options_, give_up);
+  conditions_ = std::move(conditions);
+  footprint_.reset();
+}
+
+bool Pipeline::is_learning() const {
+  return detector_.learning.learn != nullptr && detector_.learning.is_open(conditions_);
+}
+
+void Pipeline::learn(std::span<const ColumnView> columns, std::size_t first, std::size_t last) {
+  if (detector_.learning.learn == nullptr) return;
+  if (std::optional<Settings> learnt = detector_.learning.learn(columns, first, last, conditions_))
+    use({std::move(*learnt), conditions_.tables});
+}
+
+const Footprint& Pipeline::footprint_for(std::span<const ColumnView> columns, bool is_stream) {
+  if (!footprint_ || !std::ranges::equal(columns, footprint_columns_, {}, &ColumnView::name)) {
+    footprint_ = footprint_of(plan_->chain(), plan_->needed, columns, is_stream);
+    footprint_columns_.clear();
+    for (const ColumnView& column : columns) footprint_columns_.push_back(column.name);
+  }
+  return *footprint_;
+}
+
+bool Pipeline::is_stream(const Batch& batch) const {
+  return batch.event_offsets.empty() && !detector_.stream.hits.empty() &&
+         has_column(batch.columns, detector_.stream.hits.back().name);
+}
+
+std::vector<ColumnView> Pipeline::event_columns(std::span<const ColumnView> given) const {
+  const bool is_raw = !detector_.raw_hits.empty() && has_column(given, detector_.raw_hits.front().name);
+  std::vector<ColumnView> columns;
+  pick_columns(is_raw ? detector_.raw_hits : detector_.hits, given, columns);
+  return columns;
+}
+
+void Pipeline::prepare_events(const Batch& batch, PendingBatch& pending) {
+  const std::span<const std::uint32_t> offsets = batch.event_offsets;
+  if (!std::ranges::is_sorted(offsets)) throw InputError("event_offsets must not decrease");
+  pending.columns = event_columns(batch.columns);
+  const std::size_t end = offsets.empty() ? 0 : offsets.back();
+  for (const ColumnView& column : pending.columns) {
+    if (column.size >= end && (!offsets.empty() || column.size == 0)) continue;
+    throw InputError(fmt::format("event_offsets end at {}, but column {} has {} rows", end, column.name, column.size));
+  }
+  if (offsets.size() < 2) return;
+  learn(pending.columns, offsets.front(), end);
+  pending.footprint = footprint_for(pending.columns, false);
+  pending.ranges = {{pending.columns, offsets.front(), end - offsets.front(), offsets}};
+}
+
+void Pipeline::prepare_stream(std::span<const ColumnView> hits, bool ends, std::optional<HitStream>& stream,
+                              PendingBatch& pending) {
+  if (detector_.stream.hits.empty()) throw InputError(detector_.name + " reads events, not a stream");
+  try {
+    require_counts_only(plan_->shape.tables.front());
+    if (!hits.empty() || !ends) pick_columns(detector_.stream.hits, hits, pending.columns);
+    std::vector<ColumnView> form;
+    for (const ColumnSpec& spec : detector_.stream.hits) form.emplace_back(spec.name, spec.type, nullptr, 0);
+    pending.footprint = footprint_for(form, true);
+    HitStream& own = stream ? *stream : stream.emplace(plan_->slicing.stream, host_memory_, host_threads_);
+    own.cut(pending, ends, most_stream_hits(pending.footprint, scheduler_.least_cap()));
+  } catch (...) {
+    stream.reset();
+    throw;
+  }
+  if (ends) stream.reset();
+}
+
+void Pipeline::prepare_whole(const Batch& batch, PendingBatch& pending) {
+  if (!is_stream(batch)) return prepare_events(batch, pending);
+  // This does not disturb a stream that is being pushed.
+  std::optional<HitStream> stream;
+  prepare_stream(batch.columns, true, stream, pending);
+}
+
+void Pipeline::prepare_input(const Input& input, PendingBatch& pending) {
+  const bool only_ends = input.ends_stream && input.batch.columns.empty() && !detector_.stream.hits.empty();
+  if (!is_stream(input.batch) && !only_ends) return prepare_events(input.batch, pending);
+  prepare_stream(input.batch.columns, input.ends_stream, stream_, pending);
+}
+
+void Pipeline::adopt_plan(PendingBatch& pending, Tables spare) {
+  pending.plan = plan_;
+  pending.stop_flag = StopScope::current();
+  pending.result = empty_like(plan_->shape, host_memory_, std::move(spare));
+}
+
+Tables Pipeline::collect(PendingBatch& pending) {
+  if (pending.error) std::rethrow_exception(pending.error);
+  if (pending.last_group) join_stream_slices(pending, detector_.stream, host_threads_);
+  return std::move(pending.result);
+}
+
+const Tables& Pipeline::run_now(PendingBatch& pending) {
+  adopt_plan(pending, std::move(result_));
+  scheduler_.run(pending);
+  try {
+    result_ = collect(pending);
+  } catch (...) {
+    result_ = empty_like(plan_->shape, host_memory_, std::move(pending.result));
+    throw;
+  }
+  timing_ = pending.timing;
+  return result_;
+}
+
+const Tables& Pipeline::run(const Batch& batch) {
+  PendingBatch pending;
+  prepare_whole(batch, pending);
+  return run_now(pending);
+}
+
+const Tables& Pipeline::push(std::span<const ColumnView> hits, bool ends) {
+  PendingBatch pending;
+  prepare_stream(hits, ends, stream_, pending);
+  try {
+    return run_now(pending);
+  } catch (...) {
+    abandon_stream();
+    throw;
+  }
+}
+
+Tables Pipeline::take_result(Tables spare) {
+  return std::exchange(result_, empty_like(plan_->shape, host_memory_, std::move(spare)));
+}
+
+void Pipeline::run(Source& source, Sink& sink) {
+  if (has_open_stream()) throw InputError("finish the stream that is being pushed before reading from a source");
+  // On a CPU, one batch is read, one is reconstructed and one is written. A GPU needs many small ones to be full.
+  constexpr std::size_t kOnCpu = 3;
+  constexpr std::size_t kOnEachGpu = 14;
+  const std::size_t usual = is_on_host_ ? kOnCpu : kOnEachGpu * infos_.size();
+  Conveyor conveyor(source.most_in_flight() > 0 ? source.most_in_flight() : usual);
+
+  const auto submit = [&](Input input) {
+    auto item = std::make_unique<Conveyor::Item>(Conveyor::Item{std::move(input)});
+    try {
+      prepare_input(item->input, item->pending);
+      adopt_plan(item->pending, {});
+      scheduler_.submit(item->pending);
+      item->is_submitted = true;
+    } catch (...) {
+      item->pending.error = std::current_exception();
+    }
+    conveyor.push(std::move(item));
+  };
+  std::future<void> reading = std::async(std::launch::async, [&, flag = StopScope::current()] {
+    const StopScope scope(flag);
+    const std::shared_ptr<void> at_end(nullptr, [&](void* /*none*/) { conveyor.stop(); });
+    while (conveyor.wait_for_room()) {
+      stop_if_asked();
+      std::optional<Input> input = source.next();
+      if (!input && has_open_stream()) submit({{}, nullptr, true});
+      if (!input) return;
+      submit(std::move(*input));
+    }
+  });
+
+  try {
+    for (; Conveyor::Item* item = conveyor.front(); conveyor.pop()) {
+      if (item->is_submitted) scheduler_.wait(item->pending);
+      if (item->pending.error) {
+        sink.fail(item->input, item->pending.error);
+      } else {
+        Tables tables = collect(item->pending);
+        sink.take({std::move(item->input), std::move(tables), item->pending.timing});
+      }
+    }
+    reading.get();
+  } catch (...) {
+    // Nothing may still be reading the source's batches when the error reaches the caller.
+    conveyor.stop();
+    source.interrupt();
+    if (reading.valid()) reading.wait();
+    for (; Conveyor::Item* item = conveyor.front(); conveyor.pop()) {
+      if (!item->is_submitted) continue;
+      scheduler_.cancel(item->pending);
+      scheduler_.wait(item->pending);
+    }
+    abandon_stream();
+    throw;
+  }
+}
+
+DeviceTables Pipeline::enqueue(const DeviceBatch& batch, NativeQueue queue) {
+  if (is_stream({batch.event_offsets, batch.columns}))
+    throw InputError("a stream is cut by its time stamps on the host, so it has to be given in host memory");
+  if (batch.event_offsets.empty()) throw InputError("event_offsets needs one entry more than there are events");
+  const std::vector<ColumnView> columns = event_columns(batch.columns);
+  const std::size_t n_hits = columns.front().size;
+  const std::size_t n_events = batch.event_offsets.size() - 1;
+
+  const compute::Devices devices = scheduler_.sound_devices();
+  const auto device = std::ranges::find_if(
+      devices, [&](const auto& own) { return own != nullptr && own->can_read(batch.event_offsets.data()); });
+  if (device == devices.end()) throw InputError("event_offsets is not in the memory of this reconstructor's device");
+  for (const ColumnView& column : columns) {
+    if (column.size != n_hits)
+      throw InputError(fmt::format("column {} has {} rows, and others {}", column.name, column.size, n_hits));
+    if (n_hits > 0 && !(*device)->can_read(column.data))
+      throw InputError(fmt::format("column {} is not in the memory of this reconstructor's device", column.name));
+  }
+  if (const Footprint& limits = footprint_for(columns, false);
+      n_hits > limits.most_hits || n_events > limits.most_events) {
+    throw InputError(fmt::format("a batch in device memory may have {} hits and {} events, and this one has {} and {}",
+                                 limits.most_hits, limits.most_events, n_hits, n_events));
+  }
+
+  const auto index = static_cast<std::size_t>(device - devices.begin());
+  if (!lent_[index])
+    lent_[index] = std::make_unique<LentQueueRuns>(*device, index, scheduler_.least_cap(), host_memory_);
+  if (is_learning()) {
+    const Table on_host = lent_[index]->fetch(columns, queue);
+    learn(std::vector<ColumnView>(on_host.columns.begin(), on_host.columns.end()), 0, n_hits);
+  }
+  return lent_[index]->enqueue(plan_, {columns, 0, n_hits, n_events, batch.event_offsets.data(), {}, true, true},
+                               queue);
+}
+
+std::size_t Pipeline::working_memory() {
+  std::size_t bytes = scheduler_.bytes_held();
+  for (const auto& runs : lent_) bytes += runs ? runs->bytes_held() : 0;
+  return bytes;
+}
+
+std::vector<double> Pipeline::time_on_device(const Batch& batch, int passes) {
+  PendingBatch pending;
+  prepare_whole(batch, pending);
+  adopt_plan(pending, {});
+  if (!pending.timing.restarts.empty()) throw InputError("a stream whose clock restarts cannot be timed on the device");
+  const std::shared_ptr<compute::Device> device = scheduler_.sound_devices().front();
+  if (!device) throw Error("the first device has failed");
+  std::vector<compute::DeviceMemory> uploaded;
+  for (ColumnView& column : pending.columns)
+    column.data = uploaded.emplace_back(device->upload(column.data, column.size * size_of(column.type))).get();
+  for (HitRange& range : pending.ranges) range.columns = pending.columns;
+  pending.stays_on_device = true;
+  std::vector<double> seconds;
+  for (int pass = 0; pass < passes; ++pass) {
+    const auto started = std::chrono::steady_clock::now();
+    scheduler_.run(pending);
+    seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count());
+    if (pending.error) std::rethrow_exception(pending.error);
+  }
+  return seconds;
+}
+
+std::vector<StageTime> Pipeline::time_stages(const Batch& batch) {
+  if (!scheduler_.sound_devices().front()) throw Error("the first device has failed");
+  compute::StageClock clock;
+  PendingBatch pending;
+  prepare_whole(batch, pending);
+  pending.stage_clock = &clock;
+  run_now(pending);
+  return clock.times();
+}
+
+std::string describe_devices(std::span<const DeviceInfo> devices, int threads) {
+  const DeviceInfo& first = devices.front();
+  const std::string names = listed(devices, &DeviceInfo::name);
+  if (first.backend != Backend::cpu) return fmt::format("{} on {}", name_of(first.backend), names);
+  return fmt::format("cpu ({}, {} thread{}) on {}", name_of(first.isa), threads, threads == 1 ? "" : "s", names);
+}
+
+}  // namespace hitweave::flow
