@@ -27,7 +27,7 @@ CHUNK_ROWS = 1 << 15
 PAUSE_NS = 2400
 
 
-def repeat_table(short: Path, long: Path, size: float) -> None:
+def repeat_table(short: Path, long: Path, size: float, has_checksums: bool) -> None:
     with h5py.File(short) as source, h5py.File(long, "w") as target:
         hits = source["hits"]
         columns = {
@@ -40,8 +40,8 @@ def repeat_table(short: Path, long: Path, size: float) -> None:
             repeated = np.tile(values, (copies, 1))
             if name in ("event", "time_ns"):
                 repeated += np.arange(copies)[:, None] * (np.ptp(values) + (1 if name == "event" else PAUSE_NS))
-            chunks = (min(CHUNK_ROWS, repeated.size),)
-            target.create_dataset(f"hits/{name}", data=repeated.ravel(), chunks=chunks, fletcher32=True)
+            chunks = (min(CHUNK_ROWS, repeated.size),) if has_checksums else None
+            target.create_dataset(f"hits/{name}", data=repeated.ravel(), chunks=chunks, fletcher32=has_checksums)
 
 
 def seconds_to_copy(source: Path, target: Path, size: int) -> float:
@@ -57,6 +57,19 @@ def seconds_to_copy(source: Path, target: Path, size: int) -> float:
     return time.perf_counter() - started
 
 
+def seconds_to_read(source: Path) -> float:
+    """H5Dread alone, of every column and into memory that is used again."""
+    rows = 1 << 20
+    started = time.perf_counter()
+    with h5py.File(source) as file:
+        for column in file["hits"].values():
+            values = np.empty(rows, column.dtype)
+            for first in range(0, len(column), rows):
+                count = min(rows, len(column) - first)
+                column.read_direct(values, np.s_[first : first + count], np.s_[:count])
+    return time.perf_counter() - started
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("program")
@@ -64,6 +77,7 @@ def main() -> None:
     parser.add_argument("sample", type=Path)
     parser.add_argument("--gigabytes", type=float, default=2, help="of input (default: 2)")
     parser.add_argument("--folder", help="for both files (default: the temporary one)")
+    parser.add_argument("--plain", action="store_true", help="an input without chunks and checksums, as h5py writes it")
     given, flags = parser.parse_known_args()
     with tempfile.TemporaryDirectory(dir=given.folder) as folder:
         hits, result = Path(folder, "hits.h5"), Path(folder, "result.h5")
@@ -75,7 +89,7 @@ def main() -> None:
         else:
             sample = Path(folder, "sample.h5")
             subprocess.run([given.program, "convert", given.sample, "-o", sample], check=True, capture_output=True)
-            repeat_table(sample, hits, 1e9 * given.gigabytes)
+            repeat_table(sample, hits, 1e9 * given.gigabytes, not given.plain)
             if not any(flag.startswith("--config") for flag in flags):
                 flags += ["--config", str(sample)]  # for its field
         os.sync()
@@ -91,6 +105,7 @@ def main() -> None:
             f"{given.detector}: {hits.stat().st_size / 1e9:.2f} GB to {written / 1e9:.2f} GB in {seconds:.2f} s, "
             f"{n_events / seconds:,.0f} events/s, {n_hits / seconds:,.0f} hits/s; "
             f"a plain copy takes {seconds_to_copy(hits, result, written):.2f} s"
+            + (f", and reading the input alone {seconds_to_read(hits):.2f} s" if hits.suffix == ".h5" else "")
         )
 
 

@@ -13,7 +13,8 @@ CUDAARCHS=75-virtual "$cmake" -S "$scratch/source" -B "$scratch/build" -G Ninja 
   -DCMAKE_PREFIX_PATH="$scratch/prefix" -DCMAKE_CXX_COMPILER="$4" -DCMAKE_BUILD_RPATH="$(dirname "$4")/../lib" >/dev/null
 "$cmake" --build "$scratch/build"
 
-"$scratch/prefix/bin/hitweave" simulate ft -n 60 --set beam.momentum_gev=8.9 -o "$scratch/sample"
+"$scratch/prefix/bin/hitweave" simulate ft -n 60 --set beam.momentum_gev=8.9 --set simulate.solenoid_t=0 \
+  -o "$scratch/sample"
 lines=$("$scratch/build/custom_kernel" "$scratch/sample")
 echo "$lines"
 answers=$(grep -o '[0-9]* vertices, .*' <<<"$lines" | sort -u)

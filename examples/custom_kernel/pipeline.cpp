@@ -6,7 +6,8 @@
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// Where each track, as the straight line that it is before the dipole, comes closest to the beam.
+/// Where each track, as the straight line that it is before the dipole, comes closest to the beam. This ignores the
+/// solenoid.
 struct ExtrapolateToBeam {
   static constexpr const char* kName = "ExtrapolateToBeam";
   vertexing::Workspace work;

@@ -168,7 +168,7 @@ std::vector<Schema> input_forms(const Detector& detector, bool with_event) {
 }
 
 void bind_engine(nb::module_& module) {
-  nb::class_<Options>(module, "Options").def(nb::new_(options_of));
+  nb::class_<Options>(module, "Options").def(nb::new_(&options_of));
   nb::class_<Engine>(module, "Engine")
       .def(nb::init<const std::string&, const Changes&, const Options&>())
       .def("device_failures", &Engine::device_failures)

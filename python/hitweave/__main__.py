@@ -11,6 +11,7 @@ from hitweave._health import HealthError
 from hitweave._settings import changes_of, flattened, with_hashes
 
 UNHEALTHY = 3
+WORKERS_OPTIONS = ("backend", "device", "isa", "memory", "tables")
 
 
 def say(message: str) -> None:
@@ -50,7 +51,7 @@ def reco_on_cluster(words: list[str]) -> int:
     parser.add_argument("inputs", nargs="+")
     parser.add_argument("-o", "--output")
     parser.add_argument("--set", action="append", default=[])
-    for name in ("scheduler", "config", "geometry", "mask", "backend", "device", "isa", "memory", "tables", "events", "batch"):
+    for name in ("scheduler", "config", "geometry", "mask", "events", "batch", *WORKERS_OPTIONS):
         parser.add_argument(f"--{name}")
     for name in ("threads", "events-per-part"):
         parser.add_argument(f"--{name}", type=int)
@@ -69,7 +70,7 @@ def reco_on_cluster(words: list[str]) -> int:
             progress.clear()
 
     files = [f"{key}={path}" for key in ("geometry", "mask") if (path := getattr(given, key))]
-    options = {key: own for key in ("backend", "device", "threads", "isa", "memory", "tables") if (own := getattr(given, key))}
+    options = {key: own for key in ("threads", *WORKERS_OPTIONS) if (own := getattr(given, key))}
     settings = flattened(
         given.detector, with_hashes(*_core.settings(given.detector, given.config or "", files + given.set))
     )

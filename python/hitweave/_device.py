@@ -30,7 +30,9 @@ class Library:
         self._place = {"device": model.device} if self._is_torch else {}
         self.device: tuple[int, int] = model.__dlpack_device__()
         cuda = self.module.cuda
-        self.stream = int(cuda.current_stream(model.device).cuda_stream if self._is_torch else cuda.get_current_stream().ptr)
+        self.stream = int(
+            cuda.current_stream(model.device).cuda_stream if self._is_torch else cuda.get_current_stream().ptr
+        )
 
     def array(self, values: Any, dtype: str) -> Any:
         """Contiguous and on the card; a copy only where that takes one."""
@@ -93,7 +95,7 @@ def device_hits(detector: str, hits: Any) -> tuple[Hits, Library] | None:
     given = hits.columns if isinstance(hits, Hits) else hits
     if not isinstance(given, Mapping) or not any(map(is_on_device, given.values())):
         return None
-    arrays = list(columns_of(given).items())
+    arrays = [own for own in columns_of(given).items() if given is hits or own[0] not in KEYS]
     library = Library(next(column for _, column in arrays if is_on_device(column)))
     is_grouped = isinstance(hits, Hits) and not hits.is_stream
     found = _core.find_columns(detector, [name for name, _ in arrays] + ["event"] * is_grouped)
@@ -109,7 +111,9 @@ def device_hits(detector: str, hits: Any) -> tuple[Hits, Library] | None:
         raise InputError("the columns differ in length: " + ", ".join(f"{n} {len(c)}" for n, c in columns.items()))
     keys = {name: columns.pop(name) for name in KEYS if name in columns}
     own = hits if is_grouped else _grouped(library, columns, keys)
-    offsets = own.offsets if _type_of(own.offsets) == "uint32" else _converted(library, "offsets", own.offsets, "int32", 1)
+    offsets = (
+        own.offsets if _type_of(own.offsets) == "uint32" else _converted(library, "offsets", own.offsets, "int32", 1)
+    )
     if len(own.events) != len(offsets) - 1:
         raise InputError(f"{len(offsets)} offsets need {len(offsets) - 1} event numbers, not {len(own.events)}")
     offsets = library.array(offsets, _type_of(offsets))

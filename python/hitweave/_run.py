@@ -42,6 +42,8 @@ class Run:
         self.detector = self.result.detector
         if not self.detector or "events" not in self.result:
             raise InputError("this is no result of a reconstruction: it names no detector, or has no table events")
+        # The detector's first table under `events`, such as `tracks`.
+        self.found_name, _, self._found_count, _, _ = _core.nesting(self.detector)[1]
         if self.found_name not in self.result:
             raise InputError(f"the result has no table {self.found_name}, which the plots draw; add it to --tables")
         self.settings = overridden(
@@ -80,17 +82,12 @@ class Run:
         self.offsets = np.cumsum(np.concatenate([[0], *sizes]), dtype=np.int64)
 
     @property
-    def found_name(self) -> str:
-        """The detector's first table under `events`, such as `tracks`."""
-        return _core.nesting(self.detector)[1][0]
-
-    @property
     def found(self) -> Table:
         return self.result[self.found_name]
 
     @cached_property
     def found_offsets(self) -> Array:
-        counts = self.events[_core.nesting(self.detector)[1][2]]
+        counts = self.events[self._found_count]
         return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
 
     @cached_property

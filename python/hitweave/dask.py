@@ -96,7 +96,9 @@ def _job_for(detector: str, settings: Settings | None, paths: list[str], options
     }
     values = {key: own for key, own in (_core.settings(detector, "", [])[0] | flat).items() if key not in files}
     tables = sorted({"events", *names}) if (names := table_names(options.get("tables"))) else []
-    return _Job(detector, with_hashes(flat, hashes), options, _digest(_core.version(), detector, values, hashes, *tables))
+    return _Job(
+        detector, with_hashes(flat, hashes), options, _digest(_core.version(), detector, values, hashes, *tables)
+    )
 
 
 class _Cluster:

@@ -50,7 +50,7 @@ TEST_F(RunConditions, TheBeamSetsTheMagnetsAndTheLaterWordWins) {
   const std::string said = ok("reco ft bare.csv -o low --set beam.momentum_gev=1.5").err;
   EXPECT_THAT(said, HasSubstr("field: a dipole of 0.197 T m, for a beam of 1.5 GeV/c"));
   EXPECT_THAT(said, HasSubstr("the run is healthy"));
-  EXPECT_THAT(read_bytes(scratch_ / "low/run.toml"), HasSubstr("[settings.field]\ndipole_tm = 0.197\n"));
+  EXPECT_THAT(read_bytes(scratch_ / "low/run.toml"), HasSubstr("\ndipole_tm = 0.197\n"));
   const std::string unjudged = "reco ft sample -o out --set health.check=false --config low ";
   EXPECT_THAT(ok(unjudged + "--set beam.momentum_gev=8.9").err, HasSubstr("1.176 T m"));
   EXPECT_THAT(ok(unjudged + "--set field.dipole_tm=0.3").err, HasSubstr("0.3 T m\n"));

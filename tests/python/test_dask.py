@@ -48,6 +48,15 @@ def cluster(scratch, request):
             process.wait()
 
 
+def test_tables_and_devices_reach_the_workers_and_name_their_parts(cluster, command):
+    hitweave.simulate("ft", 300).write("sample.h5")
+    for flags in (["--tables", "tracks", "--device", "0,0"], []):
+        command("reco", "ft", "sample.h5", "-o", "alone.h5", *flags)
+        shared = ["--scheduler", cluster.address, "--events-per-part", 100]
+        assert "0 of 3 parts were there" in command("reco", "ft", "sample.h5", "-o", "shared.h5", *flags, *shared)
+        command("compare", "alone.h5", "shared.h5")
+
+
 def test_a_killed_worker_loses_and_doubles_nothing(cluster, command):
     inputs = ["a.h5", "b.h5"]
     for seed, name in enumerate(inputs):

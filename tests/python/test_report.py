@@ -33,6 +33,28 @@ def test_each_detector_gets_a_self_contained_page(detector, events, sections, co
     assert "0 channels look dead and 0 hot" in page
 
 
+@pytest.mark.parametrize(("detector", "events"), [("ft", 50), ("stt", 50), ("velo", 2), ("pf", 2), ("tpc", 2)])
+def test_a_detector_that_the_plots_do_not_know_gets_them_all(detector, events):
+    sample = hitweave.simulate(detector, events)
+    run = plots.Run(hitweave.reconstruct(detector, sample["hits"]), sample["hits"], sample)
+    has_tracks = "efficiency" in run.evaluation.figures
+    run.detector = "newcomer"
+    assert len(plots.suspect_channels(run)["is_hot"]) == 0
+    pictures = [plots.spectra, plots.multiplicity, plots.occupancy, plots.event_display]
+    for draw in pictures + [plots.efficiency, plots.ghosts, plots.residuals] * has_tracks:
+        assert all(axes.has_data() and axes.get_ylabel() + axes.get_xlabel() for axes in draw(run).axes), draw.__name__
+
+
+def test_a_result_with_chosen_tables_gets_the_pictures_that_they_allow(command):
+    for detector in ("ft", "stt", "tpc"):
+        command("simulate", detector, "-n", 3, "-o", "sample")
+        command("reco", detector, "sample", "-o", "out", "--tables", "tracks")
+        command("report", "out", "--hits", "sample", "-o", "report.html")
+        assert "Residuals" not in Path("report.html").read_text()
+    command("reco", "tpc", "sample", "-o", "out", "--tables", "events")
+    assert "add it to --tables" in command("report", "out", "--hits", "sample", "-o", "report.html", code=2)
+
+
 def test_dead_and_hot_straws_become_a_mask_and_names_stay_text(command):
     hits = hitweave.simulate("ft", 6000)["hits"].to_pandas()
     dead = int(hits["straw"].value_counts().index[40])

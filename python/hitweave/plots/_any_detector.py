@@ -24,7 +24,9 @@ def label_of(column: str) -> str:
 
 def main_quantities(table: Mapping[str, Array], most: int = 4) -> dict[str, Array]:
     """The first columns that are no keys and no errors, and that vary; measurements before counts."""
-    names = [name for name in table if name not in KEYS and not name.startswith(ERRORS) and table[name].dtype.kind != "O"]
+    names = [
+        name for name in table if name not in KEYS and not name.startswith(ERRORS) and table[name].dtype.kind != "O"
+    ]
     names.sort(key=lambda name: (len(np.unique(table[name][:1000])) < 2, table[name].dtype.kind != "f"))
     return {label_of(name): table[name] for name in names[:most]}
 
@@ -41,7 +43,9 @@ def event_display(run: Run, row: int) -> Figure:
     used, colours = run.used[rows] - first, run.track_of_used[rows] % 10
     left.scatter(across[used], up[used], 8, colours, cmap="tab10", vmin=0, vmax=9, linewidths=0, rasterized=True)
     left.set(xlabel=label_of(names[0]), ylabel=label_of(names[1]) if len(names) > 1 else "Hit", title="Hits")
-    shown = [(label, own[slice(*run.found_offsets[row : row + 2])]) for label, own in main_quantities(run.found, 2).items()]
+    shown = [
+        (label, own[slice(*run.found_offsets[row : row + 2])]) for label, own in main_quantities(run.found, 2).items()
+    ]
     right.plot(shown[0][1], shown[-1][1], "o")
     right.set(xlabel=shown[0][0], ylabel=shown[-1][0], title=run.found_name.capitalize())
     return figure

@@ -96,7 +96,9 @@ def _straw_tube_tracker(run: Run, row: int) -> Figure:
         chord, heading = path * np.sinc(curvature * path / (2 * np.pi)), phi + curvature * path / 2
         arc = np.array([chord * np.cos(heading) - d0 * np.sin(phi), chord * np.sin(heading) + d0 * np.cos(phi)])
         off_wires = np.hypot(arc[0, :, None] - x[wires], arc[1, :, None] - y[wires]).min(axis=1, initial=np.inf)
-        close = np.flatnonzero(off_wires < 1 if len(wires) > 0 else (path > 0) & (np.hypot(*arc) < np.hypot(x, y).max()))
+        close = np.flatnonzero(
+            off_wires < 1 if len(wires) > 0 else (path > 0) & (np.hypot(*arc) < np.hypot(x, y).max())
+        )
         if len(close) > 0:
             start = min(close[0], len(path) // 2) if run.found["vertex"][track] > 0 else close[0]
             label = f"pT {run.found['charge'][track] * run.found['pt_gev'][track]:+.2f} GeV/c" if index < 12 else None

@@ -13,7 +13,10 @@ def occupancy(run: Run) -> Figure:
     """Hits in each channel, with the suspected dead and hot ones marked."""
     own = occupancy_of(run)
     figure, (axes,) = panels(1, 2.6 if run.detector == "velo" else 4.2)
-    edges = [np.arange(axis.min(initial=axis.max(initial=0)) - 0.5, axis.max(initial=0) + 1) for axis in (own.place, own.group)]
+    edges = [
+        np.arange(axis.min(initial=axis.max(initial=0)) - 0.5, axis.max(initial=0) + 1)
+        for axis in (own.place, own.group)
+    ]
     counts = np.histogram2d(own.place, own.group, edges, weights=own.counts)[0].T
     norm = LogNorm(max(counts[counts > 0].min(initial=counts.max()), 1), max(counts.max(), 2))
     mesh = axes.pcolormesh(
