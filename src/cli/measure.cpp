@@ -45,9 +45,9 @@ class Treadmill : public Source, public Sink {
     if (is_over_) return;
     const double now = std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
     ++ended_;
-    // By then every batch of the first filling has had its memory, and given it back.
-    if (ended_ == 1) first_filling_ = submitted_;
-    if (warm_batches_ == 0 && ended_ >= 2 * first_filling_ && now >= 0.3 * seconds_) {
+    // By then the pipeline has been full twice, and its results have all the memory that they need.
+    most_in_flight_ = std::max(most_in_flight_, submitted_ - ended_ + 1);
+    if (warm_batches_ == 0 && ended_ > 2 * most_in_flight_ && now >= 0.3 * seconds_) {
       warm_batches_ = ended_;
       warm_at_ = now;
     }
@@ -64,7 +64,7 @@ class Treadmill : public Source, public Sink {
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   std::atomic<std::size_t> submitted_ = 0;
   std::atomic<bool> is_over_ = false;
-  std::size_t ended_ = 0, first_filling_ = 0, warm_batches_ = 0;
+  std::size_t ended_ = 0, most_in_flight_ = 0, warm_batches_ = 0;
   double warm_at_ = 0, rate_ = 0;
 };
 

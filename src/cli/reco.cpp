@@ -1,18 +1,12 @@
-#include <malloc.h>
-
-#include "detectors/registry.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "flow/jobs/file_job.hpp"
 #include "cli/progress.hpp"
+#include "detectors/registry.hpp"
+#include "flow/jobs/file_job.hpp"
 
 namespace hitweave::cli {
 
 int reco(const Arguments& arguments) {
-#if defined(M_MMAP_THRESHOLD)
-  // Left to itself glibc moves the batches' columns onto its heap, which then fragments and grows with the file.
-  mallopt(M_MMAP_THRESHOLD, 1 << 20);
-#endif
   const Detector& detector = detector_named(arguments.detector);
   const Options options = options_from(arguments);
   flow::FileJob job{{arguments.inputs, io::EventRange::from(arguments.event_range), arguments.batch},

@@ -21,9 +21,13 @@ constexpr std::size_t kGpuSliceHits = 1 << 21;
 constexpr std::size_t kGpuSlots = 16;
 constexpr std::size_t kSpareSlotsPerThread = 32;
 
-std::size_t default_cap(const compute::Device& device) {
-  const bool is_known = !device.runs_on_host() && device.info().memory_bytes > 0;
-  return is_known ? device.info().memory_bytes / 2 : std::numeric_limits<std::size_t>::max();
+/// Without a cap, a card keeps most of its memory for other programs.
+MemoryBudget budget_for(const compute::Device& device, std::size_t cap, std::size_t host_threads) {
+  const std::size_t workers = device.runs_on_host() ? host_threads : kLargeSlices + 1;
+  const std::size_t on_card = device.runs_on_host() ? 0 : device.info().memory_bytes;
+  if (cap == 0 && on_card > 0) return {on_card / 2, on_card / 4, workers};
+  if (cap == 0) cap = std::numeric_limits<std::size_t>::max();
+  return {cap, cap, workers};
 }
 
 template <class T>
@@ -49,7 +53,7 @@ Feeder::Feeder(std::shared_ptr<compute::Device> device, std::size_t index, std::
       n_devices_(n_devices),
       host_threads_(host_threads),
       host_memory_(std::move(host_memory)),
-      budget_(memory_cap > 0 ? memory_cap : default_cap(*device_), is_on_host_ ? host_threads_ : kLargeSlices + 1) {}
+      budget_(budget_for(*device_, memory_cap, host_threads_)) {}
 
 bool Feeder::has_room_for_work(const compute::Slicing& slicing) const {
   if (is_on_host_) return in_flight_.size() < host_threads_ + kSpareSlotsPerThread * (host_threads_ - 1);

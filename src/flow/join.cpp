@@ -14,11 +14,13 @@ bool outgrows(const Table& table, const Slot& slot) {
 
 /// Moving a table holds up every device, so it grows to about what the whole batch will need.
 void grow(Table& table, const Slot& slot, const PendingBatch& batch) {
-  constexpr std::size_t kMostForesight = 16;
+  // A few hits say little about the rest.
+  constexpr double kHitsPerForesight = 1 << 14;
+  const double most_foresight = std::max(16.0, static_cast<double>(batch.hits_placed) / kHitsPerForesight);
   const std::size_t rows = table.rows();
   const double to_come = static_cast<double>(batch.hits + 1) / static_cast<double>(batch.hits_placed + 1);
   table.resize(static_cast<std::size_t>(static_cast<double>(rows + slot.rows_in(table)) *
-                                        std::clamp<double>(to_come, 1, kMostForesight)));
+                                        std::clamp<double>(to_come, 1, most_foresight)));
   table.resize(rows);
 }
 

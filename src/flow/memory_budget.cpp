@@ -10,7 +10,7 @@ MemoryBudget::Admission MemoryBudget::admit(std::size_t bytes, std::size_t in_fl
   const std::size_t largest = std::max(largest_, bytes);
   const std::size_t holders = std::max(holders_, in_flight + 1);
   // The memory of one large event should not keep the small ones after it from running side by side.
-  const bool is_hoarding = was_crowded_ && 2 * bytes < largest_;
+  const bool is_hoarding = was_crowded_ && largest_ > 2 * std::max(bytes, share());
   if (!has_shrunk_ && !is_hoarding && compute::Arena::with_slack(largest) <= room_ / holders) {
     largest_ = largest;
     holders_ = holders;
@@ -30,7 +30,7 @@ bool MemoryBudget::is_tight(std::size_t bytes) const { return compute::Arena::wi
 
 void MemoryBudget::note_shortage(bool was_tight) {
   // An event that nothing can hold says little about the room for the next ones.
-  room_ = was_tight ? cap_ : std::min(room_, largest_ * holders_ / 2);
+  room_ = was_tight ? first_room_ : std::min(room_, largest_ * holders_ / 2);
   has_shrunk_ = true;
 }
 

@@ -11,8 +11,9 @@ class MemoryBudget {
  public:
   enum class Admission : std::uint8_t { now, after_release, later };
 
-  /// `workers` slices should have room at once.
-  MemoryBudget(std::size_t cap, std::size_t workers) : cap_(cap), room_(cap), workers_(workers) {}
+  /// `workers` slices should fit into the room at once. Only an event that needs more may go up to the cap.
+  MemoryBudget(std::size_t cap, std::size_t room, std::size_t workers)
+      : cap_(cap), first_room_(room), room_(room), workers_(workers) {}
 
   /// For a slice of so many bytes. `after_release` comes only with nothing in flight: all arenas must be emptied first.
   Admission admit(std::size_t bytes, std::size_t in_flight);
@@ -30,7 +31,7 @@ class MemoryBudget {
   [[nodiscard]] std::size_t share() const { return room_ / workers_ / 9 * 8; }
 
  private:
-  std::size_t cap_, room_, workers_;
+  std::size_t cap_, first_room_, room_, workers_;
   std::size_t largest_ = 0, holders_ = 0;
   bool was_crowded_ = false, has_shrunk_ = false;
 };

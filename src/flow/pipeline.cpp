@@ -143,10 +143,13 @@ void Pipeline::adopt_plan(PendingBatch& pending, Tables spare) {
   pending.plan = plan_;
   pending.stop_flag = StopScope::current();
   pending.result = empty_like(plan_->shape, host_memory_, std::move(spare));
+  if (!pending.stays_on_device && pending.result.tables.front().columns.front().capacity() == 0)
+    result_sizes_.reserve(pending);
 }
 
 Tables Pipeline::collect(PendingBatch& pending) {
   if (pending.error) std::rethrow_exception(pending.error);
+  result_sizes_.note(pending);
   if (pending.last_group) join_stream_slices(pending, detector_.stream, host_threads_);
   return std::move(pending.result);
 }
@@ -287,6 +290,7 @@ std::size_t Pipeline::working_memory() {
 std::vector<double> Pipeline::time_on_device(const Batch& batch, int passes) {
   PendingBatch pending;
   prepare_whole(batch, pending);
+  pending.stays_on_device = true;
   adopt_plan(pending, {});
   if (!pending.timing.restarts.empty()) throw InputError("a stream whose clock restarts cannot be timed on the device");
   const std::shared_ptr<compute::Device> device = scheduler_.sound_devices().front();
@@ -295,7 +299,6 @@ std::vector<double> Pipeline::time_on_device(const Batch& batch, int passes) {
   for (ColumnView& column : pending.columns)
     column.data = uploaded.emplace_back(device->upload(column.data, column.size * size_of(column.type))).get();
   for (HitRange& range : pending.ranges) range.columns = pending.columns;
-  pending.stays_on_device = true;
   std::vector<double> seconds;
   for (int pass = 0; pass < passes; ++pass) {
     const auto started = std::chrono::steady_clock::now();

@@ -7,6 +7,7 @@
 
 #include "flow/hit_stream.hpp"
 #include "flow/lent_queue.hpp"
+#include "flow/result_sizes.hpp"
 #include "flow/scheduler.hpp"
 #include "hitweave/pipeline.hpp"
 
@@ -84,6 +85,7 @@ class Pipeline {
   std::vector<std::string_view> footprint_columns_;
   std::optional<Footprint> footprint_;
 
+  ResultSizes result_sizes_;
   std::optional<HitStream> stream_;
   Tables result_;
   StreamTiming timing_;

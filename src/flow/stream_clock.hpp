@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory_resource>
 #include <optional>
 #include <span>
 #include <vector>
@@ -29,12 +30,13 @@ struct Stamps {
   std::size_t rows;  ///< of the stream so far
 };
 
-/// Gives each tile of a stream its clock (see stream_place.hpp) from a few of its time stamps. Where the stamps jump, the
-/// next tiles tell a burst of bad ones, which the clock ignores, from a gap in the beam and from a clock that restarts.
-/// No verdict depends on how the stream arrives.
+/// Gives each tile of a stream its clock (see stream_place.hpp) from a few of its time stamps. Where the stamps jump,
+/// the next tiles tell a burst of bad ones, which the clock ignores, from a gap in the beam and from a clock that
+/// restarts. No verdict depends on how the stream arrives.
 class StreamClock {
  public:
-  StreamClock(double window_ns, tbb::task_arena& readers) : window_(window_ns), readers_(readers) {}
+  StreamClock(double window_ns, std::pmr::memory_resource& memory, tbb::task_arena& readers)
+      : window_(window_ns), readers_(readers), clocks_(1, compute::kEarliestClock, &memory), readings_(&memory) {}
 
   /// Settles as many clocks as the stamps allow. If the clock restarts, the stream ends for now at the returned row.
   /// Stamps that are too coarse for drift times are an `InputError`.
@@ -64,8 +66,8 @@ class StreamClock {
   double window_;
   tbb::task_arena& readers_;
   std::size_t first_tile_ = 0;
-  std::vector<double> clocks_{compute::kEarliestClock};
-  std::vector<double> readings_;  // the time at the end of each tile
+  std::pmr::vector<double> clocks_;
+  std::pmr::vector<double> readings_;  // the time at the end of each tile
   bool is_other_block_ = false;
 };
 

@@ -10,9 +10,9 @@ namespace {
 constexpr std::size_t kTile = compute::kTileRows;
 
 struct RangeContents {
-  std::vector<double> clocks;
-  std::vector<ColumnView> columns;
-  Table copied;
+  Column clocks;
+  std::vector<ColumnView> columns = {};
+  Table copied = {};
 };
 
 void append_values(Column& column, const void* values, std::size_t first, std::size_t count) {
@@ -88,8 +88,8 @@ void Timeline::add_range(std::size_t last_own, std::vector<HitRange>& ranges) {
 
   const std::size_t first_row = first * kTile;
   const std::size_t last_row = std::min((first_tile_ + around.last_needed(to_ns).value_or(0)) * kTile, rows_);
-  const auto contents = std::make_shared<RangeContents>();
-  contents->clocks.assign(&clock_[first], &clock_[first] + compute::clocks_for(last_row - first_row));
+  const auto contents = std::make_shared<RangeContents>(RangeContents{{"clocks", Type::float64, memory_}});
+  append_values(contents->clocks, &clock_[first], 0, compute::clocks_for(last_row - first_row));
   const bool is_copied = first_row < batch_first_row_;
   if (is_copied) {
     for (const Column& column : kept_.columns) {
@@ -107,7 +107,7 @@ void Timeline::add_range(std::size_t last_own, std::vector<HitRange>& ranges) {
                                    static_cast<int>(end_of_own - first),
                                    from_ns,
                                    to_ns,
-                                   contents->clocks.data()};
+                                   contents->clocks.values<double>().data()};
   ranges.push_back(
       {contents->columns, is_copied ? 0 : first_row - batch_first_row_, last_row - first_row, {}, place, contents});
 }

@@ -17,7 +17,7 @@ namespace hitweave::flow {
 class Timeline {
  public:
   Timeline(compute::StreamRules rules, Memory memory, tbb::task_arena& readers)
-      : rules_(rules), memory_(std::move(memory)), clock_(rules.window_ns, readers) {}
+      : rules_(rules), memory_(std::move(memory)), clock_(rules.window_ns, *memory_, readers) {}
 
   /// The ranges that the next batch completes; they may point into it. Its columns are the channels and the times.
   /// The rows at which the clock restarts are added to `restarts`. To have to keep over `most_hits` is an `InputError`.

@@ -27,6 +27,15 @@ class FieldCursor {
     return true;
   }
 
+  /// Passes over the next field if it is a bare word or number.
+  bool skip_bare() {
+    return take_bare([](const char* first, const char* last) {
+      const char* stop = first;
+      while (stop != last && *stop >= '-' && *stop != ';' && *stop != '|') ++stop;
+      return stop != first ? stop : nullptr;
+    });
+  }
+
  private:
   [[nodiscard]] bool separates(char letter) const {
     return letter == separator_ || (separator_ == ' ' && letter == '\t');

@@ -89,7 +89,7 @@ class CsvReader : public TableReader {
     std::size_t bytes = 0;
     for (std::string_view line; rows < kRowsToInspect && head_.size() < kMostLines &&
                                 bytes < 2 * LineReader::kLongestLine && lines_.next(line);) {
-      if (line.find('\0') != std::string_view::npos) 
+      if (line.find('\0') != std::string_view::npos)
         fail(lines_.line_number(), "this is not a text file; save it as CSV, CSV in gzip, or HDF5");
       head_.emplace_back(line);
       rows += is_filler(line) ? 0 : 1;
@@ -161,7 +161,7 @@ class CsvReader : public TableReader {
     FieldCursor cursor(line, dialect_.separator);
     for (std::size_t field = 0; cursor.has_field(); ++field) {
       const std::size_t index = field < dialect_.n_fields ? column_of_field_[field] : kUnused;
-      if (index != kUnused && take_number(cursor, bindings_[index], table.columns[index], row)) {
+      if (index == kUnused ? cursor.skip_bare() : take_number(cursor, bindings_[index], table.columns[index], row)) {
         n_fields = field + 1;
         continue;
       }

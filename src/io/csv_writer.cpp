@@ -54,7 +54,7 @@ void put_cell(std::string& out, const void* values, std::size_t row) {
   const T& value = static_cast<const T*>(values)[row];
   if constexpr (std::is_arithmetic_v<T>) {
     char digits[32];
-    out.append(digits, fmt::format_to(digits, FMT_COMPILE("{}"), +value));
+    out.append(digits, static_cast<std::size_t>(fmt::format_to(digits, FMT_COMPILE("{}"), +value) - digits));
   } else {
     put_text(out, value);
   }

@@ -118,7 +118,8 @@ void EventReader::copy_taken_rows(EventBatch& batch) {
 bool EventReader::read_piece() {
   stop_if_asked();
   next_row_ = first_taken_row_ = 0;
-  if (reader_->read(piece_, 1 << 14) == 0) return false;
+  // The first rows come soon, and tell what the file is. Later ones come in numbers that make a call's own cost small.
+  if (reader_->read(piece_, has_begun_ ? 1 << 17 : 1 << 14) == 0) return false;
   const Column* stamps = std::exchange(has_begun_, true) ? nullptr : piece_.find(kStampColumn);
   if (stamps != nullptr && are_time_slices(piece_["event"].values<std::int64_t>(), stamps->values<double>())) {
     throw InputError(fmt::format(

@@ -1,9 +1,11 @@
 #include "io/hdf5_reader.hpp"
 
 #include <fmt/format.h>
+#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <fstream>
+#include <future>
 
 #include "core/text.hpp"
 #include "hitweave/error.hpp"
@@ -137,10 +139,45 @@ class Hdf5Reader : public TableReader {
   }
 
   std::size_t read(Table& table, std::size_t max_rows) override {
-    first_row_ += last_count_;
-    last_count_ = std::min<hsize_t>(max_rows, rows_ - first_row_);
-    table.resize(last_count_);
-    for (std::size_t i = 0; i < bindings_.size() && last_count_ > 0; ++i) {
+    given_ = rows_after(given_, max_rows);
+    if (ahead_.valid() && reading_.count == given_.count) {
+      ahead_.get();
+      std::swap(table.columns, ahead_rows_.columns);
+    } else {
+      ahead_ = {};
+      reading_ = given_;
+      read_rows(table);
+    }
+    // HDF5 serves one thread at a time, and limits a large job. So it goes on while these rows are being used.
+    constexpr std::size_t kManyRows = 1 << 17;
+    constexpr int kEnoughThreads = 4;
+    if (given_.count >= kManyRows && tbb::this_task_arena::max_concurrency() >= kEnoughThreads) {
+      reading_ = rows_after(given_, max_rows);
+      if (ahead_rows_.columns.empty()) ahead_rows_ = shape_;
+      ahead_ = std::async(std::launch::async, [this] { read_rows(ahead_rows_); });
+    }
+    return given_.count;
+  }
+
+  [[nodiscard]] std::string where(std::size_t row) const override { return where_row(given_.first + row); }
+  [[nodiscard]] double share_read() const override {
+    return static_cast<double>(given_.first + given_.count) / static_cast<double>(std::max<hsize_t>(rows_, 1));
+  }
+
+ private:
+  struct Rows {
+    hsize_t first = 0, count = 0;
+  };
+
+  [[nodiscard]] Rows rows_after(Rows last, std::size_t most) const {
+    return {last.first + last.count, std::min<hsize_t>(most, rows_ - last.first - last.count)};
+  }
+
+  [[nodiscard]] std::string where_row(hsize_t row) const { return fmt::format("{}, row {}", origin_, row); }
+
+  void read_rows(Table& table) const {
+    table.resize(reading_.count);
+    for (std::size_t i = 0; i < bindings_.size() && reading_.count > 0; ++i) {
       const Binding& binding = bindings_[i];
       const Source& source = sources_[binding.source];
       Column& column = table.columns[i];
@@ -154,17 +191,8 @@ class Hdf5Reader : public TableReader {
         read_converted<double>(source, binding, column);
       }
     }
-    return last_count_;
   }
 
-  [[nodiscard]] std::string where(std::size_t row) const override {
-    return fmt::format("{}, row {}", origin_, first_row_ + row);
-  }
-  [[nodiscard]] double share_read() const override {
-    return static_cast<double>(first_row_ + last_count_) / static_cast<double>(std::max<hsize_t>(rows_, 1));
-  }
-
- private:
   /// With `all`, what cannot be a column is an error, so that nothing is dropped unnoticed.
   void add_sources(const std::string& table, bool all) {
     const Handle object = file_.open(file_.root(), table);
@@ -204,8 +232,8 @@ class Hdf5Reader : public TableReader {
       file_.checked(H5Tinsert(record, source.name.c_str(), 0, type));
     }
     const Handle in_file(H5Dget_space(source.dataset));
-    file_.checked(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, &first_row_, nullptr, &last_count_, nullptr));
-    const Handle in_memory(H5Screate_simple(1, &last_count_, nullptr));
+    file_.checked(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, &reading_.first, nullptr, &reading_.count, nullptr));
+    const Handle in_memory(H5Screate_simple(1, &reading_.count, nullptr));
     file_.checked(H5Dread(source.dataset, source.is_member ? record : type, in_memory, in_file, H5P_DEFAULT, to));
   }
 
@@ -216,15 +244,15 @@ class Hdf5Reader : public TableReader {
 
   template <class Number>
   void read_converted(const Source& source, const Binding& binding, Column& column) const {
-    std::vector<Number> values(last_count_);
+    std::vector<Number> values(reading_.count);
     read_numbers(source, type_of<Number>(), values.data());
     const bool may_clip = source.may_clip && !binding.spec.lenient;
     visit_values(column, [&]<class T>(std::span<T> stored) {
       for (std::size_t row = 0; row < values.size(); ++row) {
         const bool is_clipped = may_clip && values[row] == std::numeric_limits<Number>::max();
         if (convert_number(binding, values[row], stored[row]) && !is_clipped) continue;
-        throw InputError(fmt::format("{}: {} is {}, {}", where(row), binding.spec.name, values[row],
-                                     why_unfit(binding, static_cast<double>(values[row]))));
+        throw InputError(fmt::format("{}: {} is {}, {}", where_row(reading_.first + row), binding.spec.name,
+                                     values[row], why_unfit(binding, static_cast<double>(values[row]))));
       }
     });
   }
@@ -233,7 +261,7 @@ class Hdf5Reader : public TableReader {
     const Hdf5Lock lock;
     const std::span<std::string> texts = column.values<std::string>();
     if (H5Tis_variable_str(source.stored_type) > 0) {
-      std::vector<char*> pointers(last_count_);
+      std::vector<char*> pointers(reading_.count);
       read_values(source, source.stored_type, pointers.data());
       for (std::size_t row = 0; row < pointers.size(); ++row) {
         texts[row] = pointers[row] != nullptr ? pointers[row] : "";
@@ -245,7 +273,7 @@ class Hdf5Reader : public TableReader {
     const std::size_t width = H5Tget_size(source.stored_type);
     if (width > kWidest)
       throw InputError(fmt::format("{}: the texts in {} are longer than {} bytes", origin_, source.name, kWidest));
-    std::string padded(last_count_ * width, '\0');
+    std::string padded(reading_.count * width, '\0');
     read_values(source, source.stored_type, padded.data());
     for (std::size_t row = 0; row < texts.size(); ++row) {
       texts[row] = padded.substr(row * width, width);
@@ -258,8 +286,9 @@ class Hdf5Reader : public TableReader {
   std::vector<Source> sources_;
   std::vector<Binding> bindings_;
   hsize_t rows_ = 0;
-  hsize_t first_row_ = 0;
-  hsize_t last_count_ = 0;
+  Rows given_, reading_;
+  Table ahead_rows_;
+  std::future<void> ahead_;  // declared last, so that it ends before anything that it uses
 };
 
 }  // namespace
