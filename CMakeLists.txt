@@ -118,6 +118,9 @@ target_link_libraries(hitweave_cli PRIVATE hitweave_commands)
 add_executable(pf_agreement bench/pf_agreement.cpp)
 target_link_libraries(pf_agreement PRIVATE hitweave_internal CLI11::CLI11)
 
+add_executable(hdf5_read bench/hdf5_read.cpp)
+target_link_libraries(hdf5_read PRIVATE hitweave_internal HDF5::HDF5)
+
 add_executable(soak bench/soak.cpp)
 target_link_libraries(soak PRIVATE hitweave_commands CLI11::CLI11 PkgConfig::LZ4)
 

@@ -57,17 +57,12 @@ def seconds_to_copy(source: Path, target: Path, size: int) -> float:
     return time.perf_counter() - started
 
 
-def seconds_to_read(source: Path) -> float:
-    """H5Dread alone, of every column and into memory that is used again."""
-    rows = 1 << 20
-    started = time.perf_counter()
-    with h5py.File(source) as file:
-        for column in file["hits"].values():
-            values = np.empty(rows, column.dtype)
-            for first in range(0, len(column), rows):
-                count = min(rows, len(column) - first)
-                column.read_direct(values, np.s_[first : first + count], np.s_[:count])
-    return time.perf_counter() - started
+def time_to_read(program: str, source: Path) -> str:
+    """By the program `hdf5_read` beside `hitweave`, where that was built."""
+    reader = Path(program).with_name("hdf5_read")
+    if source.suffix != ".h5" or not reader.exists():
+        return ""
+    return f", and H5Dread alone {subprocess.check_output([reader, source], text=True).strip()} s"
 
 
 def main() -> None:
@@ -104,8 +99,7 @@ def main() -> None:
         print(
             f"{given.detector}: {hits.stat().st_size / 1e9:.2f} GB to {written / 1e9:.2f} GB in {seconds:.2f} s, "
             f"{n_events / seconds:,.0f} events/s, {n_hits / seconds:,.0f} hits/s; "
-            f"a plain copy takes {seconds_to_copy(hits, result, written):.2f} s"
-            + (f", and reading the input alone {seconds_to_read(hits):.2f} s" if hits.suffix == ".h5" else "")
+            f"a plain copy takes {seconds_to_copy(hits, result, written):.2f} s" + time_to_read(given.program, hits)
         )
 
 

@@ -7,11 +7,11 @@
 #include <chrono>
 #include <map>
 
-#include "detectors/registry.hpp"
 #include "core/keys.hpp"
-#include "hitweave/pf.hpp"
 #include "detectors/pf/detector.hpp"
 #include "detectors/pf/plain_clustering.hpp"
+#include "detectors/registry.hpp"
+#include "hitweave/pf.hpp"
 
 namespace {
 

@@ -8,11 +8,11 @@
 #include <CLI/CLI.hpp>
 #include <fstream>
 
-#include "detectors/registry.hpp"
-#include "flow/jobs/inputs.hpp"
-#include "cli/progress.hpp"
 #include "cli/measure.hpp"
+#include "cli/progress.hpp"
+#include "detectors/registry.hpp"
 #include "flow/jobs/condition_layers.hpp"
+#include "flow/jobs/inputs.hpp"
 #include "flow/pipeline.hpp"
 
 namespace {

@@ -28,6 +28,12 @@ if ldd "$scratch"/prefix/lib*/libhitweave.so | grep libcuda; then
   exit 1
 fi
 
+if said=$("$cmake" -S "$3" -B "$scratch/bare" -DCMAKE_DISABLE_FIND_PACKAGE_TBB=ON -DCMAKE_DISABLE_FIND_PACKAGE_ZLIB=ON 2>&1) ||
+  ! grep -q 'apt-get install libtbb-dev zlib1g-dev' <<<"$said"; then
+  echo "A build that lacks libraries has to name them all."
+  exit 1
+fi
+
 if ! grep -q '^CMAKE_CUDA_COMPILER:[A-Z]*=/' "$2/CMakeCache.txt"; then
   echo "Skipping examples/device_memory: this build has no CUDA"
   exit

@@ -8,8 +8,8 @@
 
 namespace hitweave {
 
-/// A reconstructor with threads of its own, which works on several batches at once and ends them in order. Any thread may
-/// submit. Failures come out of the futures, and do not affect later work. The destructor finishes all that was
+/// A reconstructor with threads of its own, which works on several batches at once and ends them in order. Any thread
+/// may submit. Failures come out of the futures, and do not affect later work. The destructor finishes all that was
 /// submitted.
 class AsyncReconstructor {
  public:

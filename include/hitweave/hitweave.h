@@ -92,8 +92,9 @@ int hitweave_device_result(const hitweave_reconstructor* reconstructor, const ch
 int hitweave_device_rows(const hitweave_reconstructor* reconstructor, const char* table, size_t* rows,
                          hitweave_error* error);
 
-/* Judges the last result, on the host or on the device. If the conditions do not fit it, this returns HITWEAVE_UNHEALTHY, with the findings in
-   `error`. `hits_on_tracks` may be NULL; it gets that share, or -1 if there is none. */
+/* Judges the last result, on the host or on the device. If the conditions do not fit it, this returns
+   HITWEAVE_UNHEALTHY, with the findings in `error`. `hits_on_tracks` may be NULL; it gets that share, or -1 if there is
+   none. */
 int hitweave_health(const hitweave_reconstructor* reconstructor, double* hits_on_tracks, hitweave_error* error);
 
 void hitweave_destroy(hitweave_reconstructor* reconstructor);

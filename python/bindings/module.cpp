@@ -53,16 +53,16 @@ nb::tuple simulate(const std::string& name, const Changes& changes, std::int64_t
   const Conditions conditions = conditions_from(detector, changes);
   const std::unique_ptr<Simulator> simulator = detector.make_simulator(conditions);
   const nb::dict sample = to_python(interruptible(0, [&] {
-    const std::int64_t step = simulator->events_per_piece();
-    std::vector<Tables> pieces(std::max<std::int64_t>((events + step - 1) / step, 1));
-    tbb::parallel_for(std::int64_t{0}, std::ssize(pieces), stoppable([&](std::int64_t i) {
-                        pieces[i] = simulator->events(seed, i * step, std::min(step, events - i * step));
+    const std::int64_t step = simulator->events_per_batch();
+    std::vector<Tables> batches(std::max<std::int64_t>((events + step - 1) / step, 1));
+    tbb::parallel_for(std::int64_t{0}, std::ssize(batches), stoppable([&](std::int64_t i) {
+                        batches[i] = simulator->events(seed, i * step, std::min(step, events - i * step));
                       }));
-    for (Tables& piece : std::span(pieces).subspan(1)) {
+    for (Tables& batch : std::span(batches).subspan(1)) {
       stop_if_asked();
-      append_rows(pieces.front(), std::exchange(piece, {}));
+      append_rows(batches.front(), std::exchange(batch, {}));
     }
-    return std::move(pieces.front());
+    return std::move(batches.front());
   }));
   return nb::make_tuple(sample, used_in(detector, conditions));
 }

@@ -126,7 +126,7 @@ class Reconstructor:
         return health
 
     def push(self, hits: Any) -> Tables:
-        """Take the next piece of a stream, and return the tracks that no later hit can change."""
+        """Take the next hits of a stream, and return the tracks that no later hit can change."""
         own = self._as_hits(hits)
         if not own.is_stream:
             raise _core.InputError("push takes a stream, which has times and no column event")

@@ -5,7 +5,8 @@
 namespace hitweave::cli {
 
 Options options_from(const Arguments& arguments) {
-  Options options{backend_named(arguments.backend), 0, arguments.threads, isa_named(arguments.isa), arguments.memory_bytes};
+  Options options{backend_named(arguments.backend), 0, arguments.threads, isa_named(arguments.isa),
+                  arguments.memory_bytes};
   options.devices = devices_named(arguments.devices, options.isa == Isa::automatic ? options.backend : Backend::cpu);
   if (arguments.tables) options.tables = split_at_commas(*arguments.tables);
   return options;

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "detectors/detector.hpp"
 #include "flow/jobs/condition_layers.hpp"
 #include "io/claim.hpp"
-#include <optional>
 
 namespace hitweave::cli {
 

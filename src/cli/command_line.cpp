@@ -84,7 +84,8 @@ class CommandLine {
 
   void add_running(CLI::App* command) {
     command->add_option("--backend", arguments_.backend, "auto, cpu, cuda, hip, sycl or fpga; see `hitweave devices`");
-    command->add_option("--device", arguments_.devices, "Which of the back end's devices: one, a list such as 0,1, or all")
+    command
+        ->add_option("--device", arguments_.devices, "Which of the back end's devices: one, a list such as 0,1, or all")
         ->type_name("LIST");
     command->add_option("--tables", arguments_.tables, "Only these tables and events, as in tracks,track_hits")
         ->type_name("LIST");

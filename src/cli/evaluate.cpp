@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
-#include "detectors/registry.hpp"
-#include "flow/jobs/inputs.hpp"
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
+#include "detectors/registry.hpp"
 #include "flow/jobs/evaluation.hpp"
+#include "flow/jobs/inputs.hpp"
 
 namespace hitweave::cli {
 

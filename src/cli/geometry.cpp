@@ -1,5 +1,5 @@
-#include "detectors/registry.hpp"
 #include "cli/commands.hpp"
+#include "detectors/registry.hpp"
 #include "io/writer.hpp"
 
 namespace hitweave::cli {

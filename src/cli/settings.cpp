@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "detectors/registry.hpp"
 #include "cli/commands.hpp"
+#include "detectors/registry.hpp"
 
 namespace hitweave::cli {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-
-#include "hitweave/kernel/dispatch.hpp"
-#include "core/text.hpp"
-#include "compute/drivers.hpp"
 #include <charconv>
+
+#include "compute/drivers.hpp"
+#include "core/text.hpp"
+#include "hitweave/kernel/dispatch.hpp"
 
 namespace hitweave {
 namespace {
@@ -72,8 +72,7 @@ DeviceInfo choose(Backend backend, int index, Isa isa) {
   if (devices.front().name.empty()) {
     throw Error(fmt::format("the {} back end cannot run: {}", name_of(backend), devices.front().problem));
   }
-  throw InputError(
-      fmt::format("the {} back end has no device {}; see `hitweave devices`", name_of(backend), index));
+  throw InputError(fmt::format("the {} back end has no device {}; see `hitweave devices`", name_of(backend), index));
 }
 
 Backend automatic_backend(int index) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace hitweave::compute {
 namespace {
@@ -20,14 +21,52 @@ std::pmr::memory_resource& resource_of(const Memory& memory) {
 
 }  // namespace
 
+/// One allocation that many small blocks are cut from. It is freed with the last of them.
+class RecycledMemory::Slab : public std::pmr::memory_resource {
+ public:
+  Slab(Memory source, std::size_t bytes)
+      : source_(std::move(source)),
+        start_(static_cast<std::byte*>(source_->allocate(bytes, kBlockAlignment))),
+        bytes_(bytes) {}
+  Slab(const Slab&) = delete;
+  Slab& operator=(const Slab&) = delete;
+  ~Slab() override { source_->deallocate(start_, bytes_, kBlockAlignment); }
+
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] std::size_t room() const { return bytes_ - taken_; }
+
+ private:
+  void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override {
+    return start_ + std::exchange(taken_, taken_ + bytes);
+  }
+  void do_deallocate(void* /*start*/, std::size_t /*bytes*/, std::size_t /*alignment*/) override {}
+  [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+  Memory source_;
+  std::byte* start_;
+  std::size_t bytes_, taken_ = 0;
+};
+
+/// Pinning costs a millisecond however small the block, and a result has dozens of columns.
+Memory RecycledMemory::source_for(std::size_t bytes) {
+  constexpr std::size_t kLargestInSlab = 1 << 20;
+  constexpr std::size_t kLargestSlab = 8 << 20;
+  if (!source_ || bytes > kLargestInSlab) return source_;
+  if (!slab_ || slab_->room() < bytes)
+    slab_ = std::make_shared<Slab>(source_, slab_ ? std::min(2 * slab_->bytes(), kLargestSlab) : kLargestInSlab);
+  return slab_;
+}
+
 void RecycledMemory::take_from(Memory source) {
   const std::scoped_lock lock(mutex_);
+  slab_.reset();
   source_ = std::move(source);
 }
 
 void RecycledMemory::close() {
   const std::scoped_lock lock(mutex_);
   is_closed_ = true;
+  slab_.reset();
   free_spares_beyond(0);
 }
 
@@ -41,9 +80,9 @@ void RecycledMemory::free_spares_beyond(std::size_t bytes) {
 void* RecycledMemory::do_allocate(std::size_t bytes, std::size_t /*alignment*/) {
   const std::size_t size = block_size_for(bytes);
   const std::scoped_lock lock(mutex_);
-  const auto fitting =
-      std::ranges::find_if(spares_, [&](const Block& own) { return own.bytes >= size && own.bytes <= size + size / 2; });
-  Block block{nullptr, size, source_};
+  const auto fitting = std::ranges::find_if(
+      spares_, [&](const Block& own) { return own.bytes >= size && own.bytes <= size + size / 2; });
+  Block block{nullptr, size, nullptr};
   if (fitting != spares_.end()) {
     block = std::move(*fitting);
     spares_.erase(fitting);
@@ -52,7 +91,8 @@ void* RecycledMemory::do_allocate(std::size_t bytes, std::size_t /*alignment*/) 
     // All blocks together stay within a quarter more than was ever in use at once.
     const std::size_t most = std::max(most_used_bytes_, used_bytes_ + size);
     free_spares_beyond(most + most / 4 - used_bytes_ - size);
-    block.start = resource_of(source_).allocate(size, kBlockAlignment);
+    block.source = source_for(size);
+    block.start = resource_of(block.source).allocate(size, kBlockAlignment);
   }
   used_bytes_ += block.bytes;
   most_used_bytes_ = std::max(most_used_bytes_, used_bytes_);

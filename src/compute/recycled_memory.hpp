@@ -25,6 +25,8 @@ class RecycledMemory : public std::pmr::memory_resource {
   void close();
 
  private:
+  class Slab;
+
   struct Block {
     void* start;
     std::size_t bytes;
@@ -35,9 +37,11 @@ class RecycledMemory : public std::pmr::memory_resource {
   void do_deallocate(void* start, std::size_t bytes, std::size_t alignment) override;
   [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
   void free_spares_beyond(std::size_t bytes);
+  Memory source_for(std::size_t bytes);
 
   std::mutex mutex_;
   Memory source_;
+  std::shared_ptr<Slab> slab_;
   std::list<Block> spares_;  // the longest unused comes last
   std::unordered_map<void*, Block> in_use_;
   std::size_t spare_bytes_ = 0, used_bytes_ = 0, most_used_bytes_ = 0;

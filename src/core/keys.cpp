@@ -62,7 +62,8 @@ Tables with_keys(Tables result, const std::vector<ResultSpec>& specs, const Tabl
       for (std::size_t key = 0; key < key_count[nesting.parent]; ++key)
         keys.push_back(repeated(parent.columns[key], counts, rows, memory));
       if (const std::string& index = nesting.index_column; !index.empty())
-        keys.push_back(rows_before ? numbered(index, counts, rows, *rows_before, memory) : numbered(index, counts, rows, 0, memory));
+        keys.push_back(rows_before ? numbered(index, counts, rows, *rows_before, memory)
+                                   : numbered(index, counts, rows, 0, memory));
     }
     key_count[table.name] = keys.size() + (nesting.first_column_is_key ? 1 : 0);
     table.columns.insert(table.columns.begin(), std::move_iterator(keys.begin()), std::move_iterator(keys.end()));
@@ -72,7 +73,8 @@ Tables with_keys(Tables result, const std::vector<ResultSpec>& specs, const Tabl
 
 std::int64_t sum_of(const Column& counts, std::size_t first, std::size_t last) {
   return visit_values(counts, [&]<class T>(std::span<const T> values) -> std::int64_t {
-    if constexpr (std::is_integral_v<T>) return std::accumulate(values.data() + first, values.data() + last, std::int64_t{0});
+    if constexpr (std::is_integral_v<T>)
+      return std::accumulate(values.data() + first, values.data() + last, std::int64_t{0});
     throw Error(counts.name() + " holds no counts");
   });
 }

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "hitweave/reconstructor.hpp"
 #include "hitweave/kernel/slice.hpp"
+#include "hitweave/reconstructor.hpp"
 
 namespace hitweave {
 

@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <sstream>
+
 #include "core/text.hpp"
 #include "hitweave/error.hpp"
-#include <sstream>
 
 namespace hitweave {
 

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "detectors/health_rules.hpp"
 #include "core/schema.hpp"
-#include "hitweave/reconstructor.hpp"
+#include "detectors/health_rules.hpp"
 #include "detectors/own_formats.hpp"
+#include "hitweave/reconstructor.hpp"
 
 namespace hitweave {
 
@@ -23,7 +23,7 @@ class Simulator {
   [[nodiscard]] virtual Tables events(std::uint64_t seed, std::int64_t first, std::int64_t count) const = 0;
 
   /// How many to ask for at once.
-  [[nodiscard]] virtual std::int64_t events_per_piece() const { return 200; }
+  [[nodiscard]] virtual std::int64_t events_per_batch() const { return 200; }
 };
 
 /// One figure of merit. It has no value where nothing could be counted.

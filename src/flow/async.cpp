@@ -25,7 +25,8 @@ std::promise<Tables>& promise_of(const Input& input) { return static_cast<Submis
 /// Both ends of one run that lasts as long as the reconstructor.
 class AsyncReconstructor::Worker : Source, Sink {
  public:
-  explicit Worker(Reconstructor own) : reconstructor(std::move(own)), thread_([this] { reconstructor.run(*this, *this); }) {}
+  explicit Worker(Reconstructor own)
+      : reconstructor(std::move(own)), thread_([this] { reconstructor.run(*this, *this); }) {}
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker() override {
@@ -78,6 +79,8 @@ std::future<void> AsyncReconstructor::set_conditions(Conditions conditions) {
 }
 
 Memory AsyncReconstructor::input_memory() const { return worker_->reconstructor.input_memory(); }
-std::vector<std::string> AsyncReconstructor::device_failures() const { return worker_->reconstructor.device_failures(); }
+std::vector<std::string> AsyncReconstructor::device_failures() const {
+  return worker_->reconstructor.device_failures();
+}
 
 }  // namespace hitweave

@@ -2,12 +2,12 @@
 #include <fmt/ranges.h>
 
 #include <cstdio>
+#include <optional>
 
+#include "core/text.hpp"
+#include "hitweave/device_tables.hpp"
 #include "hitweave/hitweave.h"
 #include "hitweave/reconstructor.hpp"
-#include "hitweave/device_tables.hpp"
-#include "core/text.hpp"
-#include <optional>
 
 using namespace hitweave;
 
@@ -72,7 +72,8 @@ Reconstructor& without_result(hitweave_reconstructor* own) {
 
 const DeviceTables& device_result_of(const hitweave_reconstructor* own) {
   const std::optional<DeviceTables>& result = required(own, "reconstructor")->on_device;
-  if (!result) throw InputError("there is no result on the device: the last call was no hitweave_enqueue, or it failed");
+  if (!result)
+    throw InputError("there is no result on the device: the last call was no hitweave_enqueue, or it failed");
   return *result;
 }
 
@@ -137,7 +138,8 @@ int hitweave_device_result(const hitweave_reconstructor* reconstructor, const ch
 
 int hitweave_device_rows(const hitweave_reconstructor* reconstructor, const char* table, size_t* rows,
                          hitweave_error* error) {
-  return guarded(error, [&] { *required(rows, "rows") = device_result_of(reconstructor).rows(required(table, "table")); });
+  return guarded(error,
+                 [&] { *required(rows, "rows") = device_result_of(reconstructor).rows(required(table, "table")); });
 }
 
 int hitweave_result(const hitweave_reconstructor* reconstructor, const char* table, const char* column,

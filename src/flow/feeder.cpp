@@ -55,6 +55,11 @@ Feeder::Feeder(std::shared_ptr<compute::Device> device, std::size_t index, std::
       host_memory_(std::move(host_memory)),
       budget_(budget_for(*device_, memory_cap, host_threads_)) {}
 
+bool Feeder::is_short_of_work() const {
+  const auto is_computing = [](const Slot* slot) { return slot->stage == Slot::Stage::computing; };
+  return is_on_host_ || static_cast<std::size_t>(std::ranges::count_if(in_flight_, is_computing)) < kLargeSlices;
+}
+
 bool Feeder::has_room_for_work(const compute::Slicing& slicing) const {
   if (is_on_host_) return in_flight_.size() < host_threads_ + kSpareSlotsPerThread * (host_threads_ - 1);
   std::size_t computing = 0;

@@ -54,6 +54,9 @@ class Feeder {
   Feeder(std::shared_ptr<compute::Device> device, std::size_t index, std::size_t n_devices, int host_threads,
          std::size_t memory_cap, Memory host_memory);
 
+  /// If so, to start a slice is more urgent than to see whether one has ended.
+  [[nodiscard]] bool is_short_of_work() const;
+
   /// Cuts the next slice off the batch, if there is room for it now. If there never will be, this throws.
   Slot* take(PendingBatch& batch, bool is_only_batch);
 

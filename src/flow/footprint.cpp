@@ -6,8 +6,8 @@
 
 namespace hitweave::flow {
 
-Footprint footprint_of(const compute::Step& step, const compute::TableNames& needed, std::span<const ColumnView> columns,
-                       bool is_stream) {
+Footprint footprint_of(const compute::Step& step, const compute::TableNames& needed,
+                       std::span<const ColumnView> columns, bool is_stream) {
   constexpr std::size_t kManyHits = 1 << 20;
   constexpr std::size_t kManyEvents = 1 << 14;
   constexpr std::size_t kRounding = 64 << 10;  // of all buffers to their alignment

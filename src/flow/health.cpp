@@ -7,8 +7,8 @@
 #include <cmath>
 #include <optional>
 
-#include "detectors/registry.hpp"
 #include "core/keys.hpp"
+#include "detectors/registry.hpp"
 
 namespace hitweave {
 namespace {

@@ -37,8 +37,8 @@ void HitStream::cut(PendingBatch& batch, bool ends, std::size_t most_hits) {
   std::vector<ColumnView>& columns = batch.columns;
   for (const ColumnView& column : columns) {
     if (column.size == columns.front().size) continue;
-    throw InputError(fmt::format("column {} has {} rows, but {} has {}", column.name, column.size,
-                                 columns.front().name, columns.front().size));
+    throw InputError(fmt::format("column {} has {} rows, but {} has {}", column.name, column.size, columns.front().name,
+                                 columns.front().size));
   }
   if (!columns.empty()) batch.times = origin_.converted(columns.back());
   if (batch.times) columns.back() = ColumnView(*batch.times);

@@ -35,8 +35,10 @@ std::vector<DeviceTable> tables_in(const compute::BoundSlice& slice, const Table
   for (const Table& table : shape.tables) {
     const std::size_t number = slice.number_of(table.name);
     const compute::Slice::Rows& rows = slice.tables()[number].rows;
-    DeviceTable& own = tables.emplace_back(DeviceTable{table.name, {}, slice.row_counts() + number, rows.event_offsets});
-    for (const Column& column : table.columns) own.columns.emplace_back(column.name(), column.type(), *next++, rows.bound);
+    DeviceTable& own =
+        tables.emplace_back(DeviceTable{table.name, {}, slice.row_counts() + number, rows.event_offsets});
+    for (const Column& column : table.columns)
+      own.columns.emplace_back(column.name(), column.type(), *next++, rows.bound);
   }
   return tables;
 }
@@ -87,9 +89,10 @@ DeviceTables LentQueueRuns::enqueue(const std::shared_ptr<const Plan>& plan, con
   compute::BoundSlice::Bytes bytes = slice_.measure(chain, hits, plan->needed);
   bytes.scratch += compute::Arena::padded(offset_bytes);
   if (const std::size_t needed = compute::Arena::with_slack(bytes.total()); needed > memory_cap_) {
-    throw Error(fmt::format("the memory cap of {} bytes is too low: a batch in device memory is not cut up, and this "
-                            "one of {} hits needs a cap of {}",
-                            memory_cap_, hits.n_hits, needed));
+    throw Error(
+        fmt::format("the memory cap of {} bytes is too low: a batch in device memory is not cut up, and this "
+                    "one of {} hits needs a cap of {}",
+                    memory_cap_, hits.n_hits, needed));
   }
   if (plan != last_plan_) last_fence_->wait();
   last_plan_ = plan;

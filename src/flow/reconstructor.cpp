@@ -24,7 +24,9 @@ const Tables& Reconstructor::run(const Batch& batch) { return parts_->run(batch)
 void Reconstructor::run(Source& source, Sink& sink) { parts_->run(source, sink); }
 const Tables& Reconstructor::push(std::span<const ColumnView> hits) { return parts_->push(hits, false); }
 const Tables& Reconstructor::finish() { return parts_->push({}, true); }
-DeviceTables Reconstructor::enqueue(const DeviceBatch& batch, NativeQueue queue) { return parts_->enqueue(batch, queue); }
+DeviceTables Reconstructor::enqueue(const DeviceBatch& batch, NativeQueue queue) {
+  return parts_->enqueue(batch, queue);
+}
 Tables Reconstructor::take_result(Tables spare) { return parts_->take_result(std::move(spare)); }
 void Reconstructor::set_conditions(const Conditions& conditions) { parts_->set_conditions(conditions); }
 const Conditions& Reconstructor::conditions() const { return parts_->conditions(); }

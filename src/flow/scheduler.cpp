@@ -168,6 +168,13 @@ bool Scheduler::advance_on_host(Lock& lock) {
 
 /// Does the most urgent thing that a device can do now, if there is any.
 bool Scheduler::advance(Station& station, Lock& lock) {
+  if (download_one(station, lock)) return true;
+  if (station.feeder.is_on_host()) return start_one(station, lock);
+  return (station.feeder.is_short_of_work() && start_one(station, lock)) || poll(station, lock) ||
+         start_one(station, lock);
+}
+
+bool Scheduler::download_one(Station& station, Lock& lock) {
   Feeder& feeder = station.feeder;
   for (Slot* slot : feeder.in_flight()) {
     if (is_on_queue(slot) || (slot->stage == Stage::counted && !slot->batch->is_recalled)) continue;
@@ -179,16 +186,23 @@ bool Scheduler::advance(Station& station, Lock& lock) {
     }
     return true;
   }
+  return false;
+}
+
+bool Scheduler::start_one(Station& station, Lock& lock) {
+  Feeder& feeder = station.feeder;
   const std::size_t batches = batches_.size();
-  if (Slot* slot = take(station)) {
-    call_helper();
-    if (attempt(station, *slot, lock, [&] { feeder.start(*slot); }) && feeder.is_on_host()) arrive(station, *slot);
-    return true;
-  }
-  if (batches_.size() < batches) return true;
-  if (feeder.is_on_host()) return false;
-  // Only this thread changes a GPU's list.
-  for (Slot* slot : feeder.in_flight()) {
+  Slot* slot = take(station);
+  // To refuse a batch is progress too.
+  if (slot == nullptr) return batches_.size() < batches;
+  call_helper();
+  if (attempt(station, *slot, lock, [&] { feeder.start(*slot); }) && feeder.is_on_host()) arrive(station, *slot);
+  return true;
+}
+
+/// Only the thread that tends a GPU changes its list of slices, so that outlasts the unlocking.
+bool Scheduler::poll(Station& station, Lock& lock) {
+  for (Slot* slot : station.feeder.in_flight()) {
     if (!is_on_queue(slot)) continue;
     bool is_idle = false;
     if (!attempt(station, *slot, lock, [&] { is_idle = slot->worker->queue->is_idle(); })) return true;

@@ -66,6 +66,9 @@ class Scheduler {
   void enter(PendingBatch& batch);
   void wait(PendingBatch& batch, Lock& lock, Station* to_tend);
   bool advance(Station& station, Lock& lock);
+  bool download_one(Station& station, Lock& lock);
+  bool start_one(Station& station, Lock& lock);
+  bool poll(Station& station, Lock& lock);
   bool advance_on_host(Lock& lock);
   bool tend(Station& station, Lock& lock, const PendingBatch* until);
   Slot* take(Station& station);

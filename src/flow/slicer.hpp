@@ -32,7 +32,8 @@ struct Cut {
 Cut cut_events(const HitRange& range, const Footprint& footprint, std::size_t most_hits, std::size_t most_bytes);
 
 /// A slice that owns about `wanted_hits`. If none has `most_hits` or fewer in all, that is an `InputError`.
-Cut cut_stream(const HitRange& range, const compute::StreamRules& rules, std::size_t wanted_hits, std::size_t most_hits);
+Cut cut_stream(const HitRange& range, const compute::StreamRules& rules, std::size_t wanted_hits,
+               std::size_t most_hits);
 
 /// The most hits that a slice of a stream may have under a cap on memory.
 std::size_t most_stream_hits(const Footprint& footprint, std::size_t cap);

@@ -76,7 +76,8 @@ std::optional<Dialect> first_header(const std::vector<std::string>& lines, std::
   return std::nullopt;
 }
 
-std::optional<Dialect> find_header(const std::vector<std::string>& lines, const Schema& schema, std::string_view origin) {
+std::optional<Dialect> find_header(const std::vector<std::string>& lines, const Schema& schema,
+                                   std::string_view origin) {
   const auto names_needed = [&](const Dialect& own) {
     if (own.n_fields > kMostColumns) return false;
     const std::vector<Binding> bindings = bind_columns(own.names, schema, origin);
@@ -93,7 +94,8 @@ std::optional<Dialect> find_header(const std::vector<std::string>& lines, const 
   };
   const std::size_t above_numbers = std::ranges::find_if(lines, is_numbers) - lines.begin();
   if (auto found = first_header(lines, above_numbers, [&](const Dialect& own) {
-        const bool is_remark = is_filler(lines[own.header_line]) && (own.n_fields == 1 || above_numbers == lines.size());
+        const bool is_remark =
+            is_filler(lines[own.header_line]) && (own.n_fields == 1 || above_numbers == lines.size());
         return !is_remark && fits_next_row(lines, own);
       }))
     return found;

@@ -22,7 +22,8 @@ std::string_view FieldCursor::take_unquoted() {
   const auto text = [&] { return trimmed({first, static_cast<std::size_t>(stop - first)}); };
   for (; stop != end_ && !separates(*stop); ++stop) {
     // Only after a number is this a comment, as text may have a # of its own.
-    if (*stop != '#' || stop == first || (stop[-1] != ' ' && stop[-1] != '\t') || !hitweave::to_number(text())) continue;
+    if (*stop != '#' || stop == first || (stop[-1] != ' ' && stop[-1] != '\t') || !hitweave::to_number(text()))
+      continue;
     end_field(end_);
     return text();
   }
@@ -31,7 +32,8 @@ std::string_view FieldCursor::take_unquoted() {
 }
 
 std::optional<std::string_view> FieldCursor::take_text() {
-  const char* quote = std::find_if(at_, end_, [&](char letter) { return letter != ' ' && (letter != '\t' || separates(letter)); });
+  const char* quote =
+      std::find_if(at_, end_, [&](char letter) { return letter != ' ' && (letter != '\t' || separates(letter)); });
   if (quote == end_ || *quote != '"') return take_unquoted();
   unquoted_.clear();
   for (bool is_doubled = true; is_doubled; quote = at_) {

@@ -186,6 +186,9 @@ void EventReader::take_stream_rows(EventBatch& batch, std::size_t max_hits) {
 
 bool EventReader::read(EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory) {
   batch.reset(piece_.columns, memory);
+  // Memory for a GPU is slow to get, so a batch has at once what the last one needed.
+  batch.hits.resize(last_hits_);
+  batch.hits.resize(0);
   if (is_stream()) {
     take_stream_rows(batch, max_hits);
   } else {
@@ -194,6 +197,7 @@ bool EventReader::read(EventBatch& batch, std::size_t max_events, std::size_t ma
       take_event(batch);
     copy_taken_rows(batch);
   }
+  last_hits_ = batch.hits.rows();
   return batch.events() > 0;
 }
 

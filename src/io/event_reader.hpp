@@ -23,7 +23,7 @@ bool is_hit_column(std::string_view name);
 /// is empty.
 std::vector<Schema> forms_of(Schema event_columns, const Schema& stream_columns);
 
-/// Whole events, with their numbers. A piece of a stream is a part of event 0.
+/// Whole events, with their numbers. The hits of a stream all belong to event 0.
 struct EventBatch {
   Column numbers{"event", Type::int64};
   Column runs{"run", Type::int64};        ///< empty if the input has none
@@ -133,6 +133,7 @@ class EventReader : public EventSource {
   Table piece_;
   std::size_t first_taken_row_ = 0;  // those from here to the next row are not yet in the batch
   std::size_t next_row_ = 0;
+  std::size_t last_hits_ = 0;
   std::uint64_t events_passed_ = 0;
   bool has_begun_ = false;
   std::map<std::int64_t, SeenEvents> seen_in_run_;

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <cstring>
-
-#include "hitweave/error.hpp"
-#include "core/stop.hpp"
 #include <memory>
+
+#include "core/stop.hpp"
+#include "hitweave/error.hpp"
 
 namespace hitweave::io {
 

@@ -70,7 +70,8 @@ void put(toml::table& root, std::string_view section, std::string_view key, cons
 }
 
 template <class T>
-void put(toml::table& root, std::string_view section, std::string_view /*key*/, const std::map<std::string, T>& values) {
+void put(toml::table& root, std::string_view section, std::string_view /*key*/,
+         const std::map<std::string, T>& values) {
   for (const auto& [key, value] : values) section_of(root, section).insert(key, value);
 }
 

@@ -5,13 +5,13 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "hitweave/health.hpp"
 #include "hitweave/table.hpp"
-#include <set>
 
 namespace hitweave::io {
 
@@ -33,7 +33,7 @@ struct RunRecord {
   std::vector<std::int64_t> input_bytes;
   std::vector<std::int64_t> hit_order;  ///< see flow/jobs/hit_order.hpp
 
-  std::optional<bool> is_stream;  ///< older records show that only by the type of the key `track`
+  std::optional<bool> is_stream;                   ///< older records show that only by the type of the key `track`
   std::string events;                              ///< the range of the inputs that it has
   std::optional<bool> reaches_start, reaches_end;  ///< of the inputs, if it has a range of events or of time
   std::vector<std::string> parts, missing;         ///< of a merge, and the gaps between them

@@ -5,12 +5,12 @@
 #include <numeric>
 
 #include "compute/arena.hpp"
+#include "compute/drivers.hpp"
 #include "hitweave/kernel/check/fibers.hpp"
 #include "hitweave/kernel/dispatch.hpp"
 #include "math/random.hpp"
 #include "probe.hpp"
 #include "support/devices.hpp"
-#include "compute/drivers.hpp"
 
 namespace hitweave::test {
 namespace {

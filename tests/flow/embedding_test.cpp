@@ -4,8 +4,8 @@
 #include <numeric>
 #include <thread>
 
-#include "detectors/registry.hpp"
 #include "core/stop.hpp"
+#include "detectors/registry.hpp"
 #include "hitweave/async.hpp"
 #include "hitweave/hitweave.h"
 #include "hitweave/stt.hpp"

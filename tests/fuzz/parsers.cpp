@@ -6,10 +6,10 @@
 #include <array>
 
 #include "detectors/registry.hpp"
-#include "flow/jobs/inputs.hpp"
-#include "detectors/velo/lhcb.hpp"
-#include "fuzz/targets.hpp"
 #include "detectors/velo/formats/mdf.hpp"
+#include "detectors/velo/lhcb.hpp"
+#include "flow/jobs/inputs.hpp"
+#include "fuzz/targets.hpp"
 #include "io/writer.hpp"
 #include "support/files.hpp"
 

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <map>
 
-#include "io/reader.hpp"
 #include "detectors/pf/detector.hpp"
+#include "io/reader.hpp"
 #include "pf/sample.hpp"
 
 namespace hitweave::test {

@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "hitweave/pf.hpp"
 #include "detectors/pf/plain_clustering.hpp"
+#include "hitweave/pf.hpp"
 #include "support/conditions.hpp"
 
 namespace hitweave::test {

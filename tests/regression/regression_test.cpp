@@ -8,8 +8,8 @@
 #include <fstream>
 #include <numeric>
 
-#include "detectors/registry.hpp"
 #include "core/keys.hpp"
+#include "detectors/registry.hpp"
 #include "support/conditions.hpp"
 #include "support/devices.hpp"
 #include "support/files.hpp"

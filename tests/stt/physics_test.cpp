@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "quality/statistics.hpp"
 #include "detectors/stt/geometry.hpp"
+#include "quality/statistics.hpp"
 #include "stt/sample.hpp"
 #include "support/files.hpp"
 #include "support/tables.hpp"

@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "io/reader.hpp"
 #include "detectors/stt/detector.hpp"
 #include "detectors/stt/geometry.hpp"
+#include "io/reader.hpp"
 #include "stt/sample.hpp"
 
 namespace hitweave::test {

@@ -6,11 +6,11 @@
 #include <cmath>
 #include <set>
 
-#include "detectors/registry.hpp"
 #include "core/keys.hpp"
-#include "detectors/velo/lhcb.hpp"
 #include "core/visit.hpp"
+#include "detectors/registry.hpp"
 #include "detectors/velo/formats/raw_writer.hpp"
+#include "detectors/velo/lhcb.hpp"
 
 namespace hitweave::test {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "support/reference.hpp"
 
+#include "detectors/tpc/detector.hpp"
 #include "io/reader.hpp"
 #include "quality/matching.hpp"
-#include "detectors/tpc/detector.hpp"
 #include "tpc/sample.hpp"
 
 namespace hitweave::test {

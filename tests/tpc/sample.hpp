@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "detectors/tpc/transport.hpp"
 #include "hitweave/tpc.hpp"
 #include "support/conditions.hpp"
-#include "detectors/tpc/transport.hpp"
 
 namespace hitweave::test {
 

@@ -5,8 +5,8 @@
 #include <random>
 #include <tuple>
 
-#include "detectors/velo/formats/raw_writer.hpp"
 #include "detectors/velo/detector.hpp"
+#include "detectors/velo/formats/raw_writer.hpp"
 
 namespace hitweave::test {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <vector>
 
+#include "detectors/velo/flood_fill.hpp"
 #include "hitweave/velo.hpp"
 #include "support/conditions.hpp"
-#include "detectors/velo/flood_fill.hpp"
 
 namespace hitweave::test {
 

@@ -2,9 +2,9 @@
 
 #include <type_traits>
 
+#include "hitweave/error.hpp"
 #include "hitweave/kernel/built_targets.hpp"
 #include "hitweave/kernel/target.hpp"
-#include "hitweave/error.hpp"
 
 namespace hitweave::compute {
 

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "hitweave/kernel/check/fibers.hpp"
 #include "compute/cpu/host_device.hpp"
+#include "hitweave/kernel/check/fibers.hpp"
 #include "hitweave/kernel/dispatch.hpp"
 
 namespace hitweave::compute {

@@ -7,8 +7,8 @@
 #include <fstream>
 #include <new>
 
-#include "hitweave/kernel/dispatch.hpp"
 #include "core/text.hpp"
+#include "hitweave/kernel/dispatch.hpp"
 
 namespace hitweave::compute {
 namespace {

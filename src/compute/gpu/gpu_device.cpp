@@ -2,9 +2,9 @@
 #include <string>
 
 #include "compute/drivers.hpp"
-#include "hitweave/kernel/gpu/runtime.hpp"
 #include "compute/gpu/selection.hpp"
 #include "hitweave/error.hpp"
+#include "hitweave/kernel/gpu/runtime.hpp"
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -142,9 +142,7 @@ class GpuDevice : public compute::Device {
     require(selection->status(), "starting");
     return selection;
   }
-  std::unique_ptr<compute::Queue> make_queue() override {
-    return std::make_unique<GpuQueue>(info().index, warp_size_);
-  }
+  std::unique_ptr<compute::Queue> make_queue() override { return std::make_unique<GpuQueue>(info().index, warp_size_); }
   std::unique_ptr<compute::Queue> borrow_queue(NativeQueue native) override {
     return std::make_unique<GpuQueue>(info().index, warp_size_, native);
   }

@@ -99,7 +99,8 @@ class SyclFence : public compute::Fence {
 
  private:
   static sycl::event idle_after(compute::Queue& queue, const sycl::event& earlier) {
-    return guarded("a fence", [&] { return static_cast<sycl::queue*>(queue.native())->single_task(earlier, Nothing{}); });
+    return guarded("a fence",
+                   [&] { return static_cast<sycl::queue*>(queue.native())->single_task(earlier, Nothing{}); });
   }
 
   sycl::event event_;
@@ -122,7 +123,8 @@ class SyclDevice : public compute::Device {
   std::unique_ptr<compute::Queue> borrow_queue(NativeQueue native) override {
     const auto* lent = static_cast<const sycl::queue*>(native);
     if (lent == nullptr) return std::make_unique<SyclQueue>(queue_, true);
-    if (!lent->is_in_order() || lent->get_context() != queue_.get_context() || lent->get_device() != queue_.get_device())
+    if (!lent->is_in_order() || lent->get_context() != queue_.get_context() ||
+        lent->get_device() != queue_.get_device())
       throw InputError("a SYCL queue that is lent must be in order, on this device, and in its default context");
     return std::make_unique<SyclQueue>(*lent, true);
   }

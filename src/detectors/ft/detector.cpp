@@ -1,14 +1,14 @@
 #include "detectors/ft/detector.hpp"
 
-#include "detectors/ft/step.hpp"
+#include "compute/bound_slice.hpp"
 #include "detectors/ft/evaluate.hpp"
-#include "detectors/ft/health.hpp"
 #include "detectors/ft/geometry.hpp"
+#include "detectors/ft/health.hpp"
 #include "detectors/ft/settings.hpp"
 #include "detectors/ft/simulate.hpp"
-#include "detectors/straws/tables.hpp"
-#include "compute/bound_slice.hpp"
+#include "detectors/ft/step.hpp"
 #include "detectors/straws/pandaroot.hpp"
+#include "detectors/straws/tables.hpp"
 
 namespace hitweave::ft {
 

@@ -7,9 +7,9 @@
 
 #include "core/stop.hpp"
 #include "detectors/ft/geometry.hpp"
+#include "detectors/straws/tables.hpp"
 #include "quality/matching.hpp"
 #include "quality/statistics.hpp"
-#include "detectors/straws/tables.hpp"
 
 namespace hitweave::ft {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "core/conditions.hpp"
 #include "detectors/ft/geometry.hpp"
-#include "math/elementary.hpp"
 #include "detectors/straws/magnets.hpp"
+#include "math/elementary.hpp"
 
 namespace hitweave::ft {
 namespace {

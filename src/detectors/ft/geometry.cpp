@@ -9,8 +9,8 @@
 
 #include "core/conditions.hpp"
 #include "detectors/ft/panda_layers.hpp"
-#include "math/elementary.hpp"
 #include "detectors/straws/tables.hpp"
+#include "math/elementary.hpp"
 
 namespace hitweave::ft {
 namespace {

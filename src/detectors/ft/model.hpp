@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
-#include "hitweave/kernel/lane_limit.hpp"
 #include "detectors/ft/layout.hpp"
+#include "hitweave/kernel/lane_limit.hpp"
 
 namespace hitweave::ft {
 

@@ -1,5 +1,3 @@
-#include "hitweave/kernel/launch.hpp"
-#include "hitweave/kernel/prefix_sums.hpp"
 #include "detectors/ft/kernels/circle.hpp"
 #include "detectors/ft/kernels/circle_seeds.hpp"
 #include "detectors/ft/kernels/duplicates.hpp"
@@ -14,6 +12,8 @@
 #include "detectors/ft/kernels/select_tracks.hpp"
 #include "detectors/ft/kernels/sort_hits.hpp"
 #include "detectors/ft/kernels/write_tracks.hpp"
+#include "hitweave/kernel/launch.hpp"
+#include "hitweave/kernel/prefix_sums.hpp"
 
 namespace hitweave::ft {
 

@@ -1,6 +1,6 @@
-#include "hitweave/ft.hpp"
-
 #include <array>
+
+#include "hitweave/ft.hpp"
 
 namespace hitweave::ft {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "detectors/ft/geometry.hpp"
-#include "math/curve.hpp"
 #include "detectors/straws/tables.hpp"
+#include "math/curve.hpp"
 
 namespace hitweave::ft {
 

@@ -10,9 +10,9 @@
 #include "detectors/ft/build_model.hpp"
 #include "detectors/ft/field.hpp"
 #include "detectors/ft/response.hpp"
+#include "detectors/straws/magnets.hpp"
 #include "math/random.hpp"
 #include "math/units.hpp"
-#include "detectors/straws/magnets.hpp"
 
 namespace hitweave::ft {
 namespace {

@@ -1,12 +1,12 @@
 #include "detectors/pf/detector.hpp"
 
+#include "compute/bound_slice.hpp"
 #include "core/conditions.hpp"
-#include "detectors/pf/step.hpp"
 #include "detectors/pf/evaluate.hpp"
 #include "detectors/pf/geometry.hpp"
 #include "detectors/pf/settings.hpp"
 #include "detectors/pf/simulate.hpp"
-#include "compute/bound_slice.hpp"
+#include "detectors/pf/step.hpp"
 
 namespace hitweave::pf {
 

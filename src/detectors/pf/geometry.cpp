@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "core/conditions.hpp"
-#include "math/elementary.hpp"
 #include "detectors/pf/run3_cells.hpp"
+#include "math/elementary.hpp"
 
 namespace hitweave::pf {
 namespace {

@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "hitweave/reconstructor.hpp"
 #include "detectors/pf/model.hpp"
+#include "hitweave/reconstructor.hpp"
 
 namespace hitweave::pf {
 

@@ -1,5 +1,3 @@
-#include "hitweave/kernel/launch.hpp"
-#include "hitweave/kernel/prefix_sums.hpp"
 #include "detectors/pf/kernels/many_seeds.hpp"
 #include "detectors/pf/kernels/members.hpp"
 #include "detectors/pf/kernels/merge_depths.hpp"
@@ -9,6 +7,8 @@
 #include "detectors/pf/kernels/summaries.hpp"
 #include "detectors/pf/kernels/topo_clusters.hpp"
 #include "detectors/pf/kernels/write_results.hpp"
+#include "hitweave/kernel/launch.hpp"
+#include "hitweave/kernel/prefix_sums.hpp"
 
 namespace hitweave::pf {
 

@@ -1,6 +1,6 @@
-#include "hitweave/pf.hpp"
-
 #include <array>
+
+#include "hitweave/pf.hpp"
 
 namespace hitweave::pf {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "math/random.hpp"
 #include "detectors/pf/geometry.hpp"
+#include "math/random.hpp"
 
 namespace hitweave::pf {
 namespace {
@@ -38,7 +38,7 @@ class ShowerSimulator : public Simulator {
   explicit ShowerSimulator(const Conditions& conditions)
       : settings_(conditions.settings), cells_(channels_of(conditions)), rings_(rings_of(cells_)) {}
 
-  [[nodiscard]] std::int64_t events_per_piece() const override { return 20; }
+  [[nodiscard]] std::int64_t events_per_batch() const override { return 20; }
 
   [[nodiscard]] Tables events(std::uint64_t seed, std::int64_t first, std::int64_t count) const override {
     Table hits{

@@ -9,7 +9,6 @@
 namespace hitweave::pf {
 namespace {
 
-
 void name_columns(const compute::Slice::Output& table, EventColumns& out) {
   table.column("status", out.status);
   table.column("n_hits", out.n_hits);
@@ -72,37 +71,37 @@ void lay_out_lists(compute::Slice& slice, Workspace& work, std::size_t hits) {
 }
 
 Model model_of(const Calorimeter& calorimeter, const Settings& settings, compute::Uploads& upload) {
-    std::vector<Cell> cells;
-    std::vector<Direction> directions;
-    std::vector<Neighbours> neighbours;
-    std::vector<std::int16_t> cell_of_slot(kSlots, kUnknownCell);
-    std::vector<float> noise_of_slot(kSlots, -std::numeric_limits<float>::infinity());
-    for (const Channel& channel : calorimeter.channels) {
-      const Address& at = channel.address;
-      const auto index = static_cast<int>(cells.size());
-      const int slot = (at.subdet == kBarrel ? 1 << 16 : 0) | at.depth << 13 | (at.ieta > 0 ? 1 << 12 : 0) |
-                       std::abs(at.ieta) << 7 | at.iphi;
-      cell_of_slot[slot] = channel.is_masked ? kMaskedCell : static_cast<std::int16_t>(index);
-      if (!channel.is_masked) noise_of_slot[slot] = channel.noise;
-      cells.push_back({channel.position[0], channel.position[1], channel.position[2], channel.noise, channel.seed,
-                       channel.detid, static_cast<std::uint8_t>(at.depth), channel.vetoers});
-      directions.push_back({static_cast<float>(channel.eta), static_cast<float>(channel.phi)});
-      Neighbours& around = neighbours.emplace_back();
-      for (int i = 0; i < kNeighbours; ++i)
-        around.at[i] = static_cast<std::uint16_t>(channel.neighbours.at(i) < 0 ? index : channel.neighbours.at(i));
-    }
-    constexpr double kTwoLnTwo = 1.3862943611198906;
-    return {static_cast<int>(cells.size()),
-                       upload(cells),
-                       upload(directions),
-                       upload(neighbours),
-                       upload(cell_of_slot),
-                       upload(noise_of_slot),
-                       static_cast<float>(1 / (std::sqrt(kTwoLnTwo) * settings.number("sigma_cm"))),
-                       static_cast<float>(settings.number("tolerance")),
-                       static_cast<int>(settings.integer("max_iterations")),
-                       static_cast<int>(settings.integer("limits.fractions_per_hit")),
-                       settings.flag("merge_depths")};
+  std::vector<Cell> cells;
+  std::vector<Direction> directions;
+  std::vector<Neighbours> neighbours;
+  std::vector<std::int16_t> cell_of_slot(kSlots, kUnknownCell);
+  std::vector<float> noise_of_slot(kSlots, -std::numeric_limits<float>::infinity());
+  for (const Channel& channel : calorimeter.channels) {
+    const Address& at = channel.address;
+    const auto index = static_cast<int>(cells.size());
+    const int slot = (at.subdet == kBarrel ? 1 << 16 : 0) | at.depth << 13 | (at.ieta > 0 ? 1 << 12 : 0) |
+                     std::abs(at.ieta) << 7 | at.iphi;
+    cell_of_slot[slot] = channel.is_masked ? kMaskedCell : static_cast<std::int16_t>(index);
+    if (!channel.is_masked) noise_of_slot[slot] = channel.noise;
+    cells.push_back({channel.position[0], channel.position[1], channel.position[2], channel.noise, channel.seed,
+                     channel.detid, static_cast<std::uint8_t>(at.depth), channel.vetoers});
+    directions.push_back({static_cast<float>(channel.eta), static_cast<float>(channel.phi)});
+    Neighbours& around = neighbours.emplace_back();
+    for (int i = 0; i < kNeighbours; ++i)
+      around.at[i] = static_cast<std::uint16_t>(channel.neighbours.at(i) < 0 ? index : channel.neighbours.at(i));
+  }
+  constexpr double kTwoLnTwo = 1.3862943611198906;
+  return {static_cast<int>(cells.size()),
+          upload(cells),
+          upload(directions),
+          upload(neighbours),
+          upload(cell_of_slot),
+          upload(noise_of_slot),
+          static_cast<float>(1 / (std::sqrt(kTwoLnTwo) * settings.number("sigma_cm"))),
+          static_cast<float>(settings.number("tolerance")),
+          static_cast<int>(settings.integer("max_iterations")),
+          static_cast<int>(settings.integer("limits.fractions_per_hit")),
+          settings.flag("merge_depths")};
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
-#include "hitweave/kernel/prefix_sums_data.hpp"
 #include "detectors/pf/model.hpp"
+#include "hitweave/kernel/prefix_sums_data.hpp"
 #include "hitweave/kernel/queue.hpp"
 #include "hitweave/kernel/target.hpp"
 

@@ -1,5 +1,3 @@
-#include "detectors/straws/pandaroot.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "detectors/straws/pandaroot.hpp"
 #include "io/root_files.hpp"
 #include "quality/matching.hpp"
 
@@ -97,7 +96,8 @@ Table particles_of(const std::map<Key, Trace>& traces, const Table& points, cons
 
 }  // namespace
 
-std::optional<Tables> read_pandaroot_truth(const std::string& prefix, const Detector& detector, const io::Path& given, const io::Path& known_hits) {
+std::optional<Tables> read_pandaroot_truth(const std::string& prefix, const Detector& detector, const io::Path& given,
+                                           const io::Path& known_hits) {
   const std::string hit_branch = prefix + "Hit";
   const std::string point_branch = prefix + "Point";
   if (!has_branch(given, point_branch) && !has_branch(given, hit_branch)) return std::nullopt;

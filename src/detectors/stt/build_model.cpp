@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "math/units.hpp"
 #include "detectors/stt/response.hpp"
 #include "detectors/stt/workspace.hpp"
+#include "math/units.hpp"
 
 namespace hitweave::stt {
 namespace {

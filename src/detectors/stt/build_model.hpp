@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "hitweave/reconstructor.hpp"
 #include "detectors/stt/model.hpp"
+#include "hitweave/reconstructor.hpp"
 
 namespace hitweave::stt {
 

@@ -1,14 +1,14 @@
 #include "detectors/stt/detector.hpp"
 
-#include "detectors/straws/tables.hpp"
-#include "detectors/stt/step.hpp"
-#include "detectors/stt/evaluate.hpp"
-#include "detectors/stt/health.hpp"
-#include "detectors/stt/geometry.hpp"
-#include "detectors/stt/settings.hpp"
-#include "detectors/stt/simulate.hpp"
 #include "compute/bound_slice.hpp"
 #include "detectors/straws/pandaroot.hpp"
+#include "detectors/straws/tables.hpp"
+#include "detectors/stt/evaluate.hpp"
+#include "detectors/stt/geometry.hpp"
+#include "detectors/stt/health.hpp"
+#include "detectors/stt/settings.hpp"
+#include "detectors/stt/simulate.hpp"
+#include "detectors/stt/step.hpp"
 
 namespace hitweave::stt {
 

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "core/stop.hpp"
+#include "detectors/straws/tables.hpp"
 #include "quality/matching.hpp"
 #include "quality/statistics.hpp"
-#include "detectors/straws/tables.hpp"
 
 namespace hitweave::stt {
 namespace {

@@ -4,8 +4,8 @@
 #include <set>
 #include <vector>
 
-#include "hitweave/reconstructor.hpp"
 #include "detectors/stt/model.hpp"
+#include "hitweave/reconstructor.hpp"
 
 namespace hitweave::stt {
 

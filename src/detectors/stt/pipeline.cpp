@@ -1,5 +1,3 @@
-#include "hitweave/kernel/launch.hpp"
-#include "hitweave/kernel/prefix_sums.hpp"
 #include "detectors/stt/kernels/accept.hpp"
 #include "detectors/stt/kernels/arcs.hpp"
 #include "detectors/stt/kernels/bunches.hpp"
@@ -11,6 +9,8 @@
 #include "detectors/stt/kernels/sift.hpp"
 #include "detectors/stt/kernels/triplets.hpp"
 #include "detectors/stt/kernels/write_tracks.hpp"
+#include "hitweave/kernel/launch.hpp"
+#include "hitweave/kernel/prefix_sums.hpp"
 
 namespace hitweave::stt {
 

@@ -1,6 +1,6 @@
-#include "hitweave/stt.hpp"
-
 #include <array>
+
+#include "hitweave/stt.hpp"
 
 namespace hitweave::stt {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "math/curve.hpp"
 #include "detectors/straws/tables.hpp"
 #include "detectors/stt/geometry.hpp"
+#include "math/curve.hpp"
 
 namespace hitweave::stt {
 

@@ -1,10 +1,10 @@
 #include "detectors/stt/settings.hpp"
 
-#include "hitweave/kernel/stream_place.hpp"
 #include "core/conditions.hpp"
 #include "detectors/straws/magnets.hpp"
 #include "detectors/straws/tables.hpp"
 #include "detectors/stt/workspace.hpp"
+#include "hitweave/kernel/stream_place.hpp"
 
 namespace hitweave::stt {
 

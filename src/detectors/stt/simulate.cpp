@@ -4,9 +4,9 @@
 #include <cmath>
 #include <set>
 
-#include "math/units.hpp"
 #include "detectors/stt/response.hpp"
 #include "detectors/stt/transport.hpp"
+#include "math/units.hpp"
 
 namespace hitweave::stt {
 namespace {

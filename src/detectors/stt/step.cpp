@@ -8,7 +8,6 @@
 namespace hitweave::stt {
 namespace {
 
-
 constexpr std::array<const char*, kReasons> kReasonNames{"n_unknown_straw", "n_masked", "n_bad_value", "n_out_of_order",
                                                          "n_repeated"};
 

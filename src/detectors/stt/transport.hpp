@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
-#include "math/random.hpp"
 #include "detectors/stt/geometry.hpp"
+#include "math/random.hpp"
 
 namespace hitweave::stt {
 

@@ -4,10 +4,10 @@
 
 #include <cstdint>
 
-#include "hitweave/kernel/prefix_sums_data.hpp"
-#include "hitweave/kernel/stream_place.hpp"
 #include "detectors/stt/model.hpp"
+#include "hitweave/kernel/prefix_sums_data.hpp"
 #include "hitweave/kernel/queue.hpp"
+#include "hitweave/kernel/stream_place.hpp"
 #include "hitweave/kernel/target.hpp"
 
 namespace hitweave::stt {

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "core/stop.hpp"
+#include "detectors/tpc/columns.hpp"
 #include "quality/matching.hpp"
 #include "quality/statistics.hpp"
-#include "detectors/tpc/columns.hpp"
 
 namespace hitweave::tpc {
 namespace {

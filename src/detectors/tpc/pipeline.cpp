@@ -1,10 +1,10 @@
-#include "hitweave/kernel/launch.hpp"
-#include "hitweave/kernel/prefix_sums.hpp"
 #include "detectors/tpc/kernels/fit_segments.hpp"
 #include "detectors/tpc/kernels/follow.hpp"
 #include "detectors/tpc/kernels/join.hpp"
 #include "detectors/tpc/kernels/select.hpp"
 #include "detectors/tpc/kernels/write_tracks.hpp"
+#include "hitweave/kernel/launch.hpp"
+#include "hitweave/kernel/prefix_sums.hpp"
 
 namespace hitweave::tpc {
 namespace {

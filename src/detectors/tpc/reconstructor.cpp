@@ -1,6 +1,6 @@
-#include "hitweave/tpc.hpp"
-
 #include <array>
+
+#include "hitweave/tpc.hpp"
 
 namespace hitweave::tpc {
 

@@ -96,7 +96,7 @@ class CollisionSimulator : public Simulator {
         transport_(rows_, model_, settings_.number("simulate.material")),
         primaries_(primaries_of(settings_)) {}
 
-  [[nodiscard]] std::int64_t events_per_piece() const override { return 1 + static_cast<int>(300 / (primaries_ + 3)); }
+  [[nodiscard]] std::int64_t events_per_batch() const override { return 1 + static_cast<int>(300 / (primaries_ + 3)); }
 
   [[nodiscard]] Tables events(std::uint64_t seed, std::int64_t first, std::int64_t count) const override {
     Table hits{"hits", {{"event", Type::int64}, {"sector", Type::int32}, {"row", Type::int32}}};

@@ -1,15 +1,15 @@
 #include "detectors/tpc/step.hpp"
 
-#include "hitweave/kernel/lane_limit.hpp"
-#include "math/elementary.hpp"
+#include <algorithm>
+
 #include "detectors/tpc/columns.hpp"
 #include "detectors/tpc/geometry.hpp"
 #include "hitweave/kernel/kernel_step.hpp"
-#include <algorithm>
+#include "hitweave/kernel/lane_limit.hpp"
+#include "math/elementary.hpp"
 
 namespace hitweave::tpc {
 namespace {
-
 
 void name_columns(const compute::Slice::Output& table, EventColumns& out) {
   table.column("status", out.status);
@@ -50,9 +50,10 @@ void lay_out_buffers(compute::Slice& slice, Workspace& work, std::size_t events,
   const std::size_t lines = events * kLinesPerEvent + 1;
   Grid& grid = work.grid;
   slice.scratch(1, work.counters);
-  for (compute::PrefixSums* sums : {&grid.lines, &work.track_rows, &work.hit_rows}) slice.scratch_for_sums(lines, *sums);
+  for (compute::PrefixSums* sums : {&grid.lines, &work.track_rows, &work.hit_rows})
+    slice.scratch_for_sums(lines, *sums);
   slice.scratch(hits, grid.line_of_input, grid.slot_of_input, grid.unsorted, grid.x, grid.y, grid.z, grid.source,
-              grid.line);
+                grid.line);
   slice.scratch(hits + lines, grid.bins);
   slice.scratch(kWidestLanes + hits, grid.z_by_bin);
 
@@ -113,20 +114,20 @@ std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::
   compute::Uploads upload(device);
   Workspace work{};
   Model& model = work.model = model_of(conditions.settings);
-    const auto tabulate = [&](int count, auto value_of) {
-      std::vector<float> values(count + kWidestLanes, 0);
-      for (int i = 0; i < count; ++i) values[i] = static_cast<float>(value_of(i));
-      return upload(values);
-    };
-    const std::vector<PadRow> rows = rows_of(conditions);
-    model.n_rows = static_cast<int>(rows.size());
-    model.row_x = tabulate(model.n_rows, [&](int row) { return rows[row].x; });
-    model.half_width = tabulate(model.n_rows, [&](int row) { return rows[row].half_width; });
-    model.pad_length = tabulate(model.n_rows, [&](int row) { return rows[row].pad_length; });
-    model.sector_cos = tabulate(kSectorsPerSide, [](int sector) { return math::cos(axis_of(sector)); });
-    model.sector_sin = tabulate(kSectorsPerSide, [](int sector) { return math::sin(axis_of(sector)); });
-    const std::vector<int> masked = masked_lines(conditions, model.n_rows);
-    model.is_masked = masked.empty() ? nullptr : upload(masked);
+  const auto tabulate = [&](int count, auto value_of) {
+    std::vector<float> values(count + kWidestLanes, 0);
+    for (int i = 0; i < count; ++i) values[i] = static_cast<float>(value_of(i));
+    return upload(values);
+  };
+  const std::vector<PadRow> rows = rows_of(conditions);
+  model.n_rows = static_cast<int>(rows.size());
+  model.row_x = tabulate(model.n_rows, [&](int row) { return rows[row].x; });
+  model.half_width = tabulate(model.n_rows, [&](int row) { return rows[row].half_width; });
+  model.pad_length = tabulate(model.n_rows, [&](int row) { return rows[row].pad_length; });
+  model.sector_cos = tabulate(kSectorsPerSide, [](int sector) { return math::cos(axis_of(sector)); });
+  model.sector_sin = tabulate(kSectorsPerSide, [](int sector) { return math::sin(axis_of(sector)); });
+  const std::vector<int> masked = masked_lines(conditions, model.n_rows);
+  model.is_masked = masked.empty() ? nullptr : upload(masked);
   return kernel_step("tpc", work, std::move(upload));
 }
 

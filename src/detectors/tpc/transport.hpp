@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "math/random.hpp"
 #include "detectors/tpc/geometry.hpp"
+#include "math/random.hpp"
 
 namespace hitweave::tpc {
 

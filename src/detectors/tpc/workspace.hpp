@@ -5,9 +5,9 @@
 
 #include <cstdint>
 
-#include "hitweave/kernel/prefix_sums_data.hpp"
 #include "detectors/tpc/helix.hpp"
 #include "detectors/tpc/model.hpp"
+#include "hitweave/kernel/prefix_sums_data.hpp"
 #include "hitweave/kernel/queue.hpp"
 #include "hitweave/kernel/target.hpp"
 

@@ -1,12 +1,12 @@
 #include "detectors/velo/detector.hpp"
 
-#include "detectors/velo/step.hpp"
+#include "compute/bound_slice.hpp"
 #include "detectors/velo/evaluate.hpp"
+#include "detectors/velo/formats/formats.hpp"
 #include "detectors/velo/geometry.hpp"
 #include "detectors/velo/settings.hpp"
 #include "detectors/velo/simulate.hpp"
-#include "compute/bound_slice.hpp"
-#include "detectors/velo/formats/formats.hpp"
+#include "detectors/velo/step.hpp"
 
 namespace hitweave::velo {
 

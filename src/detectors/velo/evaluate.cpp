@@ -6,9 +6,9 @@
 #include <tuple>
 
 #include "core/stop.hpp"
-#include "quality/statistics.hpp"
 #include "detectors/velo/flood_fill.hpp"
 #include "detectors/velo/geometry.hpp"
+#include "quality/statistics.hpp"
 
 namespace hitweave::velo {
 namespace {

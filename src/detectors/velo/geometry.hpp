@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "hitweave/reconstructor.hpp"
 #include "detectors/velo/workspace.hpp"
+#include "hitweave/reconstructor.hpp"
 
 namespace hitweave::velo {
 

@@ -1,7 +1,7 @@
-#include "hitweave/kernel/launch.hpp"
-#include "hitweave/kernel/prefix_sums.hpp"
 #include "detectors/velo/kernels/find_clusters.hpp"
 #include "detectors/velo/kernels/positions.hpp"
+#include "hitweave/kernel/launch.hpp"
+#include "hitweave/kernel/prefix_sums.hpp"
 
 namespace hitweave::velo {
 

@@ -1,8 +1,7 @@
-#include "hitweave/velo.hpp"
-
 #include <array>
 
 #include "detectors/velo/lhcb.hpp"
+#include "hitweave/velo.hpp"
 
 namespace hitweave::velo {
 

@@ -21,7 +21,7 @@ class PixelSimulator : public Simulator {
   explicit PixelSimulator(const Settings& settings)
       : clusters_(settings.number("simulate.clusters")), occupancy_(settings.number("simulate.occupancy")) {}
 
-  [[nodiscard]] std::int64_t events_per_piece() const override {
+  [[nodiscard]] std::int64_t events_per_batch() const override {
     constexpr double kPixelsPerPiece = 1e6;
     return static_cast<std::int64_t>(
         std::clamp(kPixelsPerPiece / (2 * clusters_ + occupancy_ * kAllPixels + 1), 1.0, 200.0));

@@ -10,7 +10,6 @@
 namespace hitweave::velo {
 namespace {
 
-
 void name_columns(const compute::Slice::Output& table, EventColumns& out) {
   table.column("status", out.status);
   table.column("n_hits", out.n_hits);

@@ -4,9 +4,9 @@
 
 #include <cstdint>
 
+#include "detectors/velo/lhcb.hpp"
 #include "hitweave/kernel/lane_limit.hpp"
 #include "hitweave/kernel/prefix_sums_data.hpp"
-#include "detectors/velo/lhcb.hpp"
 #include "hitweave/kernel/queue.hpp"
 #include "hitweave/kernel/target.hpp"
 

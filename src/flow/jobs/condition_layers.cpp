@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <set>
 
-#include "detectors/registry.hpp"
 #include "core/conditions.hpp"
+#include "core/text.hpp"
 #include "core/toml.hpp"
+#include "detectors/registry.hpp"
 #include "io/hashes.hpp"
 #include "io/hdf5_reader.hpp"
 #include "io/root_files.hpp"
-#include "core/text.hpp"
 
 namespace hitweave::flow {
 namespace {
@@ -53,7 +53,8 @@ void ConditionLayers::set(const std::string& key, const Setting::Value& value) {
 
 void ConditionLayers::assign(std::string_view assignment) {
   const std::size_t equals = assignment.find('=');
-  if (equals == std::string_view::npos) throw InputError(fmt::format("--set takes KEY=VALUE, not {}", shown(assignment)));
+  if (equals == std::string_view::npos)
+    throw InputError(fmt::format("--set takes KEY=VALUE, not {}", shown(assignment)));
   const std::string key(trimmed(assignment.substr(0, equals)));
   given_.settings.parse(key, assignment.substr(equals + 1));
   forget_table(key);
@@ -164,8 +165,7 @@ io::RunRecord record_of(std::string_view command, const Detector& detector, cons
   record.command = command;
   record.detector = detector.name;
   for (const Setting& setting : conditions.settings.all()) {
-    if ((command != "simulate" && setting.key.starts_with("simulate.")) || !setting.has_value())
-      continue;
+    if ((command != "simulate" && setting.key.starts_with("simulate.")) || !setting.has_value()) continue;
     const bool names_file = detector.files.contains(setting.key) && !conditions.settings.text(setting.key).empty();
     record.settings.emplace_back(setting.key, setting.value);
     if (names_file)

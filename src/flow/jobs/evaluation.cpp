@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "flow/jobs/inputs.hpp"
 #include "core/stop.hpp"
 #include "flow/jobs/hit_order.hpp"
+#include "flow/jobs/inputs.hpp"
 
 namespace hitweave::flow {
 namespace {

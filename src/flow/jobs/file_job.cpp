@@ -124,7 +124,7 @@ class FileSink : public Sink {
     record.set_health(tally_.monitor());
     source.describe_in(record);
     time_range_.describe_in(record);
-    // A part may happen to have only the bad stretch of a file. `merge` judges the whole.
+    // A part may happen to have only the bad events of a file. `merge` judges the whole.
     const bool is_whole = job_.inputs.events.first == 0 && record.reaches_start.value_or(true) &&
                           record.reaches_end.value_or(true) && job_.inputs.known_hashes.empty();
     if (is_whole) refuse_if_misread(tally_.monitor().health());
@@ -166,8 +166,9 @@ class FileSink : public Sink {
     tally_.add(output.tables, batch.numbers, is_stream && !is_last);
     job_.on_progress(is_stream ? tally_.hits() : tally_.events(), batch.share_read, is_stream ? "hits" : "events");
     const Table keys = event_keys(batch);
-    Tables tables = is_stream ? stream_keys_.keyed(std::move(output.tables), detector_, plan_->result, keys, is_last, key_memory_)
-                              : with_keys(std::move(output.tables), plan_->result, keys, {}, key_memory_);
+    Tables tables =
+        is_stream ? stream_keys_.keyed(std::move(output.tables), detector_, plan_->result, keys, is_last, key_memory_)
+                  : with_keys(std::move(output.tables), plan_->result, keys, {}, key_memory_);
     for (const Column& label : batch.labels.columns) tables.tables.front().columns.push_back(label);
     return tables;
   }

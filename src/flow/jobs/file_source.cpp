@@ -17,7 +17,8 @@ FileSource::FileSource(FileInputs inputs, Pipeline& pipeline)
       groups_rows_(pipeline.conditions().settings.flag("input.group_rows")),
       range_(inputs_.events),
       memory_(pipeline.host_memory()),
-      ring_(2 + pipeline.devices().size()) {
+      // A GPU's first batch takes long, and reading should not stop for it.
+      ring_(pipeline.devices().front().is_gpu ? 6 + pipeline.devices().size() : 3) {
   if (inputs_.paths.empty()) throw InputError("there are no inputs");
   for (const std::string& path : inputs_.paths) io::require_existing(path);
   // A batch is bounded in hits too, so that memory does not depend on the file.

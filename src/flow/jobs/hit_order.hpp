@@ -11,7 +11,7 @@ namespace hitweave::flow {
 /// same hits in the same places.
 class HitOrder {
  public:
-  /// The next events, or the next piece of a stream. Columns that are not the detector's channels are ignored.
+  /// The next events, or the next hits of a stream. Columns that are not the detector's channels are ignored.
   void add(const Detector& detector, const Batch& batch);
 
   /// The number of events, a sum that does not depend on the order within them, and one that does. Empty without hits.

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <fstream>
 
-#include "detectors/registry.hpp"
 #include "core/keys.hpp"
 #include "core/stop.hpp"
 #include "core/text.hpp"
+#include "detectors/registry.hpp"
 #include "flow/jobs/parts.hpp"
 #include "flow/jobs/tally.hpp"
 #include "io/writer.hpp"

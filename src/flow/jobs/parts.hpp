@@ -2,11 +2,11 @@
 
 // Works out from their run records how partial results fit together.
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "io/event_reader.hpp"
-#include <set>
 
 namespace hitweave::flow {
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include "core/keys.hpp"
 
 namespace hitweave::flow {

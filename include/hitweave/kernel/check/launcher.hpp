@@ -3,8 +3,8 @@
 #include <cstdint>
 
 #include "hitweave/kernel/check/fibers.hpp"
-#include "hitweave/kernel/simt_team.hpp"
 #include "hitweave/kernel/queue.hpp"
+#include "hitweave/kernel/simt_team.hpp"
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 

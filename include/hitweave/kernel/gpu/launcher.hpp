@@ -3,8 +3,8 @@
 #include "hitweave/kernel/gpu/block.hpp"
 #include "hitweave/kernel/gpu/runtime.hpp"
 #include "hitweave/kernel/gpu/warp.hpp"
-#include "hitweave/kernel/simt_team.hpp"
 #include "hitweave/kernel/queue.hpp"
+#include "hitweave/kernel/simt_team.hpp"
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <sycl/sycl.hpp>
 
-#include "hitweave/kernel/qualifier.hpp"
 #include "hitweave/error.hpp"
+#include "hitweave/kernel/qualifier.hpp"
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 

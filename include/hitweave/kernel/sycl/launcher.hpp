@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <sycl/sycl.hpp>
 
-#include "hitweave/kernel/simt_team.hpp"
 #include "hitweave/kernel/queue.hpp"
+#include "hitweave/kernel/simt_team.hpp"
 #include "hitweave/kernel/sycl/errors.hpp"
 #include "hitweave/kernel/sycl/work_group.hpp"
 

@@ -2,8 +2,8 @@
 
 // Building a track candidate station by station.
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/ft/kernels/road.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 

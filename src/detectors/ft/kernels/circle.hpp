@@ -1,7 +1,7 @@
 #pragma once
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/ft/kernels/candidate.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 

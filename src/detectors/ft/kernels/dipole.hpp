@@ -3,9 +3,9 @@
 // Motion through the dipole. In a field By(z), the direction cosine sx changes by q/p times the field
 // integral, whatever the path, so tracks are carried as direction cosines rather than slopes.
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/ft/kernels/filter.hpp"
 #include "detectors/ft/workspace.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/ft/kernels/event.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/ft/kernels/dipole.hpp"
 #include "detectors/ft/kernels/filter.hpp"
 #include "detectors/ft/kernels/fit_slot.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 

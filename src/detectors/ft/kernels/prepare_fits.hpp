@@ -1,8 +1,8 @@
 #pragma once
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/ft/kernels/candidate.hpp"
 #include "detectors/ft/kernels/fit_slot.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/ft/kernels/event.hpp"
 #include "detectors/ft/kernels/fit_slot.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "hitweave/kernel/bit_ranks.hpp"
 #include "detectors/ft/kernels/event.hpp"
+#include "hitweave/kernel/bit_ranks.hpp"
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 

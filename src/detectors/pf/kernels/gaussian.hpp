@@ -2,9 +2,9 @@
 
 // The rules of energy sharing, for all tiers. Lengths are in the model's units.
 
+#include "detectors/pf/workspace.hpp"
 #include "hitweave/kernel/kernel.hpp"
 #include "math/exponentials.hpp"
-#include "detectors/pf/workspace.hpp"
 
 namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 

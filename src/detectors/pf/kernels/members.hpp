@@ -1,8 +1,8 @@
 #pragma once
 
+#include "detectors/pf/kernels/rechits.hpp"
 #include "hitweave/kernel/kernel.hpp"
 #include "math/exponentials.hpp"
-#include "detectors/pf/kernels/rechits.hpp"
 
 namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 

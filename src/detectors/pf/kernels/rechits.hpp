@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
+#include "detectors/pf/workspace.hpp"
 #include "hitweave/kernel/bit_ranks.hpp"
 #include "hitweave/status.hpp"
-#include "detectors/pf/workspace.hpp"
 
 namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 

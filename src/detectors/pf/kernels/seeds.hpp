@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/pf/workspace.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "math/arc_tangent.hpp"
 #include "detectors/pf/kernels/gaussian.hpp"
+#include "math/arc_tangent.hpp"
 
 namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 

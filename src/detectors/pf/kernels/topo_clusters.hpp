@@ -1,8 +1,8 @@
 #pragma once
 
+#include "detectors/pf/workspace.hpp"
 #include "hitweave/kernel/kernel.hpp"
 #include "hitweave/kernel/union_find.hpp"
-#include "detectors/pf/workspace.hpp"
 
 namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 

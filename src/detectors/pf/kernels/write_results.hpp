@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "hitweave/status.hpp"
 #include "detectors/pf/kernels/summaries.hpp"
+#include "hitweave/status.hpp"
 
 namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "detectors/stt/kernels/pick_hits.hpp"
+#include "detectors/stt/kernels/vertex.hpp"
+#include "detectors/stt/kernels/work_lists.hpp"
 #include "hitweave/kernel/kernel.hpp"
 #include "math/units.hpp"
-#include "detectors/stt/kernels/pick_hits.hpp"
-#include "detectors/stt/kernels/work_lists.hpp"
-#include "detectors/stt/kernels/vertex.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -2,10 +2,10 @@
 
 #include <cstdint>
 
-#include "hitweave/kernel/kernel.hpp"
-#include "hitweave/status.hpp"
 #include "detectors/stt/kernels/drift.hpp"
 #include "detectors/stt/workspace.hpp"
+#include "hitweave/kernel/kernel.hpp"
+#include "hitweave/status.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 

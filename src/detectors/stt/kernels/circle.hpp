@@ -2,9 +2,9 @@
 
 // Circles by a point, a direction and a signed curvature, so that a straight line is nothing special.
 
+#include "detectors/stt/workspace.hpp"
 #include "hitweave/kernel/kernel.hpp"
 #include "math/exponentials.hpp"
-#include "detectors/stt/workspace.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 

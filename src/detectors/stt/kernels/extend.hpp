@@ -4,9 +4,9 @@
 
 #include <cstdint>
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/stt/kernels/fit.hpp"
 #include "detectors/stt/kernels/sector_rows.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -2,11 +2,11 @@
 
 // The fit of a circle and t0 to drift times, for a track in each lane.
 
-#include "hitweave/kernel/kernel.hpp"
-#include "math/least_squares.hpp"
 #include "detectors/stt/kernels/circle.hpp"
 #include "detectors/stt/kernels/drift.hpp"
 #include "detectors/stt/kernels/road_hits.hpp"
+#include "hitweave/kernel/kernel.hpp"
+#include "math/least_squares.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -2,9 +2,9 @@
 
 // The fit of a helix and t0 to axial and skewed hits together.
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/stt/kernels/extend.hpp"
 #include "detectors/stt/kernels/skewlets.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 

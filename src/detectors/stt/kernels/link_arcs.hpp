@@ -1,8 +1,8 @@
 #pragma once
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/stt/kernels/circle.hpp"
 #include "detectors/stt/kernels/order_arcs.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/stt/kernels/drift.hpp"
 #include "detectors/stt/workspace.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -3,8 +3,8 @@
 // The hits on the road of each lane's track. A GPU runs out of cache if it keeps more than a word of each, so it looks
 // the wires up whenever it needs them. A CPU is slow to look things up, so it does that once.
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/stt/kernels/sector_rows.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 

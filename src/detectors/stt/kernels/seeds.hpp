@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "hitweave/kernel/kernel.hpp"
-#include "detectors/stt/kernels/work_lists.hpp"
 #include "detectors/stt/kernels/sector_rows.hpp"
+#include "detectors/stt/kernels/work_lists.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "hitweave/kernel/kernel.hpp"
-#include "detectors/stt/kernels/work_lists.hpp"
 #include "detectors/stt/kernels/surroundings.hpp"
+#include "detectors/stt/kernels/work_lists.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -3,8 +3,8 @@
 // From a circle to a helix. A skewed wire meets the circle at one z, and its drift radius moves that up or down.
 // Two neighbours in a double layer agree on one of their four combinations: that is a skewlet.
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/stt/kernels/fit.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/stt/workspace.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 

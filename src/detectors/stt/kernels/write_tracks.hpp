@@ -2,11 +2,11 @@
 
 #include <cstdint>
 
-#include "hitweave/kernel/kernel.hpp"
-#include "math/arc_tangent.hpp"
 #include "detectors/stt/kernels/check_hits.hpp"
 #include "detectors/stt/kernels/circle.hpp"
 #include "detectors/stt/kernels/join_arcs.hpp"
+#include "hitweave/kernel/kernel.hpp"
+#include "math/arc_tangent.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -2,10 +2,10 @@
 
 // The Kalman filter's algebra, for tracklets and for the fits. Updates are scalar, which is stable in single precision.
 
-#include "hitweave/kernel/kernel.hpp"
-#include "math/kalman.hpp"
 #include "detectors/tpc/helix.hpp"
 #include "detectors/tpc/model.hpp"
+#include "hitweave/kernel/kernel.hpp"
+#include "math/kalman.hpp"
 
 namespace hitweave::tpc::inline HITWEAVE_TARGET_NAMESPACE {
 

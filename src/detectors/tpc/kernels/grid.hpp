@@ -2,9 +2,9 @@
 
 // Checks the clusters and sorts each pad row by z, into bins that hold one cluster on average.
 
+#include "detectors/tpc/workspace.hpp"
 #include "hitweave/kernel/kernel.hpp"
 #include "hitweave/status.hpp"
-#include "detectors/tpc/workspace.hpp"
 
 namespace hitweave::tpc::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -2,8 +2,8 @@
 
 // Visitors over the members of one or more states, which may hold numbers or lanes.
 
-#include "hitweave/kernel/qualifier.hpp"
 #include "detectors/tpc/workspace.hpp"
+#include "hitweave/kernel/qualifier.hpp"
 
 namespace hitweave::tpc::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -2,9 +2,9 @@
 
 // A helix's way through the field and the gas.
 
+#include "detectors/tpc/kernels/filter.hpp"
 #include "math/arc_tangent.hpp"
 #include "math/exponentials.hpp"
-#include "detectors/tpc/kernels/filter.hpp"
 
 namespace hitweave::tpc::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/tpc/workspace.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::tpc::inline HITWEAVE_TARGET_NAMESPACE {
 

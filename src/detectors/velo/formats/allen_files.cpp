@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "detectors/velo/lhcb.hpp"
 #include "core/text.hpp"
+#include "detectors/velo/lhcb.hpp"
 #include "io/byte_reader.hpp"
 
 namespace hitweave::lhcb {

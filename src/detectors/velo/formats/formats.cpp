@@ -4,12 +4,12 @@
 
 #include <cmath>
 
-#include "detectors/velo/lhcb.hpp"
 #include "core/text.hpp"
-#include "io/output_name.hpp"
 #include "detectors/velo/formats/allen_files.hpp"
 #include "detectors/velo/formats/raw_reader.hpp"
 #include "detectors/velo/formats/raw_writer.hpp"
+#include "detectors/velo/lhcb.hpp"
+#include "io/output_name.hpp"
 
 namespace hitweave::lhcb {
 namespace {
@@ -18,8 +18,7 @@ namespace {
 bool fits_mdf(const Settings& settings) {
   constexpr double kMostWords = 15000;
   const double lit = 1 - std::pow(1 - settings.number("simulate.occupancy"), 8);
-  const double per_sensor =
-      lit * kSuperColumns * kSuperRows + 2.5 * settings.number("simulate.clusters") / kSensors;
+  const double per_sensor = lit * kSuperColumns * kSuperRows + 2.5 * settings.number("simulate.clusters") / kSensors;
   return per_sensor * (settings.integer("simulate.bank_version") == 4 ? 2 : 1) < kMostWords;
 }
 
@@ -32,8 +31,8 @@ std::string sample_format(const io::Path& path, const Settings& settings, std::i
   if (ending == io::Ending::mdf) named = "mdf";
   if (ending == io::Ending::bin) named = "bin";
   if (!named.empty() && asked != "auto" && asked != named)
-    throw InputError(fmt::format("simulate.format is {}, but the output's name ends in {}", asked,
-                                 path.extension().string()));
+    throw InputError(
+        fmt::format("simulate.format is {}, but the output's name ends in {}", asked, path.extension().string()));
   if (named == "bin" && events != 1)
     throw InputError("a .bin file holds one event; name a folder, and set simulate.format=bin");
   if (!named.empty()) return named;
@@ -49,7 +48,8 @@ std::unique_ptr<SampleWriter> write_sample(const io::Path& path, const io::Claim
   if (codec != "none" && codec != "zlib" && codec != "xz" && codec != "lz4")
     throw InputError(fmt::format("simulate.compression must be none, zlib, xz or lz4, not {}", shown(codec)));
   return std::make_unique<RawOutput>(
-      path, claim, RawOptions{format == "mdf", static_cast<int>(settings.integer("simulate.bank_version")), codec, events});
+      path, claim,
+      RawOptions{format == "mdf", static_cast<int>(settings.integer("simulate.bank_version")), codec, events});
 }
 
 std::unique_ptr<io::EventSource> open_hits(const Detector& /*detector*/, const io::Path& path,

@@ -6,8 +6,8 @@
 #include <exception>
 #include <string_view>
 
-#include "io/byte_reader.hpp"
 #include "detectors/velo/formats/mdf_banks.hpp"
+#include "io/byte_reader.hpp"
 
 namespace hitweave::lhcb {
 

@@ -37,7 +37,9 @@ std::optional<Bank> bank_at(std::span<const std::uint8_t> bytes) {
 }
 
 void read_odin(const Bank& odin, RawEvent& event) {
-  const auto word = [&](std::size_t index) -> std::uint64_t { return io::number_at<std::uint32_t>(odin.body, 4 * index); };
+  const auto word = [&](std::size_t index) -> std::uint64_t {
+    return io::number_at<std::uint32_t>(odin.body, 4 * index);
+  };
   if (odin.body.size() < 20) return;
   event.run = static_cast<std::int64_t>(word(0));
   if (odin.version <= 6) event.number = static_cast<std::int64_t>(word(3) << 32 | word(4));

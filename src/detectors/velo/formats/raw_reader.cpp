@@ -6,10 +6,10 @@
 #include <array>
 #include <optional>
 
-#include "detectors/velo/lhcb.hpp"
 #include "core/stop.hpp"
 #include "detectors/velo/formats/allen_files.hpp"
 #include "detectors/velo/formats/mdf.hpp"
+#include "detectors/velo/lhcb.hpp"
 #include "io/claim.hpp"
 
 namespace hitweave::lhcb {

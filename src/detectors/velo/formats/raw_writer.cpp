@@ -6,12 +6,12 @@
 #include <fstream>
 #include <map>
 
-#include "detectors/velo/lhcb.hpp"
-#include "hitweave/error.hpp"
 #include "detectors/velo/formats/allen_files.hpp"
 #include "detectors/velo/formats/mdf.hpp"
-#include "io/output_name.hpp"
 #include "detectors/velo/formats/raw_reader.hpp"
+#include "detectors/velo/lhcb.hpp"
+#include "hitweave/error.hpp"
+#include "io/output_name.hpp"
 #include "io/run_record.hpp"
 
 namespace hitweave::lhcb {
@@ -43,11 +43,10 @@ std::vector<std::uint32_t> encode_pixels(const Table& pixels, std::size_t first,
     for (int second = 0; second < per_bank; ++second) {
       SuperPixels lit;
       for (; first < last && sensors[first] == source * per_bank + second; ++first)
-        lit[columns[first] / 2 * kSuperRows + rows[first] / 4] |= 1U
-                                                                        << (columns[first] % 2 * 4 + rows[first] % 4);
+        lit[columns[first] / 2 * kSuperRows + rows[first] / 4] |= 1U << (columns[first] % 2 * 4 + rows[first] % 4);
       for (const auto& [place, hitmap] : lit)
-        words.push_back((is_isolated(lit, place) ? kIsolatedFlag : 0) | second << kSensorShift |
-                        place << kRowShift | hitmap);
+        words.push_back((is_isolated(lit, place) ? kIsolatedFlag : 0) | second << kSensorShift | place << kRowShift |
+                        hitmap);
     }
     if (per_bank == 1) words[0] = static_cast<std::uint32_t>(words.size() - 1);
     builder.add(bank_version << kVersionShift | source,
@@ -63,7 +62,8 @@ RawOutput::RawOutput(const io::Path& path, const io::Claim& claim, RawOptions op
   std::set<std::string> names{"hits.csv", io::kSampleMdfName};
   for (std::int64_t event = 0; event < options_.events && !options_.as_mdf; ++event)
     names.insert(fmt::format("{}.bin", event));
-  staging_ = is_folder_ ? std::make_unique<io::Staging>(path, names, claim) : std::make_unique<io::Staging>(path, claim);
+  staging_ =
+      is_folder_ ? std::make_unique<io::Staging>(path, names, claim) : std::make_unique<io::Staging>(path, claim);
   if (options_.as_mdf) write(file_for(io::kSampleMdfName), {});
 }
 

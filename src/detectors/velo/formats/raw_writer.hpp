@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "detectors/own_formats.hpp"
 #include "detectors/velo/formats/raw_event.hpp"
 #include "io/writer.hpp"
-#include "detectors/own_formats.hpp"
 
 namespace hitweave::lhcb {
 

@@ -6,9 +6,9 @@
 
 #include <mutex>
 
-#include "hitweave/kernel/sycl/errors.hpp"
 #include "detectors/velo/fpga/worker.hpp"
 #include "detectors/velo/kernels/positions.hpp"
+#include "hitweave/kernel/sycl/errors.hpp"
 
 namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
 

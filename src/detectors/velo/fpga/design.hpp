@@ -1,7 +1,7 @@
 #pragma once
 
-#include "hitweave/kernel/queue.hpp"
 #include "detectors/velo/workspace.hpp"
+#include "hitweave/kernel/queue.hpp"
 
 namespace hitweave::velo {
 

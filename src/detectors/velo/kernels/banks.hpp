@@ -4,9 +4,9 @@
 
 #include <cstdint>
 
+#include "detectors/velo/workspace.hpp"
 #include "hitweave/kernel/kernel.hpp"
 #include "hitweave/status.hpp"
-#include "detectors/velo/workspace.hpp"
 
 namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
 

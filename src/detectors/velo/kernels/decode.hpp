@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/velo/kernels/banks.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -4,9 +4,9 @@
 
 #include <cstdint>
 
+#include "detectors/velo/kernels/sums.hpp"
 #include "hitweave/kernel/kernel.hpp"
 #include "hitweave/kernel/union_find.hpp"
-#include "detectors/velo/kernels/sums.hpp"
 
 namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/velo/kernels/decode.hpp"
 #include "detectors/velo/kernels/exact.hpp"
 #include "detectors/velo/kernels/mask.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
 

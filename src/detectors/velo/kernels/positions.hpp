@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/velo/kernels/find_clusters.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
 

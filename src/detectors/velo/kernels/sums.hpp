@@ -1,7 +1,7 @@
 #pragma once
 
-#include "hitweave/kernel/kernel.hpp"
 #include "detectors/velo/workspace.hpp"
+#include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
 
