@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "core/text.hpp"
 #include "io/columns.hpp"
@@ -55,13 +56,17 @@ Dialect under_header(const std::vector<std::string>& lines, std::size_t line, ch
   return dialect;
 }
 
-/// A title or a sentence may happen to name the columns, but not as many as the row below it has values.
-bool fits_next_row(const std::vector<std::string>& lines, const Dialect& dialect) {
-  const std::size_t row = next_row(lines, dialect.first_data_line);
+/// A title or a sentence may happen to name the columns, but not as many as a row has values.
+bool fits_row(const std::vector<std::string>& lines, std::size_t row, const Dialect& dialect) {
   if (row == lines.size()) return true;
   const std::vector<std::string> fields = fields_of(lines[row], dialect.separator);
   return numbers_in(fields) > 0 && fields.size() <= dialect.n_fields &&
          split_fields(lines[row], dialect.separator).size() >= dialect.n_fields;
+}
+
+bool is_mostly_numbers(const std::string& line) {
+  const std::vector<std::string> fields = fields_of(line, separator_of_data(line));
+  return !is_filler(line) && !fields.empty() && 2 * numbers_in(fields) >= fields.size();
 }
 
 template <class Test>
@@ -78,28 +83,23 @@ std::optional<Dialect> first_header(const std::vector<std::string>& lines, std::
 
 std::optional<Dialect> find_header(const std::vector<std::string>& lines, const Schema& schema,
                                    std::string_view origin) {
+  const std::size_t numbers = std::ranges::find_if(lines, is_mostly_numbers) - lines.begin();
+  const auto is_comment = [&](const Dialect& own) { return is_filler(lines[own.header_line]); };
   const auto names_needed = [&](const Dialect& own) {
     if (own.n_fields > kMostColumns) return false;
     const std::vector<Binding> bindings = bind_columns(own.names, schema, origin);
-    return !bindings.empty() && missing_column(bindings, schema).empty();
+    const bool may_be_prose = is_comment(own) || own.separator == ' ';
+    return !bindings.empty() && missing_column(bindings, schema).empty() &&
+           (!may_be_prose || fits_row(lines, next_row(lines, own.first_data_line), own));
   };
-  if (auto found = first_header(lines, schema.empty() ? 0 : lines.size(),
-                                [&](const Dialect& own) { return names_needed(own) && fits_next_row(lines, own); }))
-    return found;
+  std::optional<Dialect> found = first_header(lines, schema.empty() ? 0 : lines.size(), names_needed);
 
-  // This serves a table that is copied whole, and the message about a missing column or a ragged first row.
-  const auto is_numbers = [](const std::string& line) {
-    const std::vector<std::string> fields = fields_of(line, separator_of_data(line));
-    return !is_filler(line) && !fields.empty() && 2 * numbers_in(fields) >= fields.size();
-  };
-  const std::size_t above_numbers = std::ranges::find_if(lines, is_numbers) - lines.begin();
-  if (auto found = first_header(lines, above_numbers, [&](const Dialect& own) {
-        const bool is_remark =
-            is_filler(lines[own.header_line]) && (own.n_fields == 1 || above_numbers == lines.size());
-        return !is_remark && fits_next_row(lines, own);
-      }))
-    return found;
-  return first_header(lines, above_numbers, [&](const Dialect& own) { return !is_filler(lines[own.header_line]); });
+  // A table that is copied whole needs no columns, and the message about a missing one lists those that there are.
+  const auto fits = [&](const Dialect& own) { return fits_row(lines, numbers, own); };
+  if (!found) found = first_header(lines, numbers, [&](const Dialect& own) { return !is_comment(own) && fits(own); });
+  if (!found) found = first_header(lines, numbers, [&](const Dialect& own) { return own.n_fields > 1 && fits(own); });
+  if (!found) found = first_header(lines, numbers, std::not_fn(is_comment));
+  return found;
 }
 
 char decimal_mark_of(const std::vector<std::string>& lines, const Dialect& dialect) {

@@ -23,8 +23,8 @@ struct Dialect {
   std::size_t n_fields = 0;
 };
 
-/// The header is the first line that, split by one of the separators, names the needed columns and stands above a row
-/// that fits it. Where none does, it is the first such line of any names.
+/// The header is the first line that, split by one of the separators, names the needed columns. A comment, or words
+/// between blanks, must also fit the row below. Where no line does, it is the first above the numbers that fits them.
 Dialect detect_dialect(const std::vector<std::string>& lines, const Schema& schema, std::string_view origin);
 
 }  // namespace hitweave::io

@@ -38,6 +38,8 @@ TEST(Csv, ReadsFilesAsPeopleSaveThem) {
       "  event  straw radius_cm\n0  7    12   0.25\n1  7  1300   0.5\n2  3    14   0.125\n",
       "\"event\",\"straw\",\"radius_cm\"\n\"7\",\"12\",\"0.25\"\n\"7\",\"1300\",\"0.5\"\n\"3\",\"14\",\"0.125\"\n",
       "Run 12, 2024\n# has event straw radius_cm in it\n\n" + plain + "# the end\n",
+      "# straw,event,radius_cm\n" + plain,
+      "Columns event straw radius_cm of the run\n" + plain,
       ",event,straw,radius_cm\n0,7,12,0.25\n1,7,1300,0.5\n2,3,14,0.125\n",
       "# event,straw,radius_cm\n7.0e+00 1.2e+01 2.5e-01\n7.0e+00 1.3e+03 5.0e-01\n3.0e+00 1.4e+01 1.25e-01\n",
       "7,12,0.25,1\n7,1300,0.5,1\n3,14,0.125,2\n",
@@ -74,6 +76,7 @@ TEST(Csv, NamesTheLineAndTheCause) {
   const std::string start = "event,straw,radius_cm\n0,1,0.1\n";
   const auto read = [&](const std::string& text) { return read_hits(scratch.write("hits.csv", text)); };
   EXPECT_REFUSAL(read(start + "0,2,wide\n"), "hits.csv, line 3: radius_cm is \"wide\", which is not a number");
+  EXPECT_REFUSAL(read("event,straw,radius_cm\n-,-,cm\n0,1,0.1\n"), "line 2: event is \"-\"");
   EXPECT_REFUSAL(read(start + "0,2.5,0.1\n"), "line 3: straw");
   EXPECT_REFUSAL(read(start + "0,2\n"), "line 3: the row has 2 fields");
   EXPECT_REFUSAL(read(start + "0,2,0,1\n"), "line 3: the row has 4 fields");
