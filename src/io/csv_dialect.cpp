@@ -53,6 +53,7 @@ Dialect under_header(const std::vector<std::string>& lines, std::size_t line, ch
       dialect.names.insert(dialect.names.begin(), "");
   }
   dialect.n_fields = dialect.names.size();
+  dialect.has_blanks_between_names = separator == ' ';
   return dialect;
 }
 
@@ -88,7 +89,7 @@ std::optional<Dialect> find_header(const std::vector<std::string>& lines, const 
   const auto names_needed = [&](const Dialect& own) {
     if (own.n_fields > kMostColumns) return false;
     const std::vector<Binding> bindings = bind_columns(own.names, schema, origin);
-    const bool may_be_prose = is_comment(own) || own.separator == ' ';
+    const bool may_be_prose = is_comment(own) || own.has_blanks_between_names;
     return !bindings.empty() && missing_column(bindings, schema).empty() &&
            (!may_be_prose || fits_row(lines, next_row(lines, own.first_data_line), own));
   };

@@ -21,6 +21,7 @@ struct Dialect {
   std::size_t header_line = 0;     // among the given lines
   std::size_t first_data_line = 0;
   std::size_t n_fields = 0;
+  bool has_blanks_between_names = false;
 };
 
 /// The header is the first line that, split by one of the separators, names the needed columns. A comment, or words

@@ -32,10 +32,11 @@ def main_quantities(table: Mapping[str, Array], most: int = 4) -> dict[str, Arra
 
 
 def event_display(run: Run, row: int) -> Figure:
-    """The hits in their first columns, coloured by track; and the found things' first quantities."""
+    """The hits by their position or else their first columns, coloured by track; and what was found."""
     figure, (left, right) = panels(2, 4.6)
     first, last = run.offsets[row : row + 2]
-    names = list(run.hits)
+    places = [name for name in run.hits if name.endswith(("_cm", "_mm"))]
+    names = places[-2:] if len(places) > 1 else list(run.hits)
     across = run.hits[names[0]][first:last]
     up = run.hits[names[1]][first:last] if len(names) > 1 else np.arange(last - first)
     left.scatter(across, up, 6, "0.7", linewidths=0, rasterized=True)

@@ -12,12 +12,13 @@ from hitweave._tables import Table, numbered_on_host
 from hitweave.plots._any_detector import main_quantities
 from hitweave.plots._style import Figure, edges_for, histogram, panels, styled
 
+TRACKERS = ("ft", "stt", "tpc")  # whose columns are known here
 MICROMETRES = {"cm": 1e4, "mm": 1e3}
 
 
 def _kinematics(detector: str, table: Table) -> dict[str, Array]:
     """Momentum and angle of tracks or particles, as far as the table has them."""
-    if detector not in ("ft", "stt", "tpc"):
+    if detector not in TRACKERS:
         return main_quantities(table, 2)
     if detector == "ft":
         if "p_gev" in table:
@@ -92,7 +93,7 @@ def pulls(run: Run) -> Figure:
 
 def _hit_errors(run: Run) -> dict[str, Array]:
     """Each used hit's own resolution, by residual column. Where that is not known, the residuals' own width serves."""
-    if run.detector not in ("ft", "stt", "tpc"):
+    if run.detector not in TRACKERS:
         found = {name: own for name, own in run.result["track_hits"].items() if name.startswith("residual")}
         return {name: np.full(len(own), np.std(own) or 1) for name, own in found.items()}
     if run.detector == "stt":
@@ -133,7 +134,7 @@ def residuals(run: Run) -> Figure:
         raw.legend()
     label = {"ft": "Layer", "stt": "Layer", "tpc": "Pad row"}.get(run.detector, "Place on the track")
     raw.set(xlabel=label, ylabel="Residual [µm]")
-    scaled.set(xlabel=label, ylabel="Pull: residual / hit resolution")
+    scaled.set(xlabel=label, ylabel="Pull: residual / hit resolution" if run.detector in TRACKERS else "Residual / RMS")
     return figure
 
 
@@ -149,7 +150,7 @@ def spectra(run: Run) -> Figure:
         }
     elif run.detector == "pf":
         shown = {"Energy [GeV]": found["energy_gev"], "η": found["eta"], "Cells": found["n_hits"]}
-    elif run.detector not in ("ft", "stt", "tpc"):
+    elif run.detector not in TRACKERS:
         shown = main_quantities(found)
     else:
         shown = _kinematics(run.detector, found)
