@@ -125,13 +125,17 @@ def as_markdown(report: Report) -> str:
         if len(points) > 2:
             text += f"Amdahl's law fits these with a parallel fraction of {scan['parallel_fraction']:.4f}.\n\n"
 
-    scanned = [run for run in runs if "batch" in run]
-    if scanned:
-        header = ["Batch", *(f"{run['label']}: {what}" for run in scanned for what in (f"{unit}/s", "99 % within, ms"))]
-        rows = []
-        for points in zip(*(run["batch"]["points"] for run in scanned), strict=True):
-            cells = [(rate(speed(point)), f"{point['latency_ms']['p99']:.2f}") for point in points]
-            rows.append([f"{points[0]['batch_' + unit]:,}", *(cell for pair in cells for cell in pair)])
+    for run in (run for run in runs if "batch" in run):
+        rows = [
+            [
+                f"{point['batch_' + unit]:,}",
+                rate(speed(point)),
+                f"{point['latency_ms']['p99']:.2f}",
+                rate(speed(point, "back_to_back_")),
+            ]
+            for point in run["batch"]["points"]
+        ]
+        header = [f"Batch on {run['label']}", f"{per_second}, one at a time", "99 % within, ms", "Back to back"]
         text += table(header, rows)
     return text
 

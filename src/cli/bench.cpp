@@ -135,6 +135,11 @@ class Benchmark {
     return static_cast<double>(sample_.hits.rows()) / static_cast<double>(units_in(sample_));
   }
 
+  void add_rate(Json& figures, const std::string& kind, double events_per_s) const {
+    figures[kind + "_events_per_s"] = events_per_s;
+    figures[kind + "_hits_per_s"] = events_per_s * hits_per_row_ * rows_per_event();
+  }
+
   [[nodiscard]] const char* unit() const { return sample_.is_stream() ? "hit" : "event"; }
 
   [[nodiscard]] std::size_t batch_for(const Reconstructor& reconstructor) const {
@@ -154,13 +159,11 @@ class Benchmark {
     const double device_rate =
         events / quality::median(reconstructor.time_on_device(workload.batch(0), passes)).value();
     report_.update(to_json(measured));
-    report_["device_events_per_s"] = device_rate;
-    report_["device_hits_per_s"] = device_rate * hits_per_row_ * rows_per_event();
+    add_rate(report_, "device", device_rate);
     const std::string events_per_s = sample_.is_stream() ? "" : fmt::format("{:.0f} events/s, ", measured.events_per_s);
     print("host to host    {}{:.0f} hits/s\n", events_per_s, measured.hits_per_s);
     const double back_to_back = workload.back_to_back_rate(reconstructor, 0.2 * arguments_.seconds);
-    report_["back_to_back_events_per_s"] = back_to_back;
-    report_["back_to_back_hits_per_s"] = back_to_back * hits_per_row_ * rows_per_event();
+    add_rate(report_, "back_to_back", back_to_back);
     print("back to back    {:.0f} {}s/s\n", back_to_back, unit());
     print("on the device   {:.0f} {}s/s\n", device_rate, unit());
     print("batch           {} {}s, {:.3f} ms (99 %: {:.3f} ms, of {} batches)\n", measured.batch_events, unit(),
@@ -189,14 +192,15 @@ class Benchmark {
     const std::size_t largest =
         arguments_.batch > 0 ? arguments_.batch : static_cast<std::size_t>(0x1p28 / rows_per_event());
     report_["scan"] = "batch";
-    print("{:>8}{:>14}{:>14}{:>14}\n", unit() + "s"s, unit() + "s/s"s, "median ms", "99 % ms");
+    print("{:>8}{:>14}{:>14}{:>14}{:>14}\n", unit() + "s"s, unit() + "s/s"s, "median ms", "99 % ms", "back to back");
     for (const std::size_t size : sizes) {
       if (size > largest) break;
-      const Measurement measured = Workload(sample_, hits_per_row_, size, reconstructor.input_memory())
-                                       .measure(reconstructor, arguments_.seconds / 5);
-      report_["points"].push_back(to_json(measured));
-      print("{:>8}{:>14.0f}{:>14.3f}{:>14.3f}\n", size, measured.events_per_s, 1e3 * measured.median_seconds,
-            1e3 * measured.p99_seconds);
+      Workload workload(sample_, hits_per_row_, size, reconstructor.input_memory());
+      const Measurement measured = workload.measure(reconstructor, arguments_.seconds / 5);
+      const double back_to_back = workload.back_to_back_rate(reconstructor, arguments_.seconds / 5);
+      add_rate(report_["points"].emplace_back(to_json(measured)), "back_to_back", back_to_back);
+      print("{:>8}{:>14.0f}{:>14.3f}{:>14.3f}{:>14.0f}\n", size, measured.events_per_s, 1e3 * measured.median_seconds,
+            1e3 * measured.p99_seconds, back_to_back);
     }
   }
 

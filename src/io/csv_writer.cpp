@@ -50,13 +50,16 @@ void put_text(std::string& out, std::string_view text) {
 
 /// Floats get the fewest digits that read back as the same bits.
 template <class T>
-void put_cell(std::string& out, const void* values, std::size_t row) {
+void put_cell(std::string& out, const void* values, std::size_t row, char separator) {
   const T& value = static_cast<const T*>(values)[row];
   if constexpr (std::is_arithmetic_v<T>) {
     char digits[32];
-    out.append(digits, static_cast<std::size_t>(fmt::format_to(digits, FMT_COMPILE("{}"), +value) - digits));
+    char* end = fmt::format_to(digits, FMT_COMPILE("{}"), +value);
+    *end++ = separator;
+    out.append(digits, static_cast<std::size_t>(end - digits));
   } else {
     put_text(out, value);
+    out += separator;
   }
 }
 
@@ -72,9 +75,15 @@ class CsvFile {
   }
 
   void append(const Table& table) {
-    std::vector<void (*)(std::string&, const void*, std::size_t)> put;
+    struct Field {
+      void (*put)(std::string&, const void*, std::size_t, char);
+      const void* values;
+      char separator;
+    };
+    std::vector<Field> fields;
     for (const Column& column : table.columns) {
-      put.push_back(visit_type(column.type(), []<class T>(std::type_identity<T>) { return &put_cell<T>; }));
+      fields.push_back({visit_type(column.type(), []<class T>(std::type_identity<T>) { return &put_cell<T>; }),
+                        column.data(), &column == &table.columns.back() ? '\n' : ','});
     }
     constexpr std::size_t kPieceRows = 8192;
     pieces_.resize((table.rows() + kPieceRows - 1) / kPieceRows);
@@ -82,10 +91,7 @@ class CsvFile {
       std::string& text = pieces_[piece];
       text.clear();
       for (std::size_t row = piece * kPieceRows; row < std::min(table.rows(), (piece + 1) * kPieceRows); ++row) {
-        for (std::size_t i = 0; i < put.size(); ++i) {
-          put[i](text, table.columns[i].data(), row);
-          text += i + 1 < put.size() ? ',' : '\n';
-        }
+        for (const Field& field : fields) field.put(text, field.values, row, field.separator);
       }
     });
     for (const std::string& text : pieces_) file_.write(text);

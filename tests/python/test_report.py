@@ -139,4 +139,6 @@ def test_a_scan_is_plotted(command):
     command("simulate", "ft", "-n", 5, "-o", "sample")
     text = command("bench", "ft", "sample", "--scan", "batch", "--batch", 100, "--seconds", 0, "--json")
     report = json.JSONDecoder().raw_decode(text)[0]
-    assert plots.scan(report).axes[0].lines[0].get_xdata().tolist() == [1, 10, 100]
+    one_at_a_time, back_to_back = plots.scan(report).axes[0].lines
+    assert one_at_a_time.get_xdata().tolist() == [1, 10, 100]
+    assert back_to_back.get_ydata().tolist() == [point["back_to_back_events_per_s"] for point in report["points"]]

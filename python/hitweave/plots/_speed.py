@@ -23,7 +23,9 @@ def scan(*reports: Any) -> Figure:
         points = report["points"]
         sizes = [point["threads" if by_threads else f"batch_{unit}"] for point in points]
         label = f"{report['detector']}: {report['backend']} on {report['hardware']['device']}".replace("$", r"\$")
-        rate.plot(sizes, [point[f"{unit}_per_s"] for point in points], "o-", label=label)
+        (line,) = rate.plot(sizes, [point[f"{unit}_per_s"] for point in points], "o-", label=label)
+        if (key := f"back_to_back_{unit}_per_s") in points[0]:
+            rate.plot(sizes, [point[key] for point in points], "s--", color=line.get_color(), label="back to back")
         latency.plot(sizes, [point["latency_ms"]["p99"] for point in points], "o-")
     scale = "linear" if by_threads else "log"
     for axes, name in ((rate, f"{unit.capitalize()}/s, host to host"), (latency, "99 % of batches within [ms]")):
