@@ -77,7 +77,7 @@ hip: setup
 
 # No AMD GPU is needed: this compiles an outside project's kernels for one, and runs them on the CPU.
 test-hip: hip
-	$(call build,hip,hitweave)
+	$(call build,hip,libhitweave.so)
 	$(call run_tests,hip) --tests-regex custom_kernel
 
 sycl: setup
@@ -86,7 +86,7 @@ sycl: setup
 
 test-sycl: sycl
 	build/sycl/bin/hitweave devices | grep -e '--backend sycl --device 0 .*(DPC++)'
-	$(call build,sycl,hitweave_tests hitweave,$(dpcpp_flags))
+	$(call build,sycl,hitweave_tests libhitweave.so,$(dpcpp_flags))
 	$(call run_tests,sycl) --label-regex kernels
 
 fpga: setup
