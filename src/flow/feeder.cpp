@@ -60,7 +60,7 @@ bool Feeder::is_short_of_work() const {
   return is_on_host_ || static_cast<std::size_t>(std::ranges::count_if(in_flight_, is_computing)) < kLargeSlices;
 }
 
-bool Feeder::has_room_for_work(const compute::Slicing& slicing) const {
+bool Feeder::has_room_for_work(const PendingBatch& batch) const {
   if (is_on_host_) return in_flight_.size() < host_threads_ + kSpareSlotsPerThread * (host_threads_ - 1);
   std::size_t computing = 0;
   std::size_t hits = 0;
@@ -72,7 +72,8 @@ bool Feeder::has_room_for_work(const compute::Slicing& slicing) const {
   // A slice keeps its memory while the link is busy, so little is gained by letting more pile up.
   const auto is_behind = [](const Slot* slot) { return slot->stage == Slot::Stage::downloading; };
   if (in_flight_.size() == kGpuSlots || std::ranges::count_if(in_flight_, is_behind) > std::ptrdiff_t{2}) return false;
-  return computing < kLargeSlices || (computing < kSmallSlices && hits < slicing.gpu_scale * kGpuSliceHits);
+  const std::size_t large_slices = batch.stays_on_device ? kLargeSlices + 1 : kLargeSlices;
+  return computing < large_slices || (computing < kSmallSlices && hits < batch.plan->slicing.gpu_scale * kGpuSliceHits);
 }
 
 Cut Feeder::cut(const PendingBatch& batch, bool is_only_batch) const {
@@ -100,7 +101,8 @@ Cut Feeder::cut(const PendingBatch& batch, bool is_only_batch) const {
   // Nothing overlaps a lone batch's first upload and its last download, so its slices shrink towards both ends.
   constexpr std::size_t kHitsAtEnds = 1 << 20;
   const std::size_t from_ends = std::min(2 * batch.hits_started, range.n_hits / 2);
-  return cut_events(range, footprint, is_only_batch ? std::max(from_ends, kHitsAtEnds) : wanted,
+  const bool shrinks = is_only_batch && !batch.stays_on_device;
+  return cut_events(range, footprint, shrinks ? std::max(from_ends, kHitsAtEnds) : wanted,
                     std::min(budget_.share(), footprint.bytes(0, wanted)));
 }
 
@@ -124,7 +126,7 @@ Slot& Feeder::open_slot() {
 }
 
 Slot* Feeder::take(PendingBatch& batch, bool is_only_batch) {
-  if (!has_room_for_work(batch.plan->slicing)) return nullptr;
+  if (!has_room_for_work(batch)) return nullptr;
   Cut next = cut(batch, is_only_batch);
   const std::size_t bytes = batch.footprint.bytes(next.slice.n_events(), next.slice.n_hits);
   if (bytes > budget_.cap()) {

@@ -80,7 +80,7 @@ class Feeder {
   [[nodiscard]] const std::vector<Slot*>& in_flight() const { return in_flight_; }
 
  private:
-  [[nodiscard]] bool has_room_for_work(const compute::Slicing& slicing) const;
+  [[nodiscard]] bool has_room_for_work(const PendingBatch& batch) const;
   [[nodiscard]] Cut cut(const PendingBatch& batch, bool is_only_batch) const;
   Slot& open_slot();
   void release_memory();
