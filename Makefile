@@ -19,7 +19,7 @@ define build
 	cmake --build build/$(1) --parallel $(JOBS) --target $(2)
 endef
 run_tests = ctest --test-dir build/$(1) --verbose --no-tests=error --parallel $(JOBS)
-dpcpp_flags := -DCMAKE_CXX_COMPILER=$(DPCPP)/bin/icpx -DCMAKE_BUILD_RPATH=$(DPCPP)/lib
+dpcpp_flags := -DCMAKE_CXX_COMPILER=$(DPCPP)/bin/icpx -DCMAKE_BUILD_RPATH=$(DPCPP)/lib -DCMAKE_INSTALL_RPATH=$(DPCPP)/lib
 fpga_flags := $(dpcpp_flags) -DHITWEAVE_FPGA_EMULATOR=$(FPGA_EMULATOR)/vendors
 
 .PHONY: release demo test expected sanitize fuzz test-threads lint lint-root format hip test-hip sycl test-sycl fpga test-fpga root test-root python test-python clean setup
