@@ -25,6 +25,14 @@ Column* column_in(Tables& result, std::string_view table, std::string_view colum
   return own != nullptr ? const_cast<Column*>(own->find(column)) : nullptr;
 }
 
+InputError unmade(std::string_view table) {
+  return InputError(fmt::format("a step reads the table {}, which no step before it makes", table));
+}
+
+auto is_column(std::size_t table, std::string_view name) {
+  return [=](const BoundSlice::ColumnOnDevice& column) { return column.table == table && column.name == name; };
+}
+
 /// Files make their keys from the column that divides a table's rows.
 void require_nested(const ResultSpec& spec, std::span<const ResultSpec> earlier) {
   const auto parent =
@@ -88,8 +96,7 @@ std::size_t BoundSlice::number_of(std::string_view table) const {
 
 std::size_t BoundSlice::find_table(std::string_view name) {
   const std::size_t number = number_of(name);
-  if (number == tables_.size() && !is_listing_)
-    throw InputError(fmt::format("a step reads the table {}, which no step before it makes", name));
+  if (number == tables_.size() && !is_listing_) throw unmade(name);
   if (number == tables_.size()) tables_.push_back({name, {}, {0, nullptr, nullptr, true}});
   tables_[number].is_read = true;
   return number;
@@ -111,8 +118,7 @@ std::size_t BoundSlice::add_table(std::string_view name, std::size_t bound, cons
 
 std::optional<const void*> BoundSlice::find_column(std::size_t table, std::string_view name, Type type,
                                                    bool is_required) {
-  const auto found = std::ranges::find_if(
-      columns_, [&](const ColumnOnDevice& column) { return column.table == table && column.name == name; });
+  const auto found = std::ranges::find_if(columns_, is_column(table, name));
   if (found == columns_.end()) {
     if (!is_required || (is_listing_ && (!tables_[table].is_made || table == kEvents))) return std::nullopt;
     throw InputError(fmt::format("a step reads the column {}, which {} lacks", name, tables_[table].name));
@@ -128,8 +134,7 @@ std::optional<const void*> BoundSlice::find_column(std::size_t table, std::strin
 
 void* BoundSlice::add_column(std::size_t table, std::string_view name, Type type) {
   const Rows& rows = tables_[table].rows;
-  const auto is_same = [&](const ColumnOnDevice& column) { return column.table == table && column.name == name; };
-  if (is_listing_ && (type == Type::text || std::ranges::any_of(columns_, is_same)))
+  if (is_listing_ && (type == Type::text || std::ranges::any_of(columns_, is_column(table, name))))
     throw InputError(fmt::format("the column {} of {} is made twice, or holds no numbers", name, tables_[table].name));
   void* values = nullptr;
   if (Column* own = room_.in_place != nullptr ? column_in(*room_.in_place, tables_[table].name, name) : nullptr) {
@@ -148,8 +153,7 @@ void BoundSlice::locate(const Tables& shape, std::vector<const void*>& values) c
     // A result has its columns in the order in which they were made.
     auto next = columns_.begin();
     for (const Column& column : table.columns) {
-      next = std::find_if(next, columns_.end(),
-                          [&](const ColumnOnDevice& own) { return own.table == number && own.name == column.name(); });
+      next = std::find_if(next, columns_.end(), is_column(number, column.name()));
       if (next == columns_.end()) throw Error("a step declares other columns for other hits, such as " + column.name());
       values.push_back(next->values);
     }
@@ -162,8 +166,7 @@ std::vector<ResultSpec> tables_made_by(const std::function<void(Slice&)>& declar
   declare(slice);
   std::vector<ResultSpec> specs;
   for (const BoundSlice::TableOnDevice& table : slice.tables().subspan(BoundSlice::kEvents)) {
-    if (!table.is_made)
-      throw InputError(fmt::format("a step reads the table {}, which no step before it makes", table.name));
+    if (!table.is_made) throw unmade(table.name);
     specs.push_back({{std::string(table.name), {}}, table.nesting});
   }
   for (const BoundSlice::ColumnOnDevice& column : slice.columns())

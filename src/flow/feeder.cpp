@@ -25,7 +25,7 @@ constexpr std::size_t kSpareSlotsPerThread = 32;
 MemoryBudget budget_for(const compute::Device& device, std::size_t cap, std::size_t host_threads) {
   const std::size_t workers = device.runs_on_host() ? host_threads : kLargeSlices + 1;
   const std::size_t on_card = device.runs_on_host() ? 0 : device.info().memory_bytes;
-  if (cap == 0 && on_card > 0) return {on_card / 2, on_card / 4, workers};
+  if (cap == 0 && on_card > 0) return {on_card / 2, on_card / 5 * 2, workers};
   if (cap == 0) cap = std::numeric_limits<std::size_t>::max();
   return {cap, cap, workers};
 }
