@@ -49,6 +49,11 @@ struct RunCondition {
   /// Fills in the settings that follow from others. May be null.
   void (*derive)(Conditions&);
   std::string (*describe)(const Conditions&);
+
+  std::vector<std::string> companions = {};  ///< keys that an input carries too, and that state nothing by themselves
+
+  /// What a record means that does not have these keys.
+  std::map<std::string, Setting::Value> unless_recorded = {};
 };
 
 /// How a detector takes hits that come in time order, without events.
@@ -105,6 +110,10 @@ struct Detector {
   std::unique_ptr<Simulator> (*make_simulator)(const Conditions&);
   Table (*geometry)(const Conditions&, bool per_channel);
   std::vector<Figure> (*evaluate)(const Conditions&, const Tables& sample, const Tables& result);
+
+  /// The field as a table, and tracks carried to a plane. Null for a detector that has none.
+  Table (*field)(const Conditions&) = nullptr;
+  Table (*extrapolate)(const Conditions&, const Table& tracks, double z_cm) = nullptr;
 };
 
 }  // namespace hitweave

@@ -16,6 +16,12 @@ double Curve::operator()(double at) const {
   return y[next - 1] + (y[next] - y[next - 1]) * (at - x[next - 1]) / (x[next] - x[next - 1]);
 }
 
+double Curve::integral() const {
+  double sum = 0;
+  for (std::size_t i = 1; i < x.size(); ++i) sum += (y[i - 1] + y[i]) / 2 * (x[i] - x[i - 1]);
+  return sum;
+}
+
 Curve curve_from(const Table& table, std::string_view x, std::string_view y) {
   std::map<double, double> points;
   for (std::size_t i = 0; i < table.rows(); ++i) {

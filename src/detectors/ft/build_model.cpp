@@ -7,11 +7,15 @@
 
 #include "detectors/ft/field.hpp"
 #include "detectors/ft/geometry.hpp"
+#include "detectors/ft/material.hpp"
 #include "detectors/ft/response.hpp"
-#include "math/units.hpp"
+#include "physics/kick_map.hpp"
+#include "physics/units.hpp"
 
 namespace hitweave::ft {
 namespace {
+
+using math::integrate;
 
 float narrow(double value) { return static_cast<float>(value); }
 
@@ -48,12 +52,44 @@ Cuts cuts_from(const Settings& settings) {
           .max_looseness = number("fit.max_looseness")};
 }
 
+std::array<int, kLayers> layers_by_slot() {
+  std::array<int, kLayers> layers{};
+  for (int layer = 0; layer < kLayers; ++layer) layers[slot_of(layer)] = layer;
+  return layers;
+}
+
+/// Where tracks can be: within the straws, and on straight lines from one layer's edges to the next one's.
+class Outline {
+ public:
+  explicit Outline(const Geometry& geometry) {
+    constexpr double kMarginCm = 0.5;
+    for (const Layer& layer : geometry) {
+      if (layer.wires.empty() || (!edges_[0].x.empty() && layer.z <= edges_[0].x.back())) continue;
+      double height = kMarginCm;
+      for (const Wire& wire : layer.wires) height = std::max(height, std::abs(wire.y_centre) + wire.y_reach);
+      const std::array edges{layer.wires.front().u - kMarginCm, layer.wires.back().u + kMarginCm, height};
+      for (std::size_t i = 0; i < edges.size(); ++i) {
+        edges_[i].x.push_back(layer.z);
+        edges_[i].y.push_back(edges[i]);
+      }
+    }
+  }
+
+  [[nodiscard]] physics::Rectangle at(double z) const {
+    return {edges_[0](z), edges_[1](z), -edges_[2](z), edges_[2](z)};
+  }
+
+ private:
+  std::array<math::Curve, 3> edges_;
+};
+
 class ModelBuilder {
  public:
   explicit ModelBuilder(const Conditions& conditions)
       : settings_(conditions.settings),
         geometry_(load_geometry(conditions)),
-        field_(load_field(conditions)),
+        dipole_(load_dipole(conditions)),
+        material_(settings_),
         response_(load_response(conditions, geometry_)) {
     place_absent_layers();
   }
@@ -62,9 +98,10 @@ class ModelBuilder {
     Constants constants{};
     Model& model = constants.model;
     model.cuts = cuts_from(settings_);
-    for (int station = 0; station < kStations; ++station) model.stations[station] = station_at(station);
-    for (int layer = 0; layer < kLayers; ++layer) add_to_view(model, layer);
-    add_stops(model);
+    for (int station = 0; station < kStations; ++station)
+      model.stations[station] = station_at(station, constants.kicks);
+    for (const int layer : layers_by_slot()) add_to_view(constants, layer);
+    add_kicks(add_stops(model), constants);
     add_dipole(model);
     add_straws(constants);
 
@@ -109,61 +146,65 @@ class ModelBuilder {
   }
 
   [[nodiscard]] double kick(double from, double to) const {
-    return math::kGevPerTeslaCm * integrate(from, to, std::cref(field_));
+    return physics::kGevPerTeslaCm * integrate(from, to, std::cref(field_));
   }
 
-  [[nodiscard]] Step step(double from, double to) const {
-    if (from == to) return {};
-    const double kick_in =
-        math::kGevPerTeslaCm * integrate(from, to, [&](double z) { return field_(z) * (to - z) / (to - from); });
-    return {narrow(to - from), narrow(kick_in), narrow(kick(from, to) - kick_in),
-            narrow(math::kGevPerTeslaCm * (field_(to) - field_(from)))};
-  }
-
-  [[nodiscard]] Station station_at(int index) const {
+  [[nodiscard]] Station station_at(int index, std::vector<physics::KickCell>& kicks) const {
+    constexpr double kLongestHopCm = 40;  // keeps a slow track's path well within `find.field_tolerance`
     const double here = centre_of(index);
     const double middle = centre_of(kFt34);
-    Station station{
-        narrow(here), narrow(kick(middle, here)), {}, {}, step(here, stop_for((index + 1) * kStationLayers - 1))};
-    const auto along = [&](int hop) { return here + (middle - here) * hop / kHops; };
-    for (int hop = 0; hop < kHops; ++hop) {
-      station.to_ft34[hop] = step(along(hop), along(hop + 1));
-      station.from_ft34[hop] = step(along(kHops - hop), along(kHops - hop - 1));
+    Station station{narrow(here), narrow(kick(middle, here)), {}, narrow(stop_for((index + 1) * kStationLayers - 1))};
+    if (index == kFt34) return station;
+    Route& route = station.to_ft34;
+    route.hops = std::clamp(static_cast<int>(std::ceil(std::abs(middle - here) / kLongestHopCm)), 1, kMostHops);
+    route.dz = narrow((middle - here) / route.hops);
+    const auto along = [&](int hop) { return here + (middle - here) * std::clamp(hop, 0, route.hops) / route.hops; };
+    for (int hop = 0; hop <= route.hops; ++hop) {
+      route.planes[hop] = physics::add_kick_plane(dipole_.field, {along(hop - 1), along(hop), along(hop + 1)},
+                                                  outline_.at(along(hop)), kicks);
     }
     return station;
   }
 
-  void add_to_view(Model& model, int index) const {
-    constexpr double kNominalTilt = 0.0875;
+  /// Layers must come in the order of their slots.
+  void add_to_view(Constants& constants, int index) const {
+    constexpr double kNominalTilt = 0.0875;  // 5 degrees, for a layer that is absent
     const Layer& layer = geometry_[index];
-    View& view = model.views[slot_of(index) / kViewLayers];
+    View& view = constants.model.views[slot_of(index) / kViewLayers];
     const int i = slot_of(index) % kViewLayers;
-    const Step from_centre = step(centre_of(index / kStationLayers), layer.z);
-    view.dz[i] = from_centre.dz;
-    view.kick_in[i] = from_centre.kick_in;
-    view.kick_out[i] = from_centre.kick_out;
-    view.focus[i] = from_centre.focus;
+    const double centre = centre_of(index / kStationLayers);
+    const physics::KickPlane plane =
+        physics::add_kick_plane(dipole_.field, {centre, centre, layer.z}, outline_.at(centre), constants.kicks);
+    if (i == 0) view.field = plane;
+    const double dz = layer.z - centre;
+    view.dz[i] = narrow(dz);
+    const auto weighted = [&](double share) { return field_(centre + share * dz) * (1 - share); };
+    view.kick[i] = narrow(physics::kGevPerTeslaCm * dz * integrate(0, 1, weighted));
     view.tilt[i] = narrow(layer.tilt);
     view.gain[i] = view_of(index) == kAxial ? 1.0F : narrow(-1 / (layer.wires.empty() ? kNominalTilt : layer.tilt));
     for (const Wire& wire : layer.wires)
       view.y_reach = std::max(view.y_reach, narrow(std::abs(wire.y_centre) + wire.y_reach));
   }
 
-  void add_stops(Model& model) const {
-    const double layer_x0 = settings_.number("material.layer_x0");
-    const double x0_per_cm = settings_.number("material.gap_x0_per_m") / 100;
+  /// Returns the z of each.
+  std::vector<double> add_stops(Model& model) const {
+    const double field_error = settings_.number("fit.loose_field_error");
+    const double layer_x0 = material_.layer_x0;
     double z = stop_for(kLayers - 1);
+    std::vector<double> places;
     const auto add = [&](double to, double x0, bool is_between_stations) -> Stop& {
-      x0 += x0_per_cm * (z - to);
+      x0 += material_.gap_x0_per_cm * (z - to);
+      constexpr double kExtraScattering = 0.1;  // of the nominal variance, for each unit of looseness
       // A field map is least sure behind FT34, where no layer checks it and tracks are far off the axis.
-      constexpr double kExtraScattering = 0.1;
-      constexpr double kFieldError = 0.05;
-      const double unsure_kick = to > centre_of(kFt34) && is_between_stations ? kFieldError * kick(z, to) : 0;
+      const double unsure_kick = to > centre_of(kFt34) && is_between_stations ? field_error * kick(z, to) : 0;
+      const double scattering = material_.scattering_per_x0 * x0;
+      places.push_back(to);
       return model.stops[model.n_stops++] = {
-                 .step = step(std::exchange(z, to), to),
-                 .scattering = narrow(kScatteringPerX0 * x0),
-                 .untidiness = narrow(kExtraScattering * kScatteringPerX0 * x0 + unsure_kick * unsure_kick),
-                 .loss = narrow(settings_.number("material.loss_gev_per_x0") * x0),
+                 .field = {},
+                 .dz = narrow(to - std::exchange(z, to)),
+                 .scattering = narrow(scattering),
+                 .untidiness = narrow(kExtraScattering * scattering + unsure_kick * unsure_kick),
+                 .loss = narrow(material_.loss_gev_per_x0 * x0),
                  .tilt = 0,
                  .half_gap = 0,
                  .slots = {-1, -1},
@@ -186,10 +227,19 @@ class ModelBuilder {
       stop.enters_station = enters ? last / kStationLayers : -1;
     }
     add(geometry_.front().z, 0, false);
-    const double station_x0 = kStationLayers * layer_x0 + x0_per_cm * (centre_of(kFt56) - centre_of(kFt12)) / 2;
-    model.scattering_angle = narrow(std::sqrt(kScatteringPerX0 * station_x0));
-    model.mass_squared = narrow(settings_.number("material.mass_gev") * settings_.number("material.mass_gev"));
+    const double station_x0 =
+        kStationLayers * layer_x0 + material_.gap_x0_per_cm * (centre_of(kFt56) - centre_of(kFt12)) / 2;
+    model.scattering_angle = narrow(std::sqrt(material_.scattering_per_x0 * station_x0));
+    model.mass_squared = narrow(material_.mass_gev * material_.mass_gev);
     model.z_first = narrow(geometry_.front().z);
+    return places;
+  }
+
+  void add_kicks(const std::vector<double>& places, Constants& constants) const {
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      const physics::Neighbours z{places[i == 0 ? i : i - 1], places[i], places[std::min(i + 1, places.size() - 1)]};
+      constants.model.stops[i].field = physics::add_kick_plane(dipole_.field, z, outline_.at(z.own), constants.kicks);
+    }
   }
 
   void add_dipole(Model& model) const {
@@ -197,7 +247,7 @@ class ModelBuilder {
     const double to = centre_of(kFt56);
     const double total = kick(from, to);
     model.has_field = total != 0;
-    const double moment = math::kGevPerTeslaCm * integrate(from, to, [&](double z) { return z * field_(z); });
+    const double moment = physics::kGevPerTeslaCm * integrate(from, to, [&](double z) { return z * field_(z); });
     model.z_bend = narrow(model.has_field ? std::clamp(moment / total, from, to) : centre_of(kFt34));
     // A dipole this weak deflects a track by little more than it scatters.
     constexpr double kWeakKick = 0.01;
@@ -206,10 +256,9 @@ class ModelBuilder {
   }
 
   void add_straws(Constants& constants) const {
-    std::array<const Layer*, kLayers> by_slot{};
-    for (int layer = 0; layer < kLayers; ++layer) by_slot[slot_of(layer)] = &geometry_[layer];
+    const std::array layers = layers_by_slot();
     for (int slot = 0; slot < kLayers; ++slot) {
-      for (const Wire& wire : by_slot[slot]->wires) {
+      for (const Wire& wire : geometry_[layers[slot]].wires) {
         constants.entry_of_id.resize(std::max<std::size_t>(constants.entry_of_id.size(), wire.id + 1), kUnknownStraw);
         constants.entry_of_id[wire.id] = response_.channels.masked.contains(wire.id)
                                              ? kMaskedStraw
@@ -224,7 +273,10 @@ class ModelBuilder {
 
   const Settings& settings_;
   Geometry geometry_;
-  math::Curve field_;
+  Outline outline_{geometry_};
+  Dipole dipole_;
+  const math::Curve& field_ = dipole_.on_axis;
+  Material material_;
   Response response_;
 };
 

@@ -2,6 +2,8 @@
 
 #include "compute/bound_slice.hpp"
 #include "detectors/ft/evaluate.hpp"
+#include "detectors/ft/field.hpp"
+#include "detectors/ft/formats/pandaroot_maps.hpp"
 #include "detectors/ft/geometry.hpp"
 #include "detectors/ft/health.hpp"
 #include "detectors/ft/settings.hpp"
@@ -11,9 +13,18 @@
 #include "detectors/straws/tables.hpp"
 
 namespace hitweave::ft {
+namespace {
+
+OwnFormats own_formats() {
+  static constexpr char kPandaRootPrefix[] = "FTS";
+  OwnFormats formats = straws::pandaroot_formats<kPandaRootPrefix>();
+  formats.read_conditions = read_pandaroot_maps;
+  return formats;
+}
+
+}  // namespace
 
 const Detector& detector() {
-  static constexpr char kPandaRootPrefix[] = "FTS";
   static const Detector forward_tracker{
       .name = "ft",
       .title = "PANDA Forward Tracker",
@@ -21,7 +32,7 @@ const Detector& detector() {
       .simulation_settings = simulation_settings(),
       .files = file_schemas(),
       .hits = straws::event_columns(),
-      .formats = straws::pandaroot_formats<kPandaRootPrefix>(),
+      .formats = own_formats(),
       .max_event_rows = 1 << 20,
       .result = compute::tables_of(lay_out),
       .set_aside =
@@ -39,6 +50,7 @@ const Detector& detector() {
       .make_simulator = make_simulator,
       .geometry = geometry_table,
       .evaluate = evaluate,
+      .field = field_table,
   };
   return forward_tracker;
 }

@@ -6,32 +6,19 @@
 #include <cmath>
 
 #include "core/conditions.hpp"
+#include "core/text.hpp"
 #include "detectors/ft/geometry.hpp"
+#include "detectors/straws/magnet_models.hpp"
 #include "detectors/straws/magnets.hpp"
-#include "math/elementary.hpp"
+#include "physics/field_table.hpp"
 
 namespace hitweave::ft {
 namespace {
 
 constexpr double kEdge = 1e-3;  // cm over which a step in the field is drawn
 
-/// A smooth fit to the deflection of PandaRoot tracks in the map for 8.9 GeV/c.
-double panda_shape(double z) {
-  return (1 - 0.1392 * (z - 450) / 100) / (1 + math::exp(-(z - 376.23) / 14.02)) /
-         (1 + math::exp((z - 582.60) / 18.22));
-}
-
-math::Curve built_in(double tesla_metres) {
-  constexpr int kFrom = 150;
-  constexpr int kTo = 850;
-  const double peak = 100 * tesla_metres / integrate(kFrom, kTo, panda_shape);
-  math::Curve field;
-  for (int half_cm = 2 * kFrom; half_cm <= 2 * kTo; ++half_cm) {
-    field.x.push_back(half_cm / 2.0);
-    field.y.push_back(peak * panda_shape(half_cm / 2.0));
-  }
-  return field;
-}
+constexpr const char* kPandaModel = "panda";
+constexpr const char* kByZModel = "by_z";
 
 math::Curve from_bins(const Table& table) {
   const math::Curve ends = math::curve_from(table, "z_from_cm", "z_to_cm");
@@ -76,34 +63,130 @@ void check_place(const math::Curve& field, const Geometry& geometry, const std::
                   name, first, last));
 }
 
+/// A scan along the beam may list its one x and y too.
+bool is_a_line(const Table& map) {
+  return std::ranges::all_of(std::array{"x_cm", "y_cm"}, [&](const char* name) {
+    const Column* column = map.find(name);
+    for (std::size_t row = 1; column != nullptr && row < column->size(); ++row) {
+      if (column->number(row) != column->number(0)) return false;
+    }
+    return true;
+  });
+}
+
+Dipole along_z(math::Curve by, double scale) {
+  for (double& tesla : by.y) tesla *= scale;
+  by.x.insert(by.x.begin(), by.x.front() - kEdge);
+  by.x.push_back(by.x.back() + kEdge);
+  by.y.insert(by.y.begin(), 0.0);
+  by.y.push_back(0.0);
+  return {{{physics::dipole_along_z(by)}}, by};
+}
+
+Dipole in_three_dimensions(physics::Field field, double scale) {
+  field.scale(scale);
+  const math::Curve on_axis = field.by_on_axis();
+  return {std::move(field), on_axis};
+}
+
+bool depends_on_z_alone(const Conditions& conditions) {
+  const std::string& model = conditions.settings.text("field.model");
+  if (model != kPandaModel && model != kByZModel)
+    throw InputError(fmt::format("field.model is {}; choose from {} and {}", shown(model), kPandaModel, kByZModel));
+  const Table* map = table_in(conditions, "field.map");
+  return map != nullptr ? is_a_line(*map) : model == kByZModel;
+}
+
+void check_strength(const Dipole& dipole, double largest_tm) {
+  constexpr double kStrongestTesla = 20;
+  for (const double tesla : dipole.on_axis.y) {
+    if (std::abs(tesla) > kStrongestTesla)
+      throw InputError(fmt::format("the field reaches {} T; is it in tesla?", tesla));
+  }
+  constexpr double kModelsDiffer = 1.02;  // in their integral, for the same field.dipole_tm
+  if (const double strength = strength_between(dipole.on_axis, -HUGE_VAL, HUGE_VAL);
+      strength > kModelsDiffer * largest_tm) {
+    throw InputError(
+        fmt::format("the field's integral is {:.1f} T m, and the limit is {}. Is it in tesla, and not in kilogauss?",
+                    strength, largest_tm));
+  }
+}
+
+void follow_beam(Conditions& conditions) {
+  Settings& settings = conditions.settings;
+  if (is_stated(conditions, straws::kBeamMomentum) && !is_stated(conditions, "field.dipole_tm") &&
+      !is_stated(conditions, "field.map"))
+    settings.set("field.dipole_tm", straws::dipole_tm_for(settings.number(straws::kBeamMomentum)));
+  // A sample passes its solenoid on to its results.
+  for (const Setting& setting : settings.all()) {
+    if (setting.key == "simulate.solenoid_t" && setting.is_stated && !is_stated(conditions, "field.solenoid_t"))
+      settings.set("field.solenoid_t", setting.value);
+  }
+}
+
+std::string describe_dipole(const Conditions& conditions) {
+  const Settings& settings = conditions.settings;
+  const double dipole = settings.number("field.dipole_tm");
+  const double beam = settings.number(straws::kBeamMomentum);
+  const double scale = settings.number("field.scale");
+  std::string text = fmt::format("a dipole of {:.4g} T m", dipole);
+  if (is_stated(conditions, straws::kBeamMomentum) && dipole == straws::dipole_tm_for(beam))
+    text += fmt::format(", for a beam of {} GeV/c", beam);
+  if (depends_on_z_alone(conditions)) text += ", as By(z)";
+  if (const Table* map = table_in(conditions, "field.map")) text = "the map in " + map->name;
+  return scale == 1 ? text : fmt::format("{}, times {}", text, scale);
+}
+
 }  // namespace
 
-math::Curve load_field(const Conditions& conditions) {
+Dipole load_dipole(const Conditions& conditions) {
   const double tesla_metres = conditions.settings.number("field.dipole_tm");
+  const double scale = conditions.settings.number("field.scale");
   const Table* map = table_in(conditions, "field.map");
   if (map != nullptr && tesla_metres != straws::kNominalDipoleTm) {
     throw InputError("field.dipole_tm applies to the built-in field only; scale a field.map with field.scale");
   }
-  math::Curve field = map == nullptr                      ? built_in(tesla_metres)
-                      : map->find("z_from_cm") != nullptr ? from_bins(*map)
-                                                          : math::curve_from(*map, "z_cm", "by_t");
-  if (map != nullptr) check_place(field, load_geometry(conditions), map->name);
-  constexpr double kStrongest = 20;
-  for (double& tesla : field.y) {
-    tesla *= conditions.settings.number("field.scale");
-    if (std::abs(tesla) > kStrongest) throw InputError(fmt::format("the field reaches {} T; is it in tesla?", tesla));
+  Dipole dipole;
+  if (!depends_on_z_alone(conditions)) {
+    dipole = map != nullptr
+                 ? in_three_dimensions(physics::field_from(*map), scale)
+                 : in_three_dimensions({{straws::dipole_model()}}, scale * tesla_metres / straws::kNominalDipoleTm);
+  } else if (map == nullptr) {
+    dipole = along_z(straws::dipole_profile(tesla_metres), scale);
+  } else {
+    dipole =
+        along_z(map->find("z_from_cm") != nullptr ? from_bins(*map) : math::curve_from(*map, "z_cm", "by_t"), scale);
   }
-  const double largest = conditions.settings.at("field.dipole_tm").highest;
-  if (const double strength = strength_between(field, -HUGE_VAL, HUGE_VAL); strength > 1.001 * largest) {
-    throw InputError(
-        fmt::format("the field's integral is {:.1f} T m, and the limit is {}. Is it in tesla, and not in kilogauss?",
-                    strength, largest));
-  }
-  field.x.insert(field.x.begin(), field.x.front() - kEdge);
-  field.x.push_back(field.x.back() + kEdge);
-  field.y.insert(field.y.begin(), 0.0);
-  field.y.push_back(0.0);
-  return field;
+  if (map != nullptr) check_place(dipole.on_axis, load_geometry(conditions), map->name);
+  check_strength(dipole, conditions.settings.at("field.dipole_tm").highest);
+  return dipole;
+}
+
+std::optional<double> solenoid_tesla(const Conditions& conditions, const Dipole& dipole) {
+  const Settings& settings = conditions.settings;
+  if (dipole.field.at({0, 0, 0})[2] != 0) return 0.0;
+  if (is_stated(conditions, "field.solenoid_t")) return settings.number("field.solenoid_t");
+  if (is_stated(conditions, straws::kBeamMomentum))
+    return straws::solenoid_t_for(settings.number(straws::kBeamMomentum));
+  const std::optional<double> beam = straws::beam_gev_for(dipole.on_axis.integral() / 100);
+  return beam ? std::optional(straws::solenoid_t_for(*beam)) : std::nullopt;
+}
+
+Table field_table(const Conditions& conditions) {
+  const Dipole dipole = load_dipole(conditions);
+  if (!depends_on_z_alone(conditions)) return physics::table_of(dipole.field);
+  return {"field", {{"z_cm", dipole.on_axis.x}, {"by_t", dipole.on_axis.y}}};
+}
+
+RunCondition field_condition() {
+  return {.name = "field",
+          .sources = {"field.dipole_tm", straws::kBeamMomentum, "field.map"},
+          .modifiers = {"field.scale", "field.model"},
+          .example = "beam.momentum_gev=8.9, with the momentum of your beam; or set field.dipole_tm or field.map",
+          .derive = follow_beam,
+          .describe = describe_dipole,
+          .companions = {"field.solenoid_t"},
+          .unless_recorded = {{"field.model", std::string(kByZModel)}}};
 }
 
 }  // namespace hitweave::ft

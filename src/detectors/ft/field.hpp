@@ -1,21 +1,28 @@
 #pragma once
 
-#include "hitweave/reconstructor.hpp"
+#include <optional>
+
+#include "detectors/detector.hpp"
 #include "math/curve.hpp"
+#include "physics/field.hpp"
 
 namespace hitweave::ft {
 
-/// The dipole's By(z), in tesla, as the conditions give it. It is 0 beyond the ends of a table.
-math::Curve load_field(const Conditions& conditions);
+/// The field in the tracker, as the conditions give it.
+struct Dipole {
+  physics::Field field;
+  math::Curve on_axis;  ///< By(z), which is all that the searches know
+};
 
-/// The integral of `function` from `from` to `to`, by the midpoint rule on a grid fine enough for any map.
-template <class Function>
-double integrate(double from, double to, Function function) {
-  constexpr int kIntervals = 512;
-  const double width = (to - from) / kIntervals;
-  double sum = 0;
-  for (int i = 0; i < kIntervals; ++i) sum += function(from + (i + 0.5) * width);
-  return sum * width;
-}
+Dipole load_dipole(const Conditions& conditions);
+
+/// The target solenoid's field in T, if the conditions tell it: by itself, by the beam, or by a dipole that is set as
+/// for one of PANDA's beams. It is 0 if the map has the solenoid already.
+std::optional<double> solenoid_tesla(const Conditions& conditions, const Dipole& dipole);
+
+/// The dipole as a table that `field.map` takes.
+Table field_table(const Conditions& conditions);
+
+RunCondition field_condition();
 
 }  // namespace hitweave::ft

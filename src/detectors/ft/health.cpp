@@ -1,43 +1,12 @@
 #include "detectors/ft/health.hpp"
 
-#include <fmt/format.h>
-
-#include "core/conditions.hpp"
-#include "detectors/straws/magnets.hpp"
-
 namespace hitweave::ft {
 namespace {
-
-void follow_beam(Conditions& conditions) {
-  if (!is_stated(conditions, straws::kBeamMomentum)) return;
-  Settings& settings = conditions.settings;
-  const double beam = settings.number(straws::kBeamMomentum);
-  if (!is_stated(conditions, "field.dipole_tm") && !is_stated(conditions, "field.map"))
-    settings.set("field.dipole_tm", straws::dipole_tm_for(beam));
-}
-
-std::string describe_dipole(const Conditions& conditions) {
-  const Settings& settings = conditions.settings;
-  const double dipole = settings.number("field.dipole_tm");
-  const double beam = settings.number(straws::kBeamMomentum);
-  const double scale = settings.number("field.scale");
-  std::string text = fmt::format("a dipole of {:.4g} T m", dipole);
-  if (is_stated(conditions, straws::kBeamMomentum) && dipole == straws::dipole_tm_for(beam))
-    text += fmt::format(", for a beam of {} GeV/c", beam);
-  if (const Table* map = table_in(conditions, "field.map")) text = "the map in " + map->name;
-  return scale == 1 ? text : fmt::format("{}, times {}", text, scale);
-}
 
 /// Without a field, scattering alone fakes some 300 times a particle's momentum. A slow one then fits only loosely.
 constexpr auto is_straight = [](float p_gev, float looseness) { return p_gev > (looseness > 0 ? 30.0F : 300.0F); };
 
 }  // namespace
-
-RunCondition field_condition() {
-  return {"field",         {"field.dipole_tm", straws::kBeamMomentum, "field.map"},
-          {"field.scale"}, "beam.momentum_gev=8.9, with the momentum of your beam; or set field.dipole_tm or field.map",
-          follow_beam,     describe_dipole};
-}
 
 /// docs/health.md has the shares of sound and unsound samples between which these limits lie.
 TrackHealth track_health(const Settings& settings) {

@@ -6,7 +6,6 @@
 
 namespace hitweave::ft {
 
-RunCondition field_condition();
 TrackHealth track_health(const Settings& settings);
 
 }  // namespace hitweave::ft

@@ -6,38 +6,41 @@
 
 #include "detectors/ft/layout.hpp"
 #include "hitweave/kernel/lane_limit.hpp"
+#include "physics/kick_map_data.hpp"
 
 namespace hitweave::ft {
 
-/// A step along z. The field's kick to sx, per unit of q/p, is split between the step's two ends so
-/// that position and direction both come out right; `focus` is the kick of the fringe field Bz.
-template <class Number>
-struct StepOf {
-  Number dz, kick_in, kick_out, focus;
-};
-using Step = StepOf<float>;
-
-/// The layers of one view, each as a step from the centre of its station.
+/// The layers of one view, from the centre of its station.
 struct View {
-  float dz[kWidestLanes], kick_in[kWidestLanes], kick_out[kWidestLanes], focus[kWidestLanes];
+  physics::KickPlane field;  // on the way to the first layer; the planes for the others follow it
+  float dz[kWidestLanes];
+  float kick[kWidestLanes];  // the same on the axis, in GeV/c
   float tilt[kWidestLanes];  // dx/dy of the wires
   float gain[kWidestLanes];  // shift in the view's coordinate, x or y, per shift across the wires
   float y_reach;             // of the longest straw
 };
 
-inline constexpr int kHops = 4;
+inline constexpr int kMostHops = 6;
+
+/// The searches' way from a station's centre to that of FT34, in a few long steps.
+struct Route {
+  physics::KickPlane planes[kMostHops + 1];
+  int hops;
+  float dz;  // of each
+};
 
 struct Station {
   float z;
-  float kick;  // the field integral from FT34's centre, in GeV/c
-  Step to_ft34[kHops], from_ft34[kHops];
-  Step to_last_stop;
+  float kick;  // the field integral on the axis from FT34's centre, in GeV/c
+  Route to_ft34;
+  float z_last_stop;
 };
 
 /// A plane where the Kalman filter stops on its way upstream: the middle of a double layer, a layer that has no
 /// close mate, or a point without straws.
 struct alignas(16) Stop {
-  Step step;         // from the previous stop
+  physics::KickPlane field;
+  float dz;          // from the previous stop
   float scattering;  // variance of the angle, per (q/p)^2
   float untidiness;  // more of that, per unit of a track's looseness
   float loss;        // in GeV

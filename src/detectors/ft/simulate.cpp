@@ -7,27 +7,24 @@
 #include <set>
 #include <utility>
 
-#include "detectors/ft/build_model.hpp"
 #include "detectors/ft/field.hpp"
+#include "detectors/ft/material.hpp"
 #include "detectors/ft/response.hpp"
+#include "detectors/straws/magnet_models.hpp"
 #include "detectors/straws/magnets.hpp"
 #include "math/random.hpp"
-#include "math/units.hpp"
+#include "physics/material.hpp"
+#include "physics/propagation.hpp"
+#include "physics/units.hpp"
 
 namespace hitweave::ft {
 namespace {
 
-constexpr double kMuonMass = 0.10566;
+constexpr double kWallCm = 774;  // the time-of-flight wall
 constexpr int kMuon = 13;
 constexpr std::array kViewCounts{"n_x12", "n_uv12", "n_x34", "n_uv34", "n_x56", "n_uv56"};
 
-struct Particle {
-  std::array<double, 4> state;  // x, y, tx, ty
-  double z, p;
-  int charge;
-
-  [[nodiscard]] double stretch() const { return std::sqrt(1 + state[2] * state[2] + state[3] * state[3]); }
-};
+using Particle = physics::TrackAtPlane;
 
 struct Signal {
   double radius;
@@ -38,24 +35,30 @@ struct Signal {
 /// The signal of each lit straw.
 using Signals = std::map<int, Signal>;
 
-/// A particle at the first layer, where tracks are reported, and at its first hit.
+/// A particle at the first layer, where tracks are reported, at its first hit, and at the wall if it gets there.
 struct History {
   Particle at_ft1, at_first_hit;
+  std::optional<Particle> at_wall;
 };
+
+physics::Field both_magnets(const Conditions& conditions) {
+  Dipole dipole = load_dipole(conditions);
+  const Setting& own = conditions.settings.at("simulate.solenoid_t");
+  const double otherwise = std::get<double>(own.value);
+  const double tesla = own.is_stated ? otherwise : solenoid_tesla(conditions, dipole).value_or(otherwise);
+  dipole.field.maps.push_back(straws::solenoid_model(tesla));
+  return dipole.field;
+}
 
 class MuonSimulator : public Simulator {
  public:
   explicit MuonSimulator(const Conditions& conditions)
       : settings_(conditions.settings),
         geometry_(load_geometry(conditions)),
-        dipole_(load_field(conditions)),
+        field_(both_magnets(conditions)),
         response_(load_response(conditions, geometry_)),
         time_of_radius_{response_.radius_of_time.y, response_.radius_of_time.x},
-        solenoid_(settings_.at("simulate.solenoid_t").is_stated
-                      ? settings_.number("simulate.solenoid_t")
-                      : straws::solenoid_t_for(settings_.number(straws::kBeamMomentum))),
-        loss_per_x0_(settings_.number("material.loss_gev_per_x0")),
-        x0_per_cm_(settings_.number("material.gap_x0_per_m") / 100),
+        material_(settings_),
         efficiency_(settings_.number("simulate.efficiency")) {
     if (settings_.number("simulate.p_min_gev") > settings_.number("simulate.p_max_gev")) {
       throw InputError("simulate.p_min_gev is above simulate.p_max_gev");
@@ -90,60 +93,38 @@ class MuonSimulator : public Simulator {
     const double side = random.uniform(0, 2 * math::kPi);
     const double p =
         1 / random.uniform(1 / settings_.number("simulate.p_max_gev"), 1 / settings_.number("simulate.p_min_gev"));
-    return {{offset * math::cos(side), offset * math::sin(side), math::tan(polar) * math::cos(azimuth),
-             math::tan(polar) * math::sin(azimuth)},
-            z,
-            p,
-            random.chance(0.5) ? 1 : -1};
+    const double slope = math::tan(polar);
+    return {z,
+            {offset * math::cos(side), offset * math::sin(side), slope * math::cos(azimuth), slope * math::sin(azimuth),
+             (random.chance(0.5) ? 1 : -1) / p}};
   }
 
-  /// d(x, y, tx, ty)/dz. The solenoid's fall-off and radial field are a fit to PandaRoot tracks.
-  [[nodiscard]] std::array<double, 4> motion(const std::array<double, 4>& state, double z, double qop) const {
-    const auto [x, y, tx, ty] = state;
-    const double inside = 1 / (1 + math::exp((z - 192.7) / 15));
-    const double radial = 0.3 * solenoid_ * inside * (1 - inside) / 15;
-    const double bx = radial * x;
-    const double by = radial * y + dipole_(z);
-    const double bz = solenoid_ * inside + y * (dipole_(z + 0.5) - dipole_(z - 0.5));
-    const double strength = math::kGevPerTeslaCm * qop * std::sqrt(1 + tx * tx + ty * ty);
-    return {tx, ty, strength * (ty * bz + tx * ty * bx - (1 + tx * tx) * by),
-            strength * ((1 + ty * ty) * bx - tx * ty * by - tx * bz)};
-  }
-
-  void runge_kutta(Particle& particle, double dz) const {
-    std::array<double, 4> slope{};
-    std::array<double, 4> next = particle.state;
-    for (const auto& [reach, weight] : {std::pair{0.0, 1.0}, {0.5, 2.0}, {0.5, 2.0}, {1.0, 1.0}}) {
-      std::array<double, 4> trial = particle.state;
-      for (std::size_t i = 0; i < trial.size(); ++i) trial[i] += reach * dz * slope[i];
-      slope = motion(trial, particle.z + reach * dz, particle.charge / particle.p);
-      for (std::size_t i = 0; i < next.size(); ++i) next[i] += weight / 6 * dz * slope[i];
-    }
-    particle.state = next;
-    particle.z += dz;
-  }
-
-  void cross_material(Particle& particle, double x0, math::Random& random) const {
+  /// False if the particle stops, or turns too far away from the beam's direction.
+  bool cross_material(Particle& particle, double x0, math::Random& random) const {
+    constexpr double kStopsBelowGev = 0.02;
+    constexpr double kLongestStretch = 4;
+    constexpr double kMassSquared = physics::kMuonMassGev * physics::kMuonMassGev;
     const double stretch = particle.stretch();
-    const double per_beta = std::sqrt(1 + kMuonMass * kMuonMass / (particle.p * particle.p));
-    const double angle = std::sqrt(kScatteringPerX0 * x0 * stretch) * per_beta / particle.p;
-    auto& [x, y, tx, ty] = particle.state;
+    auto& [x, y, tx, ty, qop] = particle.parameters;
+    const double angle =
+        std::sqrt(material_.scattering_per_x0 * x0 * stretch * physics::scattering_factor(qop * qop, kMassSquared));
     const double across_x = angle * random.normal();
     const double across_y = angle * random.normal();
     const double flat = std::sqrt(1 + tx * tx);
     ty += stretch * (across_x * tx * ty + across_y * stretch) / flat;
     tx += stretch * across_x * flat;
-    particle.p -= loss_per_x0_ * x0 * stretch * per_beta * per_beta;
+    const double p =
+        1 / std::abs(qop) - material_.loss_gev_per_x0 * x0 * stretch * physics::slowing_factor(qop * qop, kMassSquared);
+    qop = std::copysign(1 / std::max(p, kStopsBelowGev), qop);
+    return p > kStopsBelowGev && particle.stretch() < kLongestStretch;
   }
 
-  /// False if the particle stops or curls up on the way.
   bool fly_to(Particle& particle, double z, math::Random& random) const {
-    constexpr double kLongestStep = 5;
-    for (int left = static_cast<int>(std::ceil((z - particle.z) / kLongestStep)); left > 0; --left) {
+    constexpr double kLongestStepCm = 5;
+    for (int left = static_cast<int>(std::ceil((z - particle.z) / kLongestStepCm)); left > 0; --left) {
       const double dz = (z - particle.z) / left;
-      runge_kutta(particle, dz);
-      cross_material(particle, x0_per_cm_ * dz, random);
-      if (!(particle.p > 0.02 && particle.stretch() < 4)) return false;
+      physics::runge_kutta_step(field_, dz, particle);
+      if (!cross_material(particle, material_.gap_x0_per_cm * dz, random)) return false;
     }
     return true;
   }
@@ -151,7 +132,7 @@ class MuonSimulator : public Simulator {
   /// Returns whether any straw fired.
   bool cross_layer(const Particle& particle, int id, int index, math::Random& random, Signals& signals) const {
     const Layer& layer = geometry_[index];
-    const auto [x, y, tx, ty] = particle.state;
+    const auto [x, y, tx, ty, qop] = particle.parameters;
     const double u = x - layer.tilt * y;
     const double secant = std::sqrt(1 + layer.tilt * layer.tilt + (tx - layer.tilt * ty) * (tx - layer.tilt * ty));
     const double reach = response_.straw_radius * secant;
@@ -176,17 +157,18 @@ class MuonSimulator : public Simulator {
   }
 
   History follow(Particle particle, int id, math::Random& random, Signals& signals) const {
-    History history{particle, particle};
+    History history{particle, particle, {}};
     bool at_ft1 = true;
     bool has_hit = false;
     for (int index = 0; index < kLayers; ++index) {
       if (geometry_[index].wires.empty()) continue;
-      if (!fly_to(particle, geometry_[index].z, random)) break;
+      if (!fly_to(particle, geometry_[index].z, random)) return history;
       if (std::exchange(at_ft1, false)) history.at_ft1 = particle;
       if (!has_hit) history.at_first_hit = particle;
       has_hit = cross_layer(particle, id, index, random, signals) || has_hit;
-      cross_material(particle, settings_.number("material.layer_x0"), random);
+      if (!cross_material(particle, material_.layer_x0, random)) return history;
     }
+    if (particle.z < kWallCm && fly_to(particle, kWallCm, random)) history.at_wall = particle;
     return history;
   }
 
@@ -214,7 +196,7 @@ class MuonSimulator : public Simulator {
     for (const char* name : {"particle", "pdg", "charge", "n_hits", "n_chambers"})
       particles.columns.emplace_back(name, Type::int32);
     for (const char* name : kViewCounts) particles.columns.emplace_back(name, Type::int32);
-    for (const char* name : {"px_gev", "py_gev", "pz_gev", "x_cm", "y_cm", "tx", "ty"})
+    for (const char* name : {"px_gev", "py_gev", "pz_gev", "x_cm", "y_cm", "tx", "ty", "x774_cm", "y774_cm"})
       particles.columns.emplace_back(name, Type::float32);
     return {{hits, particles}};
   }
@@ -242,24 +224,27 @@ class MuonSimulator : public Simulator {
       layers[slot_of(signal.layer) / kViewLayers].insert(signal.layer);
     }
     if (n_hits == 0) return;
-    const Particle& first = history.at_first_hit;
-    const double pz = first.p / first.stretch();
+    const auto [x, y, tx, ty, qop] = history.at_first_hit.parameters;
+    const int charge = qop > 0 ? 1 : -1;
+    const double pz = 1 / std::abs(qop) / history.at_first_hit.stretch();
     auto column = particles.columns.begin();
     (column++)->push_back(event);
-    for (const int value : {id, -kMuon * first.charge, first.charge, n_hits, static_cast<int>(chambers.size())})
+    for (const int value : {id, -kMuon * charge, charge, n_hits, static_cast<int>(chambers.size())})
       (column++)->push_back(value);
     for (const std::set<int>& view : layers) (column++)->push_back(static_cast<int>(view.size()));
-    for (const double value : {pz * first.state[2], pz * first.state[3], pz})
-      (column++)->push_back(static_cast<float>(value));
-    for (const double value : history.at_ft1.state) (column++)->push_back(static_cast<float>(value));
+    for (const double value : {pz * tx, pz * ty, pz}) (column++)->push_back(static_cast<float>(value));
+    for (int i = 0; i < 4; ++i) (column++)->push_back(static_cast<float>(history.at_ft1.parameters[i]));
+    for (int i = 0; i < 2; ++i)
+      (column++)->push_back(history.at_wall ? static_cast<float>(history.at_wall->parameters[i]) : NAN);
   }
 
   Settings settings_;
   Geometry geometry_;
-  math::Curve dipole_;
+  physics::Field field_;
   Response response_;
   math::Curve time_of_radius_;
-  double solenoid_, loss_per_x0_, x0_per_cm_, efficiency_;
+  Material material_;
+  double efficiency_;
 };
 
 }  // namespace

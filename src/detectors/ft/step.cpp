@@ -1,19 +1,13 @@
 #include "detectors/ft/step.hpp"
 
-#include <array>
-
 #include "detectors/ft/build_model.hpp"
+#include "detectors/straws/plane_columns.hpp"
 #include "hitweave/kernel/kernel_step.hpp"
 
 namespace hitweave::ft {
 namespace {
 
-constexpr std::array<const char*, kParameters> kParameterNames{"x_cm", "y_cm", "tx", "ty", "qop_per_gev"};
-constexpr std::array<const char*, kParameters> kSigmaNames{"sigma_x_cm", "sigma_y_cm", "sigma_tx", "sigma_ty",
-                                                           "sigma_qop_per_gev"};
-constexpr std::array<const char*, kCorrelations> kCorrelationNames{
-    "corr_x_y",   "corr_x_tx",  "corr_y_tx",  "corr_x_ty",   "corr_y_ty",
-    "corr_tx_ty", "corr_x_qop", "corr_y_qop", "corr_tx_qop", "corr_ty_qop"};
+using namespace straws::plane_columns;
 
 void name_columns(const compute::Slice::Output& table, EventColumns& out) {
   table.column("status", out.status);
@@ -39,6 +33,9 @@ void name_columns(const compute::Slice::Output& table, TrackColumns& out) {
   table.column("n_hits_ft34", out.n_hits_in[kFt34]);
   table.column("n_hits_ft56", out.n_hits_in[kFt56]);
   table.column("looseness", out.looseness);
+  table.column("double_layers", out.double_layers);
+  table.column("z_exit_cm", out.z_exit);
+  for (int i = 0; i < kParameters - 1; ++i) table.column(kExitNames[i], out.exit[i]);
 }
 
 void name_columns(const compute::Slice::Output& table, TrackHitColumns& out) {
@@ -85,6 +82,7 @@ std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::
   Workspace work{};
   work.model = upload(&constants.model, 1);
   work.straws = upload(constants.straws);
+  work.kicks = upload(constants.kicks);
   work.time_offsets = upload(constants.time_offsets);
   work.entry_of_id = upload(constants.entry_of_id);
   return kernel_step("ft", work, std::move(upload), {.gpu_scale = 2});

@@ -93,7 +93,7 @@ struct FitBlockOf {
 
   // Going in.
   Measurement measured[kLayers];
-  Value seed[kParameters];
+  Value seed[kParameters];  // at the last stop of `seed_station`; each fit leaves its own track there
   int seed_station[kWidth];
   Value n_linked, looseness;
 
@@ -139,6 +139,8 @@ struct TrackColumns {
   float *p, *z;
   float *parameter[kParameters], *sigma[kParameters], *correlation[kCorrelations];
   float *chi2, *looseness;
+  float *z_exit, *exit[kParameters - 1];
+  std::uint32_t* double_layers;
   std::uint8_t *ndf, *n_hits, *n_hits_in[kStations];
 };
 
@@ -151,6 +153,7 @@ struct Workspace {
   const Model* model;
   const int* entry_of_id;
   const Straw* straws;
+  const physics::KickCell* kicks;
   const float* time_offsets;
   Input input;
 

@@ -2,6 +2,8 @@
 
 // PANDA's magnets follow the beam's momentum. The ranges are those in which PandaRoot's PndMultiField picks its maps.
 
+#include <optional>
+
 #include "hitweave/settings.hpp"
 
 namespace hitweave::straws {
@@ -16,5 +18,8 @@ Setting beam_momentum_setting(std::vector<std::string> replaces);
 
 double dipole_tm_for(double beam_gev);
 double solenoid_t_for(double beam_gev);
+
+/// The beam for which a dipole of this integral is made, if it is close to one of PandaRoot's maps.
+std::optional<double> beam_gev_for(double dipole_tm);
 
 }  // namespace hitweave::straws

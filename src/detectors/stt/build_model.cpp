@@ -5,7 +5,7 @@
 
 #include "detectors/stt/response.hpp"
 #include "detectors/stt/workspace.hpp"
-#include "math/units.hpp"
+#include "physics/units.hpp"
 
 namespace hitweave::stt {
 namespace {
@@ -72,7 +72,7 @@ void add_straws(const Geometry& geometry, const Response& response, Constants& c
     const bool is_masked = response.channels.masked.contains(tube.id);
     const double low = tube.z_low - geometry.z_middle;
     const double high = tube.z_high - geometry.z_middle;
-    const double flight = std::sqrt(tube.x * tube.x + tube.y * tube.y) / math::kLightCmPerNs;
+    const double flight = std::sqrt(tube.x * tube.x + tube.y * tube.y) / physics::kLightCmPerNs;
     const double sweep = std::sqrt(tube.dx_dz * tube.dx_dz + tube.dy_dz * tube.dy_dz) * std::max(-low, high);
     constants.slot_of_id[tube.id] = is_masked ? kMaskedStraw : tube.slot;
     constants.wires[tube.slot] = {narrow(tube.x), narrow(tube.y)};
@@ -152,7 +152,7 @@ Constants build_model(const Conditions& conditions) {
   model.drift = in_steps(response.radius_of_time);
   model.straight_drift = in_steps({{0, longest}, {0, 1.1 * response.straw_radius}});
   model.coincidence = static_cast<int>((longest + kCoincidenceLeewayNs) * kTicksPerNs);
-  model.gev_per_cm = narrow(math::kGevPerTeslaCm * settings.number("field.bz_t"));
+  model.gev_per_cm = narrow(physics::kGevPerTeslaCm * settings.number("field.bz_t"));
   model.cuts = {narrow(settings.number("fit.hit_gate") * response.sigma),
                 narrow(settings.number("vertex.sigma_cm")),
                 narrow(settings.number("vertex.sigma_z_cm")),

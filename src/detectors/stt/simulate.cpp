@@ -6,7 +6,7 @@
 
 #include "detectors/stt/response.hpp"
 #include "detectors/stt/transport.hpp"
-#include "math/units.hpp"
+#include "physics/units.hpp"
 
 namespace hitweave::stt {
 namespace {
@@ -82,7 +82,7 @@ class PionSimulator : public Simulator {
       const double parent = phi + random.uniform(-0.8, 0.8);
       const double z = random.uniform(0, 25);
       pion.position = {across * math::cos(parent), across * math::sin(parent), z};
-      pion.time = std::sqrt(across * across + z * z) / math::kLightCmPerNs;
+      pion.time = std::sqrt(across * across + z * z) / physics::kLightCmPerNs;
     } else {
       pion.position[0] = settings_.number("vertex.sigma_cm") * random.normal();
       pion.position[1] = settings_.number("vertex.sigma_cm") * random.normal();

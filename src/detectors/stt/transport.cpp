@@ -4,7 +4,7 @@
 #include <cmath>
 #include <optional>
 
-#include "math/units.hpp"
+#include "physics/units.hpp"
 
 namespace hitweave::stt {
 namespace {
@@ -34,14 +34,14 @@ double radius_of(const Pion& pion) {
 double beta_of(const Pion& pion) { return pion.p / std::sqrt(pion.p * pion.p + kPionMass * kPionMass); }
 
 void step(Pion& pion, double bz) {
-  const double half_turn = -pion.charge * math::kGevPerTeslaCm * bz / pion.p * kStepCm / 2;
+  const double half_turn = -pion.charge * physics::kGevPerTeslaCm * bz / pion.p * kStepCm / 2;
   const double cos = 1 - half_turn * half_turn / 2;
   const double sin = half_turn * (1 - half_turn * half_turn / 6);
   const auto turn = [&](const Vector& d) { return Vector{d[0] * cos - d[1] * sin, d[1] * cos + d[0] * sin, d[2]}; };
   const Vector midway = turn(pion.direction);
   for (int i = 0; i < 3; ++i) pion.position[i] += kStepCm * midway[i];
   pion.direction = turn(midway);
-  pion.time += kStepCm / (beta_of(pion) * math::kLightCmPerNs);
+  pion.time += kStepCm / (beta_of(pion) * physics::kLightCmPerNs);
 }
 
 void pass_material(Pion& pion, double x0, math::Random& random) {

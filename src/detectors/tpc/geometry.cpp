@@ -7,7 +7,7 @@
 #include "core/conditions.hpp"
 #include "core/text.hpp"
 #include "math/elementary.hpp"
-#include "math/units.hpp"
+#include "physics/units.hpp"
 
 namespace hitweave::tpc {
 namespace {
@@ -88,7 +88,7 @@ Model model_of(const Settings& settings) {
   const auto integer = [&](const char* key) { return static_cast<int>(settings.integer(key)); };
   const double bz = settings.number("field.bz_t");
   Model model{};
-  model.bending = std::abs(bz) < kNoField ? 0 : static_cast<float>(-math::kGevPerTeslaCm * bz);
+  model.bending = std::abs(bz) < kNoField ? 0 : static_cast<float>(-physics::kGevPerTeslaCm * bz);
   model.field = settings.flag("field.uniform") ? kUniform : kAlice;
   model.variance_y = number("clusters.sigma_y_cm") * number("clusters.sigma_y_cm");
   model.variance_z = number("clusters.sigma_z_cm") * number("clusters.sigma_z_cm");

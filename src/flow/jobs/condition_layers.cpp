@@ -19,8 +19,9 @@ namespace {
 namespace fs = std::filesystem;
 
 bool is_carried(const Detector& detector, const std::string& key) {
-  return std::ranges::count(detector.condition.sources, key) + std::ranges::count(detector.condition.modifiers, key) >
-         0;
+  const RunCondition& condition = detector.condition;
+  return std::ranges::any_of(std::array{&condition.sources, &condition.modifiers, &condition.companions},
+                             [&](const auto* keys) { return std::ranges::count(*keys, key) > 0; });
 }
 
 /// A setting that only stands for others, as the beam does, is left out, and a table counts instead of its file's name.
@@ -76,6 +77,7 @@ void ConditionLayers::apply(const io::RunRecord& record, std::string_view origin
   if (!record.detector.empty() && record.detector != detector_->name)
     throw InputError(fmt::format("{} has the settings of {}, not of {}", origin, record.detector, detector_->name));
   try {
+    for (const auto& [key, value] : detector_->condition.unless_recorded) set(key, value);
     for (const auto& [key, value] : record.settings) set_from_file(key, value, origin);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", origin, error.what()));

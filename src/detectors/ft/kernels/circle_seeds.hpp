@@ -18,6 +18,8 @@ struct CircleSeeds {
   };
   Workspace work;
 
+  static constexpr int kNewtonSteps = 3;
+  static constexpr float kOvershoot = 1.0F;
   static constexpr int kSureFt34Hits = 12;
   static constexpr float kLeastVotes = 2.5F;
   static constexpr std::uint32_t kSettled = ~1U;
@@ -56,16 +58,17 @@ struct CircleSeeds {
 
   /// The x of a track near the centre of FT34, to second order in the field.
   struct Arc {
-    Floats x, tx, bend;
-    HITWEAVE_FN explicit Arc(const Vector5<Floats>& centre) {
+    Floats x, tx, steepness, bend;
+    HITWEAVE_FN explicit Arc(const ForwardTrack<Floats>& centre) {
       const Floats stretch = path_per_z(centre.sx, centre.sy);
       x = centre.x;
       tx = centre.sx * stretch;
-      bend = centre.qop * stretch * (1.0F + tx * tx);
+      steepness = stretch * (1.0F + tx * tx);
+      bend = centre.qop * steepness;
     }
     template <class Number>
-    [[nodiscard]] HITWEAVE_FN Floats at(Number dz, Number kick_in) const {
-      return fused(dz, less_product(tx, bend, kick_in), x);
+    [[nodiscard]] HITWEAVE_FN Floats at(Number dz, Number kick) const {
+      return fused(dz, less_product(tx, bend, kick), x);
     }
   };
 
@@ -77,47 +80,44 @@ struct CircleSeeds {
     const Station& origin = model.stations[station];
     const int* layers = event.layers(kFt34, kAxial);
     const SortedHits& hits = event.hits;
-    const Vector5<float> start = state_of(segment.guess);
+    ForwardTrack<float> start = state_of(segment.guess);
+    start.qop = 0.0F;
 
-    // How x at the centre of FT34 moves with q/p, for a track along z.
-    float lever = 0.0F;
-    float kick = 0.0F;
-    for (const Step& hop : origin.to_ft34) {
-      lever += hop.dz * (kick + hop.kick_in);
-      kick += hop.kick_in + hop.kick_out;
-    }
+    const Arrival straight = travel<Way::to_ft34>(event.work, station, in_all_lanes(start));
 
     return team.template best_of<5>(n_free, [&](Ints index) {
       const Ints seed = select(index < n_free - 1, load(free_hits + first_lane(index)), Ints(free_hits[n_free - 1]));
       const Ints layer = gather(hits.slot, seed) & (kViewLayers - 1);
       const Floats u = gather(hits.u, seed);
       const Floats dz = look_up(view.dz, kViewLayers, layer);
-      const Floats kick_in = look_up(view.kick_in, kViewLayers, layer);
-      const Floats own_lever = lever + dz * (kick + kick_in);
-      const Floats qop_per_x = own_lever / (square(own_lever) + square(kFaintKick * origin.z));
+      const Floats kick = look_up(view.kick, kViewLayers, layer);
 
-      // Newton's method, from the straight line.
-      Vector5<Floats> track = in_all_lanes(start);
-      Floats x = start.x + segment.guess.tx * (model.stations[kFt34].z - origin.z + dz);
-      Floats qop = 0.0F;
-      for (int iteration = 0; iteration < 3; ++iteration) {
-        const Floats sz_squared = max(1.0F - square(0.5F * (start.sx + track.sx)), Floats(0.04F));
-        qop = clamp(qop + (x - u) * qop_per_x * sz_squared * sqrt(sz_squared), -model.cuts.max_qop, model.cuts.max_qop);
-        track = in_all_lanes(start);
-        track.qop = qop;
-        advance(track, origin.to_ft34);
-        x = Arc(track).at(dz, kick_in);
+      // Newton's method. Its first step, from the straight line, is the same for all hits.
+      Arrival arrival = straight;
+      for (int round = 0; round < kNewtonSteps; ++round) {
+        if (round > 0) {
+          ForwardTrack<Floats> again = in_all_lanes(start);
+          again.qop = arrival.track.qop;
+          arrival = travel<Way::to_ft34>(event.work, station, again);
+        }
+        const Arc arc(arrival.track);
+        const Floats lever = fused(dz * arc.steepness, arrival.sx_per_qop - kick, arrival.x_per_qop);
+        const Floats change = (u - arc.at(dz, kick)) * lever / (square(lever) + square(kFaintKick * origin.z));
+        // A slope grows faster than the turn, so a long step overshoots.
+        const Floats damped = change / sqrt(1.0F + square(kOvershoot * change * arrival.sx_per_qop));
+        arrival.set_qop(clamp(arrival.track.qop + damped, -model.cuts.max_qop, model.cuts.max_qop));
       }
 
+      const ForwardTrack<Floats>& track = arrival.track;
       const Arc arc(track);
       const Floats per_width = 1.0F / (kWireRoad * model.straw_radius * (1.0F + arc.tx * arc.tx));
       Floats votes = 0.0F;
       for (int pair = 0; pair < kDoubleLayers; ++pair) {
         votes += count_wires(hits, layers, pair, per_width, [&](int hit) {
-          return arc.at(hits.dz[hit], view.kick_in[hits.slot[hit] & (kViewLayers - 1)]);
+          return arc.at(hits.dz[hit], view.kick[hits.slot[hit] & (kViewLayers - 1)]);
         });
       }
-      return Bid<5>{votes, {track.x, track.y, track.sx, track.sy, qop}};
+      return Bid<5>{votes, {track.x, track.y, track.sx, track.sy, track.qop}};
     });
   }
 
@@ -153,7 +153,7 @@ struct CircleSeeds {
         team.once([&] {
           const Station& origin = model.stations[station];
           const float qop = best.value[4];
-          const Vector5<float> track{best.value[0], best.value[1], best.value[2], best.value[3], qop};
+          const ForwardTrack<float> track{best.value[0], best.value[1], best.value[2], best.value[3], qop};
           candidate.at[kFt34] = guess_of(track);
           for (int view = 0; view < 2; ++view) {
             const Extrapolation<float> reach(model, abs(model.stations[kFt34].z - origin.z), qop, qop * origin.kick,

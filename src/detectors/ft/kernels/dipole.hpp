@@ -1,66 +1,96 @@
 #pragma once
 
-// Motion through the dipole. In a field By(z), the direction cosine sx changes by q/p times the field
-// integral, whatever the path, so tracks are carried as direction cosines rather than slopes.
+// The searches' way through the dipole: the whole field, but in few steps and without errors.
 
-#include "detectors/ft/kernels/filter.hpp"
 #include "detectors/ft/workspace.hpp"
 #include "hitweave/kernel/kernel.hpp"
+#include "physics/forward_track.hpp"
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// Path length per unit z. The floor on sz keeps tracks that curl up finite.
-template <class F>
-HITWEAVE_FN F path_per_z(F sx, F sy) {
-  return 1.0F / sqrt(max(less_product(less_product(1.0F, sy, sy), sx, sx), F(0.04F)));
+using physics::ForwardTrack;
+using physics::path_per_z;
+
+/// A track at the end of a route, and how it would differ there with another q/p.
+struct Arrival {
+  ForwardTrack<Floats> track;
+  Floats x_per_qop = 0.0F, y_per_qop = 0.0F, sx_per_qop = 0.0F, sy_per_qop = 0.0F;
+
+  HITWEAVE_FN void set_qop(Floats qop) {
+    const Floats change = qop - track.qop;
+    track = {fused(x_per_qop, change, track.x), fused(y_per_qop, change, track.y), fused(sx_per_qop, change, track.sx),
+             fused(sy_per_qop, change, track.sy), qop};
+  }
+};
+
+enum class Way : bool { to_ft34, from_ft34 };
+
+template <Way kWay>
+HITWEAVE_FN Arrival travel(const Workspace& work, int station, const ForwardTrack<Floats>& start) {
+  constexpr float kSign = kWay == Way::to_ft34 ? 1.0F : -1.0F;
+  const Route& route = work.model->stations[station].to_ft34;
+  Arrival arrival{start};
+  ForwardTrack<Floats>& track = arrival.track;
+  Floats stretch = path_per_z(track.sx, track.sy);
+  for (int hop = 0;; ++hop) {
+    const physics::KickPlane& plane = route.planes[kWay == Way::to_ft34 ? hop : route.hops - hop];
+    physics::ForwardJacobian<Floats> step;
+    physics::deflect(track, physics::kick_on(track, stretch, plane, work.kicks).times(kSign), stretch, step);
+    arrival.sx_per_qop += step.sx_per_qop;
+    arrival.sy_per_qop += step.sy_per_qop;
+    if (hop == route.hops) return arrival;
+    stretch = path_per_z(track.sx, track.sy);
+    physics::drift(track, kSign * route.dz, stretch, step);
+    add_product(arrival.x_per_qop, step.x_per_sx, arrival.sx_per_qop);
+    add_product(arrival.y_per_qop, step.y_per_sy, arrival.sy_per_qop);
+  }
 }
 
-/// Moves the track by one step and returns its path length per unit z on the way.
-template <class F, class Number>
-HITWEAVE_FN F advance(Vector5<F>& track, const StepOf<Number>& step) {
-  const F sx = less_product(track.sx, step.kick_in, track.qop);
-  const F stretch = path_per_z(sx, track.sy);
-  const F path = step.dz * stretch;
-  const F half_turn = (0.5F * step.focus) * track.qop * stretch * fused(path, 0.5F * track.sy, track.y);
-  const F half_kick_x = half_turn * track.sy;
-  const F half_kick_y = half_turn * sx;
-  add_product(track.x, path, sx + half_kick_x);
-  add_product(track.y, path, track.sy - half_kick_y);
-  track.sx = clamp(fused(2.0F, half_kick_x, less_product(sx, step.kick_out, track.qop)), -1.0F, 1.0F);
-  track.sy = clamp(less_product(track.sy, 2.0F, half_kick_y), -1.0F, 1.0F);
+/// Moves a track from its station's centre to layers of a view, and returns its path length per unit z on the way.
+HITWEAVE_FN Floats go_to_layers(const Workspace& work, const View& view, Ints layers, Floats dz, Floats stretch,
+                                ForwardTrack<Floats>& track) {
+  const Floats to_centroid = (1.0F / 3) * dz * stretch;
+  const physics::Kick<Floats> kick = physics::kick_at(view.field, work.kicks, fused(to_centroid, track.sx, track.x),
+                                                      fused(to_centroid, track.sy, track.y), layers);
+  physics::ForwardJacobian<Floats> step;
+  physics::deflect(track, kick, stretch, step);
+  stretch = path_per_z(track.sx, track.sy);
+  physics::drift(track, dz, stretch, step);
+  // The other half of the turn, as if the field were even.
+  track.sx = clamp(fused(step.sx_per_qop, track.qop, track.sx), -1.0F, 1.0F);
+  add_product(track.sy, step.sy_per_qop, track.qop);
   return stretch;
 }
 
 template <class F>
-HITWEAVE_FN void advance(Vector5<F>& track, const Step (&hops)[kHops]) {
-  for (const Step& hop : hops) advance(track, hop);
-}
-
-template <class F>
-HITWEAVE_FN Vector5<F> from_slopes(F x, F y, F tx, F ty, F qop) {
+HITWEAVE_FN ForwardTrack<F> from_slopes(F x, F y, F tx, F ty, F qop) {
   const F sz = 1.0F / sqrt(1.0F + tx * tx + ty * ty);
   return {x, y, tx * sz, ty * sz, qop};
 }
 
-HITWEAVE_FN Vector5<float> state_of(const Guess& guess) {
+HITWEAVE_FN ForwardTrack<float> state_of(const Guess& guess) {
   return from_slopes(guess.x, guess.y, guess.tx, guess.ty, guess.qop);
 }
 
-HITWEAVE_FN Guess guess_of(const Vector5<float>& track) {
+HITWEAVE_FN Guess guess_of(const ForwardTrack<float>& track) {
   const float stretch = path_per_z(track.sx, track.sy);
   return {track.x, track.y, track.sx * stretch, track.sy * stretch, track.qop};
 }
 
-HITWEAVE_FN Vector5<Floats> in_all_lanes(const Vector5<float>& track) {
+HITWEAVE_FN ForwardTrack<Floats> in_all_lanes(const ForwardTrack<float>& track) {
   return {track.x, track.y, track.sx, track.sy, track.qop};
+}
+
+HITWEAVE_FN ForwardTrack<float> in_first_lane(const ForwardTrack<Floats>& track) {
+  return {lane_of(track.x, 0), lane_of(track.y, 0), lane_of(track.sx, 0), lane_of(track.sy, 0), lane_of(track.qop, 0)};
 }
 
 /// A field integral, in GeV/c, that deflects a typical track by no more than its direction is known.
 inline constexpr float kFaintKick = 0.001F;
 
 /// The q/p that changes sx by `turn` over the field integral `kick`. It goes to 0 with the field.
-template <class F>
-HITWEAVE_FN F qop_of_turn(F turn, float kick) {
+template <class F, class Kick>
+HITWEAVE_FN F qop_of_turn(F turn, Kick kick) {
   return turn * (-kick / (kick * kick + kFaintKick * kFaintKick));
 }
 
@@ -72,13 +102,13 @@ HITWEAVE_FN F softness(const Model& model, F qop) {
 
 /// How much wider a drift circle is along x, at the wire's z, than across the track.
 template <class F, class Number>
-HITWEAVE_FN F secant(const Vector5<F>& track, F stretch, Number tilt) {
+HITWEAVE_FN F secant(const ForwardTrack<F>& track, F stretch, Number tilt) {
   return sqrt(1.0F + tilt * tilt + square((track.sx - tilt * track.sy) * stretch));
 }
 
 /// How much faster than its direction cosine a track's slope changes in a view.
 template <class F>
-HITWEAVE_FN F steepness(int view, const Vector5<F>& track) {
+HITWEAVE_FN F steepness(int view, const ForwardTrack<F>& track) {
   const F stretch = path_per_z(track.sx, track.sy);
   return view == kAxial ? stretch * stretch * stretch : stretch;
 }

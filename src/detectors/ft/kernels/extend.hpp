@@ -19,12 +19,12 @@ struct Extend {
     const Model& model = event.model;
     const Station& target = model.stations[to];
     const float z_middle = model.stations[kFt34].z;
-    const Vector5<float> segment = state_of(candidate.at[from]);
-    Vector5<float> track = state_of(candidate.at[kFt34]);
-    track.qop =
-        clamp(qop_of_turn(segment.sx - track.sx, model.stations[from].kick), -model.cuts.max_qop, model.cuts.max_qop);
+    const ForwardTrack<float> segment = state_of(candidate.at[from]);
+    ForwardTrack<Floats> middle = in_all_lanes(state_of(candidate.at[kFt34]));
+    const Floats kick = travel<Way::from_ft34>(event.work, from, middle).sx_per_qop;
+    middle.qop = clamp(qop_of_turn(middle.sx - segment.sx, kick), -model.cuts.max_qop, model.cuts.max_qop);
+    const ForwardTrack<float> track = in_first_lane(travel<Way::from_ft34>(event.work, to, middle).track);
     candidate.at[kFt34].qop = track.qop;
-    advance(track, target.from_ft34);
     candidate.at[to] = guess_of(track);
     for (int view = 0; view < 2; ++view) {
       const float slope_error = event.segments(from)[candidate.segment[from]].slope_error[view];

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "detectors/ft/kernels/dipole.hpp"
-#include "detectors/ft/kernels/filter.hpp"
 #include "detectors/ft/kernels/fit_slot.hpp"
 #include "hitweave/kernel/kernel.hpp"
+#include "physics/forward_track.hpp"
+#include "physics/material.hpp"
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -14,70 +15,57 @@ struct Fit {
   Workspace work;
   bool is_final;
 
+  using Track = ForwardTrack<Floats>;
+  using Covariance = physics::ForwardCovariance<Floats>;
+  using Parameters = physics::ForwardVector<Floats>;
+
   /// What the smoother needs of each stop.
   struct Trace {
-    Innovation<Floats> innovation;
-    Floats x_per_sx, y_per_sy;
+    physics::Innovation<Floats> innovation;
+    physics::ForwardJacobian<Floats> jacobian;
     Floats y, secant, shift;  // the last is the change of u from the stop to its downstream layer
-
-    [[nodiscard]] HITWEAVE_FN StepJacobian<Floats> jacobian(const Stop& stop) const {
-      return {x_per_sx, y_per_sy, stop.step.kick_in, stop.step.kick_out};
-    }
   };
 
-  /// Starts the chosen lanes from their seeds. The seed's errors are far above the fit's, so its hits
-  /// are not counted twice, and low enough for single precision.
-  HITWEAVE_FN void start(const FitBlock& block, Mask which, Vector5<Floats>& track, Covariance5<Floats>& c) const {
-    const auto set = [&](Floats& value, Floats first) { value = select(which, first, value); };
-    set(track.x, load(block.seed[0]));
-    set(track.y, load(block.seed[1]));
-    set(track.sx, load(block.seed[2]));
-    set(track.sy, load(block.seed[3]));
-    set(track.qop, load(block.seed[4]));
-    const Station* stations = work.model->stations;
-    const float unresolved = qop_of_turn(0.02F, stations[kFt56].kick - stations[kFt12].kick);
-    set(c.xx, square(0.3F));
-    set(c.yy, square(3.0F));
-    set(c.aa, square(0.02F));
-    set(c.bb, square(0.03F));
-    set(c.qq, square(0.1F * load(block.seed[4])) + square(unresolved));
-    const auto clear = [&](auto&... values) { (set(values, 0.0F), ...); };
-    clear(c.yx, c.ax, c.ay, c.bx, c.by, c.ba, c.qx, c.qy, c.qa, c.qb);
+  /// A seed's errors are far above the fit's, so that its hits are not counted twice. They are no larger than that
+  /// needs, since single precision loses what is 10^7 times smaller: a fast track's final fit starts from a narrow
+  /// seed.
+  [[nodiscard]] HITWEAVE_FN Parameters seed_variances(const FitBlock& block) const {
+    constexpr float kXCm = 0.3F;
+    constexpr float kYCm = 3.0F;
+    constexpr float kAngle = 0.02F;
+    constexpr float kLeastAngle = 0.002F;
+    constexpr float kAnglePerQop = 0.03F;  // GeV/c
+    constexpr float kWiderInY = 1.5F;      // as stereo wires measure less well
+    constexpr float kShareOfQop = 0.1F;
+    const Model& model = *work.model;
+    const Floats qop = load(block.seed[physics::forward::kQop]);
+    const Floats angle = is_final ? min(kLeastAngle + kAnglePerQop * softness(model, qop), Floats(kAngle)) : kAngle;
+    const Floats unresolved = qop_of_turn(angle, model.stations[kFt56].kick - model.stations[kFt12].kick);
+    return {{square(kXCm), square(kYCm), square(angle), square(kWiderInY * kAngle),
+             square(kShareOfQop * qop) + square(unresolved)}};
+  }
+
+  /// Starts the chosen lanes from their seeds.
+  HITWEAVE_FN void start(const FitBlock& block, Mask which, Track& track, Covariance& c) const {
+    const auto seed = [&](int i, Floats old) { return select(which, load(block.seed[i]), old); };
+    track = {seed(0, track.x), seed(1, track.y), seed(2, track.sx), seed(3, track.sy), seed(4, track.qop)};
+    const Parameters variances = seed_variances(block);
+    for (int i = 0; i < kParameters; ++i) {
+      for (int j = 0; j <= i; ++j) c(i, j) = select(which, i == j ? variances[i] : Floats(0.0F), c(i, j));
+    }
   }
 
   /// Writes the state at FT1 as slopes, with its errors and correlations.
-  HITWEAVE_FN static void report(const Vector5<Floats>& track, const Covariance5<Floats>& c, FitBlock& block) {
+  HITWEAVE_FN static void report(const Track& track, Covariance c, FitBlock& block) {
     const Floats stretch = path_per_z(track.sx, track.sy);
-    const Floats tx = track.sx * stretch;
-    const Floats ty = track.sy * stretch;
-    const Floats tx_sx = stretch * (1.0F + tx * tx);
-    const Floats ty_sy = stretch * (1.0F + ty * ty);
-    const Floats cross = stretch * tx * ty;
-    const auto to_tx = [&](Floats by_sx, Floats by_sy) { return tx_sx * by_sx + cross * by_sy; };
-    const auto to_ty = [&](Floats by_sx, Floats by_sy) { return cross * by_sx + ty_sy * by_sy; };
-    const Floats parameter[kParameters] = {track.x, track.y, tx, ty, track.qop};
-    const Floats variance[kParameters] = {c.xx, c.yy, to_tx(to_tx(c.aa, c.ba), to_tx(c.ba, c.bb)),
-                                          to_ty(to_ty(c.aa, c.ba), to_ty(c.ba, c.bb)), c.qq};
-    const Floats covariance[kCorrelations] = {c.yx,
-                                              to_tx(c.ax, c.bx),
-                                              to_tx(c.ay, c.by),
-                                              to_ty(c.ax, c.bx),
-                                              to_ty(c.ay, c.by),
-                                              to_ty(to_tx(c.aa, c.ba), to_tx(c.ba, c.bb)),
-                                              c.qx,
-                                              c.qy,
-                                              to_tx(c.qa, c.qb),
-                                              to_ty(c.qa, c.qb)};
-    Floats sigma[kParameters];
-    for (int i = 0, pair = 0; i < kParameters; ++i) {
-      sigma[i] = sqrt(select(variance[i] > 0.0F, variance[i], Floats(0.0F)));
+    const Floats parameter[kParameters] = {track.x, track.y, track.sx * stretch, track.sy * stretch, track.qop};
+    physics::to_slopes(c, parameter[physics::forward::kSx], parameter[physics::forward::kSy], stretch);
+    const physics::Errors<kParameters, Floats> errors(c);
+    for (int i = 0; i < kParameters; ++i) {
       store(block.parameter[i], parameter[i]);
-      store(block.sigma[i], sigma[i]);
-      for (int j = 0; j < i; ++j, ++pair) {
-        const Floats size = max(sigma[i] * sigma[j], Floats(1e-30F));
-        store(block.correlation[pair], clamp(covariance[pair] / size, -1.0F, 1.0F));
-      }
+      store(block.sigma[i], errors.sigma[i]);
     }
+    for (int i = 0; i < kCorrelations; ++i) store(block.correlation[i], errors.correlation[i]);
   }
 
   struct Hit {
@@ -117,19 +105,34 @@ struct Fit {
     }
   };
 
+  /// Gives the track the kick of a stop's field, of which a track that has just started there gets only what lies
+  /// ahead. Returns the track as it is at the stop itself.
+  [[nodiscard]] HITWEAVE_FN Track pass_field(int index, Mask has_started, Floats stretch, Track& track,
+                                             physics::ForwardJacobian<Floats>& jacobian) const {
+    const physics::KickPlane& plane = work.model->stops[index].field;
+    physics::Kick<Floats> kick = physics::kick_on(track, stretch, plane, work.kicks);
+    Floats share_behind = 1.0F - plane.leaving_share;
+    if (any(has_started)) {
+      kick = kick.times(select(has_started, Floats(plane.leaving_share), Floats(1.0F)));
+      share_behind = select(has_started, Floats(0.0F), share_behind);
+    }
+    Track there = track;
+    physics::deflect(track, kick, stretch, jacobian);
+    add_product(there.sx, share_behind, track.sx - there.sx);
+    add_product(there.sy, share_behind, track.sy - there.sy);
+    return there;
+  }
+
   HITWEAVE_FN void filter(FitBlock& block, Trace* traces) const {
     const Model& model = *work.model;
-    const float max_qop = model.cuts.max_qop;
-    const Floats qop = clamp(load(is_final ? block.parameter[4] : block.seed[4]), -max_qop, max_qop);
+    const Floats qop = load(block.seed[physics::forward::kQop]);
     const Floats soft_squared = square(softness(model, qop));
-    const Floats per_beta_squared = 1.0F + model.mass_squared * soft_squared;
-    const Floats scattering = soft_squared * per_beta_squared;
+    const Floats scattering = physics::scattering_factor(soft_squared, model.mass_squared);
     const Floats looseness = load(block.looseness);
-    const Floats qop_per_loss = qop * abs(qop) * per_beta_squared;
+    const Floats qop_per_loss = qop * abs(qop) * physics::slowing_factor(soft_squared, model.mass_squared);
 
-    Vector5<Floats> track{};
-    Covariance5<Floats> covariance{};
-    start(block, true, track, covariance);
+    Track track{};
+    Covariance covariance{};
     Floats chi2 = 0.0F;
     const int n_stops = model.n_stops;
     Visit next(model.stops[0], block);
@@ -137,53 +140,72 @@ struct Fit {
       const auto [stop, hits] = next;
       next = Visit(model.stops[min(i + 1, n_stops - 1)], block);
       Trace& trace = traces[i];
-      Floats stretch = advance(track, stop.step);
+      physics::ForwardJacobian<Floats> jacobian;
+      Floats stretch = path_per_z(track.sx, track.sy);
+      physics::drift(track, stop.dz, stretch, jacobian);
+      physics::transport_over_drift(covariance, jacobian);
+      physics::scatter(covariance, track, fused(stop.untidiness, looseness, stop.scattering) * stretch * scattering);
       track.qop -= stop.loss * stretch * qop_per_loss;
-      const Floats path = stop.step.dz * stretch;
-      trace.x_per_sx = fused(path, square(track.sx * stretch), path);
-      trace.y_per_sy = fused(path, square(track.sy * stretch), path);
-      transport(covariance, trace.jacobian(stop));
-      scatter(covariance, track, fused(stop.untidiness, looseness, stop.scattering) * stretch * scattering);
-      if (stop.slots[0] < 0) continue;
 
       // Tracks that leave after FT34 have only idled so far.
-      if (stop.enters_station == kFt34) start(block, load(block.seed_station) == kFt34, track, covariance);
-      if (stop.enters_station >= 0) stretch = path_per_z(track.sx, track.sy);
-      trace.y = track.y;
-      trace.secant = secant(track, stretch, stop.tilt);
-      trace.shift = stop.half_gap * stretch * less_product(track.sx, stop.tilt, track.sy);
+      Mask starts = false;
+      if (stop.enters_station > kFt12) {
+        starts = load(block.seed_station) < stop.enters_station + 1;
+        start(block, starts, track, covariance);
+        stretch = path_per_z(track.sx, track.sy);
+      }
+      const Track there = pass_field(i, starts, stretch, track, jacobian);
+      physics::transport_over_kick(covariance, jacobian);
+      trace.jacobian = jacobian;
+      if (stop.slots[0] < 0) continue;
+
+      if (stop.enters_station >= 0) stretch = path_per_z(there.sx, there.sy);
+      trace.y = there.y;
+      trace.secant = secant(there, stretch, stop.tilt);
+      trace.shift = stop.half_gap * stretch * less_product(there.sx, stop.tilt, there.sy);
       const Reading reading(hits, trace);
-      trace.innovation = update(track, covariance, stop.tilt, reading.u, reading.variance, reading.variance > 0.0F);
+      trace.innovation = physics::measure_u(track, covariance, stop.tilt, reading.u, reading.variance);
       chi2 += fused(trace.innovation.weight, square(trace.innovation.residual), reading.chi2);
     }
     store(block.chi2, chi2);
     if (is_final) {
       report(track, covariance, block);
     } else {
-      store(block.parameter[4], track.qop);
+      store(block.parameter[physics::forward::kQop], track.qop);
     }
   }
 
-  /// Heavy particles, frames and an untidy field all bend tracks in ways that the model lacks. A track
-  /// whose first fit is too poor for chance gets as much leeway as it takes, up to a limit.
+  /// Heavy particles, decays in flight, frames and errors of the field all bend tracks in ways that the model lacks. A
+  /// track whose first fit is too poor for chance gets as much leeway as it takes, up to a limit.
   HITWEAVE_FN Mask loosen(FitBlock& block) const {
+    constexpr float kMostChi2PerHit = 2.0F;  // by chance
     constexpr float kChi2PerUnit = 5.0F;
-    const Floats excess = load(block.chi2) - 2.0F * load(block.n_linked);
+    const Floats excess = load(block.chi2) - kMostChi2PerHit * load(block.n_linked);
     const Mask poor = excess > 0.0F;
     store(block.looseness,
           select(poor, min(excess * (1.0F / kChi2PerUnit), Floats(work.model->cuts.max_looseness)), Floats(0.0F)));
     return poor;
   }
 
+  /// Moves the seeds of the tracks that start in a station onto their smoothed tracks.
+  HITWEAVE_FN void improve_seeds(FitBlock& block, int station, const Parameters& adjoint) const {
+    constexpr int kQop = physics::forward::kQop;
+    const Mask starts_here = load(block.seed_station) == station;
+    const Parameters variances = seed_variances(block);
+    for (int i = 0; i < kQop; ++i)
+      store_if(block.seed[i], starts_here, fused(variances[i], adjoint[i], load(block.seed[i])));
+    const float max_qop = work.model->cuts.max_qop;
+    store_if(block.seed[kQop], starts_here, clamp(load(block.parameter[kQop]), -max_qop, max_qop));
+  }
+
   HITWEAVE_FN void smooth(FitBlock& block, const Trace* traces) const {
     const Model& model = *work.model;
-    Vector5<Floats> pull{};
+    Parameters adjoint{};
     Stop stop_ahead{};
     Trace ahead{};
     const auto read_ahead = [&](int i) {
       stop_ahead = model.stops[i];
-      ahead.x_per_sx = traces[i].x_per_sx;
-      ahead.y_per_sy = traces[i].y_per_sy;
+      ahead.jacobian = traces[i].jacobian;
       if (stop_ahead.slots[0] >= 0) ahead = traces[i];
     };
     read_ahead(model.n_stops - 1);
@@ -192,7 +214,7 @@ struct Fit {
       const Trace trace = ahead;
       read_ahead(max(i - 1, 0));
       if (stop.slots[0] >= 0) {
-        const Floats u = smooth_update(pull, trace.innovation, stop.tilt);
+        const Floats u = physics::smooth_u(adjoint, trace.innovation, stop.tilt);
         for (int side = 0; side < 2; ++side) {
           FitBlock::Crossing crossing{};
           store(crossing.u, side == 0 ? u - trace.shift : u + trace.shift);
@@ -201,7 +223,9 @@ struct Fit {
           block.crossings[stop.slots[side]] = crossing;
         }
       }
-      smooth_transport(pull, trace.jacobian(stop));
+      physics::smooth_over_kick(adjoint, trace.jacobian);
+      if (stop.enters_station > kFt12) improve_seeds(block, stop.enters_station, adjoint);
+      physics::smooth_over_drift(adjoint, trace.jacobian);
     }
   }
 

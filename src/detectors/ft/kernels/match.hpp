@@ -20,7 +20,7 @@ struct Match {
   Workspace work;
 
   struct Arm {
-    Vector5<Floats> track;
+    ForwardTrack<Floats> track;
     Floats slope_error[2];
   };
 
@@ -43,14 +43,22 @@ struct Match {
     }
   };
 
-  HITWEAVE_FN static void meet(const Model& model, Arm before, Arm after, Shared& shared, int at) {
+  HITWEAVE_FN static void meet(const Workspace& work, Arm before, Arm after, Shared& shared, int at) {
+    const Model& model = *work.model;
     const Station& ft12 = model.stations[kFt12];
     const Station& ft56 = model.stations[kFt56];
-    const Floats qop = qop_of_turn(after.track.sx - before.track.sx, ft56.kick - ft12.kick);
-    before.track.qop = after.track.qop = clamp(qop, -model.cuts.max_qop, model.cuts.max_qop);
-    const Vector5<Floats> leaving = after.track;
-    advance(before.track, ft12.to_ft34);
-    advance(after.track, ft56.to_ft34);
+    const float max_qop = model.cuts.max_qop;
+    const ForwardTrack<Floats> leaving = after.track;
+    // The field on the axis gives a first q/p, and that along the way which this takes a better one.
+    const Floats turn = after.track.sx - before.track.sx;
+    before.track.qop = after.track.qop = clamp(qop_of_turn(turn, ft56.kick - ft12.kick), -max_qop, max_qop);
+    Arrival from_front = travel<Way::to_ft34>(work, kFt12, before.track);
+    Arrival from_back = travel<Way::to_ft34>(work, kFt56, after.track);
+    const Floats qop = qop_of_turn(turn, from_back.sx_per_qop - from_front.sx_per_qop);
+    from_front.set_qop(clamp(qop, -max_qop, max_qop));
+    from_back.set_qop(from_front.track.qop);
+    before.track = from_front.track;
+    after.track = from_back.track;
 
     Floats mismatch = 0.0F;
     for (int view = 0; view < 2; ++view) {
@@ -86,7 +94,7 @@ struct Match {
       const int length = min(kTile, pairs - first);
       team.for_lanes(length, [&](Ints items, Mask /*live*/) {
         const GridIndex pair(min(items + first, pairs - 1), n_ft56);
-        meet(event.model, arm_of(ft12, pair.row), arm_of(ft56, pair.column), shared, first_lane(items));
+        meet(event.work, arm_of(ft12, pair.row), arm_of(ft56, pair.column), shared, first_lane(items));
       });
       n += team.compact(
           length, [&](int i) { return shared.mismatch[i] < max_mismatch; },

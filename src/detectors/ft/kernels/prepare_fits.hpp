@@ -12,6 +12,15 @@ struct PrepareFits {
   struct Shared {};
   Workspace work;
 
+  HITWEAVE_FN static ForwardTrack<float> at_last_stop(const Event& event, const Candidate& candidate, int station) {
+    const Station& own = event.model.stations[station];
+    ForwardTrack<Floats> track = in_all_lanes(state_of(candidate.at[station]));
+    track.qop = candidate.at[kFt34].qop;
+    go_to_layers(event.work, event.model.views[2 * station + kAxial], kViewLayers - 1, own.z_last_stop - own.z,
+                 path_per_z(track.sx, track.sy), track);
+    return in_first_lane(track);
+  }
+
   template <class Team>
   HITWEAVE_FN static void prepare(const Team& team, const Event& event, const Candidate& candidate,
                                   const FitSlot& fit) {
@@ -25,9 +34,7 @@ struct PrepareFits {
     });
     team.once([&] {
       const int station = candidate.n_hits[kFt56] > 0 ? kFt56 : kFt34;
-      Vector5<float> seed = state_of(candidate.at[station]);
-      seed.qop = candidate.at[kFt34].qop;
-      advance(seed, event.model.stations[station].to_last_stop);
+      const ForwardTrack<float> seed = at_last_stop(event, candidate, station);
       const float values[kParameters] = {seed.x, seed.y, seed.sx, seed.sy, seed.qop};
       for (int i = 0; i < kParameters; ++i) fit(block.seed[i]) = values[i];
       block.seed_station[fit.lane] = station;

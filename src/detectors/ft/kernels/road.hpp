@@ -46,12 +46,12 @@ class Road {
   HITWEAVE_FN Road(const Team& team, RoadMemory& memory, const Event& event, int station, int view, const Guess& guess,
                    const Prior& prior)
       : event_(event), memory_(memory), layers_(event.model.views[2 * station + view]), prior_(prior) {
-    const Vector5<float> centre = state_of(guess);
+    const ForwardTrack<float> centre = state_of(guess);
     team.for_lanes(kViewLayers, [&](Ints layers, Mask /*live*/) {
       const int at = first_lane(layers);
-      Vector5<Floats> track = in_all_lanes(centre);
-      const Floats stretch = advance(track, StepOf<Floats>{load(layers_.dz + at), load(layers_.kick_in + at),
-                                                           load(layers_.kick_out + at), load(layers_.focus + at)});
+      ForwardTrack<Floats> track = in_all_lanes(centre);
+      const Floats stretch = go_to_layers(event.work, layers_, min(layers, kViewLayers - 1), load(layers_.dz + at),
+                                          path_per_z(centre.sx, centre.sy), track);
       const Floats tilt = load(layers_.tilt + at);
       store(memory.u + at, track.x - tilt * track.y);
       store(memory.secant + at, secant(track, stretch, tilt));

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "detectors/ft/kernels/dipole.hpp"
 #include "detectors/ft/kernels/event.hpp"
 #include "detectors/ft/kernels/fit_slot.hpp"
 #include "hitweave/kernel/kernel.hpp"
@@ -17,7 +18,15 @@ struct WriteTracks {
   /// No dipole tells this from a straight track, and it keeps the momentum finite.
   static constexpr float kHighestMomentum = 1e4F;
 
-  HITWEAVE_FN void write_track(const FitSlot& fit, int row, std::uint32_t hits_by_station) const {
+  /// Along the beam.
+  HITWEAVE_FN static int double_layer_of(int slot) {
+    constexpr int kPerStation = kStationLayers / 2;
+    return slot / kStationLayers * kPerStation +
+           static_cast<int>(kDoubleLayersInStation >> (4 * (slot / 2 % kPerStation)) & 15);
+  }
+
+  HITWEAVE_FN void write_track(const FitSlot& fit, int row, std::uint32_t hits_by_station,
+                               std::uint32_t double_layers) const {
     const Model& model = *work.model;
     const TrackColumns& out = work.tracks;
     FitBlock& block = fit.block;
@@ -33,6 +42,11 @@ struct WriteTracks {
     out.z[row] = model.z_first;
     out.chi2[row] = fit(block.chi2) + fit.hits.disagreement;
     out.looseness[row] = fit(block.looseness);
+    const Guess exit = guess_of({fit(block.seed[0]), fit(block.seed[1]), fit(block.seed[2]), fit(block.seed[3]), qop});
+    const float at_exit[] = {exit.x, exit.y, exit.tx, exit.ty};
+    for (int i = 0; i < kParameters - 1; ++i) out.exit[i][row] = at_exit[i] + 0.0F;
+    out.z_exit[row] = model.stations[block.seed_station[fit.lane]].z_last_stop;
+    out.double_layers[row] = double_layers;
     out.ndf[row] = static_cast<std::uint8_t>(degrees_of_freedom(model, fit.hits.count));
     out.n_hits[row] = static_cast<std::uint8_t>(fit.hits.count);
     for (int station = 0; station < kStations; ++station) {
@@ -58,7 +72,11 @@ struct WriteTracks {
         }
         return 1U << (8 * (slot >> 4));
       });
-      team.once([&] { write_track(fit, work.track_rows.starts[index] + track, hits_by_station); });
+      const std::uint32_t double_layers = team.sum(fit.hits.count, [&](int i) {
+        const int slot = hits.slot[fit.hits.hit[i]];
+        return i > 0 && hits.slot[fit.hits.hit[i - 1]] / 2 == slot / 2 ? 0U : 1U << double_layer_of(slot);
+      });
+      team.once([&] { write_track(fit, work.track_rows.starts[index] + track, hits_by_station, double_layers); });
       first_row += fit.hits.count;
     }
   }

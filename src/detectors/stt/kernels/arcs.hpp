@@ -4,7 +4,7 @@
 #include "detectors/stt/kernels/vertex.hpp"
 #include "detectors/stt/kernels/work_lists.hpp"
 #include "hitweave/kernel/kernel.hpp"
-#include "math/units.hpp"
+#include "physics/units.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -79,7 +79,7 @@ struct Arcs {
     const Circle there = advanced(arc.circle, middle);
     const float across = sqrt(there.x * there.x + there.y * there.y);
     const float along = min(abs(arc.z + arc.tan_dip * middle), 150.0F);
-    return (sqrt(across * across + along * along) - across) / static_cast<float>(math::kLightCmPerNs);
+    return (sqrt(across * across + along * along) - across) / static_cast<float>(physics::kLightCmPerNs);
   }
 
   HITWEAVE_FN void describe(int lane, const Helices& helices, const Errors& errors, FittedArc& arc) const {

@@ -5,7 +5,7 @@
 #include "detectors/tpc/helix.hpp"
 #include "detectors/tpc/model.hpp"
 #include "hitweave/kernel/kernel.hpp"
-#include "math/kalman.hpp"
+#include "physics/kalman.hpp"
 
 namespace hitweave::tpc::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -36,7 +36,9 @@ HITWEAVE_FN void transport(BendErrors<Number>& errors, const BendStep<Number>& s
 
 template <class Number>
 HITWEAVE_FN void transport(DipErrors<Number>& errors, Number path) {
-  math::extrapolate(errors.zz, errors.zt, errors.tt, path);
+  const Number moved = fused(path, errors.tt, errors.zt);
+  add_product(errors.zz, path, errors.zt + moved);
+  errors.zt = moved;
 }
 
 template <class Number>

@@ -1,0 +1,101 @@
+#pragma once
+
+// The Kalman filter's algebra (Fruehwirth, Nucl. Instrum. Meth. A 262 (1987) 444), for any number of parameters and
+// with a track in each lane. Measurements come one at a time, so no matrix is ever inverted.
+
+#include "hitweave/kernel/kernel.hpp"
+
+namespace hitweave::physics::inline HITWEAVE_TARGET_NAMESPACE {
+
+template <int kSize, class Number>
+struct Vector {
+  Number at[kSize];
+
+  HITWEAVE_FN Number& operator[](int i) { return at[i]; }
+  HITWEAVE_FN Number operator[](int i) const { return at[i]; }
+};
+
+template <int kSize, class Number>
+HITWEAVE_FN Number dot(const Vector<kSize, Number>& a, const Vector<kSize, Number>& b) {
+  Number sum = a[0] * b[0];
+  for (int i = 1; i < kSize; ++i) add_product(sum, a[i], b[i]);
+  return sum;
+}
+
+template <int kSize, class Number>
+struct Covariance {
+  Number lower[kSize * (kSize + 1) / 2];
+
+  HITWEAVE_FN static constexpr int place_of(int i, int j) { return i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i; }
+  HITWEAVE_FN Number& operator()(int i, int j) { return lower[place_of(i, j)]; }
+  HITWEAVE_FN Number operator()(int i, int j) const { return lower[place_of(i, j)]; }
+};
+
+/// The covariance after parameter[kTo] += factor * parameter[kFrom]. A track's Jacobians are products of a few of
+/// these.
+template <int kTo, int kFrom, int kSize, class Number, class Factor>
+HITWEAVE_FN void shear(Covariance<kSize, Number>& c, Factor factor) {
+  const Number before = c(kTo, kFrom);
+  for (int i = 0; i < kSize; ++i) {
+    if (i != kTo) add_product(c(kTo, i), factor, c(kFrom, i));
+  }
+  add_product(c(kTo, kTo), factor, before + c(kTo, kFrom));
+}
+
+/// Likewise after parameter[kWhich] *= factor.
+template <int kWhich, int kSize, class Number, class Factor>
+HITWEAVE_FN void scale(Covariance<kSize, Number>& c, Factor factor) {
+  for (int i = 0; i < kSize; ++i) c(kWhich, i) = c(kWhich, i) * factor;
+  c(kWhich, kWhich) = c(kWhich, kWhich) * factor;
+}
+
+/// Takes in a measurement, and returns the gain: the change of the parameters for each unit of its residual.
+/// `with_measured` is the covariance of each parameter with what is measured. `weight` is 1 over the residual's
+/// variance, or 0 to leave all as it is.
+template <int kSize, class Number>
+HITWEAVE_FN Vector<kSize, Number> update(Covariance<kSize, Number>& c, const Vector<kSize, Number>& with_measured,
+                                         Number weight) {
+  Vector<kSize, Number> gain;
+  for (int i = 0; i < kSize; ++i) {
+    gain[i] = with_measured[i] * weight;
+    for (int j = 0; j <= i; ++j) subtract_product(c(i, j), gain[i], with_measured[j]);
+  }
+  return gain;
+}
+
+/// The same for a measurement of parameter 0 itself, whose own row then keeps its precision however much it shrinks.
+template <int kSize, class Number>
+HITWEAVE_FN Vector<kSize, Number> update_first(Covariance<kSize, Number>& c, Number variance, Number weight) {
+  Vector<kSize, Number> with_measured;
+  for (int i = 0; i < kSize; ++i) with_measured[i] = c(0, i);
+  const Vector<kSize, Number> gain = update(c, with_measured, weight);
+  const Number kept = select(weight > 0.0F, variance * weight, Number(1.0F));
+  for (int i = 0; i < kSize; ++i) c(0, i) = with_measured[i] * kept;
+  return gain;
+}
+
+/// A covariance as results have it: standard deviations, and correlations in the order of the lower triangle's rows.
+template <int kSize, class Number>
+struct Errors {
+  Number sigma[kSize], correlation[kSize * (kSize - 1) / 2];
+
+  HITWEAVE_FN explicit Errors(const Covariance<kSize, Number>& c) {
+    constexpr float kTiny = 1e-30F;  // a parameter that was not fitted has no correlations
+    for (int i = 0, pair = 0; i < kSize; ++i) {
+      sigma[i] = sqrt(select(c(i, i) > 0.0F, c(i, i), Number(0.0F)));
+      for (int j = 0; j < i; ++j)
+        correlation[pair++] = clamp(c(i, j) / max(sigma[i] * sigma[j], Number(kTiny)), -1.0F, 1.0F);
+    }
+  }
+};
+
+/// Adds scattering that is spread evenly over the `path` just gone, and gives an angle this variance (PDG
+/// section 34.3).
+template <int kOffset, int kAngle, int kSize, class Number>
+HITWEAVE_FN void scatter_along(Covariance<kSize, Number>& c, Number variance, Number path) {
+  c(kAngle, kAngle) += variance;
+  add_product(c(kOffset, kAngle), variance, 0.5F * path);
+  add_product(c(kOffset, kOffset), variance, (1.0F / 3) * square(path));
+}
+
+}  // namespace hitweave::physics::inline HITWEAVE_TARGET_NAMESPACE

@@ -1,0 +1,17 @@
+#include "physics/material.hpp"
+
+#include <algorithm>
+
+#include "math/elementary.hpp"
+
+namespace hitweave::physics {
+
+double scattering_per_x0(double whole_x0) {
+  constexpr double kHighlandGev = 0.0136;
+  constexpr double kPerLogarithm = 0.038;
+  constexpr double kThinnestX0 = 1e-3;  // for which the formula holds
+  const double angle = kHighlandGev * (1 + kPerLogarithm * math::log(std::max(whole_x0, kThinnestX0)));
+  return angle * angle;
+}
+
+}  // namespace hitweave::physics
