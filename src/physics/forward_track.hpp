@@ -38,27 +38,41 @@ struct Kick {
   [[nodiscard]] HITWEAVE_FN Kick times(F factor) const { return {factor * x, factor * y, factor * z}; }
 };
 
-/// Beyond its cells a plane's kick stays as it is at their edge. Lanes may look at `later` planes of the same area.
-HITWEAVE_FN Kick<Floats> kick_at(const KickPlane& plane, const KickCell* cells, Floats x, Floats y, Ints later = 0) {
-  constexpr float kToEdge = 0.499F;  // cells
-  const Floats across = clamp((x - plane.x_first) * plane.per_width, -kToEdge, kKickColumns - 1 + kToEdge);
-  const Floats up = clamp((y - plane.y_first) * plane.per_height, -kToEdge, kKickRows - 1 + kToEdge);
-  const Ints column = truncate(across + 0.5F);
-  const Ints row = truncate(up + 0.5F);
-  const Floats dx = (across - to_float(column)) * plane.width;
-  const Floats dy = (up - to_float(row)) * plane.height;
-  const Ints halves = ((later * kKickRows + row) * kKickColumns + column + plane.first_cell) << 1;
-  const auto [by, by_x, by_y, bx] = gather_quartets(&cells->first, halves);
-  const auto [bx_x, bz, bz_x, bz_y] = gather_quartets(&cells->second, halves);
-  return {fused(bx_x, dx, fused(by_x, dy, bx)), fused(by_x, dx, fused(by_y, dy, by)),
-          fused(bz_x, dx, fused(bz_y, dy, bz))};
-}
+/// A cell of a plane's kick. It holds a little beyond its edges too, so it can be fetched before the track is known
+/// well.
+template <class F>
+struct KickNear {
+  F x, y;  // of the centre
+  F by, by_x, by_y, bx, bx_x, bz, bz_x, bz_y;
 
-/// The kick on a track at the plane, which passes the centroid of the weights a little to the side.
-HITWEAVE_FN Kick<Floats> kick_on(const ForwardTrack<Floats>& track, Floats stretch, const KickPlane& plane,
-                                 const KickCell* cells) {
-  const Floats path = plane.centroid * stretch;
-  return kick_at(plane, cells, fused(path, track.sx, track.x), fused(path, track.sy, track.y));
+  HITWEAVE_FN KickNear(const KickPlane& plane, const KickCell* cells, F near_x, F near_y) {
+    const auto column =
+        truncate(clamp(fused(near_x, plane.per_width, plane.columns_to_axis), 0.0F, kKickColumns - 1.0F));
+    const auto row = truncate(clamp(fused(near_y, plane.per_height, plane.rows_to_axis), 0.0F, kKickRows - 1.0F));
+    x = fused(to_float(column), plane.width, plane.x_first);
+    y = fused(to_float(row), plane.height, plane.y_first);
+    const auto half = (row * kKickColumns + column) << 1;
+    gather_four(&cells[plane.first_cell].first, half, by, by_x, by_y, bx);
+    gather_four(&cells[plane.first_cell].second, half, bx_x, bz, bz_x, bz_y);
+  }
+
+  /// The kick on a track at the plane, which passes the centroid of the weights a little to the side. Far from the
+  /// cell, as beyond the plane's area, it changes no further.
+  [[nodiscard]] HITWEAVE_FN Kick<F> on(const ForwardTrack<F>& track, F stretch, const KickPlane& plane) const {
+    const F path = plane.centroid * stretch;
+    const F dx = clamp(fused(path, track.sx, track.x - x), -plane.width, plane.width);
+    const F dy = clamp(fused(path, track.sy, track.y - y), -plane.height, plane.height);
+    return {fused(bx_x, dx, fused(by_x, dy, bx)), fused(by_x, dx, fused(by_y, dy, by)),
+            fused(bz_x, dx, fused(bz_y, dy, bz))};
+  }
+};
+
+/// The cell towards which a track is heading, in a plane that is `dz` ahead.
+template <class F>
+HITWEAVE_FN KickNear<F> kick_ahead(const ForwardTrack<F>& track, F stretch, float dz, const KickPlane& plane,
+                                   const KickCell* cells) {
+  const F path = (dz + plane.centroid) * stretch;
+  return {plane, cells, fused(path, track.sx, track.x), fused(path, track.sy, track.y)};
 }
 
 /// The derivatives of a drift and the kick after it. Those left out, of x by sy and of the kick by place and direction,
@@ -129,6 +143,7 @@ template <class F>
 HITWEAVE_FN Innovation<F> measure_u(ForwardTrack<F>& track, ForwardCovariance<F>& c, float tilt, F u, F variance) {
   using namespace forward;
   ForwardVector<F> with_u;
+  HITWEAVE_UNROLLED
   for (int i = 0; i < 5; ++i) with_u[i] = less_product(c(i, kX), tilt, c(i, kY));
   const F predicted = less_product(track.x, tilt, track.y);
   const F own_variance = max(less_product(with_u[kX], tilt, with_u[kY]), F(0.0F));

@@ -18,6 +18,7 @@ struct Vector {
 template <int kSize, class Number>
 HITWEAVE_FN Number dot(const Vector<kSize, Number>& a, const Vector<kSize, Number>& b) {
   Number sum = a[0] * b[0];
+  HITWEAVE_UNROLLED
   for (int i = 1; i < kSize; ++i) add_product(sum, a[i], b[i]);
   return sum;
 }
@@ -36,6 +37,7 @@ struct Covariance {
 template <int kTo, int kFrom, int kSize, class Number, class Factor>
 HITWEAVE_FN void shear(Covariance<kSize, Number>& c, Factor factor) {
   const Number before = c(kTo, kFrom);
+  HITWEAVE_UNROLLED
   for (int i = 0; i < kSize; ++i) {
     if (i != kTo) add_product(c(kTo, i), factor, c(kFrom, i));
   }
@@ -45,6 +47,7 @@ HITWEAVE_FN void shear(Covariance<kSize, Number>& c, Factor factor) {
 /// Likewise after parameter[kWhich] *= factor.
 template <int kWhich, int kSize, class Number, class Factor>
 HITWEAVE_FN void scale(Covariance<kSize, Number>& c, Factor factor) {
+  HITWEAVE_UNROLLED
   for (int i = 0; i < kSize; ++i) c(kWhich, i) = c(kWhich, i) * factor;
   c(kWhich, kWhich) = c(kWhich, kWhich) * factor;
 }
@@ -56,8 +59,10 @@ template <int kSize, class Number>
 HITWEAVE_FN Vector<kSize, Number> update(Covariance<kSize, Number>& c, const Vector<kSize, Number>& with_measured,
                                          Number weight) {
   Vector<kSize, Number> gain;
+  HITWEAVE_UNROLLED
   for (int i = 0; i < kSize; ++i) {
     gain[i] = with_measured[i] * weight;
+    HITWEAVE_UNROLLED
     for (int j = 0; j <= i; ++j) subtract_product(c(i, j), gain[i], with_measured[j]);
   }
   return gain;
@@ -67,9 +72,11 @@ HITWEAVE_FN Vector<kSize, Number> update(Covariance<kSize, Number>& c, const Vec
 template <int kSize, class Number>
 HITWEAVE_FN Vector<kSize, Number> update_first(Covariance<kSize, Number>& c, Number variance, Number weight) {
   Vector<kSize, Number> with_measured;
+  HITWEAVE_UNROLLED
   for (int i = 0; i < kSize; ++i) with_measured[i] = c(0, i);
   const Vector<kSize, Number> gain = update(c, with_measured, weight);
   const Number kept = select(weight > 0.0F, variance * weight, Number(1.0F));
+  HITWEAVE_UNROLLED
   for (int i = 0; i < kSize; ++i) c(0, i) = with_measured[i] * kept;
   return gain;
 }
@@ -81,8 +88,10 @@ struct Errors {
 
   HITWEAVE_FN explicit Errors(const Covariance<kSize, Number>& c) {
     constexpr float kTiny = 1e-30F;  // a parameter that was not fitted has no correlations
+    HITWEAVE_UNROLLED
     for (int i = 0, pair = 0; i < kSize; ++i) {
       sigma[i] = sqrt(select(c(i, i) > 0.0F, c(i, i), Number(0.0F)));
+      HITWEAVE_UNROLLED
       for (int j = 0; j < i; ++j)
         correlation[pair++] = clamp(c(i, j) / max(sigma[i] * sigma[j], Number(kTiny)), -1.0F, 1.0F);
     }

@@ -60,7 +60,8 @@ KickCell cell_around(const Field& kick, double x, double y, double width, double
       }
     }
   }
-  const auto narrow = [](double value) { return static_cast<float>(value); };
+  // The far tails of a field would lead to denormal numbers, which are slow on a CPU.
+  const auto narrow = [](double value) { return std::abs(value) < 1e-12 ? 0.0F : static_cast<float>(value); };
   return {{narrow(mean[1]), narrow(per_x[1]), narrow(per_y[1]), narrow(mean[0])},
           {narrow(per_x[0]), narrow(mean[2]), narrow(per_x[2]), narrow(per_y[2])}};
 }
@@ -86,6 +87,8 @@ KickPlane add_kick_plane(const Field& field, const Neighbours& z, const Rectangl
           .height = narrow(height),
           .per_width = narrow(1 / width),
           .per_height = narrow(1 / height),
+          .columns_to_axis = narrow(-area.x_low / width),
+          .rows_to_axis = narrow(-area.y_low / height),
           .centroid = narrow((z.before + z.after - 2 * z.own) / 3),
           .leaving_share = z.after == z.before ? 0 : narrow((z.after - z.own) / (z.after - z.before))};
 }

@@ -6,8 +6,8 @@
 
 namespace hitweave::physics {
 
-inline constexpr int kKickColumns = 32;
-inline constexpr int kKickRows = 16;
+inline constexpr int kKickColumns = 16;
+inline constexpr int kKickRows = 8;
 inline constexpr int kKickCells = kKickColumns * kKickRows;
 
 struct alignas(16) KickHalf {
@@ -27,8 +27,9 @@ struct KickPlane {
   float x_first, y_first;  // of the first cell's centre
   float width, height;     // of a cell
   float per_width, per_height;
-  float centroid;       // of the weights, from the plane along z
-  float leaving_share;  // of the kick, which comes after the plane
+  float columns_to_axis, rows_to_axis;  // from the area's edge
+  float centroid;                       // of the weights, from the plane along z
+  float leaving_share;                  // of the kick, which comes after the plane
 };
 
 }  // namespace hitweave::physics

@@ -20,6 +20,13 @@
 #define HITWEAVE_ROLLED
 #endif
 
+// For a short loop of fixed length over an array that should live in registers.
+#if defined(HITWEAVE_TARGET_CUDA) || defined(__clang__)
+#define HITWEAVE_UNROLLED _Pragma("unroll")
+#else
+#define HITWEAVE_UNROLLED _Pragma("GCC unroll 16")
+#endif
+
 #if defined(HITWEAVE_TARGET_CUDA) || defined(HITWEAVE_TARGET_HIP)
 #define HITWEAVE_FN __device__ __forceinline__
 #elif defined(__SANITIZE_ADDRESS__)

@@ -25,14 +25,6 @@ template <class Number>
 HITWEAVE_FN void store_if(Number* to, Mask mask, Number value) {
   if (mask) *to = value;
 }
-template <class Record>
-HITWEAVE_FN void gather_four(const Record* records, Ints index, Floats& a, Floats& b, Floats& c, Floats& d) {
-  const auto [first, second, third, fourth] = records[index];
-  a = first;
-  b = second;
-  c = third;
-  d = fourth;
-}
 HITWEAVE_FN float add_by_halves(Floats values) { return values; }
 template <class Number>
 HITWEAVE_FN Number packed(Mask /*keep*/, Number value) {

@@ -100,7 +100,7 @@ class ModelBuilder {
     model.cuts = cuts_from(settings_);
     for (int station = 0; station < kStations; ++station)
       model.stations[station] = station_at(station, constants.kicks);
-    for (const int layer : layers_by_slot()) add_to_view(constants, layer);
+    for (int layer = 0; layer < kLayers; ++layer) add_to_view(model, layer);
     add_kicks(add_stops(model), constants);
     add_dipole(model);
     add_straws(constants);
@@ -150,10 +150,21 @@ class ModelBuilder {
   }
 
   [[nodiscard]] Station station_at(int index, std::vector<physics::KickCell>& kicks) const {
-    constexpr double kLongestHopCm = 40;  // keeps a slow track's path well within `find.field_tolerance`
+    constexpr double kLongestHopCm = 60;  // keeps a slow track's path well within `find.field_tolerance`
     const double here = centre_of(index);
     const double middle = centre_of(kFt34);
-    Station station{narrow(here), narrow(kick(middle, here)), {}, narrow(stop_for((index + 1) * kStationLayers - 1))};
+    constexpr double kLeastHalfLengthCm = 1;
+    const double half = std::max(here - geometry_[index * kStationLayers].z, kLeastHalfLengthCm);
+    const auto weighted = [&](double dz) { return field_(here + dz) * (1 - std::abs(dz) / half); };
+    Station station{
+        .z = narrow(here),
+        .kick = narrow(kick(middle, here)),
+        .field = physics::add_kick_plane(dipole_.field, {here - half, here, here + half}, outline_.at(here), kicks),
+        .field_on_axis = narrow(physics::kGevPerTeslaCm * integrate(-half, half, weighted)),
+        .per_length = narrow(1 / half),
+        .to_ft34 = {},
+        .z_last_stop = narrow(stop_for((index + 1) * kStationLayers - 1)),
+        .first_stop = 0};
     if (index == kFt34) return station;
     Route& route = station.to_ft34;
     route.hops = std::clamp(static_cast<int>(std::ceil(std::abs(middle - here) / kLongestHopCm)), 1, kMostHops);
@@ -166,16 +177,12 @@ class ModelBuilder {
     return station;
   }
 
-  /// Layers must come in the order of their slots.
-  void add_to_view(Constants& constants, int index) const {
+  void add_to_view(Model& model, int index) const {
     constexpr double kNominalTilt = 0.0875;  // 5 degrees, for a layer that is absent
     const Layer& layer = geometry_[index];
-    View& view = constants.model.views[slot_of(index) / kViewLayers];
+    View& view = model.views[slot_of(index) / kViewLayers];
     const int i = slot_of(index) % kViewLayers;
     const double centre = centre_of(index / kStationLayers);
-    const physics::KickPlane plane =
-        physics::add_kick_plane(dipole_.field, {centre, centre, layer.z}, outline_.at(centre), constants.kicks);
-    if (i == 0) view.field = plane;
     const double dz = layer.z - centre;
     view.dz[i] = narrow(dz);
     const auto weighted = [&](double share) { return field_(centre + share * dz) * (1 - share); };
@@ -198,20 +205,20 @@ class ModelBuilder {
       // A field map is least sure behind FT34, where no layer checks it and tracks are far off the axis.
       const double unsure_kick = to > centre_of(kFt34) && is_between_stations ? field_error * kick(z, to) : 0;
       const double scattering = material_.scattering_per_x0 * x0;
-      places.push_back(to);
-      return model.stops[model.n_stops++] = {
-                 .field = {},
-                 .dz = narrow(to - std::exchange(z, to)),
-                 .scattering = narrow(scattering),
-                 .untidiness = narrow(kExtraScattering * scattering + unsure_kick * unsure_kick),
-                 .loss = narrow(material_.loss_gev_per_x0 * x0),
-                 .tilt = 0,
-                 .half_gap = 0,
-                 .slots = {-1, -1},
-                 .enters_station = -1};
+      if (!places.empty()) {
+        Stop& previous = model.stops[model.n_stops - 1];
+        previous.dz = narrow(to - z);
+        previous.scattering = narrow(scattering);
+        previous.untidiness = narrow(kExtraScattering * scattering + unsure_kick * unsure_kick);
+        previous.loss = narrow(material_.loss_gev_per_x0 * x0);
+      }
+      places.push_back(z = to);
+      Stop& stop = model.stops[model.n_stops++];
+      stop.slots[0] = stop.slots[1] = -1;
+      return stop;
     };
     // Steps of this length keep the path of a 0.5 GeV/c track well within its scattering.
-    constexpr double kLongestStep = 20;
+    constexpr double kLongestStep = 28;
     constexpr int kMostSteps = (kMaxStops - 1 - kLayers) / 2 + 1;
     for (int last = kLayers - 1; last >= 0; last -= has_close_mate(last) ? 2 : 1) {
       const int first = has_close_mate(last) ? last - 1 : last;
@@ -224,7 +231,8 @@ class ModelBuilder {
       stop.half_gap = narrow(geometry_[last].z - to);
       stop.slots[0] = slot_of(first);
       stop.slots[1] = slot_of(last);
-      stop.enters_station = enters ? last / kStationLayers : -1;
+      stop.double_layer_bit = 1 << last / 2;
+      if (enters) model.stations[last / kStationLayers].first_stop = model.n_stops - 1;
     }
     add(geometry_.front().z, 0, false);
     const double station_x0 =

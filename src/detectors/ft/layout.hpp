@@ -26,9 +26,6 @@ inline constexpr int kStereo = 1;
 /// 4 stereo, axial, axial.
 inline constexpr unsigned long long kSlotsInStation = 0x76FEDC5432BA9810;
 
-/// The other way round, from each pair of slots to its double layer.
-inline constexpr unsigned kDoubleLayersInStation = 0x65217430;
-
 inline constexpr int kMaxStraws = 32768;
 inline constexpr int kMaxEventHits = 16384;  // usable ones: a link must fit 15 bits
 inline constexpr int kMaxEventRows = 65535;  // with those that are set aside

@@ -12,9 +12,8 @@ namespace hitweave::ft {
 
 /// The layers of one view, from the centre of its station.
 struct View {
-  physics::KickPlane field;  // on the way to the first layer; the planes for the others follow it
   float dz[kWidestLanes];
-  float kick[kWidestLanes];  // the same on the axis, in GeV/c
+  float kick[kWidestLanes];  // on the axis, in GeV/c, for a straight way to the layer
   float tilt[kWidestLanes];  // dx/dy of the wires
   float gain[kWidestLanes];  // shift in the view's coordinate, x or y, per shift across the wires
   float y_reach;             // of the longest straw
@@ -31,23 +30,26 @@ struct Route {
 
 struct Station {
   float z;
-  float kick;  // the field integral on the axis from FT34's centre, in GeV/c
+  float kick;                       // the field integral on the axis from FT34's centre, in GeV/c
+  physics::KickPlane field;         // its mean within the station
+  float field_on_axis, per_length;  // the kick of that plane, and 1 over the length in z that it stands for
   Route to_ft34;
   float z_last_stop;
+  int first_stop;  // the same one, as the filter runs upstream
 };
 
 /// A plane where the Kalman filter stops on its way upstream: the middle of a double layer, a layer that has no
 /// close mate, or a point without straws.
 struct alignas(16) Stop {
   physics::KickPlane field;
-  float dz;          // from the previous stop
+  float dz;          // to the next stop; the material is that up to there, and of its layers
   float scattering;  // variance of the angle, per (q/p)^2
   float untidiness;  // more of that, per unit of a track's looseness
   float loss;        // in GeV
   float tilt;
-  float half_gap;      // to each layer of a double one
-  int slots[2];        // upstream and downstream; the same for a single layer, and -1 for none
-  int enters_station;  // or -1
+  float half_gap;  // to each layer of a double one
+  int slots[2];    // upstream and downstream; the same for a single layer, and -1 for none
+  int double_layer_bit;
 };
 
 inline constexpr int kMaxStops = 65;

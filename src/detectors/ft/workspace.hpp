@@ -59,6 +59,8 @@ struct Candidate {
   int n_hits[kStations];
   int segment[kStations];  // or -1
   float score;
+  float mismatch;  // of its two segments, if it has two: 1 is the edge of their reach
+  float kick;      // if it has one: how far q/p turns it between that and FT34, in GeV/c
   std::int16_t links[kLayers];
 };
 
@@ -101,6 +103,7 @@ struct FitBlockOf {
   Crossing crossings[kLayers];
   Value parameter[kParameters], sigma[kParameters], correlation[kCorrelations];
   Value chi2;
+  int double_layers[kWidth];
 };
 
 /// No track touches more than two straws in every layer.

@@ -20,6 +20,8 @@ struct CircleSeeds {
 
   static constexpr int kNewtonSteps = 3;
   static constexpr float kOvershoot = 1.0F;
+  /// Segments that meet worse may be a meson and the muon that it decayed to, so each is tried alone too.
+  static constexpr float kSureMismatch = 0.5F;
   static constexpr int kSureFt34Hits = 12;
   static constexpr float kLeastVotes = 2.5F;
   static constexpr std::uint32_t kSettled = ~1U;
@@ -46,7 +48,8 @@ struct CircleSeeds {
     for (int i = 0; i < n; ++i) {
       const Candidate& candidate = candidates[i];
       const std::uint32_t own = standing(candidate, i);
-      if (candidate.n_hits[kFt34] < kSureFt34Hits || best_match(i, kFt12) != own || best_match(i, kFt56) != own)
+      if (candidate.n_hits[kFt34] < kSureFt34Hits || candidate.mismatch > kSureMismatch ||
+          best_match(i, kFt12) != own || best_match(i, kFt56) != own)
         continue;
       team.for_each(kStationLayers, [&](int layer) {
         const int link = candidate.links[kStationLayers + layer];
@@ -73,7 +76,7 @@ struct CircleSeeds {
   };
 
   template <class Team>
-  HITWEAVE_FN static Best<5> best_qop(const Team& team, const Event& event, int station, const Segment& segment,
+  HITWEAVE_FN static Best<6> best_qop(const Team& team, const Event& event, int station, const Segment& segment,
                                       const int* free_hits, int n_free) {
     const Model& model = event.model;
     const View& view = model.views[2 * kFt34 + kAxial];
@@ -83,9 +86,9 @@ struct CircleSeeds {
     ForwardTrack<float> start = state_of(segment.guess);
     start.qop = 0.0F;
 
-    const Arrival straight = travel<Way::to_ft34>(event.work, station, in_all_lanes(start));
+    const Arrival<float> straight = travel<Way::to_ft34>(event.work, station, start);
 
-    return team.template best_of<5>(n_free, [&](Ints index) {
+    return team.template best_of<6>(n_free, [&](Ints index) {
       const Ints seed = select(index < n_free - 1, load(free_hits + first_lane(index)), Ints(free_hits[n_free - 1]));
       const Ints layer = gather(hits.slot, seed) & (kViewLayers - 1);
       const Floats u = gather(hits.u, seed);
@@ -93,7 +96,8 @@ struct CircleSeeds {
       const Floats kick = look_up(view.kick, kViewLayers, layer);
 
       // Newton's method. Its first step, from the straight line, is the same for all hits.
-      Arrival arrival = straight;
+      Arrival<Floats> arrival{in_all_lanes(straight.track), straight.x_per_qop, straight.y_per_qop, straight.sx_per_qop,
+                              straight.sy_per_qop};
       for (int round = 0; round < kNewtonSteps; ++round) {
         if (round > 0) {
           ForwardTrack<Floats> again = in_all_lanes(start);
@@ -117,7 +121,7 @@ struct CircleSeeds {
           return arc.at(hits.dz[hit], view.kick[hits.slot[hit] & (kViewLayers - 1)]);
         });
       }
-      return Bid<5>{votes, {track.x, track.y, track.sx, track.sy, track.qop}};
+      return Bid<6>{votes, {track.x, track.y, track.sx, track.sy, track.qop, arrival.sx_per_qop}};
     });
   }
 
@@ -143,7 +147,7 @@ struct CircleSeeds {
         team.for_each(kStationLayers, [&](int layer) {
           if (segment.links[layer] != kNoLink) event.hits.weight[hit_of(segment.links[layer])] = 1.0F;
         });
-        const Best<5> best = best_qop(team, event, station, segment, shared.free_hits, n_free);
+        const Best<6> best = best_qop(team, event, station, segment, shared.free_hits, n_free);
         if (!(best.score > kLeastVotes)) continue;
         if (n == event.candidate_room()) {
           event.give_up(team);
@@ -166,6 +170,7 @@ struct CircleSeeds {
           candidate.segment[kFt12] = candidate.segment[kFt34] = candidate.segment[kFt56] = -1;
           candidate.segment[station] = i;
           candidate.score = segment.score;
+          candidate.kick = best.value[5];
         });
         adopt_segments(team, event, candidate);
       }

@@ -11,57 +11,6 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 using physics::ForwardTrack;
 using physics::path_per_z;
 
-/// A track at the end of a route, and how it would differ there with another q/p.
-struct Arrival {
-  ForwardTrack<Floats> track;
-  Floats x_per_qop = 0.0F, y_per_qop = 0.0F, sx_per_qop = 0.0F, sy_per_qop = 0.0F;
-
-  HITWEAVE_FN void set_qop(Floats qop) {
-    const Floats change = qop - track.qop;
-    track = {fused(x_per_qop, change, track.x), fused(y_per_qop, change, track.y), fused(sx_per_qop, change, track.sx),
-             fused(sy_per_qop, change, track.sy), qop};
-  }
-};
-
-enum class Way : bool { to_ft34, from_ft34 };
-
-template <Way kWay>
-HITWEAVE_FN Arrival travel(const Workspace& work, int station, const ForwardTrack<Floats>& start) {
-  constexpr float kSign = kWay == Way::to_ft34 ? 1.0F : -1.0F;
-  const Route& route = work.model->stations[station].to_ft34;
-  Arrival arrival{start};
-  ForwardTrack<Floats>& track = arrival.track;
-  Floats stretch = path_per_z(track.sx, track.sy);
-  for (int hop = 0;; ++hop) {
-    const physics::KickPlane& plane = route.planes[kWay == Way::to_ft34 ? hop : route.hops - hop];
-    physics::ForwardJacobian<Floats> step;
-    physics::deflect(track, physics::kick_on(track, stretch, plane, work.kicks).times(kSign), stretch, step);
-    arrival.sx_per_qop += step.sx_per_qop;
-    arrival.sy_per_qop += step.sy_per_qop;
-    if (hop == route.hops) return arrival;
-    stretch = path_per_z(track.sx, track.sy);
-    physics::drift(track, kSign * route.dz, stretch, step);
-    add_product(arrival.x_per_qop, step.x_per_sx, arrival.sx_per_qop);
-    add_product(arrival.y_per_qop, step.y_per_sy, arrival.sy_per_qop);
-  }
-}
-
-/// Moves a track from its station's centre to layers of a view, and returns its path length per unit z on the way.
-HITWEAVE_FN Floats go_to_layers(const Workspace& work, const View& view, Ints layers, Floats dz, Floats stretch,
-                                ForwardTrack<Floats>& track) {
-  const Floats to_centroid = (1.0F / 3) * dz * stretch;
-  const physics::Kick<Floats> kick = physics::kick_at(view.field, work.kicks, fused(to_centroid, track.sx, track.x),
-                                                      fused(to_centroid, track.sy, track.y), layers);
-  physics::ForwardJacobian<Floats> step;
-  physics::deflect(track, kick, stretch, step);
-  stretch = path_per_z(track.sx, track.sy);
-  physics::drift(track, dz, stretch, step);
-  // The other half of the turn, as if the field were even.
-  track.sx = clamp(fused(step.sx_per_qop, track.qop, track.sx), -1.0F, 1.0F);
-  add_product(track.sy, step.sy_per_qop, track.qop);
-  return stretch;
-}
-
 template <class F>
 HITWEAVE_FN ForwardTrack<F> from_slopes(F x, F y, F tx, F ty, F qop) {
   const F sz = 1.0F / sqrt(1.0F + tx * tx + ty * ty);
@@ -81,9 +30,78 @@ HITWEAVE_FN ForwardTrack<Floats> in_all_lanes(const ForwardTrack<float>& track) 
   return {track.x, track.y, track.sx, track.sy, track.qop};
 }
 
-HITWEAVE_FN ForwardTrack<float> in_first_lane(const ForwardTrack<Floats>& track) {
-  return {lane_of(track.x, 0), lane_of(track.y, 0), lane_of(track.sx, 0), lane_of(track.sy, 0), lane_of(track.qop, 0)};
+/// A track at the end of a route, and how it would differ there with another q/p.
+template <class F>
+struct Arrival {
+  ForwardTrack<F> track;
+  F x_per_qop = 0.0F, y_per_qop = 0.0F, sx_per_qop = 0.0F, sy_per_qop = 0.0F;
+
+  HITWEAVE_FN void set_qop(F qop) {
+    const F change = qop - track.qop;
+    track = {fused(x_per_qop, change, track.x), fused(y_per_qop, change, track.y), fused(sx_per_qop, change, track.sx),
+             fused(sy_per_qop, change, track.sy), qop};
+  }
+};
+
+enum class Way : bool { to_ft34, from_ft34 };
+
+template <Way kWay, class F>
+HITWEAVE_FN Arrival<F> travel(const Workspace& work, int station, const ForwardTrack<F>& start) {
+  constexpr float kSign = kWay == Way::to_ft34 ? 1.0F : -1.0F;
+  const Route& route = work.model->stations[station].to_ft34;
+  const auto plane = [&](int hop) -> const physics::KickPlane& {
+    return route.planes[kWay == Way::to_ft34 ? hop : route.hops - hop];
+  };
+  Arrival<F> arrival{start};
+  ForwardTrack<F>& track = arrival.track;
+  F stretch = path_per_z(track.sx, track.sy);
+  physics::KickNear<F> cell = physics::kick_ahead(track, stretch, 0.0F, plane(0), work.kicks);
+  for (int hop = 0;; ++hop) {
+    const physics::Kick<F> kick = cell.on(track, stretch, plane(hop)).times(kSign);
+    if (hop < route.hops) cell = physics::kick_ahead(track, stretch, kSign * route.dz, plane(hop + 1), work.kicks);
+    physics::ForwardJacobian<F> step;
+    physics::deflect(track, kick, stretch, step);
+    arrival.sx_per_qop += step.sx_per_qop;
+    arrival.sy_per_qop += step.sy_per_qop;
+    if (hop == route.hops) return arrival;
+    stretch = path_per_z(track.sx, track.sy);
+    physics::drift(track, kSign * route.dz, stretch, step);
+    add_product(arrival.x_per_qop, step.x_per_sx, arrival.sx_per_qop);
+    add_product(arrival.y_per_qop, step.y_per_sy, arrival.sy_per_qop);
+  }
 }
+
+/// A track's way from the centre of a station to its layers. The field is that on the axis, plus what differs where the
+/// track is.
+class WithinStation {
+ public:
+  HITWEAVE_FN WithinStation(const Workspace& work, int station, const Guess& guess) : centre_(state_of(guess)) {
+    if (guess.qop == 0.0F) return;
+    const Station& own = work.model->stations[station];
+    const physics::KickNear<float> cell(own.field, work.kicks, guess.x, guess.y);
+    const physics::Kick<float> kick = cell.on(centre_, 0.0F, own.field);
+    const float scale = 0.5F * guess.qop * own.per_length;
+    turn_x_ = scale * (guess.ty * kick.z - kick.y + own.field_on_axis);
+    turn_y_ = scale * (kick.x - guess.tx * kick.z);
+    turn_x_growth_ = -scale * cell.by_x * guess.tx * (1.0F / 3);
+  }
+
+  /// The track at a layer. `stretch` gets its path length per unit z on the way.
+  template <class F>
+  [[nodiscard]] HITWEAVE_FN ForwardTrack<F> at(F dz, F kick_on_axis, F& stretch) const {
+    const F sx = fused(dz, fused(dz, turn_x_growth_, turn_x_), less_product(F(centre_.sx), kick_on_axis, centre_.qop));
+    const F sy = fused(dz, turn_y_, centre_.sy);
+    stretch = path_per_z(sx, sy);
+    const F path = dz * stretch;
+    // The direction at the layer has turned twice as far, if the field is even.
+    return {fused(path, sx, centre_.x), fused(path, sy, centre_.y), clamp(fused(2.0F, sx, -centre_.sx), -1.0F, 1.0F),
+            fused(2.0F, sy, -centre_.sy), centre_.qop};
+  }
+
+ private:
+  ForwardTrack<float> centre_;
+  float turn_x_ = 0.0F, turn_y_ = 0.0F, turn_x_growth_ = 0.0F;  // of the mean direction, for each cm
+};
 
 /// A field integral, in GeV/c, that deflects a typical track by no more than its direction is known.
 inline constexpr float kFaintKick = 0.001F;

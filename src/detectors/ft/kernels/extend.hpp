@@ -20,10 +20,9 @@ struct Extend {
     const Station& target = model.stations[to];
     const float z_middle = model.stations[kFt34].z;
     const ForwardTrack<float> segment = state_of(candidate.at[from]);
-    ForwardTrack<Floats> middle = in_all_lanes(state_of(candidate.at[kFt34]));
-    const Floats kick = travel<Way::from_ft34>(event.work, from, middle).sx_per_qop;
-    middle.qop = clamp(qop_of_turn(middle.sx - segment.sx, kick), -model.cuts.max_qop, model.cuts.max_qop);
-    const ForwardTrack<float> track = in_first_lane(travel<Way::from_ft34>(event.work, to, middle).track);
+    ForwardTrack<float> middle = state_of(candidate.at[kFt34]);
+    middle.qop = clamp(qop_of_turn(segment.sx - middle.sx, candidate.kick), -model.cuts.max_qop, model.cuts.max_qop);
+    const ForwardTrack<float> track = travel<Way::from_ft34>(event.work, to, middle).track;
     candidate.at[kFt34].qop = track.qop;
     candidate.at[to] = guess_of(track);
     for (int view = 0; view < 2; ++view) {

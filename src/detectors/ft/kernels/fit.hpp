@@ -50,7 +50,9 @@ struct Fit {
     const auto seed = [&](int i, Floats old) { return select(which, load(block.seed[i]), old); };
     track = {seed(0, track.x), seed(1, track.y), seed(2, track.sx), seed(3, track.sy), seed(4, track.qop)};
     const Parameters variances = seed_variances(block);
+    HITWEAVE_UNROLLED
     for (int i = 0; i < kParameters; ++i) {
+      HITWEAVE_UNROLLED
       for (int j = 0; j <= i; ++j) c(i, j) = select(which, i == j ? variances[i] : Floats(0.0F), c(i, j));
     }
   }
@@ -72,29 +74,32 @@ struct Fit {
     Floats wire, drift, variance;
   };
 
-  /// A stop and its hits. They are read one stop early, which lets a GPU fetch them meanwhile.
-  struct Visit {
-    Stop stop;
-    Hit hits[2];
+  /// Those of a stop's two layers.
+  struct Hits {
+    Hit side[2];
 
-    HITWEAVE_FN Visit(const Stop& where, const FitBlock& block) : stop(where) {
-      for (int side = 0; side < 2; ++side) {
-        const FitBlock::Measurement& own = block.measured[max(stop.slots[side], 0)];
-        hits[side] = {load(own.wire), load(own.drift), load(own.variance)};
+    HITWEAVE_FN Hits(const Stop& stop, const FitBlock& block) {
+      HITWEAVE_UNROLLED
+      for (int i = 0; i < 2; ++i) {
+        const FitBlock::Measurement& own = block.measured[max(stop.slots[i], 0)];
+        side[i] = {load(own.wire), load(own.drift), load(own.variance)};
       }
-      if (stop.slots[0] == stop.slots[1]) hits[1].variance = 0.0F;
+      if (stop.slots[0] == stop.slots[1]) side[1].variance = 0.0F;
     }
   };
+
+  /// A GPU reads hits and traces one stop early, and fetches them meanwhile. A CPU would only run out of registers.
+  static constexpr bool kReadsEarly = kLanes == 1;
 
   /// What the layers of a stop say of u there: their weighted mean, and the chi2 between them. The slope is known far
   /// better than it needs to be to bridge their gap.
   struct Reading {
     Floats u, variance, chi2;
 
-    HITWEAVE_FN Reading(const Hit (&hits)[2], const Trace& trace) {
-      const Floats variances[2]{hits[0].variance * square(trace.secant), hits[1].variance * square(trace.secant)};
-      const Floats places[2]{fused(hits[0].drift, trace.secant, hits[0].wire) + trace.shift,
-                             fused(hits[1].drift, trace.secant, hits[1].wire) - trace.shift};
+    HITWEAVE_FN Reading(const Hit (&hits)[2], Floats secant, Floats shift) {
+      const Floats variances[2]{hits[0].variance * square(secant), hits[1].variance * square(secant)};
+      const Floats places[2]{fused(hits[0].drift, secant, hits[0].wire) + shift,
+                             fused(hits[1].drift, secant, hits[1].wire) - shift};
       const Mask has_both = min(variances[0], variances[1]) > 0.0F;
       const Floats gap = select(has_both, places[1] - places[0], Floats(0.0F));
       const Floats per_variance = 1.0F / select(has_both, variances[0] + variances[1], Floats(1.0F));
@@ -105,74 +110,88 @@ struct Fit {
     }
   };
 
-  /// Gives the track the kick of a stop's field, of which a track that has just started there gets only what lies
-  /// ahead. Returns the track as it is at the stop itself.
-  [[nodiscard]] HITWEAVE_FN Track pass_field(int index, Mask has_started, Floats stretch, Track& track,
-                                             physics::ForwardJacobian<Floats>& jacobian) const {
-    const physics::KickPlane& plane = work.model->stops[index].field;
-    physics::Kick<Floats> kick = physics::kick_on(track, stretch, plane, work.kicks);
-    Floats share_behind = 1.0F - plane.leaving_share;
-    if (any(has_started)) {
-      kick = kick.times(select(has_started, Floats(plane.leaving_share), Floats(1.0F)));
-      share_behind = select(has_started, Floats(0.0F), share_behind);
+  /// What a track's q/p, as the seed has it, makes of the material.
+  struct Passage {
+    Floats scattering, extra_scattering, qop_per_loss;
+
+    HITWEAVE_FN Passage(const Model& model, const FitBlock& block) {
+      const Floats qop = load(block.seed[physics::forward::kQop]);
+      const Floats soft_squared = square(softness(model, qop));
+      scattering = physics::scattering_factor(soft_squared, model.mass_squared);
+      extra_scattering = scattering * load(block.looseness);
+      qop_per_loss = qop * abs(qop) * physics::slowing_factor(soft_squared, model.mass_squared);
     }
-    Track there = track;
-    physics::deflect(track, kick, stretch, jacobian);
-    add_product(there.sx, share_behind, track.sx - there.sx);
-    add_product(there.sy, share_behind, track.sy - there.sy);
-    return there;
-  }
+  };
 
   HITWEAVE_FN void filter(FitBlock& block, Trace* traces) const {
     const Model& model = *work.model;
-    const Floats qop = load(block.seed[physics::forward::kQop]);
-    const Floats soft_squared = square(softness(model, qop));
-    const Floats scattering = physics::scattering_factor(soft_squared, model.mass_squared);
-    const Floats looseness = load(block.looseness);
-    const Floats qop_per_loss = qop * abs(qop) * physics::slowing_factor(soft_squared, model.mass_squared);
-
+    const Passage passage(model, block);
     Track track{};
     Covariance covariance{};
     Floats chi2 = 0.0F;
-    const int n_stops = model.n_stops;
-    Visit next(model.stops[0], block);
-    for (int i = 0; i < n_stops; ++i) {
-      const auto [stop, hits] = next;
-      next = Visit(model.stops[min(i + 1, n_stops - 1)], block);
-      Trace& trace = traces[i];
-      physics::ForwardJacobian<Floats> jacobian;
+    Ints double_layers = 0;
+    Hits early(model.stops[0], block);
+    for (int station = kFt56; station > kFt12; --station) {
+      // Tracks that leave after FT34 idle until then.
+      const Mask starts = load(block.seed_station) < station + 1;
+      start(block, starts, track, covariance);
+      const int first = model.stations[station].first_stop;
+      const int end = station == kFt56 ? model.stations[kFt34].first_stop : model.n_stops;
       Floats stretch = path_per_z(track.sx, track.sy);
-      physics::drift(track, stop.dz, stretch, jacobian);
-      physics::transport_over_drift(covariance, jacobian);
-      physics::scatter(covariance, track, fused(stop.untidiness, looseness, stop.scattering) * stretch * scattering);
-      track.qop -= stop.loss * stretch * qop_per_loss;
+      physics::KickNear<Floats> cell = physics::kick_ahead(track, stretch, 0.0F, model.stops[first].field, work.kicks);
+      for (int i = first; i < end; ++i) {
+        const Stop& stop = model.stops[i];
+        const Stop& next = model.stops[min(i + 1, model.n_stops - 1)];
+        Trace& trace = traces[i];
 
-      // Tracks that leave after FT34 have only idled so far.
-      Mask starts = false;
-      if (stop.enters_station > kFt12) {
-        starts = load(block.seed_station) < stop.enters_station + 1;
-        start(block, starts, track, covariance);
+        // The field. A track that starts here has only the part of the kick that lies ahead.
+        physics::Kick<Floats> kick = cell.on(track, stretch, stop.field);
+        cell = physics::kick_ahead(track, stretch, stop.dz, next.field, work.kicks);
+        Floats share_ahead = stop.field.leaving_share;
+        if (i == first) {
+          kick = kick.times(select(starts, share_ahead, Floats(1.0F)));
+          share_ahead = select(starts, Floats(1.0F), share_ahead);
+        }
+        physics::ForwardJacobian<Floats> jacobian;
+        physics::deflect(track, kick, stretch, jacobian);
+        physics::transport_over_kick(covariance, jacobian);
+
+        // The hits. The secant needs the direction at the stop itself.
+        const Hits hits = kReadsEarly ? early : Hits(stop, block);
+        if (kReadsEarly) early = Hits(next, block);
+        if (stop.slots[0] >= 0) {
+          Track there = track;
+          subtract_product(there.sx, share_ahead * track.qop, jacobian.sx_per_qop);
+          if (i == first) stretch = path_per_z(there.sx, there.sy);
+          const Floats own_secant = secant(there, stretch, stop.tilt);
+          const Floats shift = stop.half_gap * stretch * less_product(there.sx, stop.tilt, there.sy);
+          const Reading reading(hits.side, own_secant, shift);
+          trace.y = track.y;
+          trace.secant = own_secant;
+          trace.shift = shift;
+          const physics::Innovation<Floats> innovation =
+              physics::measure_u(track, covariance, stop.tilt, reading.u, reading.variance);
+          trace.innovation = innovation;
+          chi2 += fused(innovation.weight, square(innovation.residual), reading.chi2);
+          double_layers = select(reading.variance > 0.0F, double_layers | stop.double_layer_bit, double_layers);
+        }
+
+        // On to the next stop, and through the material up to its hits.
         stretch = path_per_z(track.sx, track.sy);
+        physics::drift(track, stop.dz, stretch, jacobian);
+        physics::transport_over_drift(covariance, jacobian);
+        physics::scatter(
+            covariance, track,
+            fused(stop.untidiness, passage.extra_scattering, stop.scattering * passage.scattering) * stretch);
+        subtract_product(track.qop, stop.loss * stretch, passage.qop_per_loss);
+        trace.jacobian = jacobian;
       }
-      const Track there = pass_field(i, starts, stretch, track, jacobian);
-      physics::transport_over_kick(covariance, jacobian);
-      trace.jacobian = jacobian;
-      if (stop.slots[0] < 0) continue;
-
-      if (stop.enters_station >= 0) stretch = path_per_z(there.sx, there.sy);
-      trace.y = there.y;
-      trace.secant = secant(there, stretch, stop.tilt);
-      trace.shift = stop.half_gap * stretch * less_product(there.sx, stop.tilt, there.sy);
-      const Reading reading(hits, trace);
-      trace.innovation = physics::measure_u(track, covariance, stop.tilt, reading.u, reading.variance);
-      chi2 += fused(trace.innovation.weight, square(trace.innovation.residual), reading.chi2);
     }
     store(block.chi2, chi2);
-    if (is_final) {
-      report(track, covariance, block);
-    } else {
-      store(block.parameter[physics::forward::kQop], track.qop);
-    }
+    store(block.parameter[physics::forward::kQop], track.qop);
+    if (!is_final) return;
+    report(track, covariance, block);
+    store(block.double_layers, double_layers);
   }
 
   /// Heavy particles, decays in flight, frames and errors of the field all bend tracks in ways that the model lacks. A
@@ -192,6 +211,7 @@ struct Fit {
     constexpr int kQop = physics::forward::kQop;
     const Mask starts_here = load(block.seed_station) == station;
     const Parameters variances = seed_variances(block);
+    HITWEAVE_UNROLLED
     for (int i = 0; i < kQop; ++i)
       store_if(block.seed[i], starts_here, fused(variances[i], adjoint[i], load(block.seed[i])));
     const float max_qop = work.model->cuts.max_qop;
@@ -201,32 +221,29 @@ struct Fit {
   HITWEAVE_FN void smooth(FitBlock& block, const Trace* traces) const {
     const Model& model = *work.model;
     Parameters adjoint{};
-    Stop stop_ahead{};
-    Trace ahead{};
-    const auto read_ahead = [&](int i) {
-      stop_ahead = model.stops[i];
-      ahead.jacobian = traces[i].jacobian;
-      if (stop_ahead.slots[0] >= 0) ahead = traces[i];
-    };
-    read_ahead(model.n_stops - 1);
+    Trace early{};
+    early.jacobian = traces[model.n_stops - 1].jacobian;  // the last stop has no hits
     for (int i = model.n_stops - 1; i >= 0; --i) {
-      const Stop stop = stop_ahead;
-      const Trace trace = ahead;
-      read_ahead(max(i - 1, 0));
+      const Stop& stop = model.stops[i];
+      const Trace copy = early;
+      const Trace& trace = kReadsEarly ? copy : traces[i];
+      if (kReadsEarly && i > 0) {
+        early.jacobian = traces[i - 1].jacobian;
+        if (model.stops[i - 1].slots[0] >= 0) early = traces[i - 1];
+      }
+      physics::smooth_over_drift(adjoint, trace.jacobian);
       if (stop.slots[0] >= 0) {
         const Floats u = physics::smooth_u(adjoint, trace.innovation, stop.tilt);
+        HITWEAVE_UNROLLED
         for (int side = 0; side < 2; ++side) {
-          FitBlock::Crossing crossing{};
-          store(crossing.u, side == 0 ? u - trace.shift : u + trace.shift);
-          store(crossing.y, trace.y);
-          store(crossing.secant, trace.secant);
-          block.crossings[stop.slots[side]] = crossing;
+          FitBlock::Crossing& own = block.crossings[stop.slots[side]];
+          put(own, side == 0 ? u - trace.shift : u + trace.shift, trace.y, trace.secant);
         }
       }
       physics::smooth_over_kick(adjoint, trace.jacobian);
-      if (stop.enters_station > kFt12) improve_seeds(block, stop.enters_station, adjoint);
-      physics::smooth_over_drift(adjoint, trace.jacobian);
+      if (i == model.stations[kFt34].first_stop) improve_seeds(block, kFt34, adjoint);
     }
+    improve_seeds(block, kFt56, adjoint);
   }
 
   HITWEAVE_FN void operator()(Ints fits, Mask live) const {

@@ -38,6 +38,16 @@ struct FitSlot {
   }
 };
 
+/// A GPU writes the whole record at once.
+HITWEAVE_FN void put(FitBlock::Crossing& crossing, Floats u, Floats y, Floats secant) {
+  FitBlock::Crossing whole{};
+  FitBlock::Crossing& to = kLanes == 1 ? whole : crossing;
+  store(to.u, u);
+  store(to.y, y);
+  store(to.secant, secant);
+  if constexpr (kLanes == 1) crossing = whole;
+}
+
 HITWEAVE_FN int degrees_of_freedom(const Model& model, int n_hits) {
   return n_hits - (model.has_field ? kParameters : kParameters - 1);
 }

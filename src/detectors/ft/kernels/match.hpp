@@ -52,8 +52,8 @@ struct Match {
     // The field on the axis gives a first q/p, and that along the way which this takes a better one.
     const Floats turn = after.track.sx - before.track.sx;
     before.track.qop = after.track.qop = clamp(qop_of_turn(turn, ft56.kick - ft12.kick), -max_qop, max_qop);
-    Arrival from_front = travel<Way::to_ft34>(work, kFt12, before.track);
-    Arrival from_back = travel<Way::to_ft34>(work, kFt56, after.track);
+    Arrival<Floats> from_front = travel<Way::to_ft34>(work, kFt12, before.track);
+    Arrival<Floats> from_back = travel<Way::to_ft34>(work, kFt56, after.track);
     const Floats qop = qop_of_turn(turn, from_back.sx_per_qop - from_front.sx_per_qop);
     from_front.set_qop(clamp(qop, -max_qop, max_qop));
     from_back.set_qop(from_front.track.qop);
@@ -109,6 +109,7 @@ struct Match {
             candidate.segment[kFt12] = before;
             candidate.segment[kFt34] = -1;
             candidate.segment[kFt56] = after;
+            candidate.mismatch = shared.mismatch[i];
             candidate.score = ft12[before].score + ft56[after].score - shared.mismatch[i];
           });
     }

@@ -14,11 +14,11 @@ struct PrepareFits {
 
   HITWEAVE_FN static ForwardTrack<float> at_last_stop(const Event& event, const Candidate& candidate, int station) {
     const Station& own = event.model.stations[station];
-    ForwardTrack<Floats> track = in_all_lanes(state_of(candidate.at[station]));
-    track.qop = candidate.at[kFt34].qop;
-    go_to_layers(event.work, event.model.views[2 * station + kAxial], kViewLayers - 1, own.z_last_stop - own.z,
-                 path_per_z(track.sx, track.sy), track);
-    return in_first_lane(track);
+    Guess guess = candidate.at[station];
+    guess.qop = candidate.at[kFt34].qop;
+    float stretch;
+    return WithinStation(event.work, station, guess)
+        .at(own.z_last_stop - own.z, event.model.views[2 * station + kAxial].kick[kViewLayers - 1], stretch);
   }
 
   template <class Team>

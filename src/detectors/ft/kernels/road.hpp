@@ -46,12 +46,11 @@ class Road {
   HITWEAVE_FN Road(const Team& team, RoadMemory& memory, const Event& event, int station, int view, const Guess& guess,
                    const Prior& prior)
       : event_(event), memory_(memory), layers_(event.model.views[2 * station + view]), prior_(prior) {
-    const ForwardTrack<float> centre = state_of(guess);
+    const WithinStation way(event.work, station, guess);
     team.for_lanes(kViewLayers, [&](Ints layers, Mask /*live*/) {
       const int at = first_lane(layers);
-      ForwardTrack<Floats> track = in_all_lanes(centre);
-      const Floats stretch = go_to_layers(event.work, layers_, min(layers, kViewLayers - 1), load(layers_.dz + at),
-                                          path_per_z(centre.sx, centre.sy), track);
+      Floats stretch;
+      const ForwardTrack<Floats> track = way.at(load(layers_.dz + at), load(layers_.kick + at), stretch);
       const Floats tilt = load(layers_.tilt + at);
       store(memory.u + at, track.x - tilt * track.y);
       store(memory.secant + at, secant(track, stretch, tilt));

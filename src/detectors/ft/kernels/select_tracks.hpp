@@ -16,12 +16,17 @@ struct SelectTracks {
   Workspace work;
 
   /// A hit is worth one point, less its share of chi2: nothing at four standard deviations.
-  /// Looseness costs too. 0 rules the candidate out.
+  static constexpr float kHitsPerChi2 = 1.0F / 16;
+
+  /// A very loose track has a kink, and loses to its own part on one side of that.
+  static constexpr float kHitsPerLooseness = 0.6F;
+
+  /// 0 rules the candidate out.
   HITWEAVE_FN static float quality_of(const Model& model, const FitSlot& fit) {
     const int n_hits = fit.hits.count;
     const float chi2 = fit(fit.block.chi2) + fit.hits.disagreement;
     const bool fits = chi2 < model.cuts.max_chi2_per_ndf * to_float(degrees_of_freedom(model, n_hits));
-    const float quality = to_float(n_hits) - chi2 * (1.0F / 16.0F) - sqrt(1.0F + fit(fit.block.looseness)) + 1.0F;
+    const float quality = to_float(n_hits) - kHitsPerChi2 * chi2 - kHitsPerLooseness * fit(fit.block.looseness);
     return fits && n_hits >= model.cuts.min_track_hits ? max(quality, 1.0F) : 0.0F;
   }
 

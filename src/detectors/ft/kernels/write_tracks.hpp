@@ -18,15 +18,7 @@ struct WriteTracks {
   /// No dipole tells this from a straight track, and it keeps the momentum finite.
   static constexpr float kHighestMomentum = 1e4F;
 
-  /// Along the beam.
-  HITWEAVE_FN static int double_layer_of(int slot) {
-    constexpr int kPerStation = kStationLayers / 2;
-    return slot / kStationLayers * kPerStation +
-           static_cast<int>(kDoubleLayersInStation >> (4 * (slot / 2 % kPerStation)) & 15);
-  }
-
-  HITWEAVE_FN void write_track(const FitSlot& fit, int row, std::uint32_t hits_by_station,
-                               std::uint32_t double_layers) const {
+  HITWEAVE_FN void write_track(const FitSlot& fit, int row, std::uint32_t hits_by_station) const {
     const Model& model = *work.model;
     const TrackColumns& out = work.tracks;
     FitBlock& block = fit.block;
@@ -46,7 +38,7 @@ struct WriteTracks {
     const float at_exit[] = {exit.x, exit.y, exit.tx, exit.ty};
     for (int i = 0; i < kParameters - 1; ++i) out.exit[i][row] = at_exit[i] + 0.0F;
     out.z_exit[row] = model.stations[block.seed_station[fit.lane]].z_last_stop;
-    out.double_layers[row] = double_layers;
+    out.double_layers[row] = block.double_layers[fit.lane];
     out.ndf[row] = static_cast<std::uint8_t>(degrees_of_freedom(model, fit.hits.count));
     out.n_hits[row] = static_cast<std::uint8_t>(fit.hits.count);
     for (int station = 0; station < kStations; ++station) {
@@ -72,11 +64,7 @@ struct WriteTracks {
         }
         return 1U << (8 * (slot >> 4));
       });
-      const std::uint32_t double_layers = team.sum(fit.hits.count, [&](int i) {
-        const int slot = hits.slot[fit.hits.hit[i]];
-        return i > 0 && hits.slot[fit.hits.hit[i - 1]] / 2 == slot / 2 ? 0U : 1U << double_layer_of(slot);
-      });
-      team.once([&] { write_track(fit, work.track_rows.starts[index] + track, hits_by_station, double_layers); });
+      team.once([&] { write_track(fit, work.track_rows.starts[index] + track, hits_by_station); });
       first_row += fit.hits.count;
     }
   }
