@@ -34,7 +34,8 @@ std::pair<Values, Hashes> values_of(const flow::ConditionLayers& layers) {
 
 Used used_in(const Detector& detector, const Conditions& conditions) {
   Values values;
-  for (const auto* keys : {&detector.condition.sources, &detector.condition.modifiers}) {
+  for (const auto* keys :
+       {&detector.condition.sources, &detector.condition.modifiers, &detector.condition.companions}) {
     for (const std::string& key : *keys) values[key] = value_of(conditions.settings.at(key));
   }
   return {values, flow::record_of("", detector, conditions).table_hashes,

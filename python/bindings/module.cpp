@@ -18,6 +18,7 @@
 #include "files.hpp"
 #include "flow/jobs/evaluation.hpp"
 #include "flow/jobs/inputs.hpp"
+#include "hitweave/extrapolate.hpp"
 #include "hitweave/kernel/step.hpp"
 #include "interruptible.hpp"
 #include "io/time_slices.hpp"
@@ -98,11 +99,15 @@ nb::tuple evaluate(const std::string& name, const Changes& changes, const std::m
   return nb::make_tuple(all, to_python(std::move(sample)));
 }
 
-nb::dict geometry(const std::string& name, const Changes& changes, bool per_channel) {
+nb::dict geometry(const std::string& name, const Changes& changes, bool per_channel, bool of_field) {
   const Detector& detector = detector_named(name);
-  Table table = detector.geometry(conditions_from(detector, changes), per_channel);
-  table.name = "geometry";
-  return to_python(Tables{{table}});
+  return to_python(Tables{{geometry_table(detector, conditions_from(detector, changes), per_channel, of_field)}});
+}
+
+nb::dict extrapolate(const std::string& name, const Changes& changes, const Arrays& tracks, double z_cm) {
+  const Conditions conditions = layers_from(detector_named(name), changes).for_a_run();
+  const Table table = table_from("tracks", tracks, {});
+  return to_python(interruptible(0, [&] { return Tables{{hitweave::extrapolate(name, conditions, table, z_cm)}}; }));
 }
 
 nb::dict pixels_of(const nb::ndarray<const std::uint32_t, nb::ndim<1>, nb::c_contig>& words) {
@@ -196,6 +201,7 @@ NB_MODULE(_core, module) {
   module.def("simulate", python::simulate);
   module.def("evaluate", python::evaluate);
   module.def("geometry", python::geometry);
+  module.def("extrapolate", python::extrapolate);
   module.def("takes_streams",
              [](const std::string& detector) { return !detector_named(detector).stream.hits.empty(); });
   module.def("evaluation_repeats_run",

@@ -9,6 +9,7 @@
 
 from hitweave import _core
 from hitweave._core import Error, InputError
+from hitweave._extrapolate import extrapolate
 from hitweave._health import Health, HealthError
 from hitweave._hits import Hits, read_hits
 from hitweave._reconstructor import Device, Reconstructor, devices, reconstruct
@@ -33,6 +34,7 @@ __all__ = [
     "default_settings",
     "devices",
     "evaluate",
+    "extrapolate",
     "geometry",
     "merge",
     "read",

@@ -35,9 +35,10 @@ def simulate(detector: str, events: int = 1000, *, seed: int = 1, settings: Sett
     return sample
 
 
-def geometry(detector: str, *, channels: bool = False, settings: Settings | None = None) -> Table:
-    """The table that `hitweave geometry` writes. An edited one can be the setting `geometry`."""
-    return Table(_core.geometry(detector, changes_of(detector, flattened(detector, settings)), channels)["geometry"])
+def geometry(detector: str, *, channels: bool = False, field: bool = False, settings: Settings | None = None) -> Table:
+    """The table that `hitweave geometry` writes. An edited one can be the setting `geometry`, or else `field.map`."""
+    changes = changes_of(detector, flattened(detector, settings))
+    return Table(_core.geometry(detector, changes, channels, field)["geometry"])
 
 
 class Figure(NamedTuple):

@@ -43,6 +43,7 @@ struct Arguments {
   bool force = false;
   bool allow_gaps = false;
   bool per_channel = false;
+  bool field = false;
 };
 
 Options options_from(const Arguments& arguments);

@@ -147,7 +147,9 @@ class CommandLine {
     CLI::App* table = command("geometry", "Write the geometry as a table to edit", geometry, true);
     table->add_option("-o,--output", arguments_.output, "A CSV file, or HDF5 if it ends in .h5")->required();
     add_force(table);
-    table->add_flag("--channels", arguments_.per_channel, "A row for each channel");
+    CLI::Option* channels = table->add_flag("--channels", arguments_.per_channel, "A row for each channel");
+    table->add_flag("--field", arguments_.field, "The magnetic field instead, as field.map takes it")
+        ->excludes(channels);
     command("devices", "List the devices, and why any cannot be used", devices, false)
         ->add_flag("--json", arguments_.json, "Print JSON");
   }

@@ -104,7 +104,8 @@ struct Detector {
   /// What `evaluate` reads of a sample, and of a result.
   std::map<std::string, Schema> truth;
   std::map<std::string, Schema> evaluated;
-  bool evaluation_repeats_run = false;  ///< with a plain algorithm, which needs the same settings
+  bool evaluation_repeats_run = false;         ///< with a plain algorithm, which needs the same settings
+  std::string column_evaluated_in_field = {};  ///< `evaluate` needs the run's field for tracks that have this
 
   std::unique_ptr<compute::Step> (*make_step)(const Conditions&, compute::Device&);
   std::unique_ptr<Simulator> (*make_simulator)(const Conditions&);

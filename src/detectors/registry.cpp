@@ -82,4 +82,12 @@ Conditions completed(const Detector& detector, Conditions conditions) {
   return conditions;
 }
 
+Table geometry_table(const Detector& detector, const Conditions& conditions, bool per_channel, bool of_field) {
+  if (of_field && detector.field == nullptr)
+    throw InputError(fmt::format("{} takes no field map, so it has none to write", detector.name));
+  Table table = of_field ? detector.field(conditions) : detector.geometry(conditions, per_channel);
+  table.name = "geometry";
+  return table;
+}
+
 }  // namespace hitweave

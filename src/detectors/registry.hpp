@@ -25,4 +25,7 @@ void require_stated(const Detector& detector, const Conditions& conditions);
 /// others. What is not stated gets the simulation's value.
 Conditions completed(const Detector& detector, Conditions conditions);
 
+/// What `hitweave geometry` writes.
+Table geometry_table(const Detector& detector, const Conditions& conditions, bool per_channel, bool of_field);
+
 }  // namespace hitweave

@@ -201,15 +201,17 @@ class ModelBuilder {
     std::vector<double> places;
     const auto add = [&](double to, double x0, bool is_between_stations) -> Stop& {
       x0 += material_.gap_x0_per_cm * (z - to);
-      constexpr double kExtraScattering = 0.1;  // of the nominal variance, for each unit of looseness
       // A field map is least sure behind FT34, where no layer checks it and tracks are far off the axis.
       const double unsure_kick = to > centre_of(kFt34) && is_between_stations ? field_error * kick(z, to) : 0;
-      const double scattering = material_.scattering_per_x0 * x0;
+      // Steps and cells of a finite size get each kick wrong by about this share, which counts as scattering does.
+      constexpr double kSteppingError = 0.002;
+      const double misstep = kSteppingError * kick(z, to);
+      const double scattering = material_.scattering_per_x0 * x0 + misstep * misstep;
       if (!places.empty()) {
         Stop& previous = model.stops[model.n_stops - 1];
         previous.dz = narrow(to - z);
         previous.scattering = narrow(scattering);
-        previous.untidiness = narrow(kExtraScattering * scattering + unsure_kick * unsure_kick);
+        previous.untidiness = narrow(kScatteringPerLooseness * scattering + unsure_kick * unsure_kick);
         previous.loss = narrow(material_.loss_gev_per_x0 * x0);
       }
       places.push_back(z = to);

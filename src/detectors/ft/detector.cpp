@@ -2,6 +2,7 @@
 
 #include "compute/bound_slice.hpp"
 #include "detectors/ft/evaluate.hpp"
+#include "detectors/ft/extrapolate.hpp"
 #include "detectors/ft/field.hpp"
 #include "detectors/ft/formats/pandaroot_maps.hpp"
 #include "detectors/ft/geometry.hpp"
@@ -46,11 +47,13 @@ const Detector& detector() {
       .track_health = track_health,
       .truth = truth_schemas(),
       .evaluated = evaluated_schemas(),
+      .column_evaluated_in_field = "z_exit_cm",
       .make_step = make_step,
       .make_simulator = make_simulator,
       .geometry = geometry_table,
       .evaluate = evaluate,
       .field = field_table,
+      .extrapolate = extrapolate,
   };
   return forward_tracker;
 }

@@ -6,8 +6,10 @@
 #include <set>
 
 #include "core/stop.hpp"
+#include "detectors/ft/extrapolate.hpp"
 #include "detectors/ft/geometry.hpp"
 #include "detectors/straws/tables.hpp"
+#include "physics/plane_columns.hpp"
 #include "quality/matching.hpp"
 #include "quality/statistics.hpp"
 
@@ -30,6 +32,14 @@ bool crosses_all(const Table& particles, std::size_t row) { return particles["n_
 bool leaves_after_ft34(const Table& particles, std::size_t row) {
   const auto layers = [&](const char* view) { return particles[view].integer(row); };
   return !crosses_all(particles, row) && std::min({layers("n_x12"), layers("n_uv12"), layers("n_x34")}) >= 6;
+}
+
+std::vector<const char*> extrapolated_columns() {
+  using namespace physics::plane_columns;
+  std::vector names{"z_cm", "z_exit_cm", "looseness", "double_layers", "n_hits_ft12", "n_hits_ft34", "n_hits_ft56"};
+  const auto add = [&](const auto&... more) { (names.insert(names.end(), more.begin(), more.end()), ...); };
+  add(kParameterNames, kSigmaNames, kCorrelationNames, kExitNames);
+  return names;
 }
 
 /// Rows of a track and of the particle that it found.
@@ -69,6 +79,29 @@ void add_fit_figures(const Table& tracks, const Table& particles, const std::vec
   }
 }
 
+/// The found tracks against the true places at the time-of-flight wall, if the sample has those.
+void add_wall_figures(const Conditions& conditions, const Table& tracks, const Table& particles,
+                      const std::vector<Find>& finds, std::vector<Figure>& figures) {
+  std::map<std::string, std::vector<double>> misses;
+  std::map<std::string, std::vector<double>> pulls;
+  if (particles.find("x774_cm") != nullptr && particles.find("y774_cm") != nullptr &&
+      std::ranges::all_of(extrapolated_columns(), [&](const char* name) { return tracks.find(name) != nullptr; })) {
+    const Table wall = extrapolate(conditions, tracks, kWallCm);
+    for (const Find& find : finds) {
+      for (const std::string axis : {"x", "y"}) {
+        const double miss = wall[axis + "_cm"].number(find.track) - particles[axis + "774_cm"].number(find.particle);
+        if (!std::isfinite(miss)) continue;
+        misses[axis].push_back(miss);
+        pulls[axis].push_back(miss / wall["sigma_" + axis + "_cm"].number(find.track));
+      }
+    }
+  }
+  for (const std::string axis : {"x", "y"}) {
+    figures.push_back({axis + "774_resolution_cm", quality::width(misses[axis]), "cm"});
+    figures.push_back(quality::pull_figure("pull_" + axis + "774", pulls[axis]));
+  }
+}
+
 }  // namespace
 
 std::map<std::string, Schema> truth_schemas() {
@@ -77,6 +110,8 @@ std::map<std::string, Schema> truth_schemas() {
     particles.push_back({name, Type::int64});
   for (const char* name : {"px_gev", "py_gev", "pz_gev"}) particles.push_back({name, Type::float64});
   for (const char* name : kStateNames) particles.push_back({name, Type::float64, ColumnSpec::Need::optional});
+  for (const char* name : {"x774_cm", "y774_cm"})
+    particles.push_back({name, Type::float64, ColumnSpec::Need::optional, {}, true});
   const ColumnSpec straw = straws::straw_column(ColumnSpec::Need::required, true);
   const ColumnSpec radius{"radius_cm", Type::float32, ColumnSpec::Need::optional, {}, true};
   return {{"hits", {{"event", Type::int64}, straw, radius, {"particle", Type::int64}}}, {"particles", particles}};
@@ -84,10 +119,7 @@ std::map<std::string, Schema> truth_schemas() {
 
 std::map<std::string, Schema> evaluated_schemas() {
   Schema tracks{{"event", Type::int64}, {"track", Type::int64}, {"charge", Type::int32}, {"p_gev", Type::float64}};
-  for (const std::string name : {"qop_per_gev", "x_cm", "y_cm", "tx", "ty"}) {
-    tracks.push_back({name, Type::float64, ColumnSpec::Need::optional});
-    tracks.push_back({"sigma_" + name, Type::float64, ColumnSpec::Need::optional});
-  }
+  for (const char* name : extrapolated_columns()) tracks.push_back({name, Type::float64, ColumnSpec::Need::optional});
   return {{"tracks", tracks}, {"track_hits", {{"event", Type::int64}, {"track", Type::int64}, {"hit", Type::int64}}}};
 }
 
@@ -153,6 +185,7 @@ std::vector<Figure> evaluate(const Conditions& conditions, const Tables& sample,
       ghosts.figure(),
       {"clones", percent(n_tracks - ghosts.count() - static_cast<double>(seen.size()), n_tracks), "%"}};
   add_fit_figures(result["tracks"], particles, finds, figures);
+  add_wall_figures(conditions, result["tracks"], particles, finds, figures);
   return figures;
 }
 

@@ -26,6 +26,9 @@ inline constexpr int kStereo = 1;
 /// 4 stereo, axial, axial.
 inline constexpr unsigned long long kSlotsInStation = 0x76FEDC5432BA9810;
 
+/// The z of the time-of-flight wall, where samples have their particles' true places.
+inline constexpr double kWallCm = 774;
+
 inline constexpr int kMaxStraws = 32768;
 inline constexpr int kMaxEventHits = 16384;  // usable ones: a link must fit 15 bits
 inline constexpr int kMaxEventRows = 65535;  // with those that are set aside

@@ -20,7 +20,6 @@
 namespace hitweave::ft {
 namespace {
 
-constexpr double kWallCm = 774;  // the time-of-flight wall
 constexpr int kMuon = 13;
 constexpr std::array kViewCounts{"n_x12", "n_uv12", "n_x34", "n_uv34", "n_x56", "n_uv56"};
 
@@ -158,6 +157,12 @@ class MuonSimulator : public Simulator {
 
   History follow(Particle particle, int id, math::Random& random, Signals& signals) const {
     History history{particle, particle, {}};
+    const double first_layer = std::ranges::find_if(geometry_, [](const Layer& own) { return !own.wires.empty(); })->z;
+    const auto [x, y, tx, ty, qop] = particle.parameters;
+    for (const auto& [z, x0] : material_.upstream(std::sqrt(tx * tx + ty * ty))) {
+      if (z < particle.z || z > first_layer) continue;
+      if (!fly_to(particle, z, random) || !cross_material(particle, x0, random)) return history;
+    }
     bool at_ft1 = true;
     bool has_hit = false;
     for (int index = 0; index < kLayers; ++index) {

@@ -1,13 +1,13 @@
 #include "detectors/ft/step.hpp"
 
 #include "detectors/ft/build_model.hpp"
-#include "detectors/straws/plane_columns.hpp"
 #include "hitweave/kernel/kernel_step.hpp"
+#include "physics/plane_columns.hpp"
 
 namespace hitweave::ft {
 namespace {
 
-using namespace straws::plane_columns;
+using namespace physics::plane_columns;
 
 void name_columns(const compute::Slice::Output& table, EventColumns& out) {
   table.column("status", out.status);

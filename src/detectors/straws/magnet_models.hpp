@@ -13,6 +13,9 @@ const physics::FieldMap& dipole_model();
 /// The dipole as if it depended on z alone, with this integral in T m.
 math::Curve dipole_profile(double tesla_metres);
 
+/// Beyond this z the solenoid has about a thousandth of its field.
+inline constexpr double kSolenoidReachCm = 294;
+
 /// The solenoid with its downstream end.
 physics::FieldMap solenoid_model(double tesla);
 

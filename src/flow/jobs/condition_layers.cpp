@@ -87,6 +87,15 @@ void ConditionLayers::apply(const io::RunRecord& record, std::string_view origin
   }
 }
 
+void ConditionLayers::apply_with_condition_files(io::RunRecord record, std::string_view origin) {
+  const auto is_other_file = [&](const auto& entry) {
+    return detector_->files.contains(entry.first) && !is_carried(*detector_, entry.first);
+  };
+  std::erase_if(record.settings, is_other_file);
+  std::erase_if(record.table_hashes, is_other_file);
+  apply(record, origin);
+}
+
 void ConditionLayers::apply_config(const io::Path& path) {
   if (fs::is_directory(path) || io::is_hdf5(path) || io::is_root(path)) {
     const std::optional<io::RunRecord> record = io::read_run_record(path);

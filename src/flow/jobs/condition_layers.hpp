@@ -27,6 +27,9 @@ class ConditionLayers {
 
   void apply(const io::RunRecord& record, std::string_view origin);
 
+  /// The same without the record's files, but for those of its field or thresholds.
+  void apply_with_condition_files(io::RunRecord record, std::string_view origin);
+
   /// A TOML file of settings, a run record, or a result in any format.
   void apply_config(const io::Path& path);
 

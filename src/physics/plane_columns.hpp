@@ -4,7 +4,7 @@
 
 #include <array>
 
-namespace hitweave::straws::plane_columns {
+namespace hitweave::physics::plane_columns {
 
 inline constexpr std::array kParameterNames{"x_cm", "y_cm", "tx", "ty", "qop_per_gev"};
 inline constexpr std::array kSigmaNames{"sigma_x_cm", "sigma_y_cm", "sigma_tx", "sigma_ty", "sigma_qop_per_gev"};
@@ -15,4 +15,4 @@ inline constexpr std::array kCorrelationNames{"corr_x_y",   "corr_x_tx",  "corr_
 
 inline constexpr std::array kExitNames{"x_exit_cm", "y_exit_cm", "tx_exit", "ty_exit"};
 
-}  // namespace hitweave::straws::plane_columns
+}  // namespace hitweave::physics::plane_columns
