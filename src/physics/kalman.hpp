@@ -4,6 +4,7 @@
 // with a track in each lane. Measurements come one at a time, so no matrix is ever inverted.
 
 #include "hitweave/kernel/kernel.hpp"
+#include "physics/covariance.hpp"
 
 namespace hitweave::physics::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -23,15 +24,6 @@ HITWEAVE_FN Number dot(const Vector<kSize, Number>& a, const Vector<kSize, Numbe
   return sum;
 }
 
-template <int kSize, class Number>
-struct Covariance {
-  Number lower[kSize * (kSize + 1) / 2];
-
-  HITWEAVE_FN static constexpr int place_of(int i, int j) { return i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i; }
-  HITWEAVE_FN Number& operator()(int i, int j) { return lower[place_of(i, j)]; }
-  HITWEAVE_FN Number operator()(int i, int j) const { return lower[place_of(i, j)]; }
-};
-
 /// The covariance after parameter[kTo] += factor * parameter[kFrom]. A track's Jacobians are products of a few of
 /// these.
 template <int kTo, int kFrom, int kSize, class Number, class Factor>
@@ -44,12 +36,35 @@ HITWEAVE_FN void shear(Covariance<kSize, Number>& c, Factor factor) {
   add_product(c(kTo, kTo), factor, before + c(kTo, kFrom));
 }
 
-/// Likewise after parameter[kWhich] *= factor.
+template <int kSize, class Number>
+HITWEAVE_FN Covariance<kSize, Number> diagonal(const Vector<kSize, Number>& variances) {
+  Covariance<kSize, Number> c;
+  HITWEAVE_UNROLLED
+  for (int i = 0; i < kSize; ++i) {
+    HITWEAVE_UNROLLED
+    for (int j = 0; j <= i; ++j) c(i, j) = i == j ? variances[i] : Number(0.0F);
+  }
+  return c;
+}
+
+/// The covariance after parameter[kWhich] *= factor.
 template <int kWhich, int kSize, class Number, class Factor>
 HITWEAVE_FN void scale(Covariance<kSize, Number>& c, Factor factor) {
   HITWEAVE_UNROLLED
   for (int i = 0; i < kSize; ++i) c(kWhich, i) = c(kWhich, i) * factor;
   c(kWhich, kWhich) = c(kWhich, kWhich) * factor;
+}
+
+/// The covariance of two sums of the parameters, with the factors `a` and `b`.
+template <int kSize, class Number>
+HITWEAVE_FN Number between(const Covariance<kSize, Number>& c, const Number* a, const Number* b) {
+  Number sum = 0.0F;
+  HITWEAVE_UNROLLED
+  for (int i = 0; i < kSize; ++i) {
+    HITWEAVE_UNROLLED
+    for (int j = 0; j < kSize; ++j) add_product(sum, a[i] * b[j], c(i, j));
+  }
+  return sum;
 }
 
 /// Takes in a measurement, and returns the gain: the change of the parameters for each unit of its residual.

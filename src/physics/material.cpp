@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "math/elementary.hpp"
+#include "physics/energy_loss.hpp"
 
 namespace hitweave::physics {
 
@@ -13,5 +14,7 @@ double scattering_per_x0(double whole_x0) {
   const double angle = kHighlandGev * (1 + kPerLogarithm * math::log(std::max(whole_x0, kThinnestX0)));
   return angle * angle;
 }
+
+double mean_loss_gev_cm2_per_gram(double beta_gamma) { return bethe_loss(static_cast<float>(beta_gamma)); }
 
 }  // namespace hitweave::physics

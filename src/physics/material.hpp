@@ -11,6 +11,9 @@ namespace hitweave::physics {
 /// logarithm does not add up over thin slices, so it is taken once, at the thickness of all that belongs together.
 double scattering_per_x0(double whole_x0);
 
+/// `bethe_loss` of energy_loss.hpp, for the simulators.
+double mean_loss_gev_cm2_per_gram(double beta_gamma);
+
 inline namespace HITWEAVE_TARGET_NAMESPACE {
 
 template <class Number, class Mass>

@@ -6,13 +6,14 @@
 
 #include "core/keys.hpp"
 #include "detectors/tpc/detector.hpp"
+#include "physics/units.hpp"
 
 namespace hitweave::test {
 
 Conditions tpc_conditions(const Changes& changes) { return conditions_of(tpc::detector(), changes); }
 
 tpc::Particle pion(double pt, double azimuth_deg, double tan_dip, double z) {
-  return {0, 0, z, azimuth_deg * math::kDegree, tan_dip, std::abs(pt), tpc::kPionMass, pt > 0 ? 1 : -1};
+  return {0, 0, z, azimuth_deg * math::kDegree, tan_dip, std::abs(pt), physics::kPionMassGev, pt > 0 ? 1 : -1};
 }
 
 TpcEvent perfect_hits(const std::vector<tpc::Particle>& particles, const Conditions& conditions) {

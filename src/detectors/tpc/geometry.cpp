@@ -7,6 +7,7 @@
 #include "core/conditions.hpp"
 #include "core/text.hpp"
 #include "math/elementary.hpp"
+#include "physics/material.hpp"
 #include "physics/units.hpp"
 
 namespace hitweave::tpc {
@@ -39,6 +40,13 @@ std::vector<PadRow> read_rows(const Table& table) {
       throw InputError(fmt::format("{}: row {} must lie at least 0.1 cm outside row {}", table.name, row, row - 1));
   }
   return rows;
+}
+
+double scattering_per_cm() {
+  constexpr double kGasCm = 160;
+  // Heavier particles and the tails of the angles' distribution, which a pion's Gaussian lacks.
+  constexpr double kWiderAngles = 1.3;
+  return kWiderAngles * kWiderAngles * physics::scattering_per_x0(kGasCm / kRadiationLength) / kRadiationLength;
 }
 
 }  // namespace
@@ -78,6 +86,22 @@ std::vector<int> masked_lines(const Conditions& conditions, int n_rows) {
   return masked;
 }
 
+std::vector<RowSteps> row_steps(const std::vector<int>& masked, int n_rows) {
+  std::vector<RowSteps> steps(kLinesPerEvent, {0, 0, 0});
+  for (int first = 0; first < kLinesPerEvent; first += kMaxRows) {
+    std::vector<int> open;
+    for (int line = first; line < first + n_rows; ++line) {
+      if (masked.empty() || masked[line] == 0) open.push_back(line);
+    }
+    for (std::size_t i = 0; i < open.size(); ++i) {
+      steps[open[i]].is_odd = static_cast<int>(i % 2);
+      if (i < kRowStep) continue;
+      steps[open[i]].down = steps[open[i - kRowStep]].up = open[i] - open[i - kRowStep];
+    }
+  }
+  return steps;
+}
+
 double axis_of(int sector) { return (10 + 20 * (sector % kSectorsPerSide)) * math::kDegree; }
 
 Model model_of(const Settings& settings) {
@@ -90,6 +114,7 @@ Model model_of(const Settings& settings) {
   Model model{};
   model.bending = std::abs(bz) < kNoField ? 0 : static_cast<float>(-physics::kGevPerTeslaCm * bz);
   model.field = settings.flag("field.uniform") ? kUniform : kAlice;
+  model.scattering_per_cm = static_cast<float>(scattering_per_cm());
   model.variance_y = number("clusters.sigma_y_cm") * number("clusters.sigma_y_cm");
   model.variance_z = number("clusters.sigma_z_cm") * number("clusters.sigma_z_cm");
   model.follow_gate = number("follow.max_chi2");

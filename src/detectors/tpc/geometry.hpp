@@ -19,6 +19,8 @@ std::vector<PadRow> rows_of(const Conditions& conditions);
 /// 1 for each masked line of an event. Empty without a mask.
 std::vector<int> masked_lines(const Conditions& conditions, int n_rows);
 
+std::vector<RowSteps> row_steps(const std::vector<int>& masked, int n_rows);
+
 /// The azimuth of a sector's x axis.
 double axis_of(int sector);
 

@@ -2,19 +2,17 @@
 
 // A track's state. The bend and the dip are measured apart and hardly couple, so each has a covariance of its own.
 
+#include "physics/covariance.hpp"
+
 namespace hitweave::tpc {
 
-/// Of an offset d across the track, its angle a and its curvature k.
-template <class Number>
-struct BendErrors {
-  Number dd, da, aa, dk, ak, kk;
-};
+using namespace physics::bend;
+using namespace physics::dip;
 
-/// Of z and the tangent t of the dip.
 template <class Number>
-struct DipErrors {
-  Number zz, zt, tt;
-};
+using BendErrors = physics::Covariance<3, Number>;
+template <class Number>
+using DipErrors = physics::Covariance<2, Number>;
 
 /// In the global frame, with offsets counted to the left of the direction, so that no direction is special.
 template <class Number>

@@ -19,10 +19,19 @@ inline constexpr float kDoublingDrift = 200;
 inline constexpr float kAngularVariance = 0.035F;
 
 // The gas, mostly neon.
-inline constexpr float kRadiationLength = 28811.7F;
-inline constexpr float kGasDensity = 1.025e-3F;  // g/cm^3
-inline constexpr float kStragglingGev = 1e-4F;   // variance of the energy loss over its mean
-inline constexpr float kPionMass = 0.13957F;
+inline constexpr float kRadiationLength = 28811.7F;  // cm
+inline constexpr float kGasDensity = 1.025e-3F;      // g/cm^3
+inline constexpr float kStragglingGev = 1e-4F;       // variance of the energy loss over its mean
+
+/// Hits look for neighbours this many rows away, which gives a longer lever than the next row. Masked rows do not
+/// count.
+inline constexpr int kRowStep = 2;
+
+/// For each line of an event: how many rows lie between it and its neighbours, or 0 if it has none; and whether it is
+/// an odd one among the unmasked rows of its sector.
+struct RowSteps {
+  int down, up, is_odd;
+};
 
 /// The solenoid's field over its nominal value is the sum of these times 1, z, r, z^2, z r and r^2.
 struct FieldShape {
@@ -33,10 +42,12 @@ struct Model {
   int n_rows;
   const float *row_x, *half_width, *pad_length;
   const float *sector_cos, *sector_sin;  ///< of the axes of one side
-  const int* is_masked;                  ///< for each line of an event; null if none is
+  const RowSteps* row_steps;
+  const int* is_masked;  ///< for each line of an event; null if none is
 
   float bending;  ///< curvature = bending * q / pT, positive when anticlockwise
   FieldShape field;
+  float scattering_per_cm;  ///< the variance of the angle, at 1 GeV/c
   float variance_y, variance_z;
 
   float follow_gate, merge_gate, outlier_gate;  ///< chi2

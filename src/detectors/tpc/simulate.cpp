@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "detectors/tpc/columns.hpp"
 #include "detectors/tpc/transport.hpp"
+#include "physics/units.hpp"
 
 namespace hitweave::tpc {
 namespace {
@@ -40,7 +41,9 @@ double primaries_of(const Settings& settings) {
 Particle hadron(math::Random& random, double z) {
   const double eta = random.uniform(-kMaxEta, kMaxEta);
   const double kind = random.uniform();
-  const double mass = kind < 0.83 ? kPionMass : kind < 0.95 ? 0.493677 : 0.938272;
+  const double mass = kind < 0.83   ? physics::kPionMassGev
+                      : kind < 0.95 ? physics::kKaonMassGev
+                                    : physics::kProtonMassGev;
   const double azimuth = random.uniform(-math::kPi, math::kPi);
   // Thermal with flow, which favours the heavy, and a hard tail.
   double pt = 0.03 + (0.19 + 0.3 * mass) * (random.exponential() + random.exponential());
@@ -152,7 +155,7 @@ class CollisionSimulator : public Simulator {
     }
     for (int left = how_many(settings_.number("simulate.loopers"), random); left > 0; --left) {
       Particle electron = hadron(random, vertex_z);
-      electron.mass = 0.000511;
+      electron.mass = physics::kElectronMassGev;
       electron.pt = 0.015 + 0.025 * random.exponential();
       const double radius = random.uniform(rows_.front().x, rows_.back().x);
       particles.emplace_back(displaced(electron, radius, 1.5, random), false);

@@ -127,6 +127,7 @@ std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::
   model.sector_cos = tabulate(kSectorsPerSide, [](int sector) { return math::cos(axis_of(sector)); });
   model.sector_sin = tabulate(kSectorsPerSide, [](int sector) { return math::sin(axis_of(sector)); });
   const std::vector<int> masked = masked_lines(conditions, model.n_rows);
+  model.row_steps = upload(row_steps(masked, model.n_rows));
   model.is_masked = masked.empty() ? nullptr : upload(masked);
   return kernel_step("tpc", work, std::move(upload));
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "physics/material.hpp"
+
 namespace hitweave::tpc {
 namespace {
 
@@ -26,19 +28,17 @@ State advanced(const State& from, double path, double turn, double tan_dip) {
 }
 
 /// Multiple scattering and ionisation over one step.
-void cross_gas(double material, Particle& particle, State& state, math::Random& random) {
+void cross_gas(const Model& model, double material, Particle& particle, State& state, math::Random& random) {
   const double secant = std::sqrt(1 + particle.tan_dip * particle.tan_dip);
   const double length = material * kStep * secant;
   const double p = particle.pt * secant;
   const double energy = std::sqrt(p * p + particle.mass * particle.mass);
-  const double beta = p / energy;
-  const double angle = 0.0141 / (beta * p) * std::sqrt(length / kRadiationLength);
+  const double angle = std::sqrt(model.scattering_per_cm * length *
+                                 physics::scattering_factor(1 / (p * p), particle.mass * particle.mass));
   state = advanced(state, 0, std::clamp(angle * secant * random.normal(), -0.3, 0.3), 0);
   particle.tan_dip += angle * secant * secant * random.normal();
 
-  const double beta_gamma = p / particle.mass;
-  const double bethe = math::log(5940 * beta_gamma * std::min(beta_gamma, 3.5));
-  const double loss = 0.153e-3 * kGasDensity * length * (bethe / (beta * beta) - 1);
+  const double loss = kGasDensity * length * physics::mean_loss_gev_cm2_per_gram(p / particle.mass);
   const double left = std::max(energy - loss + std::sqrt(kStragglingGev * loss) * random.normal(), particle.mass);
   particle.pt = std::sqrt((left * left - particle.mass * particle.mass) / (1 + particle.tan_dip * particle.tan_dip));
 }
@@ -93,7 +93,7 @@ std::vector<Crossing> Transport::follow(Particle particle, math::Random& random)
                            q_over_pt});
     }
     state = next;
-    if (has_entered && material_ > 0) cross_gas(material_, particle, state, random);
+    if (has_entered && material_ > 0) cross_gas(model_, material_, particle, state, random);
   }
   return crossings;
 }

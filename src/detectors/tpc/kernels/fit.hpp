@@ -42,10 +42,18 @@ struct Sighting {
 
 /// Keeps the parameters as a starting point, and forgets how well they were known.
 HITWEAVE_FN void loosen(const Model& model, Floats curvature_variance, Helix<Floats>& helix) {
-  const Floats zero = 0.0F;
-  const Floats kk = 25.0F * abs(curvature_variance) + square(0.1F * helix.curvature) + square(3e-4F);
-  helix.bend = {1.0F, zero, 0.01F, zero, zero, model.bending == 0 ? zero : kk};
-  helix.dip = {1.0F, zero, 0.04F};
+  // Wide against what a few clusters tell, and narrow enough for single precision.
+  constexpr float kPlaceCm = 1;
+  constexpr float kAngleRadians = 0.1F;
+  constexpr float kSlope = 0.2F;
+  constexpr float kCurvatureSigmas = 5;
+  constexpr float kShareOfCurvature = 0.1F;
+  constexpr float kLeastCurvature = 3e-4F;  // per cm
+  const Floats of_curvature = square(kCurvatureSigmas) * abs(curvature_variance) +
+                              square(kShareOfCurvature * helix.curvature) + square(kLeastCurvature);
+  helix.bend = physics::diagonal<3, Floats>(
+      {{square(kPlaceCm), square(kAngleRadians), model.bending == 0 ? Floats(0.0F) : of_curvature}});
+  helix.dip = physics::diagonal<2, Floats>({{square(kPlaceCm), square(kSlope)}});
 }
 
 /// One pass over the points, forward (`sense` 1) or backward (-1). `judge(point, sighting, helix, active)` returns the
@@ -53,7 +61,9 @@ HITWEAVE_FN void loosen(const Model& model, Floats curvature_variance, Helix<Flo
 template <class Judge>
 HITWEAVE_FN void fit_pass(const Model& model, const Point* points, const RunLanes& lanes, int sense,
                           Helix<Floats>& helix, Judge judge) {
-  constexpr float kLeastCos = 0.3F;
+  constexpr float kLeastCos = 0.3F;        // along a row, a cluster's errors would grow without bound
+  constexpr float kUnknownZVariance = 10;  // cm^2
+  constexpr float kTiny = 1e-12F;
   const Material<Floats> gas = material_for(model, helix, to_float(sense));
   Ints point = sense > 0 ? lanes.first : lanes.first + lanes.length - 1;
   Ints side = -1;
@@ -75,8 +85,8 @@ HITWEAVE_FN void fit_pass(const Model& model, const Point* points, const RunLane
     // Pile-up is shifted in z, and oppositely on the two sides of the central electrode.
     const Mask starts_anew = !(own_side == side);
     next.z = select(starts_anew, z, next.z);
-    next.dip.zz = select(starts_anew, Floats(10.0F), next.dip.zz);
-    next.dip.zt = select(starts_anew, Floats(0.0F), next.dip.zt);
+    next.dip(kZ, kZ) = select(starts_anew, Floats(kUnknownZVariance), next.dip.variance(kZ));
+    next.dip(kZ, kTanDip) = select(starts_anew, Floats(0.0F), next.dip(kZ, kTanDip));
 
     const Floats true_cos = fused(next.along_x, cos_axis, next.along_y * sin_axis);
     const Floats sin_phi = fused(next.along_y, cos_axis, -next.along_x * sin_axis);
@@ -96,16 +106,16 @@ HITWEAVE_FN void fit_pass(const Model& model, const Point* points, const RunLane
     const auto softened = [&](Floats residual, Floats own, Floats predicted) {
       return max(own, square(residual) * (1 / model.outlier_gate) - abs(predicted));
     };
-    const Floats lateral_variance = softened(seen.lateral, seen.lateral_variance, next.bend.dd);
-    const Floats z_variance = softened(seen.z, seen.z_variance, next.dip.zz);
-    update_dip(next, seen.z, z_variance, 1.0F / (z_variance + abs(next.dip.zz)));
+    const Floats lateral_variance = softened(seen.lateral, seen.lateral_variance, next.bend.variance(kOffset));
+    const Floats z_variance = softened(seen.z, seen.z_variance, next.dip.variance(kZ));
+    update_dip(next, seen.z, z_variance, 1.0F / (z_variance + abs(next.dip.variance(kZ))));
     const Correction<Floats> by =
-        update(next.bend, seen.lateral, lateral_variance, 1.0F / (lateral_variance + abs(next.bend.dd)));
+        update(next.bend, seen.lateral, lateral_variance, 1.0F / (lateral_variance + abs(next.bend.variance(kOffset))));
     next.x = fused(-by.offset, next.along_y, next.x);
     next.y = fused(by.offset, next.along_x, next.y);
     const Floats along_x = fused(-by.angle, next.along_y, next.along_x);
     const Floats along_y = fused(by.angle, next.along_x, next.along_y);
-    const Floats scale = 1.0F / sqrt(max(fused(along_x, along_x, along_y * along_y), Floats(1e-12F)));
+    const Floats scale = 1.0F / sqrt(max(fused(along_x, along_x, along_y * along_y), Floats(kTiny)));
     next.along_x = along_x * scale;
     next.along_y = along_y * scale;
     next.curvature = clamp(next.curvature + by.curvature, -kMaxCurvature, kMaxCurvature);

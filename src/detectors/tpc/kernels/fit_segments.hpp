@@ -12,18 +12,21 @@ struct FitSegments {
 
   /// The circle through the first, the middle and the last point.
   [[nodiscard]] HITWEAVE_FN Helix<Floats> first_guess(const RunLanes& lanes) const {
+    constexpr float kLeastApartCm = 0.1F;
+    constexpr float kMostSinHalfTurn = 0.95F;  // a segment stays within its sector's rows, so it turns less
     const Quartet first = gather_quartets(work.segments.points, lanes.first);
     const Quartet middle = gather_quartets(work.segments.points, lanes.first + (lanes.length >> 1));
     const Quartet last = gather_quartets(work.segments.points, lanes.first + lanes.length - 1);
     const auto distance = [](const Quartet& from, const Quartet& to) {
-      return max(sqrt(square(to.a - from.a) + square(to.b - from.b)), Floats(0.1F));
+      return max(sqrt(square(to.a - from.a) + square(to.b - from.b)), Floats(kLeastApartCm));
     };
     const Floats chord = distance(first, last);
     const Floats along_x = (last.a - first.a) / chord;
     const Floats along_y = (last.b - first.b) / chord;
     const Floats right = (middle.a - first.a) * along_y - (middle.b - first.b) * along_x;
     const Floats bent = work.model.bending == 0 ? Floats(0.0F) : right * chord;
-    const Floats sin_half = clamp(bent / (distance(first, middle) * distance(middle, last)), -0.95F, 0.95F);
+    const Floats sin_half =
+        clamp(bent / (distance(first, middle) * distance(middle, last)), -kMostSinHalfTurn, kMostSinHalfTurn);
     const Floats cos_half = sqrt(1.0F - square(sin_half));
 
     Helix<Floats> helix{};
@@ -49,7 +52,7 @@ struct FitSegments {
         add_end(work, 2 * lanes.run[lane] + (sense > 0 ? 1 : 0), lane_of_helix(helix, lane));
       });
       helix = reversed(helix);
-      loosen(work.model, helix.bend.kk, helix);
+      loosen(work.model, helix.bend.variance(kCurvature), helix);
     }
   }
 };

@@ -10,8 +10,8 @@ namespace hitweave::tpc::inline HITWEAVE_TARGET_NAMESPACE {
 
 struct Follow {
   static constexpr const char* kName = "Follow";
-  static constexpr float kMostMiss = 2;  // cm
-  static constexpr float kMostOverhang = 1.5F;
+  static constexpr float kMostMiss = 2;         // cm, however little the tracklet knows
+  static constexpr float kMostOverhang = 1.5F;  // cm beyond a row's end, where clusters can still be
   Workspace work;
   int round, turn;
 

@@ -15,7 +15,10 @@ inline constexpr float kGridLength = 270;
 inline constexpr float kVoidY = 1e4F;
 
 HITWEAVE_FN int sector_of(int line) { return line / kMaxRows % kSectors; }
-HITWEAVE_FN float z_origin_of(int line) { return sector_of(line) < kSectorsPerSide ? -15.0F : 15.0F - kGridLength; }
+HITWEAVE_FN float z_origin_of(int line) {
+  constexpr float kBeyondElectrodeCm = 15;  // pile-up seems to lie on the wrong side
+  return sector_of(line) < kSectorsPerSide ? -kBeyondElectrodeCm : kBeyondElectrodeCm - kGridLength;
+}
 
 template <class Real>
 HITWEAVE_FN auto bin_of(Real z_from_origin, Real n_hits) {
@@ -37,7 +40,10 @@ HITWEAVE_FN HitRange hits_between(const Grid& grid, Whole line, Floats low, Floa
 }
 
 /// A positive score that carries a number below 256 in its lowest bits. The least of them is the same in any order.
-HITWEAVE_FN Floats tagged(Floats score, Ints tag) { return as_floats((as_ints(score + 1e-6F) & ~255) | tag); }
+HITWEAVE_FN Floats tagged(Floats score, Ints tag) {
+  constexpr float kNoDenormal = 1e-6F;
+  return as_floats((as_ints(score + kNoDenormal) & ~255) | tag);
+}
 
 struct Reset {
   static constexpr const char* kName = "Reset";

@@ -14,15 +14,10 @@ HITWEAVE_FN void for_each_shared_member(Visit visit, States&... states) {
   visit(states.z...);
   visit(states.curvature...);
   visit(states.tan_dip...);
-  visit(states.bend.dd...);
-  visit(states.bend.da...);
-  visit(states.bend.aa...);
-  visit(states.bend.dk...);
-  visit(states.bend.ak...);
-  visit(states.bend.kk...);
-  visit(states.dip.zz...);
-  visit(states.dip.zt...);
-  visit(states.dip.tt...);
+  HITWEAVE_UNROLLED
+  for (int i = 0; i < BendErrors<float>::kEntries; ++i) visit(states.bend.lower[i]...);
+  HITWEAVE_UNROLLED
+  for (int i = 0; i < DipErrors<float>::kEntries; ++i) visit(states.dip.lower[i]...);
 }
 
 template <class Visit, class... Helices>

@@ -6,15 +6,14 @@
 
 namespace hitweave::tpc::inline HITWEAVE_TARGET_NAMESPACE {
 
-inline constexpr int kRowStep = 2;
-
 struct Neighbours {
   static constexpr const char* kName = "Neighbours";
   static constexpr int kMostCandidates = 16;
-  static constexpr float kWindowY = 3;
-  static constexpr float kMostSlopeZ = 2.5F;
-  static constexpr float kMostKink = 1.0F;  // squared change of slope, in inner rows
-  static constexpr float kWeightZ = 0.70710678F;
+  static constexpr float kWindowY = 3;            // cm beside the line from the beam; slow tracks bend that far
+  static constexpr float kMostSlopeZ = 2.5F;      // dz/dx; steeper tracks cross too few rows
+  static constexpr float kMostKink = 1.0F;        // squared change of slope, in inner rows
+  static constexpr float kWeightZ = 0.70710678F;  // z is measured less well than y, and counts half
+  static constexpr float kNoSlope = 1e3F;
   Workspace work;
 
   /// A hit for each lane, and the slopes of the line to it. A lane that has none has a slope that nothing matches.
@@ -55,19 +54,19 @@ struct Neighbours {
         if (!any(counts)) continue;
         room = select(counts, room - 1, room);
         const Floats slope_y = (look_up(grid.y + first, length, i) - y) * per_dx;
-        visit(Candidate{select(counts, slope_y, Floats(1e3F * to_float(step))),
+        visit(Candidate{select(counts, slope_y, Floats(kNoSlope * to_float(step))),
                         (look_up(grid.z + first, length, i) - z) * (kWeightZ * per_dx), hit});
       }
     }
   }
 
-  HITWEAVE_FN void link(int line, Mask wanted, Floats y, Floats z, Ints& up, Ints& down) const {
+  HITWEAVE_FN void link(int line, const RowSteps& steps, Mask wanted, Floats y, Floats z, Ints& up, Ints& down) const {
     Candidate above[kMostCandidates * kLanes];
     int count = 0;
-    for_candidates(line, kRowStep, wanted, y, z, [&](const Candidate& upper) { above[count++] = upper; });
+    for_candidates(line, steps.up, wanted, y, z, [&](const Candidate& upper) { above[count++] = upper; });
     if (count == 0) return;
     Floats least_kink = kMostKink;
-    for_candidates(line, -kRowStep, wanted, y, z, [&](const Candidate& lower) {
+    for_candidates(line, -steps.down, wanted, y, z, [&](const Candidate& lower) {
       for (int i = 0; i < count; ++i) {
         const Floats kink = sum_of_squares(above[i].slope_y - lower.slope_y, above[i].slope_z - lower.slope_z);
         const Mask is_straighter = kink < least_kink;
@@ -87,10 +86,9 @@ struct Neighbours {
     Ints down = -1;
     for (Mask left = y < kVoidY; any(left);) {
       const int line = lane_of(lines, first_true(left));
-      const int row = line % kMaxRows;
+      const RowSteps steps = work.model.row_steps[line % kLinesPerEvent];
       const bool is_flooded = (work.events.status[line / kLinesPerEvent] & status::kTooManyHits) != 0;
-      if (row >= kRowStep && row + kRowStep < work.model.n_rows && !is_flooded)
-        link(line, left && lines == line, y, z, up, down);
+      if (steps.down > 0 && steps.up > 0 && !is_flooded) link(line, steps, left && lines == line, y, z, up, down);
       left = left && lines > line;
     }
     store(work.up + first, up);

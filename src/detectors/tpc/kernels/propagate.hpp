@@ -5,6 +5,7 @@
 #include "detectors/tpc/kernels/filter.hpp"
 #include "math/arc_tangent.hpp"
 #include "math/exponentials.hpp"
+#include "physics/energy_loss.hpp"
 
 namespace hitweave::tpc::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -24,24 +25,23 @@ struct Material {
 /// `sense` is 1 with the particle and -1 against it. Without a field, the momentum is taken to be a typical one.
 template <class Number>
 HITWEAVE_FN Material<Number> material_for(const Model& model, const Helix<Number>& helix, float sense) {
-  constexpr float kTypicalPt = 0.35F;
-  constexpr float kLowestPt = 0.04F;  // anything softer is an electron, and far less affected than a pion
-  const Number pt = model.bending == 0
-                        ? Number(kTypicalPt)
-                        : clamp(abs(model.bending) / max(abs(helix.curvature), Number(1e-9F)), kLowestPt, 100.0F);
-  const Number secant2 = 1.0F + square(helix.tan_dip);
-  const Number length = sqrt(secant2);
-  const Number p2 = square(pt) * secant2;
-  const Number energy2 = p2 + square(kPionMass);
-  const Number beta2 = p2 / energy2;
-  const Number scatter = square(0.0141F) / kRadiationLength * length / (beta2 * p2);
-
-  const Number beta_gamma = sqrt(p2) * (1 / kPionMass);
-  const Number bethe = math::logarithm(5940.0F * beta_gamma * min(beta_gamma, Number(3.5F)));
-  const Number loss = 0.153e-3F * kGasDensity * length * (bethe / beta2 - 1.0F);
-  const Number per_energy = sqrt(energy2) / p2;
-  return {scatter * secant2, scatter * square(secant2), sense * per_energy * loss,
-          scatter * square(helix.tan_dip) + kStragglingGev * square(per_energy) * loss};
+  constexpr float kTypicalPt = 0.35F;  // GeV/c
+  constexpr float kLowestPt = 0.04F;   // anything softer is an electron, and far less affected than a pion
+  constexpr float kHighestPt = 100;
+  constexpr float kLeastCurvature = 1e-9F;  // per cm; keeps the division finite
+  constexpr auto kMass = static_cast<float>(physics::kPionMassGev);
+  const Number pt = model.bending == 0 ? Number(kTypicalPt)
+                                       : clamp(abs(model.bending) / max(abs(helix.curvature), Number(kLeastCurvature)),
+                                               kLowestPt, kHighestPt);
+  const physics::HelixScattering<Number> effect(helix.tan_dip);
+  const Number length = sqrt(effect.of_angle);
+  const Number p = pt * length;
+  const Number per_p2 = 1.0F / square(p);
+  const Number scatter = model.scattering_per_cm * length * physics::scattering_factor(per_p2, square(kMass));
+  const Number loss = kGasDensity * length * physics::bethe_loss(p * (1 / kMass));
+  const Number per_energy = sqrt(square(p) + square(kMass)) * per_p2;  // dp / p for each GeV
+  return {scatter * effect.of_angle, scatter * effect.of_tan_dip, sense * per_energy * loss,
+          scatter * effect.of_relative_curvature + kStragglingGev * square(per_energy) * loss};
 }
 
 template <class Number>
@@ -54,21 +54,25 @@ struct Approach {
 template <class Number>
 HITWEAVE_FN Approach<Number> approach(const Model& model, const Material<Number>& gas, Number x, Number y,
                                       Helix<Number>& helix) {
+  constexpr float kLeastFromCentre = 0.05F;     // radii: a point at the centre has no closest approach
+  constexpr float kLeastOnePlusCos = 0.005F;    // at half a turn the tangent below is infinite
+  constexpr float kSeriesHoldsBelow = 0.02F;    // of that tangent squared
+  constexpr float kMostCurvatureChange = 0.5F;  // in one step; a particle that loses more stops
   const Number field = field_factor(model.field, 0.5F * (x + helix.x), 0.5F * (y + helix.y), helix.z);
   const Number k = helix.curvature * field;
   const Number ahead = fused(x - helix.x, helix.along_x, (y - helix.y) * helix.along_y);
   const Number left = fused(y - helix.y, helix.along_x, (helix.x - x) * helix.along_y);
-  const Number from_centre = max(sqrt(square(k * ahead) + square(1.0F - k * left)), Number(0.05F));  // in radii
+  const Number from_centre = max(sqrt(square(k * ahead) + square(1.0F - k * left)), Number(kLeastFromCentre));
   const Number scale = 1.0F / from_centre;
   const Number lever = ahead * scale;  // sin(turn) / k
   const Number sin_turn = k * lever;
   const Number cos_turn = (1.0F - k * left) * scale;
   const Number lateral = (2.0F * left - k * fused(ahead, ahead, left * left)) / (1.0F + from_centre);
 
-  const Number half_path = lever / max(1.0F + cos_turn, Number(0.005F));  // tan(turn / 2) / k
+  const Number half_path = lever / max(1.0F + cos_turn, Number(kLeastOnePlusCos));  // tan(turn / 2) / k
   const Number tan2 = square(k * half_path);
-  Number path = half_path * math::polynomial(tan2, 2.0F, -2.0F / 3, 0.4F);
-  const auto turns_far = tan2 > 0.02F || cos_turn < 0.0F;
+  Number path = half_path * math::polynomial(tan2, 2.0F, -2.0F / 3, 2.0F / 5);  // the arc tangent's series
+  const auto turns_far = tan2 > kSeriesHoldsBelow || cos_turn < 0.0F;
   if (any(turns_far))
     path = select(turns_far, math::arc_tangent(sin_turn, cos_turn) / select(turns_far, k, Number(1.0F)), path);
 
@@ -78,20 +82,15 @@ HITWEAVE_FN Approach<Number> approach(const Model& model, const Material<Number>
   helix.x = fused(lateral, helix.along_y, x);
   helix.y = fused(-lateral, helix.along_x, y);
   helix.z = fused(path, helix.tan_dip, helix.z);
-  transport<Number>(helix.bend, {cos_turn, lever, lever * half_path * field, -k * sin_turn, cos_turn, lever * field});
-  transport(helix.dip, path);
+  physics::transport(helix.bend, physics::CircleStep<Number>{lever, half_path, k}, field);
+  physics::shear<kZ, kTanDip>(helix.dip, path);
 
   const Number crossed = abs(path);
-  const auto scatter = [&](Number per_cm, Number& offsets, Number& both, Number& angles) {
-    const Number variance = per_cm * crossed;
-    angles += variance;
-    both += variance * 0.5F * path;
-    offsets += variance * (1.0F / 3) * square(path);
-  };
-  scatter(gas.angle_variance, helix.bend.dd, helix.bend.da, helix.bend.aa);
-  scatter(gas.dip_variance, helix.dip.zz, helix.dip.zt, helix.dip.tt);
-  helix.bend.kk += gas.curvature_variance * crossed * square(helix.curvature);
-  helix.curvature = helix.curvature * clamp(1.0F + gas.curvature_gain * path, 0.5F, 1.5F);
+  physics::scatter_along<kOffset, kAngle>(helix.bend, gas.angle_variance * crossed, path);
+  physics::scatter_along<kZ, kTanDip>(helix.dip, gas.dip_variance * crossed, path);
+  helix.bend(kCurvature, kCurvature) += gas.curvature_variance * crossed * square(helix.curvature);
+  helix.curvature =
+      helix.curvature * (1.0F + clamp(gas.curvature_gain * path, -kMostCurvatureChange, kMostCurvatureChange));
   return {lateral, path};
 }
 
@@ -102,9 +101,8 @@ HITWEAVE_FN Helix<Number> reversed(Helix<Number> helix) {
   helix.along_y = -helix.along_y;
   helix.curvature = -helix.curvature;
   helix.tan_dip = -helix.tan_dip;
-  helix.bend.da = -helix.bend.da;
-  helix.bend.ak = -helix.bend.ak;
-  helix.dip.zt = -helix.dip.zt;
+  physics::scale<kAngle>(helix.bend, -1.0F);
+  physics::scale<kTanDip>(helix.dip, -1.0F);
   return helix;
 }
 

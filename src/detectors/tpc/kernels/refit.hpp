@@ -11,6 +11,7 @@ inline constexpr float kRejected = -1;
 /// others, which tells the outliers and gives the residuals.
 struct Refit {
   static constexpr const char* kName = "Refit";
+  static constexpr float kTiny = 1e-12F;
   Workspace work;
 
   HITWEAVE_FN void note(Ints point, Mask wanted, const Quartet& values) const {
@@ -27,10 +28,13 @@ struct Refit {
   }
 
   HITWEAVE_FN void accept(int index, const Helix<float>& helix, int place, int n_hits, float chi2) const {
-    constexpr float kMostChi2PerHit = 8.0F;
-    constexpr float kLeastShare = 0.7F;
-    bool is_sane = helix.bend.dd > 0 && helix.bend.aa > 0 && helix.bend.kk >= 0 && helix.dip.zz > 0 && helix.dip.tt > 0;
-    for_each_helix_member([&](float value) { is_sane = is_sane && abs(value) < 1e4F; }, helix);
+    constexpr float kMostChi2PerHit = 8.0F;  // four times the mean, as distortions are not corrected
+    constexpr float kLeastShare = 0.7F;      // of its hits that are no outliers
+    constexpr float kLargestValue = 1e4F;    // no sound fit has a parameter or a variance beyond this
+    bool is_sane = helix.bend.variance(kOffset) > 0 && helix.bend.variance(kAngle) > 0 &&
+                   helix.bend.variance(kCurvature) >= 0 && helix.dip.variance(kZ) > 0 &&
+                   helix.dip.variance(kTanDip) > 0;
+    for_each_helix_member([&](float value) { is_sane = is_sane && abs(value) < kLargestValue; }, helix);
     if (!is_sane || n_hits < work.model.min_track_hits || !(chi2 < kMostChi2PerHit * to_float(n_hits)) ||
         to_float(n_hits) < kLeastShare * to_float(work.merged.runs[index].length))
       return;
@@ -54,15 +58,16 @@ struct Refit {
     Helix<Floats> helix;
     for_each_helix_member([](Floats& values, const PerLane<float>& all) { values = all.get(); }, helix, starts);
     helix = reversed(helix);
-    loosen(model, helix.bend.kk, helix);
-    fit_pass(model, work.merged.points, lanes, 1, helix,
-             [&](Ints point, const Sighting& seen, const Helix<Floats>& at, Mask active) {
-               note(point, active && live, {seen.lateral, abs(at.bend.dd), seen.z, abs(at.dip.zz)});
-               return active;
-             });
+    loosen(model, helix.bend.variance(kCurvature), helix);
+    fit_pass(
+        model, work.merged.points, lanes, 1, helix,
+        [&](Ints point, const Sighting& seen, const Helix<Floats>& at, Mask active) {
+          note(point, active && live, {seen.lateral, abs(at.bend.variance(kOffset)), seen.z, abs(at.dip.variance(kZ))});
+          return active;
+        });
 
     helix = reversed(helix);
-    loosen(model, helix.bend.kk, helix);
+    loosen(model, helix.bend.variance(kCurvature), helix);
     Ints n_hits = 0;
     Ints place = 0;
     Floats chi2 = 0.0F;
@@ -72,18 +77,19 @@ struct Refit {
                const auto [out_lateral, out_dd, out_z, out_zz] = forecast;
                forecast = gather_quartets(work.forecasts, max(point - 1, lanes.first));
                // Left has become right.
-               const Floats share_d = out_dd / (out_dd + abs(at.bend.dd) + 1e-12F);
-               const Floats share_z = out_zz / (out_zz + abs(at.dip.zz) + 1e-12F);
+               const Floats share_d = out_dd / (out_dd + abs(at.bend.variance(kOffset)) + kTiny);
+               const Floats share_z = out_zz / (out_zz + abs(at.dip.variance(kZ)) + kTiny);
                const Floats lateral = fused(share_d, seen.lateral + out_lateral, -out_lateral);
                const Floats z = fused(share_z, seen.z - out_z, out_z);
-               const Floats own = square(lateral) / fused(share_d, abs(at.bend.dd), seen.lateral_variance) +
-                                  square(z) / fused(share_z, abs(at.dip.zz), seen.z_variance);
+               const Floats own =
+                   square(lateral) / fused(share_d, abs(at.bend.variance(kOffset)), seen.lateral_variance) +
+                   square(z) / fused(share_z, abs(at.dip.variance(kZ)), seen.z_variance);
                const Mask used = active && own < model.outlier_gate;
                note(point, active && live, {lateral / seen.cos_phi, select(used, own, Floats(kRejected)), z, 0.0F});
                n_hits += select(used, Ints(1), Ints(0));
                place = select(used, seen.place, place);
-               const Floats step = square(seen.lateral) / (seen.lateral_variance + abs(at.bend.dd)) +
-                                   square(seen.z) / (seen.z_variance + abs(at.dip.zz));
+               const Floats step = square(seen.lateral) / (seen.lateral_variance + abs(at.bend.variance(kOffset))) +
+                                   square(seen.z) / (seen.z_variance + abs(at.dip.variance(kZ)));
                chi2 += select(used, step, Floats(0.0F));
                return used;
              });

@@ -5,7 +5,8 @@
 
 namespace hitweave::tpc::inline HITWEAVE_TARGET_NAMESPACE {
 
-HITWEAVE_FN int length_class(int length) { return min(length / 8, kLengthClasses - 1); }
+inline constexpr int kPointsPerClass = 8;
+HITWEAVE_FN int length_class(int length) { return min(length / kPointsPerClass, kLengthClasses - 1); }
 
 /// Makes room for a run of points, and returns its number.
 HITWEAVE_FN int add_run(const Runs& runs, RunCounts& counts, int length) {

@@ -10,9 +10,11 @@ namespace hitweave::tpc::inline HITWEAVE_TARGET_NAMESPACE {
 inline constexpr int kSeedHits = 7;
 
 /// A track has one chain in the even rows and one in the odd, and the first round needs only one of them.
-HITWEAVE_FN int round_of(int length, int row) {
-  if (length >= 10 && row % 2 == 0) return 0;
-  return length >= 6 ? 1 : 2;
+HITWEAVE_FN int round_of(int length, const RowSteps& row) {
+  constexpr int kLongChainHits = 10;
+  constexpr int kSureChainHits = 6;  // chance makes few that are as long
+  if (length >= kLongChainHits && row.is_odd == 0) return 0;
+  return length >= kSureChainHits ? 1 : 2;
 }
 
 HITWEAVE_FN int first_tracklet(const Counters& counters, int round) {
@@ -28,7 +30,7 @@ struct PickSeeds {
 
   HITWEAVE_FN void operator()(int index) const {
     const Seed seed = work.seeds[index];
-    if (round_of(seed.length, work.grid.line[seed.hit] % kMaxRows) != round) return;
+    if (round_of(seed.length, work.model.row_steps[work.grid.line[seed.hit] % kLinesPerEvent]) != round) return;
     // The middle of a chain is its purest part.
     const int length = min(seed.length, kSeedHits);
     int start = seed.hit;
@@ -37,7 +39,8 @@ struct PickSeeds {
       if (i == (seed.length - length) / 2) start = at;
       claimed += work.claims[at] != 0 ? 1 : 0;
     }
-    if (4 * claimed >= 3 * seed.length) return;
+    constexpr float kKnownShare = 0.75F;  // of its hits; such a chain lies on a track of an earlier round
+    if (to_float(claimed) >= kKnownShare * to_float(seed.length)) return;
     const int tracklet = first_tracklet(*work.counters, round) + atomic_add(work.counters->tracklets[round], 1);
     atomic_add(work.counters->all_tracklets, 1);
     work.tracklets[tracklet] = {start, length, {1, 0}, {0, 0}};
@@ -47,7 +50,15 @@ struct PickSeeds {
 /// Fits the seed, and sends one walker inward and one outward from its last hit.
 struct FitSeeds {
   static constexpr const char* kName = "FitSeeds";
-  static constexpr float kGatePerHit = 5;
+  static constexpr float kGatePerHit = 5;  // chi2 in y and z together
+  static constexpr float kLeastLeverCm = 0.5F;
+
+  /// The variances that a seed starts from, which are wide against its first hits.
+  static constexpr float kPlaceVariance = 1;  // cm^2
+  static constexpr float kSinPhiVariance = 0.1F;
+  static constexpr float kTanDipVariance = 1;
+  static constexpr float kUsualCurvature = 0.008F;  // per cm: 0.2 GeV/c in 0.5 T
+  static constexpr float kCurvatureWithoutField = 0.002F;
   Workspace work;
   int round;
 
@@ -72,14 +83,16 @@ struct FitSeeds {
     walker.x = gather(grid.x, hit);
     walker.y = gather(grid.y, hit);
     walker.z = gather(grid.z, hit);
-    const Floats dx = max(gather(grid.x, third) - walker.x, Floats(0.5F));
+    const Floats dx = max(gather(grid.x, third) - walker.x, Floats(kLeastLeverCm));
     const Floats dy = gather(grid.y, third) - walker.y;
     const Floats chord = sqrt(square(dx) + square(dy));
     const Floats zero = 0.0F;
     walker.sin_phi = clamp(dy / chord, -kMaxSinPhi, kMaxSinPhi);
     walker.tan_dip = (gather(grid.z, third) - walker.z) / chord;
-    walker.bend = {1.0F, zero, 0.1F, zero, zero, square(work.model.bending == 0 ? 0.002F : 0.008F)};
-    walker.dip = {1.0F, zero, 1.0F};
+    walker.bend =
+        physics::diagonal<3, Floats>({{kPlaceVariance, kSinPhiVariance,
+                                       square(work.model.bending == 0 ? kCurvatureWithoutField : kUsualCurvature)}});
+    walker.dip = physics::diagonal<2, Floats>({{kPlaceVariance, kTanDipVariance}});
     walker.z_origin = origins.get();
     walker.row = rows.get();
 
@@ -88,8 +101,9 @@ struct FitSeeds {
       const Mask has_more = lengths.get() > i;
       if (!any(has_more)) break;
       if (i > 0) {
+        const Ints line = gather(grid.line, hit);
         hit = select(has_more, gather(work.up, hit), hit);
-        walker.row += select(has_more, Ints(kRowStep), Ints(0));
+        walker.row += gather(grid.line, hit) - line;
       }
       Walkers next = walker;
       Mask can_go_on = true;
@@ -108,9 +122,8 @@ struct FitSeeds {
     walker.half = tracklets * 2;
     walker.row += 1;
     walker.line += 1;
-    BendErrors<Floats>& bend = walker.bend;
-    bend = {2.0F * bend.dd, 2.0F * bend.da, 2.0F * bend.aa, 2.0F * bend.dk, 2.0F * bend.ak, 2.0F * bend.kk};
-    walker.dip = {2.0F * walker.dip.zz, 2.0F * walker.dip.zt, 2.0F * walker.dip.tt};
+    for (Floats& entry : walker.bend.lower) entry += entry;
+    for (Floats& entry : walker.dip.lower) entry += entry;
     enqueue(work, round, 0, walker, live);
   }
 };

@@ -28,7 +28,8 @@ struct TrackletRows {
 
 /// What a tracklet writes on its hits, or 0 if it is too short to claim them.
 HITWEAVE_FN std::uint64_t weight_of(const Tracklet& tracklet) {
-  constexpr float kLeastMerit = 0.8F * kMinSegmentHits;
+  constexpr float kUsualMeritPerHit = 0.8F;  // 1 less its share of the gate
+  constexpr float kLeastMerit = kUsualMeritPerHit * kMinSegmentHits;
   const float merit = tracklet.merit[0] + tracklet.merit[1];
   return merit < kLeastMerit ? 0 : std::uint64_t{bits_of(merit)} << 32 | static_cast<std::uint32_t>(tracklet.start);
 }

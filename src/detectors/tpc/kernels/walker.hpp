@@ -22,10 +22,10 @@ struct Expectation {
 /// A helix step. Returns what to expect there; `can_go_on` loses the lanes that turn back before.
 HITWEAVE_FN Expectation walk_to(const Model& model, Floats x, Ints row, Walkers& walker, Mask& can_go_on) {
   // Wider than the gas alone asks for: distortions bend tracks too, and a tracklet knows no mass.
-  constexpr float kWander = 4e-7F;
-  constexpr float kScatter = 0.02F;
-  constexpr float kCurvatureDrift = 2e-5F;
-  constexpr float kSlack = 1.5F;
+  constexpr float kWander = 4e-7F;          // variance of the angle for each cm
+  constexpr float kScatter = 0.02F;         // cm: more of that, for each squared curvature
+  constexpr float kCurvatureDrift = 2e-5F;  // relative variance of the curvature for each cm
+  constexpr float kSlack = 1.5F;            // on a cluster's variance
 
   const Floats dx = x - walker.x;
   const Floats sin_there = fused(walker.curvature, dx, walker.sin_phi);
@@ -40,12 +40,14 @@ HITWEAVE_FN Expectation walk_to(const Model& model, Floats x, Ints row, Walkers&
   walker.sin_phi = sin_phi;
 
   const Floats lever = path * square(secant);
-  transport<Floats>(walker.bend, {1.0F, lever, 0.5F * lever * dx, 0.0F, 1.0F, dx});
-  transport(walker.dip, path);
+  physics::shear<kOffset, kAngle>(walker.bend, 0.5F * lever);
+  physics::shear<kAngle, kCurvature>(walker.bend, dx);
+  physics::shear<kOffset, kAngle>(walker.bend, 0.5F * lever);
+  physics::shear<kZ, kTanDip>(walker.dip, path);
   const Floats scatter = abs(path) * fused(square(walker.curvature), Floats(kScatter), Floats(kWander));
-  walker.bend.aa += scatter;
-  walker.bend.kk += abs(path) * kCurvatureDrift * square(walker.curvature);
-  walker.dip.tt += scatter * (1.0F + square(walker.tan_dip));
+  walker.bend(kAngle, kAngle) += scatter;
+  walker.bend(kCurvature, kCurvature) += abs(path) * kCurvatureDrift * square(walker.curvature);
+  walker.dip(kTanDip, kTanDip) += scatter * (1.0F + square(walker.tan_dip));
 
   const Floats slope_z = walker.tan_dip * secant;
   const Floats diffusion = kSlack * diffusion_factor(walker.z);
@@ -56,8 +58,8 @@ HITWEAVE_FN Expectation walk_to(const Model& model, Floats x, Ints row, Walkers&
           slope_z,
           variance_y,
           variance_z,
-          1.0F / (variance_y + abs(walker.bend.dd)),
-          1.0F / (variance_z + abs(walker.dip.zz))};
+          1.0F / (variance_y + abs(walker.bend.variance(kOffset))),
+          1.0F / (variance_z + abs(walker.dip.variance(kZ)))};
 }
 
 /// Updates the lanes of `takes` with a hit each, and returns its chi2.

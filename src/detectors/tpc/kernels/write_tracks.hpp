@@ -53,27 +53,23 @@ struct WriteTracks {
     for (int i = 0; i < kParameters; ++i) out.parameters[i][row] = parameters[i];
 
     // Derivatives by offset, angle, curvature, z and dip. An offset also moves the place where the track meets this x.
-    const float secant = 1 / copy_sign(max(abs(cos_phi), 0.05F), cos_phi);
+    constexpr float kLeastCos = 0.05F;  // keeps the errors of a track along the row finite
+    const float secant = 1 / copy_sign(max(abs(cos_phi), kLeastCos), cos_phi);
     const float slope = sin_phi * secant;
     const float by[kParameters][kParameters]{{secant, 0, 0, 0, 0},
                                              {helix.tan_dip * slope, 0, 0, 1, 0},
                                              {helix.curvature * sin_phi, cos_phi, 0, 0, 0},
                                              {0, 0, 0, 0, 1},
                                              {0, 0, per_curvature, 0, 0}};
-    const BendErrors<float>& b = helix.bend;
-    const DipErrors<float>& d = helix.dip;
     for (int i = 0, entry = 0; i < kParameters; ++i) {
       for (int j = 0; j <= i; ++j, ++entry) {
-        const float* u = by[i];
-        const float* v = by[j];
-        out.covariance[entry][row] = u[0] * (b.dd * v[0] + b.da * v[1] + b.dk * v[2]) +
-                                     u[1] * (b.da * v[0] + b.aa * v[1] + b.ak * v[2]) +
-                                     u[2] * (b.dk * v[0] + b.ak * v[1] + b.kk * v[2]) +
-                                     u[3] * (d.zz * v[3] + d.zt * v[4]) + u[4] * (d.zt * v[3] + d.tt * v[4]) + 0.0F;
+        out.covariance[entry][row] =
+            physics::between(helix.bend, by[i], by[j]) + physics::between(helix.dip, by[i] + 3, by[j] + 3) + 0.0F;
       }
     }
 
-    const bool is_bent = abs(q_over_pt) > 1e-6F;
+    constexpr float kLeastQOverPt = 1e-6F;  // per GeV/c; keeps pT finite
+    const bool is_bent = abs(q_over_pt) > kLeastQOverPt;
     out.charge[row] = static_cast<std::int8_t>(is_bent ? truncate(copy_sign(1.0F, q_over_pt)) : 0);
     out.pt[row] = is_bent ? 1 / abs(q_over_pt) : 0;
     out.sector[row] = static_cast<std::uint8_t>(sector);
