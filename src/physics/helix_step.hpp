@@ -13,9 +13,9 @@ struct CircleStep {
   Number half_lever;  // tan(turn / 2) / k
   Number curvature;
 
-  /// From its length, for a turn of up to about half a radian.
+  /// From its length, for a turn of up to about a radian.
   HITWEAVE_FN static CircleStep of_short(Number path, Number curvature) {
-    const Number turn_squared = square(path * curvature);
+    const Number turn_squared = min(square(path * curvature), Number(2.0F));
     return {less_product(path, path * (1.0F / 6), turn_squared), fused(path * (1.0F / 24), turn_squared, 0.5F * path),
             curvature};
   }
@@ -24,31 +24,30 @@ struct CircleStep {
 /// Circles side by side cross after a quarter of a turn, so offset and angle trade places as in a rotation:
 ///   offset' = cos(turn) offset + lever angle + (1 - cos(turn)) / k^2 curvature
 ///   angle'  = -k sin(turn) offset + cos(turn) angle + lever curvature
-/// (Strandlie and Wittek, Nucl. Instrum. Meth. A 566 (2006) 687). That is four shears, which `shear(to, from, factor)`
-/// applies to whatever is carried along. `field` is the field on the way over that for which the curvature is stated.
-template <class Number, class Field, class Shear>
-HITWEAVE_FN void for_shears_of(const CircleStep<Number>& step, Field field, Shear shear) {
+/// (Strandlie and Wittek, Nucl. Instrum. Meth. A 566 (2006) 687). That is four shears, which `carried` applies to what
+/// it holds. `field` is the field on the way, over that for which the curvature is stated.
+template <class Number, class Field, class Carried>
+HITWEAVE_FN void go_along(const CircleStep<Number>& step, Field field, Carried&& carried) {
   using namespace bend;
-  shear.template operator()<kOffset, kAngle>(step.half_lever);
-  shear.template operator()<kAngle, kOffset>(-square(step.curvature) * step.lever);
-  shear.template operator()<kAngle, kCurvature>(step.lever * field);
-  shear.template operator()<kOffset, kAngle>(step.half_lever);
+  carried.template shear<kOffset, kAngle>(step.half_lever);
+  carried.template shear<kAngle, kOffset>(-square(step.curvature) * step.lever);
+  carried.template shear<kAngle, kCurvature>(step.lever * field);
+  carried.template shear<kOffset, kAngle>(step.half_lever);
 }
 
-/// Applies shears to a covariance.
 template <int kSize, class Number>
-struct OnCovariance {
+struct CarriedErrors {
   Covariance<kSize, Number>& c;
 
   template <int kTo, int kFrom>
-  HITWEAVE_FN void operator()(Number factor) const {
-    shear<kTo, kFrom>(c, factor);
+  HITWEAVE_FN void shear(Number factor) const {
+    physics::shear<kTo, kFrom>(c, factor);
   }
 };
 
 template <int kSize, class Number, class Field>
 HITWEAVE_FN void transport(Covariance<kSize, Number>& c, const CircleStep<Number>& step, Field field) {
-  for_shears_of(step, field, OnCovariance<kSize, Number>{c});
+  go_along(step, field, CarriedErrors<kSize, Number>{c});
 }
 
 /// What a scattering angle of variance 1 in space adds to the variances of a helix.

@@ -11,8 +11,18 @@ namespace hitweave::physics {
 /// logarithm does not add up over thin slices, so it is taken once, at the thickness of all that belongs together.
 double scattering_per_x0(double whole_x0);
 
+/// From the PDG's tables of atomic and nuclear properties.
+struct Medium {
+  float z_over_a;        ///< mol/g
+  float excitation_gev;  ///< the mean excitation energy, I
+  float grams_per_x0;    ///< g/cm^2
+};
+inline constexpr Medium kSilicon{0.498F, 173e-9F, 21.8F};
+inline constexpr Medium kNeon{0.496F, 137e-9F, 28.9F};
+inline constexpr Medium kStraws{0.508F, 90e-9F, 34.0F};  ///< mylar walls, with a sixth of the mass in argon
+
 /// `bethe_loss` of energy_loss.hpp, for the simulators.
-double mean_loss_gev_cm2_per_gram(double beta_gamma);
+double mean_loss_gev_cm2_per_gram(const Medium& medium, double beta_gamma);
 
 inline namespace HITWEAVE_TARGET_NAMESPACE {
 

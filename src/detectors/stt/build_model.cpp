@@ -5,6 +5,8 @@
 
 #include "detectors/stt/response.hpp"
 #include "detectors/stt/workspace.hpp"
+#include "math/elementary.hpp"
+#include "physics/material.hpp"
 #include "physics/units.hpp"
 
 namespace hitweave::stt {
@@ -131,9 +133,30 @@ void add_passes(const Geometry& geometry, Model& model) {
                                  {outer, outer + 3},
                                  {outer + 3, outer + 6},
                                  {outer + 6, outer + 8}});
+  Pass& loose = model.passes[kLoosePass] = {.longest_secant = 0,
+                                            .min_triplet_hits = 1,
+                                            .most_neighbours = 4,
+                                            .min_hits = kMinArcHits,
+                                            .min_mean_score = 0.7F};
+  for (int layer = 0; layer < geometry.n_layers; ++layer)
+    loose.pivot_layers |= geometry.is_stereo(layer) ? 0 : 1U << layer;
 }
 
 }  // namespace
+
+Material material_of(const Settings& settings) {
+  constexpr double kAcrossStrawsCm = 25;
+  const double straws_x0_per_cm = settings.number("material.straws_x0_per_m") / 100;
+  const double pipe_x0 = settings.number("material.pipe_x0");
+  const double silicon_x0 = settings.number("material.vertex_detector_x0");
+  return {.straws_scattering_per_cm =
+              narrow(straws_x0_per_cm * physics::scattering_per_x0(kAcrossStrawsCm * straws_x0_per_cm)),
+          .inner_scattering_per_x0 = narrow(physics::scattering_per_x0(pipe_x0 + silicon_x0)),
+          .straws_grams_per_cm = narrow(straws_x0_per_cm * physics::kStraws.grams_per_x0),
+          .pipe_x0 = narrow(pipe_x0),
+          .vertex_detector_x0 = narrow(silicon_x0),
+          .mass = narrow(settings.number("material.mass_gev"))};
+}
 
 Constants build_model(const Conditions& conditions) {
   // The resolution, and the flight along the beam, stretch the time that one track's hits span.
@@ -153,9 +176,14 @@ Constants build_model(const Conditions& conditions) {
   model.straight_drift = in_steps({{0, longest}, {0, 1.1 * response.straw_radius}});
   model.coincidence = static_cast<int>((longest + kCoincidenceLeewayNs) * kTicksPerNs);
   model.gev_per_cm = narrow(physics::kGevPerTeslaCm * settings.number("field.bz_t"));
+  model.beam = {narrow(settings.number("beam.x_cm")), narrow(settings.number("beam.y_cm")),
+                narrow(settings.number("beam.z_cm"))};
+  model.material = material_of(settings);
+  const double primaries = settings.number("vertex.primary_share");
   model.cuts = {narrow(settings.number("fit.hit_gate") * response.sigma),
                 narrow(settings.number("vertex.sigma_cm")),
                 narrow(settings.number("vertex.sigma_z_cm")),
+                narrow(2 * math::log(primaries / (1 - primaries))),
                 narrow(settings.number("stream.collision_gap_ns")),
                 static_cast<int>(settings.integer("select.min_hits")),
                 static_cast<int>(settings.integer("limits.max_event_hits"))};

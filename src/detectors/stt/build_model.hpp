@@ -18,6 +18,8 @@ struct Constants {
   double most_delay_ns;  // of any straw: its offset and flight time, either way
 };
 
+Material material_of(const Settings& settings);
+
 Constants build_model(const Conditions& conditions);
 
 }  // namespace hitweave::stt

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "hitweave/kernel/lane_limit.hpp"
+#include "physics/units.hpp"
 
 namespace hitweave::stt {
 
@@ -82,13 +83,32 @@ struct Pass {
   std::int8_t partner[kLayers] = {};  // for a pivot layer that begins a seed, the one that ends it; or -1
   std::uint32_t pivot_layers = 0;     // both kinds, a bit each
 };
-inline constexpr int kPasses = 3;
+inline constexpr int kPasses = 4;
+inline constexpr int kLoosePass = kPasses - 1;  // in which every axial layer begins seeds
 inline constexpr int kMostPivotGap = 5;
 inline constexpr int kMinArcHits = 6;
+
+/// The vertex detector's outermost barrel, and its last disc from the target.
+inline constexpr float kVertexDetectorCm = 12.5F;
+inline constexpr float kVertexDetectorLengthCm = 23;
+
+inline constexpr auto kProtonMass = static_cast<float>(physics::kProtonMassGev);
+
+struct Material {
+  float straws_scattering_per_cm, inner_scattering_per_x0;  // variances of the angle at 1 GeV/c
+  float straws_grams_per_cm;
+  float pipe_x0, vertex_detector_x0;
+  float mass;
+};
+
+struct Target {
+  float x, y, z;
+};
 
 struct Cuts {
   float hit_gate;  // cm
   float vertex_cm, vertex_z_cm;
+  float daughter_cost;  // -2 ln of the odds that a track does not start at the target
   float collision_gap;
   int min_track_hits;
   int max_event_hits;
@@ -113,6 +133,8 @@ struct Model {
   int coincidence;  // in ticks: no two hits of a track are further apart
 
   float gev_per_cm;  // pT of a circle's radius, with the sign of Bz
+  Target beam;
+  Material material;
   Pass passes[kPasses];
   Cuts cuts;
 };

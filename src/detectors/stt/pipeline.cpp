@@ -3,7 +3,9 @@
 #include "detectors/stt/kernels/bunches.hpp"
 #include "detectors/stt/kernels/check_hits.hpp"
 #include "detectors/stt/kernels/link_arcs.hpp"
+#include "detectors/stt/kernels/loose_seeds.hpp"
 #include "detectors/stt/kernels/order_arcs.hpp"
+#include "detectors/stt/kernels/refit.hpp"
 #include "detectors/stt/kernels/seeds.hpp"
 #include "detectors/stt/kernels/segments.hpp"
 #include "detectors/stt/kernels/sift.hpp"
@@ -34,15 +36,22 @@ void launch_kernels(compute::Queue& queue, const Workspace& work) {
     own.seeds.counts = &counts->seeds;
     own.survivors.counts = &counts->survivors;
     launch_teams(queue, Triplets{own, pass}, bunches);
-    launch_items(queue, Seeds{own, pass}, &counts->pivots, hits);
+    if (pass == kLoosePass) {
+      launch_items(queue, LooseSeeds{own, pass}, &counts->pivots, hits);
+    } else {
+      launch_items(queue, Seeds{own, pass}, &counts->pivots, hits);
+    }
     launch_lanes(queue, Segments{own, pass}, &counts->seeds.total, own.seeds.room);
     launch_items(queue, Sift{own}, &counts->segments, own.seeds.room);
     launch_lanes(queue, Arcs{own, pass}, &counts->survivors.total, own.survivors.room);
     launch_teams(queue, Accept{own}, &counts->survivors.total, own.survivors.room);
   }
 
-  // From arcs to tracks, in the order of their t0.
   const int most_arcs = hits / kMinArcHits;
+  launch_lanes(queue, Refit{work, false}, &work.counts->arcs, most_arcs);
+  launch_lanes(queue, Refit{work, true}, &work.counts->further_fits, (kHypotheses - 1) * most_arcs);
+
+  // From arcs to tracks, in the order of their t0.
   prefix_sums(queue, work.arc_rows);
   launch_items(queue, PlaceArcs{work}, &work.counts->arcs, most_arcs);
   launch_items(queue, OrderArcs{work}, &work.counts->arcs, most_arcs);

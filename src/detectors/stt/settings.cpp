@@ -5,6 +5,7 @@
 #include "detectors/straws/tables.hpp"
 #include "detectors/stt/workspace.hpp"
 #include "hitweave/kernel/stream_place.hpp"
+#include "physics/units.hpp"
 
 namespace hitweave::stt {
 
@@ -33,8 +34,17 @@ std::vector<Setting> reconstruction_settings() {
        compute::kTileRows, 16384},
       {"stream.collision_gap_ns", 10.0, "Tracks whose t0 differ by more are of different collisions.", 0, kLinkNs},
       {"fit.hit_gate", 6.0, "How far a stiff track may miss a hit, in units of straw.sigma_cm.", 2, 15},
+      {"beam.x_cm", 0.0, "Where the beam is. Tracks are tied to it, and d0_cm and phi_rad refer to it.", -5, 5},
+      {"beam.y_cm", 0.0, "The same in y.", -5, 5},
+      {"beam.z_cm", 0.0, "Where the target is along the beam.", -100, 150},
+      {"material.straws_x0_per_m", 0.05, "Radiation lengths per metre among the straws.", 0, 1},
+      {"material.vertex_detector_x0", 0.043, "The vertex detector at any angle, in radiation lengths.", 0, 1},
+      {"material.pipe_x0", 0.008, "Wall of the beam pipe, in radiation lengths.", 0, 0.1},
+      {"material.mass_gev", physics::kPionMassGev, "Mass assumed for scattering and energy loss, in GeV/c^2.", 0.1, 4},
+      {"vertex.primary_share", 0.75, "Share of tracks that start at the target. A lower one ties fewer to it.", 0.001,
+       0.999},
       {"vertex.sigma_cm", 0.05, "Width of the beam. Tracks that fit are tied to it; 0 ties none.", 0, 5},
-      {"vertex.sigma_z_cm", 0.3, "Length of the target, which is at z = 0.", 0.01, 100},
+      {"vertex.sigma_z_cm", 0.3, "Length of the target.", 0.01, 100},
       {"select.min_hits", Int{6}, "Fewest hits of a track.", kMinArcHits, 40},
       {"limits.max_event_hits", Int{4096}, "An event with more usable hits gets a status and no tracks.", 1,
        kMaxBunchHits},
@@ -50,7 +60,9 @@ std::vector<Setting> simulation_settings() {
       {"simulate.burst_ns", 2000.0, "Length of a burst.", 1, 1e12},
       {"simulate.pause_ns", 400.0, "Time between bursts.", 0, 1e12},
       {"simulate.start_ns", 0.0, "Time at which the first burst begins.", -1e15, 1e15},
-      {"simulate.particles", Int{2}, "Pions per collision, of either charge.", 0, 1000},
+      {"simulate.particles", Int{2}, "Hadrons per collision: pions of either charge, and protons.", 0, 1000},
+      {"simulate.protons", 0.0, "Share of protons among them.", 0, 1},
+      {"simulate.decays", false, "Whether pions decay in flight. Their muons are particles of their own."},
       {"simulate.pt_min_gev", 0.1, "Lowest pT, in GeV/c. The spectrum is flat in its logarithm.", 0.005, 100},
       {"simulate.pt_max_gev", 1.5, "Highest pT, in GeV/c.", 0.005, 100},
       {"simulate.min_angle_deg", 15.0, "Smallest polar angle. The distribution is flat in the angle.", 1, 179},

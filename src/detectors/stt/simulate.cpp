@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "detectors/stt/build_model.hpp"
 #include "detectors/stt/response.hpp"
 #include "detectors/stt/transport.hpp"
 #include "physics/units.hpp"
@@ -14,6 +15,14 @@ namespace {
 /// In a stream a particle's number also tells its collision.
 constexpr std::int64_t kParticlesPerEvent = 10000;
 
+constexpr std::array kBeamSettings{"beam.x_cm", "beam.y_cm", "beam.z_cm"};
+
+int pdg_of(const Particle& particle) {
+  constexpr int kMuon = 13, kPion = 211, kProton = 2212;
+  if (particle.mass == physics::kMuonMassGev) return -kMuon * particle.charge;
+  return (particle.mass == physics::kPionMassGev ? kPion : kProton) * particle.charge;
+}
+
 struct Signal {
   std::int64_t event;
   int straw;
@@ -21,14 +30,19 @@ struct Signal {
   std::int64_t particle;  // 0 is noise
 };
 
-class PionSimulator : public Simulator {
+class HadronSimulator : public Simulator {
  public:
-  explicit PionSimulator(const Conditions& conditions)
+  explicit HadronSimulator(const Conditions& conditions)
       : settings_(conditions.settings),
         geometry_(load_geometry(conditions)),
         response_(load_response(conditions, geometry_)),
         time_of_radius_{response_.radius_of_time.y, response_.radius_of_time.x},
-        transport_{geometry_, response_.straw_radius, settings_.number("field.bz_t"), number("material")},
+        transport_{geometry_,
+                   response_.straw_radius,
+                   settings_.number("field.bz_t"),
+                   material_of(settings_),
+                   number("material"),
+                   settings_.flag("simulate.decays")},
         is_stream_(settings_.flag("simulate.stream")) {
     if (number("pt_min_gev") > number("pt_max_gev"))
       throw InputError("simulate.pt_min_gev is above simulate.pt_max_gev");
@@ -44,6 +58,9 @@ class PionSimulator : public Simulator {
                      {"n_straws", Type::int32},
                      {"pt_gev", Type::float32},
                      {"pz_gev", Type::float32}}};
+    for (const char* name : {"vx_cm", "vy_cm", "vz_cm", "px0_gev", "py0_gev", "pz0_gev"})
+      particles.columns.emplace_back(name, Type::float32);
+    for (const char* name : {"pdg", "primary"}) particles.columns.emplace_back(name, Type::int32);
     if (is_stream_) particles.columns.emplace_back("t0_ns", Type::float64);
     std::vector<Signal> signals;
     for (std::int64_t event = first; event < first + count; ++event) {
@@ -68,27 +85,30 @@ class PionSimulator : public Simulator {
            times[event % per_burst];
   }
 
-  [[nodiscard]] Pion shoot(math::Random& random) const {
+  [[nodiscard]] Particle shoot(bool is_primary, math::Random& random) const {
     const double pt = math::exp(random.uniform(math::log(number("pt_min_gev")), math::log(number("pt_max_gev"))));
     const double polar = random.uniform(number("min_angle_deg"), number("max_angle_deg")) * math::kDegree;
     const double phi = random.uniform(0, 2 * math::kPi);
-    Pion pion{{},
-              {math::sin(polar) * math::cos(phi), math::sin(polar) * math::sin(phi), math::cos(polar)},
-              pt / math::sin(polar),
-              random.chance(0.5) ? 1 : -1};
-    if (random.chance(number("displaced"))) {
+    const bool is_proton = random.chance(number("protons"));
+    Particle hadron{{},
+                    {math::sin(polar) * math::cos(phi), math::sin(polar) * math::sin(phi), math::cos(polar)},
+                    pt / math::sin(polar),
+                    is_proton ? physics::kProtonMassGev : physics::kPionMassGev,
+                    is_proton || random.chance(0.5) ? 1 : -1};
+    if (!is_primary) {
       // Like the daughter of a strange particle: some centimetres out, at an angle to its parent.
       const double across = random.uniform(2, 15);
       const double parent = phi + random.uniform(-0.8, 0.8);
       const double z = random.uniform(0, 25);
-      pion.position = {across * math::cos(parent), across * math::sin(parent), z};
-      pion.time = std::sqrt(across * across + z * z) / physics::kLightCmPerNs;
+      hadron.position = {across * math::cos(parent), across * math::sin(parent), z};
+      hadron.time = std::sqrt(across * across + z * z) / physics::kLightCmPerNs;
     } else {
-      pion.position[0] = settings_.number("vertex.sigma_cm") * random.normal();
-      pion.position[1] = settings_.number("vertex.sigma_cm") * random.normal();
-      pion.position[2] = settings_.number("vertex.sigma_z_cm") * random.normal();
+      hadron.position[0] = settings_.number("vertex.sigma_cm") * random.normal();
+      hadron.position[1] = settings_.number("vertex.sigma_cm") * random.normal();
+      hadron.position[2] = settings_.number("vertex.sigma_z_cm") * random.normal();
     }
-    return pion;
+    for (int axis = 0; axis < 3; ++axis) hadron.position[axis] += settings_.number(kBeamSettings[axis]);
+    return hadron;
   }
 
   void add_event(std::int64_t event, double t0, math::Random& random, std::vector<Signal>& signals,
@@ -102,21 +122,32 @@ class PionSimulator : public Simulator {
       return true;
     };
     const double efficiency = number("efficiency");
-    for (std::int64_t index = 1; index <= settings_.integer("simulate.particles"); ++index) {
+    const std::int64_t hadrons = settings_.integer("simulate.particles");
+    const auto follow = [&](const Particle& start, std::int64_t index, bool is_primary) {
       const std::int64_t particle = is_stream_ ? event * kParticlesPerEvent + index : index;
-      const Pion pion = shoot(random);
+      const Flight flight = transport_.flight_of(start, random);
       std::set<int> straws;
-      for (const Crossing& crossing : transport_.crossings_of(pion, random)) {
+      for (const Crossing& crossing : flight.crossings) {
         if (random.chance(efficiency) && fire(crossing, particle)) straws.insert(crossing.straw);
       }
-      if (straws.empty()) continue;
-      const double pz = pion.p * pion.direction[2];
+      if (straws.empty()) return flight.muon;
+      const Particle& first = flight.at_first_crossing;
+      const double pz = first.p * first.direction[2];
       auto column = particles.columns.begin();
       for (const std::int64_t value : {event, particle}) (column++)->push_back(value);
-      for (const int value : {pion.charge, static_cast<int>(straws.size())}) (column++)->push_back(value);
-      for (const double value : {std::sqrt(pion.p * pion.p - pz * pz), pz})
+      for (const int value : {start.charge, static_cast<int>(straws.size())}) (column++)->push_back(value);
+      for (const double value : {std::sqrt(first.p * first.p - pz * pz), pz})
         (column++)->push_back(static_cast<float>(value));
+      for (const double value : start.position) (column++)->push_back(static_cast<float>(value));
+      for (const double cosine : start.direction) (column++)->push_back(static_cast<float>(start.p * cosine));
+      for (const int value : {pdg_of(start), is_primary ? 1 : 0}) (column++)->push_back(value);
       if (is_stream_) column->push_back(t0);
+      return flight.muon;
+    };
+    for (std::int64_t index = 1; index <= hadrons; ++index) {
+      const bool is_primary = !random.chance(number("displaced"));
+      if (const std::optional<Particle> muon = follow(shoot(is_primary, random), index, is_primary))
+        follow(*muon, hadrons + index, false);
     }
     double noise = number("noise_hits") - random.exponential();
     while (noise > 0) {
@@ -160,7 +191,7 @@ class PionSimulator : public Simulator {
 }  // namespace
 
 std::unique_ptr<Simulator> make_simulator(const Conditions& conditions) {
-  return std::make_unique<PionSimulator>(conditions);
+  return std::make_unique<HadronSimulator>(conditions);
 }
 
 }  // namespace hitweave::stt

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "detectors/stt/build_model.hpp"
+#include "detectors/stt/columns.hpp"
 #include "hitweave/kernel/kernel_step.hpp"
 
 namespace hitweave::stt {
@@ -25,13 +26,8 @@ void name_columns(const compute::Slice::Output& table, TrackColumns& out) {
   table.column("pz_gev", out.pz);
   table.column("t0_ns", out.t0);
   table.column("collision", out.collision);
-  table.column("phi_rad", out.phi);
-  table.column("d0_cm", out.d0);
-  table.column("z0_cm", out.z0);
-  table.column("curvature_per_cm", out.curvature);
-  table.column("tan_dip", out.tan_dip);
-  table.column("sigma_curvature_per_cm", out.sigma_curvature);
-  table.column("sigma_tan_dip", out.sigma_tan_dip);
+  for (const Perigee i : {kPhi, kD0, kZ0, kCurvature, kTanDip}) table.column(kPerigeeNames[i], out.parameter[i]);
+  for (const Perigee i : {kCurvature, kTanDip}) table.column(kPerigeeSigmaNames[i], out.sigma[i]);
   table.column("sigma_t0_ns", out.sigma_t0);
   table.column("chi2", out.chi2);
   table.column("ndf", out.ndf);
@@ -39,6 +35,12 @@ void name_columns(const compute::Slice::Output& table, TrackColumns& out) {
   table.column("n_arcs", out.n_arcs);
   table.column("n_hits", out.n_hits);
   table.column("n_stereo_hits", out.n_stereo_hits);
+  table.column("has_z", out.has_z);
+  table.column("mass_gev", out.mass);
+  table.column("pt0_gev", out.pt0);
+  table.column("pz0_gev", out.pz0);
+  for (const Perigee i : {kD0, kPhi, kZ0}) table.column(kPerigeeSigmaNames[i], out.sigma[i]);
+  for (int i = 0; i < kCorrelations; ++i) table.column(kPerigeeCorrelationNames[i], out.correlation[i]);
 }
 
 void name_columns(const compute::Slice::Output& table, TrackHitColumns& out) {
@@ -106,6 +108,7 @@ void lay_out(compute::Slice& slice, Workspace& work) {
   slice.scratch(work.survivors.n_lists * survivors, work.survivors.items);
   slice.scratch(survivors, work.candidates);
   slice.scratch(hits / kMinArcHits, work.arcs, work.arcs_by_bunch, work.arcs_by_time);
+  slice.scratch(kHypotheses * (hits / kMinArcHits), work.arc_fits, work.further_fits);
 
   // An event is one bunch. A stream has other numbers of bunches and of their entries than of events and hits.
   work.n_bunches = slice.stream() ? (work.input.n_tiles - 1) / work.input.bunch_tiles + 1 : slice.n_events();

@@ -1,18 +1,20 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "detectors/stt/geometry.hpp"
+#include "detectors/stt/model.hpp"
 #include "math/random.hpp"
 
 namespace hitweave::stt {
 
 using Vector = std::array<double, 3>;
 
-struct Pion {
+struct Particle {
   Vector position, direction;
-  double p;
+  double p, mass;
   int charge;
   double time = 0;
 };
@@ -23,13 +25,21 @@ struct Crossing {
   double radius, time;
 };
 
+struct Flight {
+  std::vector<Crossing> crossings;  ///< a looper may cross one straw several times
+  Particle at_first_crossing;
+  std::optional<Particle> muon;  ///< to which a pion has decayed
+};
+
 struct Transport {
   const Geometry& geometry;
   double straw_radius, bz;
-  double material;  // a factor on scattering and energy loss
+  Material material;
+  double material_factor;
+  bool has_decays;
 
-  /// Follows a pion until it leaves or stops. A looper may cross one straw several times.
-  [[nodiscard]] std::vector<Crossing> crossings_of(Pion pion, math::Random& random) const;
+  /// Follows a particle until it leaves, stops or decays.
+  [[nodiscard]] Flight flight_of(Particle particle, math::Random& random) const;
 };
 
 }  // namespace hitweave::stt

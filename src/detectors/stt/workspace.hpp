@@ -81,25 +81,47 @@ struct FittedArc {
   CircleOf<float> circle;
   float z, tan_dip;  // at the circle's point
   float first_path, last_path;
-  float sigma_curvature, sigma_tan_dip, sigma_t0;
+  float sigma_curvature, sigma_tan_dip;
   float chi2, score;
-  std::int64_t t0;  // in 1 / kFineTicksPerNs
+  std::int64_t drift_zero;  // from which the hits' ticks count their drift, in 1 / kFineTicksPerNs; 0 in events
   std::uint64_t claim;
   int bunch;
   int n_hits, n_stereo;
-  std::int16_t from_beam, from_target;  // 1 if the circle, and also z, were tied to the vertex
 };
+
+/// What an arc is fitted as: a light particle that flew along it as it was found, which is away from the beam; one that
+/// flew the other way; or a proton.
+enum Hypothesis : std::uint8_t { kOutward, kInward, kProton, kHypotheses };
 
 /// One that has won its hits.
 struct Arc : FittedArc {
+  std::int64_t t0;  // likewise
+  float sigma_t0;
   int first_hit;
-  int place;    // among its bunch's arcs, in no particular order
-  int parent;   // in time order: the arc that it continues, or itself
-  int speaker;  // the arc whose helix stands for the track that this one begins
+  int place;              // among its bunch's arcs, in no particular order
+  int parent;             // in time order: the arc that it continues, or itself
+  int speaker;            // the arc whose helix stands for the track that this one begins
+  Hypothesis hypothesis;  // of that
   std::uint32_t is_continued;
   int n_arcs, n_track_hits, n_track_stereo;  // with those that continue it; 0 if it begins no track
 };
 inline constexpr int kFineTicksPerNs = 1024;
+inline constexpr int kFinePerTick = kFineTicksPerNs / kTicksPerNs;
+
+inline constexpr int kParameters = 5;
+inline constexpr int kCorrelations = 10;
+enum Perigee : std::uint8_t { kD0, kPhi, kCurvature, kZ0, kTanDip };
+
+/// An arc's final fit as one hypothesis. The curvature is that at its first hit, and the rest is at the beam.
+struct ArcFit {
+  float parameter[kParameters], sigma[kParameters], correlation[kCorrelations];
+  float chi2;          // of its hits
+  float cost;          // -2 ln of their likelihood, less a constant
+  float origin_cost;   // the same for where it passes the beam
+  float gain_at_beam;  // how much more momentum it had there, as a share
+  int ndf;
+  bool is_tied;
+};
 
 /// Arcs of one particle have a t0 within this of each other, or more if one is unsure of it. A track is a chain of at
 /// most so many links.
@@ -151,7 +173,7 @@ struct PassCounts {
 
 struct Counts {
   PassCounts pass[kPasses];
-  int entries, arcs;
+  int entries, arcs, further_fits;
 };
 
 enum Reason : std::uint8_t { kUnknown, kMasked, kBad, kLate, kRepeated, kReasons };
@@ -189,9 +211,9 @@ struct TrackColumns {
   float *pt, *pz;
   double* t0;
   std::int64_t* collision;
-  float *phi, *d0, *z0, *curvature, *tan_dip;
-  float *sigma_curvature, *sigma_tan_dip, *sigma_t0, *chi2;
-  std::uint8_t *ndf, *vertex, *n_arcs;
+  float *parameter[kParameters], *sigma[kParameters], *correlation[kCorrelations];
+  float *mass, *pt0, *pz0, *sigma_t0, *chi2;
+  std::uint8_t *ndf, *vertex, *has_z, *n_arcs;
   int *n_hits, *n_stereo_hits;
 };
 
@@ -236,7 +258,9 @@ struct Workspace {
   WorkLists<int> survivors;
   Candidate* candidates;
   Arc* arcs;
-  ArcHit* arc_hits;  // in step with the entries
+  int* further_fits;  // places in `arc_fits`
+  ArcFit* arc_fits;   // kHypotheses for each arc
+  ArcHit* arc_hits;   // in step with the entries
   ArcKey* arcs_by_bunch;
   int* arcs_by_time;
   compute::PrefixSums arc_rows, track_rows, track_hit_rows;

@@ -38,7 +38,7 @@ void cross_gas(const Model& model, double material, Particle& particle, State& s
   state = advanced(state, 0, std::clamp(angle * secant * random.normal(), -0.3, 0.3), 0);
   particle.tan_dip += angle * secant * secant * random.normal();
 
-  const double loss = kGasDensity * length * physics::mean_loss_gev_cm2_per_gram(p / particle.mass);
+  const double loss = kGasDensity * length * physics::mean_loss_gev_cm2_per_gram(physics::kNeon, p / particle.mass);
   const double left = std::max(energy - loss + std::sqrt(kStragglingGev * loss) * random.normal(), particle.mass);
   particle.pt = std::sqrt((left * left - particle.mass * particle.mass) / (1 + particle.tan_dip * particle.tan_dip));
 }

@@ -4,7 +4,6 @@
 #include "detectors/stt/kernels/vertex.hpp"
 #include "detectors/stt/kernels/work_lists.hpp"
 #include "hitweave/kernel/kernel.hpp"
-#include "physics/units.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -36,7 +35,7 @@ struct Arcs {
   }
 
   HITWEAVE_FN Tracks grow_axial(const LaneSegments& segments, Mask live, const Fitter& fitter, AxialHits& hits,
-                                Priors& priors, Ints& sectors, Scratch& scratch) const {
+                                Priors& priors, Ints& sectors, Mask& on_beam, Scratch& scratch) const {
     const Model& model = *work.model;
     LaneCircles circles{};
     PerLane<float> t0{};
@@ -61,26 +60,26 @@ struct Arcs {
     math::LeastSquares<4, Floats> fit;
     const float widenings[]{2.2F, 1.4F};
     for (const float widening : widenings) fitter.step(fit, hits, tracks, priors, widening * gate);
-    return tracks;
+    // One block says little of the curvature, and so of z in the skewed layers. Most tracks come from the target.
+    Floats change[4];
+    on_beam = pull_to_beam(model, fit, tracks.circle, change);
+    return {moved(tracks.circle, change[kShift], change[kTurn], change[kBend]), tracks.t0 + change[kT0]};
   }
 
   HITWEAVE_FN Helices grow_stereo(const LaneSegments& segments, Mask live, const Fitter& fitter, const Tracks& tracks,
-                                  Ints sectors, StereoHits& hits, Scratch& scratch) const {
+                                  Ints sectors, Mask on_beam, StereoHits& hits, Scratch& scratch) const {
     const Model& model = *work.model;
     const Road road{{}, model.stereo_rows, 0, kArcReach, 0.6F, 0.0F, model.stereo_sweep};
     collect(segments, live, tracks, sectors >> kSectors, 0.0F, road, hits);
     return {tracks, SkewletFinder(fitter, hits, tracks, scratch)
-                        .best_climb(work, hits, live, perigee_of(tracks.circle), 2.0F * gate_for(tracks.circle))};
+                        .best_climb(work, hits, live, perigee_of(model, tracks.circle), on_beam,
+                                    2.0F * gate_for(tracks.circle))};
   }
 
-  /// The ticks allow for the flight across the beam, but not for that along it.
-  HITWEAVE_FN static float flight_along_beam(const FittedArc& arc) {
-    const float middle = 0.5F * (arc.first_path + arc.last_path);
-    const Circle there = advanced(arc.circle, middle);
-    const float across = sqrt(there.x * there.x + there.y * there.y);
-    const float along = min(abs(arc.z + arc.tan_dip * middle), 150.0F);
-    return (sqrt(across * across + along * along) - across) / static_cast<float>(physics::kLightCmPerNs);
-  }
+  /// In units of a hit's.
+  struct Errors {
+    Floats curvature, tan_dip;
+  };
 
   HITWEAVE_FN void describe(int lane, const Helices& helices, const Errors& errors, FittedArc& arc) const {
     const bool has_z = arc.n_stereo > 0;
@@ -91,9 +90,6 @@ struct Arcs {
     arc.tan_dip = has_z ? lane_of(helices.climb.tan_dip, lane) : 0.0F;
     arc.sigma_curvature = scale * lane_of(errors.curvature, lane);
     arc.sigma_tan_dip = has_z ? scale * lane_of(errors.tan_dip, lane) : 0.0F;
-    arc.sigma_t0 = is_stream(work) ? scale * lane_of(errors.t0, lane) : 0.0F;
-    arc.from_beam = static_cast<std::int16_t>(lane_bits(errors.on_beam) >> lane & 1);
-    arc.from_target = static_cast<std::int16_t>(has_z ? lane_bits(errors.on_target) >> lane & 1 : 0);
   }
 
   HITWEAVE_FN void operator()(Ints items, Mask live) const {
@@ -112,9 +108,10 @@ struct Arcs {
     StereoHits stereo(work);
     Priors priors;
     Ints sectors;
+    Mask on_beam;
     Scratch scratch;
-    const Tracks tracks = grow_axial(segments, live, fitter, axial, priors, sectors, scratch);
-    Helices helices = grow_stereo(segments, live, fitter, tracks, sectors, stereo, scratch);
+    const Tracks tracks = grow_axial(segments, live, fitter, axial, priors, sectors, on_beam, scratch);
+    Helices helices = grow_stereo(segments, live, fitter, tracks, sectors, on_beam, stereo, scratch);
 
     const Floats gate = gate_for(helices.circle);
     HelixEquations fit;
@@ -124,7 +121,10 @@ struct Arcs {
     fitter.gather(fit, axial, stereo, helices, priors, 1.3F * gate);
     HelixFitter::solve(fit, helices);
     const HitPicker picker(fitter, axial, stereo, helices, scratch);
-    const Errors errors = tie_to_vertex(model, fit, helices);
+    const Errors errors{sqrt(fit.variance(kBend)), sqrt(fit.variance(kDip))};
+    Floats change[6];
+    pull_to_beam(model, fit, helices.circle, change);
+    helices.move(change);
 
     for_each_lane(live, [&](int lane) {
       const Pass& rules = model.passes[pass];
@@ -140,9 +140,7 @@ struct Arcs {
       describe(lane, helices, errors, arc);
       const Seed seed = segments[lane]->seed;
       const Surroundings around(work, seed.pivot);
-      arc.t0 = is_stream(work) ? work.tick[around.row] * (kFineTicksPerNs / kTicksPerNs) +
-                                     truncate((t0 - flight_along_beam(arc)) * kFineTicksPerNs)
-                               : 0;
+      arc.drift_zero = is_stream(work) ? work.tick[around.row] * kFinePerTick + truncate(t0 * kFineTicksPerNs) : 0;
       arc.bunch = seed.pivot.bunch;
       arc.claim = claim_of(2 * pass + 1, arc.score, around, seed.choice);
       for (int i = 0; i < arc.n_hits; ++i) atomic_max(work.claim[around.rows[out.hits[i].entry]], arc.claim);

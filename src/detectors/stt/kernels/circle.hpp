@@ -17,6 +17,15 @@ inline constexpr float kMostCurvature = 0.7F;
 /// Above this a circle from the beam turns back near the outermost straws.
 inline constexpr float kLooperCurvature = 0.042F;
 
+/// A track that is straighter than this is far away after half a turn, and does not come back.
+inline constexpr float kWidestTurn = 0.016F;
+
+/// The straws cannot tell this from a straight track, and it keeps the momentum finite.
+inline constexpr float kLeastCurvature = 1e-6F;
+
+/// From the middle of the straws, and well beyond their ends. It keeps a wild z finite.
+inline constexpr float kFarthestZCm = 150;
+
 /// A point as seen from a circle's own.
 template <class Number>
 struct Sight {
@@ -80,6 +89,14 @@ HITWEAVE_FN CircleOf<Number> advanced(const CircleOf<Number>& circle, Number cho
           chord_sin * cos + chord_cos * sin, circle.curvature};
 }
 
+/// The same from the point at a `path` of up to half a turn either way.
+template <class Number>
+HITWEAVE_FN CircleOf<Number> turned_on(const CircleOf<Number>& circle, Number path) {
+  const Number half_turn_squared = square(0.5F * circle.curvature * path);
+  return advanced(circle,
+                  path * math::polynomial(half_turn_squared, 1.0F, -1.0F / 6, 1.0F / 120, -1.0F / 5040, 1.0F / 362880));
+}
+
 /// A circle's closest approach to a point.
 template <class Number>
 struct Approach {
@@ -99,8 +116,8 @@ HITWEAVE_FN Approach<Number> approach_to(const CircleOf<Number>& circle, Number 
 }
 
 template <class Number>
-HITWEAVE_FN Approach<Number> perigee_of(const CircleOf<Number>& circle) {
-  return approach_to(circle, Number(0.0F), Number(0.0F));
+HITWEAVE_FN Approach<Number> perigee_of(const Model& model, const CircleOf<Number>& circle) {
+  return approach_to(circle, Number(model.beam.x), Number(model.beam.y));
 }
 
 /// A circle in each lane, for scalar code to fill or to read.

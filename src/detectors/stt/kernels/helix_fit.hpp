@@ -34,7 +34,7 @@ struct HelixFitter : Fitter {
 
   [[nodiscard]] HITWEAVE_FN Passing passing(const StereoHits& hits, int i, const Helices& helices) const {
     const Floats z = helices.climb.at(hits.path[i].get());
-    const StereoHits::SkewedWire own = hits.skewed_wire(i);
+    const SkewedWire own = hits.skewed_wire(i);
     const Sight<Floats> wire = own.sight_at(helices.circle, z);
     const Floats slope = own.slope_at(helices.circle, wire);
     const Drift<Floats> drift = drift_at(curve, hits.time(i) - helices.t0);
@@ -45,7 +45,7 @@ struct HelixFitter : Fitter {
   /// A wire's place along the path depends a little on z, which depends on that place.
   HITWEAVE_FN static void update_paths(StereoHits& hits, const Helices& helices) {
     for (int i = 0; i < hits.most; ++i) {
-      const Floats z = clamp(helices.climb.at(hits.path[i].get()), -150.0F, 150.0F);
+      const Floats z = clamp(helices.climb.at(hits.path[i].get()), -kFarthestZCm, kFarthestZCm);
       hits.path[i].set(path_to(helices.circle, hits.skewed_wire(i).sight_at(helices.circle, z)));
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "detectors/stt/kernels/hits_along.hpp"
 #include "detectors/stt/kernels/order_arcs.hpp"
 #include "hitweave/kernel/kernel.hpp"
 
@@ -32,7 +33,7 @@ struct JoinArcs {
     constexpr int kEnoughHits = 18;
     constexpr float kWidestCm = 200.0F;
     if (arc.n_hits < kEnoughHits || arc.chi2 > 9.0F * to_float(arc.n_hits)) return 0.0F;
-    return (arc.from_target ? kWidestCm : 0.0F) + 1.0F / max(abs(arc.circle.curvature), 1.0F / kWidestCm);
+    return 1.0F / max(abs(arc.circle.curvature), 1.0F / kWidestCm);
   }
 
   HITWEAVE_FN void operator()(int own) const {
@@ -52,6 +53,11 @@ struct JoinArcs {
     Arc& arc = arcs[own];
     arc.n_arcs = hits >= work.model->cuts.min_track_hits ? n_arcs : 0;
     arc.speaker = static_cast<int>(speaker - work.arcs);
+    arc.hypothesis = kOutward;
+    const auto total = [&](Hypothesis h) {
+      return fit_of(work, arc.speaker, h).cost + fit_of(work, arc.speaker, h).origin_cost;
+    };
+    if (may_be_slow_proton(*work.model, *speaker) && total(kProton) + 1.5F < total(kOutward)) arc.hypothesis = kProton;
     arc.n_track_hits = hits;
     arc.n_track_stereo = stereo;
   }

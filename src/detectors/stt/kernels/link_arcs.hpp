@@ -14,18 +14,17 @@ struct LinkArcs {
   static constexpr float kNoMatch = 1.0F;
   static constexpr int kHitsForDip = 4;
   static constexpr int kWholeTrackHits = 20;
-  static constexpr float kWidestTurn = 0.016F;
 
   /// The arc that leaves the target has the particle's own t0, so it goes first.
-  HITWEAVE_FN static bool outranks(const Arc& a, const Arc& b) {
-    const float own = a.score * (a.from_target ? 2.0F : 1.0F);
-    const float other = b.score * (b.from_target ? 2.0F : 1.0F);
+  HITWEAVE_FN bool outranks(const Arc& a, const Arc& b) const {
+    const float own = a.score * (leaves_target(a) ? 2.0F : 1.0F);
+    const float other = b.score * (leaves_target(b) ? 2.0F : 1.0F);
     return own > other || (own == other && a.claim > b.claim);
   }
 
   /// Looser than the tie to the vertex, to allow for slow particles that scatter.
-  HITWEAVE_FN static bool leaves_target(const Arc& arc) {
-    const Approach<float> perigee = perigee_of(arc.circle);
+  HITWEAVE_FN bool leaves_target(const Arc& arc) const {
+    const Approach<float> perigee = perigee_of(*work.model, arc.circle);
     return arc.n_stereo >= kHitsForDip && abs(perigee.distance) < 2.0F &&
            abs(arc.z + arc.tan_dip * perigee.path) < 4.0F;
   }
@@ -74,7 +73,7 @@ struct LinkArcs {
   }
 
   /// As a piece of the same track, before or after a kink or a gap.
-  HITWEAVE_FN static float mismatch_as_piece(const Arc& arc, const Arc& better, const Offset& offset) {
+  HITWEAVE_FN float mismatch_as_piece(const Arc& arc, const Arc& better, const Offset& offset) const {
     constexpr float kKinkRadians = 0.25F;
     constexpr float kAcrossTheBeamCm = 25.0F;
     const float half_length = 0.5F * (arc.last_path - arc.first_path);
@@ -83,7 +82,8 @@ struct LinkArcs {
     // From afar the dips must agree. Pieces that lack one pass only if they cannot be two particles from the target.
     const bool lacks_dip = min(arc.n_stereo, better.n_stereo) < kHitsForDip;
     if (beyond > kAcrossTheBeamCm && !same_dip(arc, better, offset) &&
-        !(lacks_dip && abs(perigee_of(better.circle).distance) > 5.0F && abs(perigee_of(arc.circle).distance) > 5.0F))
+        !(lacks_dip && abs(perigee_of(*work.model, better.circle).distance) > 5.0F &&
+          abs(perigee_of(*work.model, arc.circle).distance) > 5.0F))
       return kNoMatch;
     const float gap = max(beyond - half_length, 0.0F);
     const float kink = kKinkRadians / (1.0F + 0.1F * gap) + 3.0F * better.sigma_curvature * abs(offset.path);

@@ -24,7 +24,6 @@ struct OrderArcs {
   Workspace work;
 
   HITWEAVE_FN void operator()(int item) const {
-    constexpr int kFinePerTick = kFineTicksPerNs / kTicksPerNs;
     const Arc& arc = work.arcs[item];
     const BunchHeader& home = work.bunches[arc.bunch];
     const int span = 2 * work.model->coincidence;

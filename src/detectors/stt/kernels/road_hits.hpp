@@ -89,6 +89,28 @@ static_assert(kMaxStereoHits <= kMaxAxialHits);
 
 using AxialHits = RoadHits<kMaxAxialHits>;
 
+/// z counts from the middle of the detector.
+struct SkewedWire {
+  WireOf<Floats> middle;
+  SkewOf<Floats> skew;
+
+  [[nodiscard]] HITWEAVE_FN Sight<Floats> sight_at(const Circles& circle, Floats z) const {
+    return sight(circle, fused(z, skew.dx_dz, middle.x), fused(z, skew.dy_dz, middle.y));
+  }
+
+  /// How its distance from the circle changes with z there.
+  [[nodiscard]] HITWEAVE_FN Floats slope_at(const Circles& circle, const Sight<Floats>& there) const {
+    const Floats ahead = fused(skew.dx_dz, circle.cos, skew.dy_dz * circle.sin);
+    const Floats left = less_product(skew.dy_dz * circle.cos, skew.dx_dz, circle.sin);
+    return less_product(left * there.per_shift, ahead * circle.curvature, there.ahead);
+  }
+
+  [[nodiscard]] HITWEAVE_FN Mask reaches(Floats z) const {
+    constexpr float kLeewayCm = 4.0F;
+    return z > skew.z_low - kLeewayCm && z < skew.z_high + kLeewayCm;
+  }
+};
+
 class StereoHits : public RoadHits<kMaxStereoHits> {
  public:
   HITWEAVE_FN explicit StereoHits(const Workspace& workspace) : RoadHits(workspace), skews_(workspace.skews) {}
@@ -103,28 +125,6 @@ class StereoHits : public RoadHits<kMaxStereoHits> {
       z_high_[i].set(z_high);
     }
   }
-
-  /// z counts from the middle of the detector.
-  struct SkewedWire {
-    WireOf<Floats> middle;
-    SkewOf<Floats> skew;
-
-    [[nodiscard]] HITWEAVE_FN Sight<Floats> sight_at(const Circles& circle, Floats z) const {
-      return sight(circle, fused(z, skew.dx_dz, middle.x), fused(z, skew.dy_dz, middle.y));
-    }
-
-    /// How its distance from the circle changes with z there.
-    [[nodiscard]] HITWEAVE_FN Floats slope_at(const Circles& circle, const Sight<Floats>& there) const {
-      const Floats ahead = fused(skew.dx_dz, circle.cos, skew.dy_dz * circle.sin);
-      const Floats left = less_product(skew.dy_dz * circle.cos, skew.dx_dz, circle.sin);
-      return less_product(left * there.per_shift, ahead * circle.curvature, there.ahead);
-    }
-
-    [[nodiscard]] HITWEAVE_FN Mask reaches(Floats z) const {
-      constexpr float kLeewayCm = 4.0F;
-      return z > skew.z_low - kLeewayCm && z < skew.z_high + kLeewayCm;
-    }
-  };
 
   [[nodiscard]] HITWEAVE_FN SkewedWire skewed_wire(int i) const {
     if constexpr (kLanes > 1) {

@@ -30,8 +30,11 @@ struct Segments {
       const Triplet a = work.triplets[around.row];
       const Triplet b = work.triplets[around.rows[seed.partner]];
       const float chord = sqrt(square(b.x - a.x) + square(b.y - a.y)) + 1e-3F;
-      const float to_origin =
-          2.0F * (a.x * b.y - a.y * b.x) / (chord * sqrt((a.x * a.x + a.y * a.y) * (b.x * b.x + b.y * b.y)));
+      const Target& beam = work.model->beam;
+      const Wire from{a.x - beam.x, a.y - beam.y};
+      const Wire to{b.x - beam.x, b.y - beam.y};
+      const float to_origin = 2.0F * (from.x * to.y - from.y * to.x) /
+                              (chord * sqrt(sum_of_squares(from.x, from.y) * sum_of_squares(to.x, to.y)));
       const Circle line{0.5F * (a.x + b.x), 0.5F * (a.y + b.y), (b.x - a.x) / chord, (b.y - a.y) / chord, 0.0F};
       const float curvature = work.model->gev_per_cm == 0.0F ? 0.0F : to_origin;
       starts.circle.set(lane, moved(line, -0.125F * curvature * chord * chord, 0.0F, curvature));

@@ -22,14 +22,14 @@ class SkewletFinder {
       : z_(scratch.first), slope_(scratch.second), reach_(scratch.third) {
     constexpr float kLeastSlope = 0.008F;
     for (int i = 0; i < hits.most; ++i) {
-      const StereoHits::SkewedWire own = hits.skewed_wire(i);
+      const SkewedWire own = hits.skewed_wire(i);
       Floats z = 0.5F * (own.skew.z_low + own.skew.z_high);
       Floats slope = 0.0F;
       for (int round = 0; round < 2; ++round) {
         const Sight<Floats> wire = own.sight_at(tracks.circle, z);
         slope = own.slope_at(tracks.circle, wire);
         slope = copy_sign(max(abs(slope), kLeastSlope), slope);
-        z = clamp(z - wire.distance / slope, -150.0F, 150.0F);
+        z = clamp(z - wire.distance / slope, -kFarthestZCm, kFarthestZCm);
       }
       hits.path[i].set(path_to(tracks.circle, own.sight_at(tracks.circle, z)));
       z_[i].set(z);
@@ -40,22 +40,24 @@ class SkewletFinder {
 
   /// The best of some lines through two skewlets, or through one and the target.
   [[nodiscard]] HITWEAVE_FN Climbs best_climb(const Workspace& work, const StereoHits& hits, Mask live,
-                                              const Approach<Floats>& perigee, Floats gate) const {
+                                              const Approach<Floats>& perigee, Mask on_beam, Floats gate) const {
     constexpr float kLeastScore = 1.5F;
-    constexpr float kTargetBonus = 0.5F;
+    constexpr float kTargetBonus = 1.0F;  // in hits, for a circle through the beam
+    constexpr float kBonusOffBeam = 0.3F;
     Lines lines;
     lines.clear();
     for_each_lane(live, [&](int lane) {
       const float path_of_target = lane_of(perigee.path, lane);
-      draw_lines(lane, pair_up(work, hits, lane, path_of_target, lane_of(gate, lane)),
-                 {path_of_target, -work.model->z_middle}, lines);
+      draw_lines(lane, hits, pair_up(work, hits, lane, path_of_target, lane_of(gate, lane)),
+                 {path_of_target, work.model->beam.z - work.model->z_middle}, lines);
     });
     const Floats inverse_gate = 1.0F / gate;
     Floats best = kLeastScore;
     Climbs best_climb{0.0F, 0.0F, false};
     for (int line = 0; line < lines.most; ++line) {
       const Climbs climb{lines.z[line].get(), lines.tan_dip[line].get(), true};
-      Floats score = select(lines.through_target.get() > line, Floats(kTargetBonus), 0.0F);
+      Floats score =
+          select(lines.through_target.get() > line, select(on_beam, Floats(kTargetBonus), kBonusOffBeam), 0.0F);
       for (int i = 0; i < hits.most; ++i) {
         const Floats miss = abs(climb.at(hits.path[i].get()) - z_[i].get()) - reach_[i].get();
         score += closeness(miss * slope_[i].get(), inverse_gate);
@@ -93,7 +95,8 @@ class SkewletFinder {
   };
 
   /// Pairs go by how far apart they are, which makes the best line.
-  HITWEAVE_FN static void draw_lines(int lane, const Skewlets& skewlets, Point target, Lines& lines) {
+  HITWEAVE_FN void draw_lines(int lane, const StereoHits& hits, const Skewlets& skewlets, Point target,
+                              Lines& lines) const {
     constexpr float kSteepest = 12.0F;
     constexpr float kLeastApartCm = 1.2F;
     int count = 0;
@@ -107,6 +110,12 @@ class SkewletFinder {
     const int tried = min(skewlets.count, kMaxThroughTarget);
     for (int turn = 0; turn < tried; ++turn)
       draw(target, skewlets.point[tried < kMaxThroughTarget ? turn : turn * skewlets.count / kMaxThroughTarget]);
+    // A track that ends among the skewed layers may have too few skewlets, and then both sides of single hits are
+    // tried.
+    for (int i = 0; i < hits.count[lane] && count + 2 <= kMaxThroughTarget; ++i) {
+      draw(target, {hits.path[i][lane], z_[i][lane] - reach_[i][lane]});
+      draw(target, {hits.path[i][lane], z_[i][lane] + reach_[i][lane]});
+    }
     lines.through_target[lane] = count;
     for (int apart = skewlets.count - 1; apart > 0 && count < kMaxLines; --apart) {
       for (int i = 0; i + apart < skewlets.count && count < kMaxLines; ++i)
@@ -132,7 +141,8 @@ class SkewletFinder {
       layer_begins = layer == before ? layer_begins : b;
       if (((layer - work.model->inner_rows.end) & 1) == 0) continue;
       const Point own{hits.path[b][lane], z_[b][lane]};
-      const float tan_dip = (own.z + work.model->z_middle) / max(abs(own.path - path_of_target), 20.0F);
+      const float tan_dip =
+          (own.z + work.model->z_middle - work.model->beam.z) / max(abs(own.path - path_of_target), 20.0F);
       float least = 2.0F * gate / slope_[b][lane];
       Point best{0.0F, 1e3F};
       for (int a = partners_begin; a < min(layer_begins, partners_begin + kMostTried); ++a) {

@@ -4,9 +4,9 @@
 
 #include "detectors/stt/kernels/check_hits.hpp"
 #include "detectors/stt/kernels/circle.hpp"
+#include "detectors/stt/kernels/hits_along.hpp"
 #include "detectors/stt/kernels/join_arcs.hpp"
 #include "hitweave/kernel/kernel.hpp"
-#include "math/arc_tangent.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -51,9 +51,6 @@ struct WriteTracks {
   struct Shared {};
   Workspace work;
 
-  /// The straws cannot tell this from a straight track, and it keeps the momentum finite.
-  static constexpr float kLeastCurvature = 1e-6F;
-
   /// A track joins the collision of the one before it if their t0 agree within errors.
   [[nodiscard]] HITWEAVE_FN bool begins_collision(int own) const {
     const ArcsInTime arcs{work};
@@ -73,28 +70,32 @@ struct WriteTracks {
     const Arc& arc = work.arcs[root.speaker];
     const TrackColumns& out = work.tracks;
     const float gev_per_cm = work.model->gev_per_cm;
-    const float curvature = gev_per_cm == 0.0F ? 0.0F : arc.circle.curvature;
-    const Approach<float> perigee = perigee_of(arc.circle);
-    const float pt = abs(gev_per_cm) / max(abs(curvature), kLeastCurvature);
-    const bool has_z = arc.sigma_tan_dip > 0.0F;
+    const ArcFit& fit = fit_of(work, root.speaker, root.hypothesis);
+    const bool has_z = arc.n_stereo > 0;
+    const bool is_fitted[kParameters]{true, true, gev_per_cm != 0.0F, has_z, has_z};
     // Adding 0 turns a negative zero into a plain one.
+    for (int i = 0, pair = 0; i < kParameters; ++i) {
+      out.parameter[i][row] = is_fitted[i] ? fit.parameter[i] + 0.0F : 0.0F;
+      out.sigma[i][row] = is_fitted[i] ? fit.sigma[i] : 0.0F;
+      for (int j = 0; j < i; ++j, ++pair)
+        out.correlation[pair][row] = is_fitted[i] && is_fitted[j] ? fit.correlation[pair] + 0.0F : 0.0F;
+    }
+    const float curvature = fit.parameter[kCurvature];
+    const float pt = abs(gev_per_cm) / max(abs(curvature), kLeastCurvature);
+    const float pz = has_z ? pt * fit.parameter[kTanDip] + 0.0F : 0.0F;
     out.charge[row] = static_cast<std::int8_t>(gev_per_cm == 0.0F ? 0 : (curvature * gev_per_cm > 0.0F ? -1 : 1));
     out.pt[row] = pt;
-    out.pz[row] = pt * arc.tan_dip + 0.0F;
+    out.pz[row] = pz;
+    out.mass[row] = root.hypothesis == kProton ? kProtonMass : work.model->material.mass;
+    out.pt0[row] = fused(pt, fit.gain_at_beam, pt);
+    out.pz0[row] = fused(pz, fit.gain_at_beam, pz);
+    out.has_z[row] = has_z ? 1 : 0;
     out.t0[row] = t0_of(root);
     out.collision[row] = is_stream(work) && begins_collision(own) ? 1 : 0;
-    out.phi[row] = math::arc_tangent(perigee.sin, perigee.cos) + 0.0F;
-    out.d0[row] = 0.0F - perigee.distance;
-    out.z0[row] = has_z ? arc.z + arc.tan_dip * perigee.path + 0.0F : 0.0F;
-    out.curvature[row] = curvature + 0.0F;
-    out.tan_dip[row] = arc.tan_dip + 0.0F;
-    out.sigma_curvature[row] = gev_per_cm == 0.0F ? 0.0F : arc.sigma_curvature;
-    out.sigma_tan_dip[row] = arc.sigma_tan_dip;
     out.sigma_t0[row] = root.sigma_t0;
-    out.chi2[row] = arc.chi2;
-    const int parameters = 2 + (gev_per_cm == 0.0F ? 0 : 1) + (is_stream(work) ? 1 : 0) + (has_z ? 2 : 0);
-    out.ndf[row] = static_cast<std::uint8_t>(max(arc.n_hits - parameters, 0));
-    out.vertex[row] = static_cast<std::uint8_t>((arc.from_beam ? 1 : 0) + (arc.from_target ? 1 : 0));
+    out.chi2[row] = fit.chi2;
+    out.ndf[row] = static_cast<std::uint8_t>(fit.ndf);
+    out.vertex[row] = static_cast<std::uint8_t>(fit.is_tied ? (has_z ? 2 : 1) : 0);
     out.n_arcs[row] = static_cast<std::uint8_t>(min(root.n_arcs, 255));
     out.n_hits[row] = root.n_track_hits;
     out.n_stereo_hits[row] = root.n_track_stereo;

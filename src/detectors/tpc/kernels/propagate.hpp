@@ -38,7 +38,7 @@ HITWEAVE_FN Material<Number> material_for(const Model& model, const Helix<Number
   const Number p = pt * length;
   const Number per_p2 = 1.0F / square(p);
   const Number scatter = model.scattering_per_cm * length * physics::scattering_factor(per_p2, square(kMass));
-  const Number loss = kGasDensity * length * physics::bethe_loss(p * (1 / kMass));
+  const Number loss = kGasDensity * length * physics::bethe_loss(physics::kNeon, p * (1 / kMass));
   const Number per_energy = sqrt(square(p) + square(kMass)) * per_p2;  // dp / p for each GeV
   return {scatter * effect.of_angle, scatter * effect.of_tan_dip, sense * per_energy * loss,
           scatter * effect.of_relative_curvature + kStragglingGev * square(per_energy) * loss};

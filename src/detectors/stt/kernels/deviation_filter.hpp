@@ -1,0 +1,121 @@
+#pragma once
+
+// A Kalman filter whose parameters are deviations from the helix that the search has found.
+
+#include "detectors/stt/kernels/passage.hpp"
+#include "hitweave/kernel/kernel.hpp"
+#include "physics/helix_step.hpp"
+
+namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
+
+class DeviationFilter {
+ public:
+  static constexpr int kOffset = physics::bend::kOffset, kAngle = physics::bend::kAngle;
+  static constexpr int kCurvature = physics::bend::kCurvature, kHeight = 3, kTanDip = 4, kTime = 5;
+  using Vector = physics::Vector<6, Floats>;
+
+  Vector deviation{};
+  physics::Covariance<6, Floats> covariance;
+
+  /// The variances to start from are wide against the fit's, and narrow enough for single precision.
+  HITWEAVE_FN DeviationFilter(const Workspace& work, const ArcHelices& helix) : helix_(helix) {
+    constexpr float kOffsetCm = 0.5F;
+    constexpr float kAngleRadians = 0.15F;
+    constexpr float kSigmasOfSearch = 10;
+    constexpr float kShareOfCurvature = 0.2F;
+    constexpr float kHeightCm = 30;
+    constexpr float kSlope = 2;
+    constexpr float kTimeNs = 15;
+    const Floats curvature = kSigmasOfSearch * helix.sigma_curvature + kShareOfCurvature * abs(helix.circle.curvature);
+    covariance = physics::diagonal<6, Floats>(
+        {{square(kOffsetCm), square(kAngleRadians), work.model->gev_per_cm == 0.0F ? Floats(0.0F) : square(curvature),
+          square(kHeightCm), square(kSlope), is_stream(work) ? square(kTimeNs) : 0.0F}});
+  }
+
+  template <int kTo, int kFrom>
+  HITWEAVE_FN void shear(Floats factor) {
+    physics::shear<kTo, kFrom>(covariance, factor);
+    add_product(deviation[kTo], factor, deviation[kFrom]);
+  }
+
+  HITWEAVE_FN void go(Floats path) {
+    physics::go_along(physics::CircleStep<Floats>::of_short(path, helix_.circle.curvature), 1.0F, *this);
+    shear<kHeight, kTanDip>(path);
+    // On the inside of the circle the way is shorter.
+    shear<kHeight, kOffset>(-path * helix_.circle.curvature * helix_.tan_dip);
+  }
+
+  /// Through the straws, by a path that is not positive.
+  HITWEAVE_FN void cross_straws(Floats path, const Passage& passage) {
+    go(path);
+    const Floats variance = -path * passage.scattering_per_cm;
+    const Floats of_tan_dip = variance * passage.effect.of_tan_dip;
+    const Floats curvature_per_tan_dip = helix_.circle.curvature * helix_.tan_dip / passage.effect.of_angle;
+    physics::scatter_along<kOffset, kAngle>(covariance, variance * passage.effect.of_angle, path);
+    physics::scatter_along<kHeight, kTanDip>(covariance, of_tan_dip, path);
+    add_product(covariance(kCurvature, kTanDip), of_tan_dip, curvature_per_tan_dip);
+    add_product(covariance(kCurvature, kCurvature), of_tan_dip, square(curvature_per_tan_dip));
+    // The loss grows as the particle slows down, and is not known better than as if it changed at random in this
+    // length.
+    constexpr float kLossHoldsCm = 4;
+    const Floats tightening = passage.slowing_per_cm * helix_.circle.curvature;
+    add_product(deviation[kCurvature], path, tightening);
+    subtract_product(covariance(kCurvature, kCurvature), kLossHoldsCm * path, square(tightening));
+  }
+
+  struct Surprise {
+    Floats chi2;
+    Floats spread;  // the residual's variance over the hit's own
+  };
+
+  /// A measurement of offset + by_height * height + by_time * time. A hit that misses by more than
+  /// some standard deviations pulls no harder than one that misses by just those.
+  HITWEAVE_FN Surprise measure(Floats value, Floats by_height, Floats by_time, Floats variance, Mask is_there) {
+    constexpr float kOutlierChi2 = 12;
+    const auto measured = [&](Floats offset, Floats height, Floats time) {
+      return fused(by_height, height, fused(by_time, time, offset));
+    };
+    Vector with_value;
+    HITWEAVE_UNROLLED
+    for (int i = 0; i < 6; ++i)
+      with_value[i] = measured(covariance(i, kOffset), covariance(i, kHeight), covariance(i, kTime));
+    const Floats residual =
+        select(is_there, value - measured(deviation[kOffset], deviation[kHeight], deviation[kTime]), 0.0F);
+    const Floats expected = abs(measured(with_value[kOffset], with_value[kHeight], with_value[kTime])) + variance;
+    take(with_value, residual, select(is_there, 1.0F / max(expected, square(residual) * (1 / kOutlierChi2)), 0.0F));
+    return {square(residual) / expected, select(is_there, expected / variance, 1.0F)};
+  }
+
+  template <int kWhich>
+  HITWEAVE_FN void tie(Floats value, Floats variance, Mask wanted) {
+    Vector with_value;
+    HITWEAVE_UNROLLED
+    for (int i = 0; i < 6; ++i) with_value[i] = covariance(i, kWhich);
+    const Floats weight = select(wanted, 1.0F / (abs(with_value[kWhich]) + variance), 0.0F);
+    take(with_value, value - deviation[kWhich], weight);
+    // This row shrinks by many orders of magnitude, and as a difference it would keep no digit.
+    HITWEAVE_UNROLLED
+    for (int i = 0; i < 6; ++i)
+      covariance(i, kWhich) = select(wanted, with_value[i] * variance * weight, with_value[i]);
+  }
+
+  /// Adds what an unknown offset of this variance would do to the parameters that `free`, before a tie, made depend on
+  /// it.
+  HITWEAVE_FN void doubt(const DeviationFilter& free, Floats variance) {
+    Vector with_offset;
+    HITWEAVE_UNROLLED
+    for (int i = 0; i < 6; ++i) with_offset[i] = free.covariance(i, kOffset);
+    physics::update(covariance, with_offset, -variance / square(with_offset[kOffset]));
+  }
+
+ private:
+  HITWEAVE_FN void take(const Vector& with_value, Floats residual, Floats weight) {
+    const Vector gain = physics::update(covariance, with_value, weight);
+    HITWEAVE_UNROLLED
+    for (int i = 0; i < 6; ++i) add_product(deviation[i], gain[i], residual);
+  }
+
+  const ArcHelices& helix_;
+};
+
+}  // namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE

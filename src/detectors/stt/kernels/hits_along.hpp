@@ -1,0 +1,124 @@
+#pragma once
+
+// An accepted arc in each lane, with its hits in the order in which the final fit meets them.
+
+#include <cstdint>
+
+#include "detectors/stt/kernels/road_hits.hpp"
+#include "hitweave/kernel/kernel.hpp"
+
+namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
+
+HITWEAVE_FN ArcFit& fit_of(const Workspace& work, int arc, Hypothesis hypothesis) {
+  return work.arc_fits[kHypotheses * arc + hypothesis];
+}
+
+/// Whether it is soft enough to come back to the straws after it has left them.
+HITWEAVE_FN bool may_fly_inward(const Arc& arc) { return abs(arc.circle.curvature) > kWidestTurn; }
+
+/// Whether it is positive, and so slow that a proton would scatter much more than a pion.
+HITWEAVE_FN bool may_be_slow_proton(const Model& model, const Arc& arc) {
+  constexpr float kSlowBelowGev = 0.8F;
+  return arc.circle.curvature * model.gev_per_cm < 0.0F && model.material.mass < kProtonMass &&
+         square(model.gev_per_cm) * (1.0F + square(arc.tan_dip)) < square(kSlowBelowGev * arc.circle.curvature);
+}
+
+/// The helices that the search has found, each turned to point along the flight. z counts from the middle of the
+/// detector.
+struct ArcHelices {
+  Circles circle;
+  Floats z, tan_dip, sigma_curvature, mass;
+  Ints n_stereo;
+
+  HITWEAVE_FN ArcHelices(const Workspace& work, const PerLane<int>& arcs, Ints hypothesis) {
+    const Arc& first = *work.arcs;
+    const auto own = [&](const auto& member) { return gather_member(work.arcs, member, arcs.get()); };
+    const Floats sign = select(hypothesis == kInward, Floats(-1.0F), Floats(1.0F));
+    mass = select(hypothesis == kProton, Floats(kProtonMass), Floats(work.model->material.mass));
+    circle = {own(first.circle.x), own(first.circle.y), sign * own(first.circle.cos), sign * own(first.circle.sin),
+              sign * own(first.circle.curvature)};
+    z = own(first.z) - work.model->z_middle;
+    tan_dip = sign * own(first.tan_dip);
+    sigma_curvature = own(first.sigma_curvature);
+    n_stereo = own(first.n_stereo);
+  }
+
+  [[nodiscard]] HITWEAVE_FN Floats z_at(Floats path) const { return fused(tan_dip, path, z); }
+};
+
+class HitsAlong {
+ public:
+  struct Hit {
+    SkewedWire wire;  // an axial one has no skew
+    Floats path, time;
+  };
+
+  /// Lanes with fewer hits than others repeat their last.
+  HITWEAVE_FN HitsAlong(const Workspace& work, const PerLane<int>& arcs, const ArcHelices& helix) : work_(work) {
+    count = gather_member(work.arcs, work.arcs->n_hits, arcs.get());
+    most = truncate(largest(to_float(count)));
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const Arc& arc = work.arcs[arcs[lane]];
+      const int* rows = work.entries.row + work.bunches[arc.bunch].first_entry;
+      for (int i = 0; i < most; ++i) {
+        const int row = rows[work.arc_hits[arc.first_hit + max(arc.n_hits - 1 - i, 0)].entry];
+        const auto fine_ticks = static_cast<int>(work.tick[row] * kFinePerTick - arc.drift_zero);
+        word_[i][lane] = fine_ticks / kFinePerTick * kMaxSlots + work.slot[row];
+      }
+    }
+    for (int i = 0; i < most; ++i) {
+      // A skewed wire's place along the path depends a little on z, which depends on that place.
+      const SkewedWire wire = wire_of(word_[i].get());
+      Floats path = path_to(helix.circle, wire.sight_at(helix.circle, clamp(helix.z, -kFarthestZCm, kFarthestZCm)));
+      const Mask is_skewed = !(wire.skew.dx_dz == 0.0F && wire.skew.dy_dz == 0.0F);
+      for (int round = 0; round < 2 && any(is_skewed); ++round)
+        path = path_to(helix.circle, wire.sight_at(helix.circle, clamp(helix.z_at(path), -kFarthestZCm, kFarthestZCm)));
+      path_[i].set(path);
+    }
+    for (int lane = 0; lane < kLanes; ++lane) sort(lane, lane_of(count, lane));
+  }
+
+  [[nodiscard]] HITWEAVE_FN Hit at(int i) const {
+    const Ints word = word_[i].get();
+    return {wire_of(word), path_[i].get(), to_float(word >> kSlotBits) * kNsPerTick};
+  }
+
+  Ints count;
+  int most;
+
+ private:
+  static constexpr int kRoom = kMaxAxialHits + kMaxStereoHits;
+
+  [[nodiscard]] HITWEAVE_FN SkewedWire wire_of(Ints word) const {
+    const Ints slot = word & kVoidSlot;
+    const auto [dx_dz, dy_dz, z_low, z_high] = gather_quartets(work_.skews, slot);
+    return {{gather_member(work_.wires, work_.wires->x, slot), gather_member(work_.wires, work_.wires->y, slot)},
+            {dx_dz, dy_dz, z_low, z_high}};
+  }
+
+  /// From the longest path down. The hits come layer by layer, so that with the last one first they are nearly in
+  /// order.
+  HITWEAVE_FN void sort(int lane, int n) {
+    for (int i = 1; i < n; ++i) {
+      const float path = path_[i][lane];
+      const int word = word_[i][lane];
+      int place = i;
+      for (; place > 0 && path_[place - 1][lane] < path; --place) {
+        path_[place][lane] = path_[place - 1][lane];
+        word_[place][lane] = word_[place - 1][lane];
+      }
+      path_[place][lane] = path;
+      word_[place][lane] = word;
+    }
+    for (int i = n; i < most; ++i) {
+      path_[i][lane] = path_[n - 1][lane];
+      word_[i][lane] = word_[n - 1][lane];
+    }
+  }
+
+  const Workspace& work_;
+  PerLane<int> word_[kRoom];  // the drift time in ticks, above the slot
+  PerLane<float> path_[kRoom];
+};
+
+}  // namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE
