@@ -86,6 +86,7 @@ struct Pass {
 inline constexpr int kPasses = 4;
 inline constexpr int kLoosePass = kPasses - 1;  // in which every axial layer begins seeds
 inline constexpr int kMostPivotGap = 5;
+inline constexpr int kHitsForDip = 4;  // skewed ones; fewer can fit a wrong z
 inline constexpr int kMinArcHits = 6;
 
 /// The vertex detector's outermost barrel, and its last disc from the target.

@@ -36,6 +36,7 @@ void name_columns(const compute::Slice::Output& table, TrackColumns& out) {
   table.column("n_hits", out.n_hits);
   table.column("n_stereo_hits", out.n_stereo_hits);
   table.column("has_z", out.has_z);
+  table.column("direction_chance", out.direction_chance);
   table.column("mass_gev", out.mass);
   table.column("pt0_gev", out.pt0);
   table.column("pz0_gev", out.pz0);

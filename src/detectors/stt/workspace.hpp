@@ -82,11 +82,13 @@ struct FittedArc {
   float z, tan_dip;  // at the circle's point
   float first_path, last_path;
   float sigma_curvature, sigma_tan_dip;
+  float axial_sigma_curvature;  // without the skewed hits
   float chi2, score;
   std::int64_t drift_zero;  // from which the hits' ticks count their drift, in 1 / kFineTicksPerNs; 0 in events
   std::uint64_t claim;
   int bunch;
   int n_hits, n_stereo;
+  int pivot;  // the entry of its seed
 };
 
 /// What an arc is fitted as: a light particle that flew along it as it was found, which is away from the beam; one that
@@ -98,10 +100,13 @@ struct Arc : FittedArc {
   std::int64_t t0;  // likewise
   float sigma_t0;
   int first_hit;
-  int place;              // among its bunch's arcs, in no particular order
-  int parent;             // in time order: the arc that it continues, or itself
-  int speaker;            // the arc whose helix stands for the track that this one begins
-  Hypothesis hypothesis;  // of that
+  int place;               // among its bunch's arcs, in no particular order
+  int parent;              // in time order: the arc that it continues, or itself
+  bool is_debris;          // it lies among the turns of a better one, without being one of them
+  int speaker;             // the arc whose helix stands for the track that this one begins
+  Hypothesis hypothesis;   // of that
+  float direction_chance;  // that the hypothesis has the right direction
+  float curvature_doubt;   // a variance that adds to the fit's
   std::uint32_t is_continued;
   int n_arcs, n_track_hits, n_track_stereo;  // with those that continue it; 0 if it begins no track
 };
@@ -212,7 +217,7 @@ struct TrackColumns {
   double* t0;
   std::int64_t* collision;
   float *parameter[kParameters], *sigma[kParameters], *correlation[kCorrelations];
-  float *mass, *pt0, *pz0, *sigma_t0, *chi2;
+  float *direction_chance, *mass, *pt0, *pz0, *sigma_t0, *chi2;
   std::uint8_t *ndf, *vertex, *has_z, *n_arcs;
   int *n_hits, *n_stereo_hits;
 };

@@ -31,12 +31,27 @@ struct Arcs {
 
   /// Soft tracks scatter and lose energy, so they are allowed to miss their hits by more.
   [[nodiscard]] HITWEAVE_FN Floats gate_for(const Circles& circle) const {
-    return work.model->cuts.hit_gate * (1.0F + 20.0F * min(abs(circle.curvature), 0.1F));
+    constexpr float kWiderPerCurvature = 6;  // cm
+    constexpr float kTightestCurvature = 0.1F;
+    return work.model->cuts.hit_gate * (1.0F + kWiderPerCurvature * min(abs(circle.curvature), kTightestCurvature));
   }
 
+  /// What the axial hits tell besides the track.
+  struct AxialFinding {
+    Priors priors;
+    Ints sectors;
+    Mask on_beam;
+    Floats sigma_curvature;  // in units of a hit's
+  };
+
   HITWEAVE_FN Tracks grow_axial(const LaneSegments& segments, Mask live, const Fitter& fitter, AxialHits& hits,
-                                Priors& priors, Ints& sectors, Mask& on_beam, Scratch& scratch) const {
+                                AxialFinding& found, Scratch& scratch) const {
     const Model& model = *work.model;
+    constexpr int kPointsEachWay = 5;
+    constexpr float kSectorMarginCm = 1.8F;  // the arc between those points, and its error
+    constexpr float kHalfWidthCm = 0.75F;    // a straw's radius, and the segment's error
+    constexpr float kStrayGates = 2.5F;
+    constexpr float kFitGates[]{2.2F, 1.4F};  // the fit closes in on its hits
     LaneCircles circles{};
     PerLane<float> t0{};
     PerLane<float> sways[3]{};
@@ -49,51 +64,55 @@ struct Arcs {
     });
     Tracks tracks{circles.get(), t0.get()};
     const Floats sway[3]{sways[0].get(), sways[1].get(), sways[2].get()};
-    priors = {tracks.circle.curvature, curvature_weight(model, kUsualCurvature)};
+    const Priors& priors = found.priors = {tracks.circle.curvature, curvature_weight(model, kUsualCurvature)};
 
-    sectors = sectors_along<5>(model, tracks.circle, kArcReach, 1.8F);
-    const Road road{{}, {0, model.outer_rows.end}, 0, kArcReach, 0.75F, 0.0F, 0.0F};
+    const Ints sectors = found.sectors =
+        sectors_along<kPointsEachWay>(model, tracks.circle, kArcReach, kSectorMarginCm);
+    const Road road{.rows = {0, model.outer_rows.end}, .reach = kArcReach, .width = kHalfWidthCm};
     collect(segments, live, tracks, sectors & kAxialSectors, kMostSway * sway[kBend], road, hits);
     bend_towards_hits(fitter, hits, live, sway, tracks, scratch);
     const Floats gate = gate_for(tracks.circle);
-    drop_strays(fitter, hits, tracks, live, 2.5F * gate, scratch);
+    drop_strays(fitter, hits, tracks, live, kStrayGates * gate, scratch);
     math::LeastSquares<4, Floats> fit;
-    const float widenings[]{2.2F, 1.4F};
-    for (const float widening : widenings) fitter.step(fit, hits, tracks, priors, widening * gate);
+    for (const float widening : kFitGates) fitter.step(fit, hits, tracks, priors, widening * gate);
     // One block says little of the curvature, and so of z in the skewed layers. Most tracks come from the target.
     Floats change[4];
-    on_beam = pull_to_beam(model, fit, tracks.circle, change);
+    found.sigma_curvature = sqrt(fit.variance(kBend));
+    found.on_beam = pull_to_beam(model, fit, tracks.circle, change);
     return {moved(tracks.circle, change[kShift], change[kTurn], change[kBend]), tracks.t0 + change[kT0]};
   }
 
   HITWEAVE_FN Helices grow_stereo(const LaneSegments& segments, Mask live, const Fitter& fitter, const Tracks& tracks,
                                   Ints sectors, Mask on_beam, StereoHits& hits, Scratch& scratch) const {
     const Model& model = *work.model;
-    const Road road{{}, model.stereo_rows, 0, kArcReach, 0.6F, 0.0F, model.stereo_sweep};
+    constexpr float kHalfWidthCm = 0.6F;  // the circle is known better by now
+    constexpr float kSkewletGates = 0.9F;
+    const Road road{.rows = model.stereo_rows, .reach = kArcReach, .width = kHalfWidthCm, .sweep = model.stereo_sweep};
     collect(segments, live, tracks, sectors >> kSectors, 0.0F, road, hits);
     return {tracks, SkewletFinder(fitter, hits, tracks, scratch)
                         .best_climb(work, hits, live, perigee_of(model, tracks.circle), on_beam,
-                                    2.0F * gate_for(tracks.circle))};
+                                    kSkewletGates * gate_for(tracks.circle))};
   }
 
   /// In units of a hit's.
   struct Errors {
-    Floats curvature, tan_dip;
+    Floats curvature, tan_dip, axial_curvature;
   };
 
   HITWEAVE_FN void describe(int lane, const Helices& helices, const Errors& errors, FittedArc& arc) const {
     const bool has_z = arc.n_stereo > 0;
     // The fit knows nothing of scattering, but that shows in its chi2.
-    const float scale = work.model->sigma * sqrt(max(arc.chi2 / to_float(max(arc.n_hits - 5, 2)), 1.0F));
+    const float scale = work.model->sigma * sqrt(max(arc.chi2 / to_float(max(arc.n_hits - kParameters, 2)), 1.0F));
     arc.circle = circle_of(helices.circle, lane);
     arc.z = has_z ? lane_of(helices.climb.z, lane) + work.model->z_middle : 0.0F;
     arc.tan_dip = has_z ? lane_of(helices.climb.tan_dip, lane) : 0.0F;
     arc.sigma_curvature = scale * lane_of(errors.curvature, lane);
+    arc.axial_sigma_curvature = scale * lane_of(errors.axial_curvature, lane);
     arc.sigma_tan_dip = has_z ? scale * lane_of(errors.tan_dip, lane) : 0.0F;
   }
 
   HITWEAVE_FN void operator()(Ints items, Mask live) const {
-    constexpr float kT0LeewayNs = 40.0F;
+    constexpr float kT0LeewayNs = 40.0F;  // beyond what the pivot's drift allows
     const Model& model = *work.model;
     const int first = first_lane(items);
     LaneSegments segments{};
@@ -106,22 +125,22 @@ struct Arcs {
     const HelixFitter fitter(work);
     AxialHits axial(work);
     StereoHits stereo(work);
-    Priors priors;
-    Ints sectors;
-    Mask on_beam;
+    AxialFinding found;
+    const Priors& priors = found.priors;
     Scratch scratch;
-    const Tracks tracks = grow_axial(segments, live, fitter, axial, priors, sectors, on_beam, scratch);
-    Helices helices = grow_stereo(segments, live, fitter, tracks, sectors, on_beam, stereo, scratch);
+    const Tracks tracks = grow_axial(segments, live, fitter, axial, found, scratch);
+    Helices helices = grow_stereo(segments, live, fitter, tracks, found.sectors, found.on_beam, stereo, scratch);
 
+    constexpr float kHelixGates[]{1.5F, 1.1F};  // the fit closes in on its hits
     const Floats gate = gate_for(helices.circle);
     HelixEquations fit;
     HelixFitter::update_paths(stereo, helices);
-    fitter.gather(fit, axial, stereo, helices, priors, 2.0F * gate);
+    fitter.gather(fit, axial, stereo, helices, priors, kHelixGates[0] * gate);
     HelixFitter::solve(fit, helices);
-    fitter.gather(fit, axial, stereo, helices, priors, 1.3F * gate);
+    fitter.gather(fit, axial, stereo, helices, priors, kHelixGates[1] * gate);
     HelixFitter::solve(fit, helices);
     const HitPicker picker(fitter, axial, stereo, helices, scratch);
-    const Errors errors{sqrt(fit.variance(kBend)), sqrt(fit.variance(kDip))};
+    const Errors errors{sqrt(fit.variance(kBend)), sqrt(fit.variance(kDip)), found.sigma_curvature};
     Floats change[6];
     pull_to_beam(model, fit, helices.circle, change);
     helices.move(change);
@@ -141,6 +160,7 @@ struct Arcs {
       const Seed seed = segments[lane]->seed;
       const Surroundings around(work, seed.pivot);
       arc.drift_zero = is_stream(work) ? work.tick[around.row] * kFinePerTick + truncate(t0 * kFineTicksPerNs) : 0;
+      arc.pivot = seed.pivot.entry;
       arc.bunch = seed.pivot.bunch;
       arc.claim = claim_of(2 * pass + 1, arc.score, around, seed.choice);
       for (int i = 0; i < arc.n_hits; ++i) atomic_max(work.claim[around.rows[out.hits[i].entry]], arc.claim);

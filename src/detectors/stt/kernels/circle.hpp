@@ -2,9 +2,16 @@
 
 // Circles by a point, a direction and a signed curvature, so that a straight line is nothing special.
 
+#include <cstdlib>
+
 #include "detectors/stt/workspace.hpp"
 #include "hitweave/kernel/kernel.hpp"
 #include "math/exponentials.hpp"
+#define TUNE(name, value)                                               \
+  ([] {                                                                 \
+    static const float v = getenv(#name) ? atof(getenv(#name)) : value; \
+    return v;                                                           \
+  }())
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -63,6 +63,17 @@ class DeviationFilter {
     subtract_product(covariance(kCurvature, kCurvature), kLossHoldsCm * path, square(tightening));
   }
 
+  struct Estimate {
+    Floats value, variance;
+  };
+
+  /// Of offset + by_height * height.
+  [[nodiscard]] HITWEAVE_FN Estimate estimate(Floats by_height) const {
+    const Floats with_height = fused(by_height, covariance.variance(kHeight), 2.0F * covariance(kOffset, kHeight));
+    return {fused(by_height, deviation[kHeight], deviation[kOffset]),
+            abs(fused(by_height, with_height, covariance.variance(kOffset)))};
+  }
+
   struct Surprise {
     Floats chi2;
     Floats spread;  // the residual's variance over the hit's own
@@ -99,13 +110,15 @@ class DeviationFilter {
       covariance(i, kWhich) = select(wanted, with_value[i] * variance * weight, with_value[i]);
   }
 
-  /// Adds what an unknown offset of this variance would do to the parameters that `free`, before a tie, made depend on
-  /// it.
-  HITWEAVE_FN void doubt(const DeviationFilter& free, Floats variance) {
-    Vector with_offset;
+  /// Adds what an unknown change of one parameter, of this variance, would do to all that `as` ties to it.
+  template <int kWhich>
+  HITWEAVE_FN void doubt(const DeviationFilter& as, Floats variance) {
+    constexpr float kLeastVariance = 1e-15F;  // a parameter that is not fitted has none
+    Vector slopes;
+    const Floats per_variance = 1.0F / max(as.covariance.variance(kWhich), kLeastVariance);
     HITWEAVE_UNROLLED
-    for (int i = 0; i < 6; ++i) with_offset[i] = free.covariance(i, kOffset);
-    physics::update(covariance, with_offset, -variance / square(with_offset[kOffset]));
+    for (int i = 0; i < 6; ++i) slopes[i] = as.covariance(i, kWhich) * per_variance;
+    physics::update(covariance, slopes, -variance);
   }
 
  private:

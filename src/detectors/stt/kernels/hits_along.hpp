@@ -9,37 +9,59 @@
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
-HITWEAVE_FN ArcFit& fit_of(const Workspace& work, int arc, Hypothesis hypothesis) {
-  return work.arc_fits[kHypotheses * arc + hypothesis];
+HITWEAVE_FN ArcFit& fit_of(const Workspace& work, const Arc& arc, Hypothesis hypothesis) {
+  return work.arc_fits[kHypotheses * (&arc - work.arcs) + hypothesis];
 }
 
 /// Whether it is soft enough to come back to the straws after it has left them.
 HITWEAVE_FN bool may_fly_inward(const Arc& arc) { return abs(arc.circle.curvature) > kWidestTurn; }
 
-/// Whether it is positive, and so slow that a proton would scatter much more than a pion.
+/// Whether a positive particle would have flown against the direction in which the arc was found.
+template <class Number>
+HITWEAVE_FN auto is_negative_outward(const Model& model, Number curvature) {
+  return curvature * model.gev_per_cm > 0.0F;
+}
+
+/// Whether it can be positive, and is so slow that a proton would scatter much more than a pion.
 HITWEAVE_FN bool may_be_slow_proton(const Model& model, const Arc& arc) {
   constexpr float kSlowBelowGev = 0.8F;
-  return arc.circle.curvature * model.gev_per_cm < 0.0F && model.material.mass < kProtonMass &&
+  return (may_fly_inward(arc) || !is_negative_outward(model, arc.circle.curvature)) &&
+         model.material.mass < kProtonMass &&
          square(model.gev_per_cm) * (1.0F + square(arc.tan_dip)) < square(kSlowBelowGev * arc.circle.curvature);
+}
+
+/// The least of its hypotheses.
+HITWEAVE_FN float chi2_per_ndf(const Workspace& work, const Arc& arc) {
+  const ArcFit& outward = fit_of(work, arc, kOutward);
+  float chi2 = outward.chi2;
+  if (may_fly_inward(arc)) chi2 = min(chi2, fit_of(work, arc, kInward).chi2);
+  if (may_be_slow_proton(*work.model, arc)) chi2 = min(chi2, fit_of(work, arc, kProton).chi2);
+  return chi2 / to_float(max(outward.ndf, 1));
 }
 
 /// The helices that the search has found, each turned to point along the flight. z counts from the middle of the
 /// detector.
 struct ArcHelices {
   Circles circle;
-  Floats z, tan_dip, sigma_curvature, mass;
+  Floats z, tan_dip, sigma_curvature, axial_sigma_curvature, mass;
+  Floats misfit;  // the variance by which it misses the track
   Ints n_stereo;
 
   HITWEAVE_FN ArcHelices(const Workspace& work, const PerLane<int>& arcs, Ints hypothesis) {
     const Arc& first = *work.arcs;
     const auto own = [&](const auto& member) { return gather_member(work.arcs, member, arcs.get()); };
-    const Floats sign = select(hypothesis == kInward, Floats(-1.0F), Floats(1.0F));
+    const Floats sign = select(hypothesis == kInward || (hypothesis == kProton &&
+                                                         is_negative_outward(*work.model, own(first.circle.curvature))),
+                               Floats(-1.0F), Floats(1.0F));
     mass = select(hypothesis == kProton, Floats(kProtonMass), Floats(work.model->material.mass));
     circle = {own(first.circle.x), own(first.circle.y), sign * own(first.circle.cos), sign * own(first.circle.sin),
               sign * own(first.circle.curvature)};
     z = own(first.z) - work.model->z_middle;
     tan_dip = sign * own(first.tan_dip);
     sigma_curvature = own(first.sigma_curvature);
+    axial_sigma_curvature = own(first.axial_sigma_curvature);
+    constexpr float kWorseAtEnds = 10;  // than in the mean
+    misfit = kWorseAtEnds * square(work.model->sigma) * own(first.chi2) / to_float(own(first.n_hits));
     n_stereo = own(first.n_stereo);
   }
 

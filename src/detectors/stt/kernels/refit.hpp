@@ -22,6 +22,17 @@ struct Refit {
   Workspace work;
   bool is_further;
 
+  /// The mean of the sides +1 and -1, each with its chance, for a wire that is expected at `distance`.
+  struct Side {
+    Floats mean;
+
+    HITWEAVE_FN Side(Floats distance, Floats radius, Floats variance) {
+      const Floats halvings = (2 / math::kLnTwo) * abs(distance * radius) / variance;
+      const Floats odds = math::halved(Floats(1.0F), min(halvings, math::kMostHalvings));
+      mean = copy_sign((1.0F - odds) / (1.0F + odds), distance);
+    }
+  };
+
   struct Likelihood {
     Floats chi2;
     Floats cost, logarithms;  // together, -2 ln of the likelihood
@@ -30,11 +41,9 @@ struct Refit {
   /// The filter ends at `path`, that of the first hit.
   HITWEAVE_FN Likelihood filter_hits(const HitsAlong& hits, const ArcHelices& helix, const Passage& passage,
                                      Filter& filter, Floats& path) const {
-    // Once the track is known this well, it tells the side of a wire better than the search's helix does.
-    constexpr float kSureOfSideCm = 0.03F;
     const DriftCurve& curve = drift_curve(work);
     const float variance = square(work.model->sigma);
-    constexpr float kMostCostOfHit = 16;  // one that is further off belongs to another track
+    constexpr float kMostCostOfHit = 6;  // one that is further off belongs to another track
     constexpr int kHitsPerLogarithm = 4;
     Likelihood sum{0.0F, 0.0F, 0.0F};
     Floats spread = 1.0F;
@@ -46,15 +55,17 @@ struct Refit {
       const Sight<Floats> wire = hit.wire.sight_at(helix.circle, helix.z_at(path));
       const Floats slope = hit.wire.slope_at(helix.circle, wire);
       const Drift<Floats> drift = drift_at(curve, hit.time);
-      const Mask is_sure = slope == 0.0F && filter.covariance.variance(Filter::kOffset) < square(kSureOfSideCm);
-      const Floats side =
-          copy_sign(Floats(1.0F), wire.distance - select(is_sure, filter.deviation[Filter::kOffset], 0.0F));
       const Floats radius = drift.radius * (1.0F + 0.5F * square(slope * helix.tan_dip));
-      // A lone skewed hit has nothing to tell its side by.
-      const Mask is_unresolved = helix.n_stereo == 1 && !(slope == 0.0F);
+      // The search's helix tells the side of the wire until the filter knows the track better.
+      const Filter::Estimate own = filter.estimate(-slope);
+      const Mask knows_better = own.variance < helix.misfit;
+      const Side side(wire.distance - select(knows_better, own.value, 0.0F), radius,
+                      variance + select(knows_better, own.variance, helix.misfit));
+      // A lone skewed hit has chosen the helix's z itself.
+      const Floats mean = select(helix.n_stereo == 1 && !(slope == 0.0F), 0.0F, side.mean);
       const Filter::Surprise surprise =
-          filter.measure(select(is_unresolved, wire.distance, wire.distance - side * radius), -slope,
-                         -side * drift.speed, variance + select(is_unresolved, square(radius), 0.0F), hits.count > i);
+          filter.measure(less_product(wire.distance, mean, radius), -slope, -mean * drift.speed,
+                         fused(square(radius), less_product(1.0F, mean, mean), variance), hits.count > i);
       sum.chi2 += surprise.chi2;
       sum.cost += min(surprise.chi2, kMostCostOfHit);
       spread = spread * surprise.spread;
@@ -73,7 +84,8 @@ struct Refit {
   }
 
   HITWEAVE_FN void operator()(Ints items, Mask live) const {
-    constexpr int kStepsToBeam = 6;  // each short enough for `CircleStep::of_short`
+    constexpr float kMostFurtherWidening = 3;  // as a wrong hit moves the fit by more than it adds to the chi2
+    constexpr int kStepsToBeam = 6;            // each short enough for `CircleStep::of_short`
     const Model& model = *work.model;
     PerLane<int> arcs;
     PerLane<int> hypotheses;
@@ -110,9 +122,17 @@ struct Refit {
         hits.count - (model.gev_per_cm == 0.0F ? 2 : 3) - (is_stream(work) ? 1 : 0) - min(helix.n_stereo, Ints(2));
     // Kinks, wrong hits and wrong sides are not in the model, but they show in the chi2.
     const Floats freedom = to_float(max(ndf, Ints(1)));
-    const Floats widening = square(max(chi2 / (freedom + sqrt(freedom)), 1.0F));
+    const Floats excess = max(chi2 / (freedom + sqrt(freedom)), 1.0F);
+    const Floats widening = excess * min(excess, kMostFurtherWidening);
+    constexpr float kFirstLayersCm = 3;
+    const Mask starts_inside = depth_of(model, own.x, own.y) > model.least_depth + kFirstLayersCm;
     const TargetTie tie(model, filter, perigee.distance,
-                        model.beam.z - model.z_middle - helix.z_at(first_path + to_beam), helix.n_stereo > 0, widening);
+                        model.beam.z - model.z_middle - helix.z_at(first_path + to_beam), helix.n_stereo, starts_inside,
+                        widening);
+    // Without the target, skewed hits can fit a wrong curvature too, with other sides and another z.
+    constexpr float kShareOfDoubt = 0.6F;
+    const Floats from_stereo = max(square(helix.axial_sigma_curvature) - square(helix.sigma_curvature), 0.0F);
+    filter.doubt<Filter::kCurvature>(filter, select(helix.n_stereo > 0, kShareOfDoubt * from_stereo / widening, 0.0F));
     const Mask is_tied = tie.is_made;
     const Filter& tied = tie.filter;
     physics::Covariance<kParameters, Floats> covariance;
@@ -135,7 +155,7 @@ struct Refit {
 
     for_each_lane(live, [&](int lane) {
       Arc& arc = work.arcs[arcs[lane]];
-      ArcFit& fit = fit_of(work, arcs[lane], static_cast<Hypothesis>(hypotheses[lane]));
+      ArcFit& fit = fit_of(work, arc, static_cast<Hypothesis>(hypotheses[lane]));
       for (int i = 0; i < kParameters; ++i) {
         fit.parameter[i] = lane_of(parameter[i], lane);
         fit.sigma[i] = lane_of(errors.sigma[i], lane);

@@ -29,13 +29,22 @@ HITWEAVE_FN void in_rows(const Surroundings& around, const SectorRows& rows, int
 }
 
 struct Road {
-  Circle circle;
-  RowRange rows;
-  std::uint32_t sectors;  // a bit each
-  float reach;            // the longest chord from the circle's point
-  float width, flare;     // its half width, and the growth of that with half the squared chord
-  float sweep;            // how much further along a row a wire may be at another z
+  Circle circle{};
+  RowRange rows{};
+  std::uint32_t sectors = 0;   // a bit each
+  float reach = 0;             // the longest chord from the circle's point
+  float width = 0, flare = 0;  // its half width, and the growth of that with half the squared chord
+  float sweep = 0;             // how much further along a row a wire may be at another z
 };
+
+/// A point's distance from the beam, as the rows of its sector count it.
+template <class Number>
+HITWEAVE_FN Number depth_of(const Model& model, Number x, Number y) {
+  Number depth = 0.0F;
+  for (int sector = 0; sector < kSectors; ++sector)
+    depth = max(depth, fused(x, model.sector_cos[sector], y * model.sector_sin[sector]));
+  return depth;
+}
 
 /// The sectors that circles visit within `reach` of their points, or pass by `margin`: a bit each for the axial rows,
 /// and above those for the skewed ones.

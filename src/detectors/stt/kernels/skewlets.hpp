@@ -41,8 +41,8 @@ class SkewletFinder {
   /// The best of some lines through two skewlets, or through one and the target.
   [[nodiscard]] HITWEAVE_FN Climbs best_climb(const Workspace& work, const StereoHits& hits, Mask live,
                                               const Approach<Floats>& perigee, Mask on_beam, Floats gate) const {
-    constexpr float kLeastScore = 1.5F;
-    constexpr float kTargetBonus = 1.0F;  // in hits, for a circle through the beam
+    constexpr float kLeastScore = 1.5F;   // in hits
+    constexpr float kTargetBonus = 0.8F;  // in hits, for a circle through the beam
     constexpr float kBonusOffBeam = 0.3F;
     Lines lines;
     lines.clear();

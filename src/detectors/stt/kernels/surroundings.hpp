@@ -115,6 +115,16 @@ struct Surroundings : BunchIndex {
     return hits;
   }
 
+  /// Whether a straw has a hit in time, be it free or taken.
+  [[nodiscard]] HITWEAVE_FN bool is_lit(int which) const {
+    const int group = which / kSlotsPerGroup;
+    for (int entry = group_starts[group]; entry < group_starts[group + 1]; ++entry) {
+      const std::int64_t after = work.tick[rows[entry]] - work.tick[row];
+      if (work.slot[rows[entry]] == which && after >= earliest && after <= latest) return true;
+    }
+    return false;
+  }
+
  private:
   [[nodiscard]] HITWEAVE_FN Mask truly_close(Mask wanted, int first) const {
     PerLane<int> close{};

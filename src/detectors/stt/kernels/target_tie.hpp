@@ -22,11 +22,14 @@ struct TargetTie {
   Floats cost;  // -2 ln of the likelihood of passing the beam there, from the target or not
 
   /// `across` and `along` are the deviations that would put the track on the target.
-  HITWEAVE_FN TargetTie(const Model& model, const Filter& free, Floats across, Floats along, Mask has_z,
-                        Floats widening)
+  HITWEAVE_FN TargetTie(const Model& model, const Filter& free, Floats across, Floats along, Ints n_stereo,
+                        Mask starts_inside, Floats widening)
       : filter(free) {
     constexpr float kMostWidening = 2;  // a very bad fit is no reason to tie
     constexpr float kMostCostGap = 60;
+    constexpr float kCostOfStartInside =
+        5;  // of the tracks from the target, only those along the target pipe miss the first layers
+    const Mask has_z = n_stereo > 0;
     const Cuts& cuts = model.cuts;
     const Floats leeway = min(widening, kMostWidening);
     const Miss in_plane(free, Filter::kOffset, across, cuts.vertex_cm, leeway);
@@ -34,7 +37,8 @@ struct TargetTie {
     const Miss in_z(filter, Filter::kHeight, along, cuts.vertex_z_cm, leeway);
     filter.tie<Filter::kHeight>(along, square(cuts.vertex_z_cm), has_z);
 
-    const Floats as_primary = in_plane.as_primary() + select(has_z, in_z.as_primary(), 0.0F);
+    const Floats as_primary = select(starts_inside, Floats(kCostOfStartInside), 0.0F) + in_plane.as_primary() +
+                              select(has_z, in_z.as_primary(), 0.0F);
     const Floats as_daughter =
         cuts.daughter_cost + in_plane.as_daughter(kDaughtersAcrossCm) +
         select(has_z, Miss(free, Filter::kHeight, along, cuts.vertex_z_cm, leeway).as_daughter(kDaughtersAlongCm),
@@ -42,11 +46,12 @@ struct TargetTie {
     is_made = Mask(cuts.vertex_cm > 0.0F) && as_primary < as_daughter && abs(across) < kFarthestTieCm;
     cost = min(as_primary, as_daughter);
 
-    // A short track passes the test from anywhere. Its errors cover the chance that it is a daughter all the same.
+    // A track without a sure dip passes the test from anywhere. Its errors cover the chance that it is a daughter.
+    constexpr float kDaughtersRmsCm = 2.5F;
     const Floats gap = clamp(as_daughter - as_primary, 0.0F, kMostCostGap);
     const Floats odds = math::halved(Floats(1.0F), gap * (0.5F / math::kLnTwo));
-    const Floats unseen = 1.0F / (1.0F / in_plane.variance + 1 / square(kDaughtersAcrossCm));
-    filter.doubt(free, odds / (1.0F + odds) * unseen);
+    const Floats unseen = 1.0F / (1.0F / in_plane.variance + 1 / square(kDaughtersRmsCm));
+    filter.doubt<Filter::kOffset>(free, select(n_stereo < kHitsForDip, odds / (1.0F + odds) * unseen, 0.0F));
   }
 
  private:

@@ -70,15 +70,20 @@ struct WriteTracks {
     const Arc& arc = work.arcs[root.speaker];
     const TrackColumns& out = work.tracks;
     const float gev_per_cm = work.model->gev_per_cm;
-    const ArcFit& fit = fit_of(work, root.speaker, root.hypothesis);
+    const ArcFit& fit = fit_of(work, arc, root.hypothesis);
     const bool has_z = arc.n_stereo > 0;
     const bool is_fitted[kParameters]{true, true, gev_per_cm != 0.0F, has_z, has_z};
+    // The doubt is correlated with nothing else.
+    const float wider_sigma = sqrt(square(fit.sigma[kCurvature]) + root.curvature_doubt);
+    const float dilution = root.curvature_doubt > 0.0F ? fit.sigma[kCurvature] / wider_sigma : 1.0F;
     // Adding 0 turns a negative zero into a plain one.
     for (int i = 0, pair = 0; i < kParameters; ++i) {
       out.parameter[i][row] = is_fitted[i] ? fit.parameter[i] + 0.0F : 0.0F;
-      out.sigma[i][row] = is_fitted[i] ? fit.sigma[i] : 0.0F;
-      for (int j = 0; j < i; ++j, ++pair)
-        out.correlation[pair][row] = is_fitted[i] && is_fitted[j] ? fit.correlation[pair] + 0.0F : 0.0F;
+      out.sigma[i][row] = is_fitted[i] ? (i == kCurvature ? wider_sigma : fit.sigma[i]) : 0.0F;
+      for (int j = 0; j < i; ++j, ++pair) {
+        const float correlation = fit.correlation[pair] * (i == kCurvature || j == kCurvature ? dilution : 1.0F);
+        out.correlation[pair][row] = is_fitted[i] && is_fitted[j] ? correlation + 0.0F : 0.0F;
+      }
     }
     const float curvature = fit.parameter[kCurvature];
     const float pt = abs(gev_per_cm) / max(abs(curvature), kLeastCurvature);
@@ -86,6 +91,7 @@ struct WriteTracks {
     out.charge[row] = static_cast<std::int8_t>(gev_per_cm == 0.0F ? 0 : (curvature * gev_per_cm > 0.0F ? -1 : 1));
     out.pt[row] = pt;
     out.pz[row] = pz;
+    out.direction_chance[row] = root.direction_chance;
     out.mass[row] = root.hypothesis == kProton ? kProtonMass : work.model->material.mass;
     out.pt0[row] = fused(pt, fit.gain_at_beam, pt);
     out.pz0[row] = fused(pz, fit.gain_at_beam, pz);
