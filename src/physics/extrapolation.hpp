@@ -16,7 +16,7 @@ struct Matter {
   struct Sheet {
     double z, x0;
   };
-  std::vector<Sheet> sheets;  ///< by z
+  std::vector<Sheet> sheets = {};  ///< by z
   double x0_per_cm = 0;
   double scattering_per_x0 = 0;
   double loss_gev_per_x0 = 0;  ///< of a fast particle

@@ -44,6 +44,8 @@ Cuts cuts_from(const Settings& settings) {
           .max_qop = 1 / number("find.min_p_gev"),
           .line_tolerance = number("find.line_tolerance_cm"),
           .field_tolerance = number("find.field_tolerance"),
+          .y_slope_reach = number("find.y_slope_reach"),
+          .max_mismatch = number("find.max_mismatch"),
           .min_view_hits = count("find.min_view_hits"),
           .min_track_hits = count("select.min_hits"),
           .hit_gate = number("fit.hit_gate"),

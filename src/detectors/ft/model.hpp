@@ -78,7 +78,7 @@ inline constexpr int kMaskedStraw = -2;
 struct Cuts {
   int max_event_hits;
   float max_slope, max_qop;
-  float line_tolerance, field_tolerance;
+  float line_tolerance, field_tolerance, y_slope_reach, max_mismatch;
   int min_view_hits, min_track_hits;
   float hit_gate, max_chi2_per_ndf, max_shared, max_looseness;
 };

@@ -112,7 +112,7 @@ Pass with_pivots(Pass pass, const Geometry& geometry, std::initializer_list<std:
 }
 
 /// Pivot layers count from the skewed block, so that they fall alike in every geometry. The first two passes have the
-/// paper's, and want long, clean tracks. The last takes what it can get, wherever it lies.
+/// paper's, and want long, clean tracks. The third takes what it can get, and the loose one needs no pivot layers.
 void add_passes(const Geometry& geometry, Model& model) {
   const int inner = geometry.first_stereo;
   const int outer = geometry.first_outer;
@@ -185,6 +185,8 @@ Constants build_model(const Conditions& conditions) {
                 narrow(settings.number("vertex.sigma_z_cm")),
                 narrow(2 * math::log(primaries / (1 - primaries))),
                 narrow(settings.number("stream.collision_gap_ns")),
+                narrow(settings.number("select.max_chi2_per_ndf")),
+                settings.flag("select.drop_debris"),
                 static_cast<int>(settings.integer("select.min_hits")),
                 static_cast<int>(settings.integer("limits.max_event_hits"))};
   return constants;

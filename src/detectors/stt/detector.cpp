@@ -4,6 +4,7 @@
 #include "detectors/straws/pandaroot.hpp"
 #include "detectors/straws/tables.hpp"
 #include "detectors/stt/evaluate.hpp"
+#include "detectors/stt/extrapolate.hpp"
 #include "detectors/stt/geometry.hpp"
 #include "detectors/stt/health.hpp"
 #include "detectors/stt/settings.hpp"
@@ -51,6 +52,7 @@ const Detector& detector() {
       .make_simulator = make_simulator,
       .geometry = geometry_table,
       .evaluate = evaluate,
+      .extrapolate = extrapolate,
   };
   return straw_tube_tracker;
 }

@@ -1,11 +1,13 @@
 #include "detectors/stt/evaluate.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <set>
 
 #include "core/stop.hpp"
 #include "detectors/straws/tables.hpp"
+#include "math/elementary.hpp"
 #include "quality/matching.hpp"
 #include "quality/statistics.hpp"
 
@@ -58,13 +60,49 @@ void add_fit_figures(const Table& tracks, const Table& particles, const std::vec
   figures.push_back({"t0_resolution_ns", quality::width(delays), "ns"});
 }
 
+/// Of the tracks with the right charge, as the others were fitted in the wrong direction.
+void add_pulls(const Table& tracks, const Table& particles, const std::vector<Find>& finds,
+               std::vector<Figure>& figures) {
+  constexpr double kTailSigmas = 5;
+  const auto has = [](const Table& table, std::initializer_list<const char*> names) {
+    return std::ranges::all_of(names, [&](const char* name) { return table.find(name) != nullptr; });
+  };
+  const bool knows_start = has(particles, {"primary", "px0_gev", "py0_gev", "pz0_gev"});
+  std::map<std::string, std::vector<double>> pulls;
+  std::vector<double> ratios_at_start;
+  for (const Find& find : finds) {
+    const auto fitted = [&](const std::string& name) { return tracks[name].number(find.track); };
+    const auto truth = [&](const char* name) { return particles[name].number(find.particle); };
+    const auto add = [&](const char* name, double miss, const char* sigma) {
+      if (has(tracks, {sigma}) && fitted(sigma) > 0 && std::isfinite(miss)) pulls[name].push_back(miss / fitted(sigma));
+    };
+    if (has(particles, {"charge"}) && fitted("charge") != truth("charge")) continue;
+    if (has(particles, {"pt_gev"}) && has(tracks, {"curvature_per_cm"}))
+      add("inverse_pt", std::abs(fitted("curvature_per_cm")) * (1 - fitted("pt_gev") / truth("pt_gev")),
+          "sigma_curvature_per_cm");
+    if (!knows_start || truth("primary") == 0 || !has(tracks, {"phi_rad", "tan_dip", "pt0_gev"})) continue;
+    const double pt = std::sqrt(truth("px0_gev") * truth("px0_gev") + truth("py0_gev") * truth("py0_gev"));
+    add("phi", std::remainder(fitted("phi_rad") - math::atan2(truth("py0_gev"), truth("px0_gev")), 2 * math::kPi),
+        "sigma_phi_rad");
+    add("tan_dip", fitted("tan_dip") - truth("pz0_gev") / pt, "sigma_tan_dip");
+    if (fitted("pt0_gev") > 0) ratios_at_start.push_back(fitted("pt0_gev") / pt);
+  }
+  for (const std::string name : {"inverse_pt", "phi", "tan_dip"})
+    figures.push_back(quality::pull_figure("pull_" + name, pulls[name]));
+  const std::vector<double>& of_pt = pulls["inverse_pt"];
+  const auto beyond = std::ranges::count_if(of_pt, [](double pull) { return std::abs(pull) > kTailSigmas; });
+  figures.push_back({"pt_tail", percent(static_cast<double>(beyond), static_cast<double>(of_pt.size())), "%"});
+  const std::optional<double> centre = quality::median(ratios_at_start);
+  figures.push_back({"pt0_bias", centre ? percent(*centre - 1, 1) : std::nullopt, "%"});
+}
+
 }  // namespace
 
 std::map<std::string, Schema> truth_schemas() {
   const ColumnSpec event{"event", Type::int64, Need::optional};
   const ColumnSpec particle{"particle", Type::int64};
   Schema particles{event, particle, {"n_straws", Type::int64}};
-  for (const char* name : {"charge", "pt_gev", "pz_gev", "t0_ns"})
+  for (const char* name : {"charge", "pt_gev", "pz_gev", "t0_ns", "primary", "px0_gev", "py0_gev", "pz0_gev"})
     particles.push_back({name, Type::float64, Need::optional});
   return {{"hits", {event, straws::straw_column(Need::required, true), particle}}, {"particles", particles}};
 }
@@ -73,6 +111,9 @@ std::map<std::string, Schema> evaluated_schemas() {
   Schema tracks{{"event", Type::int64}, {"track", Type::int64}};
   Schema track_hits = tracks;
   for (const char* name : {"charge", "pt_gev", "t0_ns"}) tracks.push_back({name, Type::float64});
+  for (const char* name : {"pt0_gev", "curvature_per_cm", "phi_rad", "tan_dip", "sigma_curvature_per_cm",
+                           "sigma_phi_rad", "sigma_tan_dip"})
+    tracks.push_back({name, Type::float64, Need::optional});
   track_hits.push_back({"hit", Type::int64});
   return {{"tracks", tracks}, {"track_hits", track_hits}};
 }
@@ -119,6 +160,7 @@ std::vector<Figure> evaluate(const Conditions& /*conditions*/, const Tables& sam
       ghosts.figure(),
       {"clones", percent(tracks - ghosts.count() - static_cast<double>(seen.size()), tracks), "%"}};
   add_fit_figures(result["tracks"], particles, finds, figures);
+  add_pulls(result["tracks"], particles, finds, figures);
   return figures;
 }
 

@@ -111,6 +111,8 @@ struct Cuts {
   float vertex_cm, vertex_z_cm;
   float daughter_cost;  // -2 ln of the odds that a track does not start at the target
   float collision_gap;
+  float max_chi2_per_ndf;
+  bool drops_debris;
   int min_track_hits;
   int max_event_hits;
 };

@@ -30,7 +30,7 @@ void launch_kernels(compute::Queue& queue, const Workspace& work) {
   launch_teams(queue, Bunches{work}, bunches);
 
   // Each pass has its own pivot layers, and searches the hits that the earlier ones left.
-  for (int pass = 0; pass < kPasses; ++pass) {
+  for (int pass = 0; pass < work.n_passes; ++pass) {
     PassCounts* counts = work.counts->pass + pass;
     Workspace own = work;
     own.seeds.counts = &counts->seeds;

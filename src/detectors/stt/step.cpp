@@ -136,6 +136,7 @@ std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::
   work.straws = upload(constants.straws);
   work.time_offsets = upload(constants.time_offsets);
   work.flight_times = upload(constants.flight_times);
+  work.n_passes = conditions.settings.flag("find.loose_pass") ? kPasses : kLoosePass;
   work.n_groups = constants.model.first_slot[kLayers] / kSlotsPerGroup;
   work.seeds.n_lists = work.survivors.n_lists = device.runs_on_host() ? 1 : kLoads;
 

@@ -139,9 +139,11 @@ struct alignas(16) ArcKey {
   std::uint64_t claim;
 };
 
+inline constexpr float kResidualStepsPerCm = 1e4F;
+
 struct alignas(4) ArcHit {
   std::uint16_t entry;    // of the arc's bunch
-  std::int16_t residual;  // in micrometres
+  std::int16_t residual;  // in those steps
 };
 
 inline constexpr int kMaxAxialHits = 40;
@@ -239,6 +241,7 @@ struct Workspace {
   const Skew* skews;
   const Straw* straws;
   const float *time_offsets, *flight_times;
+  int n_passes;
   Input input;
 
   // For each row of the input.

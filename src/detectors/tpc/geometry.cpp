@@ -120,6 +120,7 @@ Model model_of(const Settings& settings) {
   model.follow_gate = number("follow.max_chi2");
   model.merge_gate = number("merge.max_chi2");
   model.outlier_gate = number("fit.max_hit_chi2");
+  model.max_chi2_per_hit = number("select.max_chi2_per_hit");
   model.max_missed_rows = integer("follow.max_missed_rows");
   model.rows_per_turn = integer("follow.rows_per_turn");
   model.min_track_hits = integer("select.min_hits");

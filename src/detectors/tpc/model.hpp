@@ -51,6 +51,7 @@ struct Model {
   float variance_y, variance_z;
 
   float follow_gate, merge_gate, outlier_gate;  ///< chi2
+  float max_chi2_per_hit;
   int max_missed_rows;
   int rows_per_turn;
   int min_track_hits;

@@ -25,6 +25,7 @@ std::vector<Setting> reconstruction_settings() {
        "Tracklets are packed into full lanes again after so many rows. It changes only the speed.", 1, kMaxRows},
       {"merge.max_chi2", 45.0, "How badly the five parameters of two merged ends may agree. 0 merges nothing.", 0, 200},
       {"fit.max_hit_chi2", 20.0, "A hit that lies further from the rest of its track is dropped.", 4, 1000},
+      {"select.max_chi2_per_hit", 8.0, "Largest chi2 of a track for each hit, of which 2 is the mean.", 2, 1000},
       {"select.min_hits", Int{15}, "Fewest hits of a track.", kMinSegmentHits, kMaxRows},
   };
 }

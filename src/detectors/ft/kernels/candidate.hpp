@@ -9,7 +9,7 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
 /// Whether a candidate has enough in two stations to give a momentum.
 HITWEAVE_FN bool is_viable(const Candidate& candidate) {
-  constexpr int kLeastFt34Hits = 4;
+  constexpr int kLeastFt34Hits = 4;  // fewer lie on some curve by chance
   return (candidate.segment[kFt12] >= 0 && candidate.segment[kFt56] >= 0) || candidate.n_hits[kFt34] >= kLeastFt34Hits;
 }
 
@@ -39,7 +39,7 @@ HITWEAVE_FN void follow(const Team& team, RoadMemory& memory, const Event& event
   const Prior prior{candidate.reach.position[view], candidate.reach.slope[view], 0.0F};
   const Road road(team, memory, event, station, view, guess, prior);
   const Line line = road.best_line(team, true);
-  constexpr float kMoreThanOneHit = 1.0F;
+  constexpr float kMoreThanOneHit = 1.0F;  // a line's score
   if (!(line.score > kMoreThanOneHit)) return;
   const int n_hits = road.take_hits(team, line, candidate.links + station * kStationLayers + view * kViewLayers).layers;
   team.once([&] {

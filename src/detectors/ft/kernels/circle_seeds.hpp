@@ -18,17 +18,20 @@ struct CircleSeeds {
   };
   Workspace work;
 
-  static constexpr int kNewtonSteps = 3;
-  static constexpr float kOvershoot = 1.0F;
+  static constexpr int kNewtonSteps = 3;     // leave a miss well below a straw's radius
+  static constexpr float kOvershoot = 1.0F;  // per radian of the step
   /// Segments that meet worse may be a meson and the muon that it decayed to, so each is tried alone too.
   static constexpr float kSureMismatch = 0.5F;
-  static constexpr int kSureFt34Hits = 12;
-  static constexpr float kLeastVotes = 2.5F;
+  static constexpr int kSureFt34Hits = 12;    // of 16
+  static constexpr float kLeastVotes = 2.5F;  // about three wires
   static constexpr std::uint32_t kSettled = ~1U;
 
   /// Lower is better. The candidate's index breaks ties.
   HITWEAVE_FN static std::uint32_t standing(const Candidate& candidate, int index) {
-    const int shortfall = truncate(clamp(1024.0F * (64.0F - candidate.score), 0.0F, 65535.0F));
+    constexpr float kAboveAnyScore = 64;
+    constexpr float kStepsPerHit = 1024;  // so that the whole range fits 16 bits
+    const int shortfall =
+        truncate(clamp(kStepsPerHit * (kAboveAnyScore - candidate.score), 0.0F, kStepsPerHit * kAboveAnyScore - 1));
     return static_cast<std::uint32_t>(shortfall) << 16 | static_cast<std::uint32_t>(index);
   }
 
@@ -163,7 +166,8 @@ struct CircleSeeds {
             const Extrapolation<float> reach(model, abs(model.stations[kFt34].z - origin.z), qop, qop * origin.kick,
                                              segment.slope_error[view], steepness(view, track));
             // The seed's wire stands in for the track, up to a straw's radius away.
-            const float seed_reach = view == kAxial ? 3.0F * model.straw_radius : 0.0F;
+            constexpr float kSeedReachInRadii = 3;
+            const float seed_reach = view == kAxial ? kSeedReachInRadii * model.straw_radius : 0.0F;
             candidate.reach.position[view] = view == kAxial ? seed_reach : reach.position;
             candidate.reach.slope[view] = reach.slope + seed_reach / model.views[2 * kFt34].dz[kViewLayers - 1];
           }

@@ -138,9 +138,9 @@ struct Extrapolation {
   F position, slope;
 
   HITWEAVE_FN Extrapolation(const Model& model, float distance, F qop, F turn, F slope_error, F steepness) {
-    constexpr float kSigmas = 4.0F;
-    constexpr float kSegmentReach = 0.2F;
-    constexpr float kWidestReach = 10.0F;
+    constexpr float kSigmas = 4.0F;        // which covers the tails of scattering
+    constexpr float kSegmentReach = 0.2F;  // cm: the error of the segment's own place
+    constexpr float kWidestReach = 10.0F;  // cm; a wider road holds too many chance hits
     slope = kSigmas * sqrt(square(slope_error) + square(model.scattering_angle * softness(model, qop))) +
             model.cuts.field_tolerance * abs(turn);
     position = min(kSegmentReach + distance * slope * steepness, F(kWidestReach));

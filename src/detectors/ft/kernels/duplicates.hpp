@@ -15,7 +15,7 @@ struct Duplicates {
   struct Shared {};
   Workspace work;
 
-  static constexpr int kLeastOwnHits = 2;
+  static constexpr int kLeastOwnHits = 2;  // one could be noise beside a better line
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int group) const {

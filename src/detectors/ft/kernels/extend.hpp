@@ -12,8 +12,8 @@ struct Extend {
   using Shared = RoadMemory;
   Workspace work;
 
-  static constexpr float kLeastGain = 1.5F;
-  static constexpr float kGainPerCm = 0.35F;
+  static constexpr float kLeastGain = 1.5F;   // in hits
+  static constexpr float kGainPerCm = 0.35F;  // more, for each cm of the road's half width
 
   HITWEAVE_FN static void aim(const Event& event, Candidate& candidate, int from, int to) {
     const Model& model = event.model;

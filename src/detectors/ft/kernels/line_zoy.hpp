@@ -14,9 +14,7 @@ struct LineZOY {
   using Shared = RoadMemory;
   Workspace work;
 
-  /// Wide enough for decay products; it only stops chance lines at impossible angles.
-  static constexpr float kSlopeReach = 0.3F;
-  static constexpr float kBeyondStraws = 1.5F;
+  static constexpr float kBeyondStraws = 1.5F;  // times the straws' half length
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& shared, int group) const {
@@ -26,8 +24,9 @@ struct LineZOY {
     const View& view = model.views[2 * station + kStereo];
     const AxialLine* lines = work.kept_lines + event.first_segment(station);
     Segment* segments = event.segments(station);
-    const Prior prior{kBeyondStraws * view.y_reach, kSlopeReach, 1.0F / model.stations[station].z};
-    const float least_score = to_float(model.cuts.min_view_hits) - 0.75F;
+    const Prior prior{kBeyondStraws * view.y_reach, model.cuts.y_slope_reach, 1.0F / model.stations[station].z};
+    constexpr float kAllowedShortfall = 0.75F;  // in hits: none is exactly on the line
+    const float least_score = to_float(model.cuts.min_view_hits) - kAllowedShortfall;
 
     int n_segments = 0;
     for (int i = 0; i < event.counts.kept_lines[station]; ++i) {

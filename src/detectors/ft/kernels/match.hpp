@@ -124,10 +124,10 @@ struct Match {
     const int room = event.candidate_room() - event.counts.segments[kFt12] - event.counts.segments[kFt56];
 
     // Among a bundle of close tracks everything meets everything, and the match has to be closer.
-    constexpr float kUsualMismatch = 2.0F;
-    constexpr float kStrictestMismatch = 0.01F;
+    constexpr float kStrictestMismatch = 0.01F;  // beyond which the event is too complex
     int n = room + 1;
-    for (float limit = kUsualMismatch; room >= 0 && n > room && limit > kStrictestMismatch; limit *= 0.5F) {
+    for (float limit = event.model.cuts.max_mismatch; room >= 0 && n > room && limit > kStrictestMismatch;
+         limit *= 0.5F) {
       n = join(team, shared, event, limit, room);
     }
     if (n > room) {

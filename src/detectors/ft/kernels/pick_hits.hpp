@@ -18,11 +18,13 @@ struct PickHits {
   };
   Workspace work;
 
+  static constexpr float kStepsPerChi2 = 256;
+
   /// Appends the station's hits that the track touches to the `count` so far, and returns the new count.
   template <class Team>
   HITWEAVE_FN static int pick(const Team& team, Shared& shared, const Event& event, const FitSlot& fit, int station,
                               int count) {
-    constexpr float kBeyondStrawEnd = 1.5F;
+    constexpr float kBeyondStrawEnd = 1.5F;  // cm, as the track's y is known no better
     const SortedHits& hits = event.hits;
     const int first_slot = station * kStationLayers;
     const int first = event.first_hit[first_slot];
@@ -53,7 +55,7 @@ struct PickHits {
   }
 
   /// Hits of one layer measure the same u, so the filter takes their weighted mean.
-  /// Returns the chi2 between them, in 256ths so that it can be summed in any order.
+  /// Returns the chi2 between them, in whole steps so that it can be summed in any order.
   HITWEAVE_FN static int measure_layer(const Shared& shared, const FitSlot& fit, int first, int count) {
     const int slot = shared.slot[first];
     float wire = shared.wire[first];
@@ -69,7 +71,7 @@ struct PickHits {
       variance = share * shared.variance[i];
     }
     fit.measure(slot, wire, drift, variance);
-    return truncate(256.0F * chi2);
+    return truncate(kStepsPerChi2 * chi2);
   }
 
   template <class Team>
@@ -93,7 +95,7 @@ struct PickHits {
       });
       team.once([&] {
         fit.hits.count = count;
-        fit.hits.disagreement = to_float(static_cast<int>(disagreement)) * (1.0F / 256.0F);
+        fit.hits.disagreement = to_float(static_cast<int>(disagreement)) * (1 / kStepsPerChi2);
       });
     }
   }

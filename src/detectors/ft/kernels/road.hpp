@@ -71,12 +71,17 @@ class Road {
     const auto start_of = [&](int double_layer) { return Road::start_of(ends, double_layer); };
     // Anchors from the two chambers; then from within each, and alone, where that could still win.
     Best<3> best{0.0F, -1, {}};
-    for (int attempt = 0; attempt < (lean_on_prior ? 4 : 3); ++attempt) {
-      const bool alone = attempt == 3;
-      if (best.score > (alone ? 1.5F : 3.5F)) break;
-      const int first = start_of(attempt == 2 ? 2 : 0);
-      const int second = start_of(alone ? 4 : (attempt == 0 ? 2 : 2 * attempt - 1));
-      const int n_second = alone ? 1 : start_of(attempt == 1 ? 2 : 4) - second;
+    constexpr float kBeatsOneChamber = 3.5F;  // in hits
+    constexpr float kBeatsOneAnchor = 1.5F;
+    constexpr int kAcross = 0, kInFirst = 1, kInSecond = 2, kAlone = 3;
+    constexpr int kPerChamber = kDoubleLayers / 2;
+    for (int attempt = kAcross; attempt <= (lean_on_prior ? kAlone : kInSecond); ++attempt) {
+      const bool alone = attempt == kAlone;
+      if (best.score > (alone ? kBeatsOneAnchor : kBeatsOneChamber)) break;
+      const int begins = attempt == kInSecond ? kPerChamber : 0;
+      const int first = start_of(begins);
+      const int second = start_of(alone ? kDoubleLayers : (attempt == kAcross ? kPerChamber : begins + 1));
+      const int n_second = alone ? 1 : start_of(attempt == kInFirst ? kPerChamber : kDoubleLayers) - second;
       if (second == first || n_second == 0) continue;
       const Best<3> found = team.template best_of<3>((second - first) * n_second, [&](Ints index) {
         const GridIndex pair(index, second - first);
@@ -204,13 +209,14 @@ class Road {
   /// One least-squares step on the hits near a line. Bids its position, its slope, and the hits' sum of
   /// squares in t about their mean.
   [[nodiscard]] HITWEAVE_FN Bid<3> refit(Floats position, Floats slope) const {
-    constexpr float kHopelessCost = 3.0F;
+    constexpr float kHopelessCost = 3.0F;  // in hits; no line makes up for more
     const Mask plausible = prior_cost(position, slope) < kHopelessCost;
     if (!any(plausible)) return {0.0F, {0.0F, 0.0F, 0.0F}};
 
-    constexpr float kLooser = 1.3F;
+    constexpr float kLooser = 1.3F;   // tolerances, as the line is not fitted yet
     constexpr float kDamping = 1.0F;  // cm^2: holds the slope where only one double layer has hits
-    Floats n = 1e-3F;
+    constexpr float kNoHits = 1e-3F;  // keeps the mean finite
+    Floats n = kNoHits;
     Floats sum_t = 0.0F;
     Floats sum_tt = kDamping;
     Floats sum_off = 0.0F;

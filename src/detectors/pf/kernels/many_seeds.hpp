@@ -111,7 +111,8 @@ struct ManySeeds {
     const Floats distance2 = (points_from(arm.position, cluster) - points_from(work.mixture.centre, cluster)).norm2();
     const Floats pull = pull_of(load(work.mixture.amplitude + cluster), distance2);
     const Mask counts = holds(pull, distance2, top + others, static_cast<float>(kLeastFractionInPosition));
-    return select(counts, select(pull == top, others, top - pull + others) / pull, Floats(1e30F));
+    constexpr float kNever = 1e30F;
+    return select(counts, select(pull == top, others, top - pull + others) / pull, Floats(kNever));
   }
 
   /// Moves some clusters to the log-weighted mean of their seed and its arms, and says which moved by more than the

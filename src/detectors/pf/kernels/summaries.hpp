@@ -7,7 +7,8 @@ namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 
 template <class Number>
 HITWEAVE_FN Number eta_of(const Point<Number>& point) {
-  const Number rho = max(sqrt(point.x * point.x + point.y * point.y), Number(1e-6F));
+  constexpr float kOnAxisCm = 1e-6F;  // keeps eta finite
+  const Number rho = max(sqrt(point.x * point.x + point.y * point.y), Number(kOnAxisCm));
   return copy_sign(math::logarithm(max(abs(point.z) + sqrt(point.norm2()), rho) / rho), point.z);
 }
 

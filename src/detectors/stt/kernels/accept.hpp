@@ -29,7 +29,8 @@ struct Accept {
       return static_cast<int>(is_won) * (i < own.n_hits - own.n_stereo ? 1 : 0x101);
     });
     const int won = static_cast<int>(counts & 0xFF);
-    if (won < kMinArcHits || 4 * won < 3 * own.n_hits) return;
+    constexpr float kLeastWonShare = 0.75F;  // one that loses more lies on a better arc
+    if (won < kMinArcHits || to_float(won) < kLeastWonShare * to_float(own.n_hits)) return;
 
     team.once([&] {
       Arc arc{};

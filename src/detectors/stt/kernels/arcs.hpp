@@ -31,8 +31,8 @@ struct Arcs {
 
   /// Soft tracks scatter and lose energy, so they are allowed to miss their hits by more.
   [[nodiscard]] HITWEAVE_FN Floats gate_for(const Circles& circle) const {
-    constexpr float kWiderPerCurvature = 6;  // cm
-    constexpr float kTightestCurvature = 0.1F;
+    constexpr float kWiderPerCurvature = 6;     // cm
+    constexpr float kTightestCurvature = 0.1F;  // per cm; the gate grows no further
     return work.model->cuts.hit_gate * (1.0F + kWiderPerCurvature * min(abs(circle.curvature), kTightestCurvature));
   }
 
@@ -48,9 +48,9 @@ struct Arcs {
                                 AxialFinding& found, Scratch& scratch) const {
     const Model& model = *work.model;
     constexpr int kPointsEachWay = 5;
-    constexpr float kSectorMarginCm = 1.8F;  // the arc between those points, and its error
-    constexpr float kHalfWidthCm = 0.75F;    // a straw's radius, and the segment's error
-    constexpr float kStrayGates = 2.5F;
+    constexpr float kSectorMarginCm = 1.8F;   // the arc between those points, and its error
+    constexpr float kHalfWidthCm = 0.75F;     // a straw's radius, and the segment's error
+    constexpr float kStrayGates = 2.5F;       // before the fit
     constexpr float kFitGates[]{2.2F, 1.4F};  // the fit closes in on its hits
     LaneCircles circles{};
     PerLane<float> t0{};
@@ -85,8 +85,8 @@ struct Arcs {
   HITWEAVE_FN Helices grow_stereo(const LaneSegments& segments, Mask live, const Fitter& fitter, const Tracks& tracks,
                                   Ints sectors, Mask on_beam, StereoHits& hits, Scratch& scratch) const {
     const Model& model = *work.model;
-    constexpr float kHalfWidthCm = 0.6F;  // the circle is known better by now
-    constexpr float kSkewletGates = 0.9F;
+    constexpr float kHalfWidthCm = 0.6F;   // the circle is known better by now
+    constexpr float kSkewletGates = 0.9F;  // narrow, so that the turns of a looper do not vote for each other
     const Road road{.rows = model.stereo_rows, .reach = kArcReach, .width = kHalfWidthCm, .sweep = model.stereo_sweep};
     collect(segments, live, tracks, sectors >> kSectors, 0.0F, road, hits);
     return {tracks, SkewletFinder(fitter, hits, tracks, scratch)

@@ -2,16 +2,9 @@
 
 // Circles by a point, a direction and a signed curvature, so that a straight line is nothing special.
 
-#include <cstdlib>
-
 #include "detectors/stt/workspace.hpp"
 #include "hitweave/kernel/kernel.hpp"
 #include "math/exponentials.hpp"
-#define TUNE(name, value)                                               \
-  ([] {                                                                 \
-    static const float v = getenv(#name) ? atof(getenv(#name)) : value; \
-    return v;                                                           \
-  }())
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -33,6 +26,9 @@ inline constexpr float kLeastCurvature = 1e-6F;
 /// From the middle of the straws, and well beyond their ends. It keeps a wild z finite.
 inline constexpr float kFarthestZCm = 150;
 
+/// Keeps a division by a length finite.
+inline constexpr float kTiny = 1e-6F;
+
 /// A point as seen from a circle's own.
 template <class Number>
 struct Sight {
@@ -46,24 +42,26 @@ struct Sight {
 
 template <class Number>
 HITWEAVE_FN Sight<Number> sight(const CircleOf<Number>& circle, Number x, Number y) {
+  constexpr float kLeastCorrection = -0.25F;  // far outside the circle the series would turn back
   const Number dx = x - circle.x;
   const Number dy = y - circle.y;
   const Number ahead = fused(dx, circle.cos, dy * circle.sin);
   const Number left = less_product(dy * circle.cos, dx, circle.sin);
   const Number half_square = 0.5F * sum_of_squares(ahead, left);
   const Number off = less_product(left, circle.curvature, half_square);
-  return {ahead, left, half_square, fused(off, max(0.5F * circle.curvature * off, Number(-0.25F)), off),
+  return {ahead, left, half_square, fused(off, max(0.5F * circle.curvature * off, Number(kLeastCorrection)), off),
           less_product(1.0F, circle.curvature, left)};
 }
 
 /// The path along a circle to a point on or near it, up to half a turn either way.
 template <class Number>
 HITWEAVE_FN Number path_to(const CircleOf<Number>& circle, const Sight<Number>& point) {
-  // The tangent of a quarter of the turn keeps the arc tangent's argument within 1.
+  // The tangent of a quarter of the turn keeps the arc tangent's argument within 1, where a fitted polynomial stands
+  // for it.
   const Number across = circle.curvature * point.ahead;
-  const Number norm = sqrt(sum_of_squares(across, point.per_shift)) + 1e-6F;
+  const Number norm = sqrt(sum_of_squares(across, point.per_shift)) + kTiny;
   const Number halved = norm + point.per_shift;
-  const Number quartered = halved + sqrt(sum_of_squares(halved, across)) + 1e-6F;
+  const Number quartered = halved + sqrt(sum_of_squares(halved, across)) + kTiny;
   const Number per_quartered = 1.0F / quartered;
   return point.ahead * per_quartered *
          math::polynomial(square(across * per_quartered), 4.0F, -1.3276F, 0.7292F, -0.338F, 0.078F);
@@ -116,7 +114,7 @@ template <class Number>
 HITWEAVE_FN Approach<Number> approach_to(const CircleOf<Number>& circle, Number x, Number y) {
   const Sight<Number> point = sight(circle, x, y);
   const Number turn = circle.curvature * point.ahead;
-  const Number norm = sqrt(turn * turn + point.per_shift * point.per_shift) + 1e-9F;
+  const Number norm = sqrt(turn * turn + point.per_shift * point.per_shift) + square(kTiny);
   return {2.0F * (point.left - circle.curvature * point.half_square) / (1.0F + norm), path_to(circle, point),
           (circle.cos * point.per_shift - circle.sin * turn) / norm,
           (circle.sin * point.per_shift + circle.cos * turn) / norm};

@@ -18,17 +18,20 @@ inline constexpr float kMostSway = 4.0F;
 
 /// Which centimetres of an arc's path have a hit.
 struct Footsteps {
+  static constexpr int kSteps = 64;
+  static constexpr float kHalfRangeCm = 32;
+  static constexpr int kCompanyCm = 3;
   std::uint64_t bits = 0;
 
-  HITWEAVE_FN static int step_of(float path) { return truncate(clamp(path + 32.0F, 0.0F, 63.0F)); }
+  HITWEAVE_FN static int step_of(float path) { return truncate(clamp(path + kHalfRangeCm, 0.0F, kSteps - 1.0F)); }
   HITWEAVE_FN void add(float path, bool is_hit) { bits |= static_cast<std::uint64_t>(is_hit) << step_of(path); }
   [[nodiscard]] HITWEAVE_FN bool has(float path) const { return (bits >> step_of(path) & 1) != 0; }
 
-  /// Those with two others within 3 cm. A particle leaves a hit in every layer, so a lonely one is another's.
+  /// Those with two others nearby. A particle leaves a hit in every layer, so a lonely one is another's.
   [[nodiscard]] HITWEAVE_FN Footsteps in_company() const {
     std::uint64_t one = 0;
     std::uint64_t two = 0;
-    for (int apart = 1; apart <= 3; ++apart) {
+    for (int apart = 1; apart <= kCompanyCm; ++apart) {
       two |= (one & (bits << apart | bits >> apart)) | (bits << apart & bits >> apart);
       one |= bits << apart | bits >> apart;
     }
@@ -36,11 +39,13 @@ struct Footsteps {
   }
 
   /// The paths to the ends, to half a centimetre.
-  [[nodiscard]] HITWEAVE_FN float first() const { return to_float(count_bits64((bits - 1) & ~bits)) - 31.5F; }
+  [[nodiscard]] HITWEAVE_FN float first() const {
+    return to_float(count_bits64((bits - 1) & ~bits)) - (kHalfRangeCm - 0.5F);
+  }
   [[nodiscard]] HITWEAVE_FN float last() const {
     std::uint64_t up_to_last = bits;
-    for (int shift = 1; shift < 64; shift *= 2) up_to_last |= up_to_last >> shift;
-    return to_float(count_bits64(up_to_last)) - 32.5F;
+    for (int shift = 1; shift < kSteps; shift *= 2) up_to_last |= up_to_last >> shift;
+    return to_float(count_bits64(up_to_last)) - (kHalfRangeCm + 0.5F);
   }
 
  private:
@@ -53,9 +58,9 @@ struct Footsteps {
 /// suggest a value, and all far hits vote.
 HITWEAVE_FN void bend_towards_hits(const Fitter& fitter, const AxialHits& hits, Mask live, const Floats (&sway)[3],
                                    Tracks& tracks, Scratch& scratch) {
-  constexpr float kGate = 0.15F;
-  constexpr float kLeastLever = 0.04F;
-  constexpr int kMostSuggesting = 6;
+  constexpr float kGate = 0.15F;        // cm: ten times the resolution, as only the curvature is free
+  constexpr float kLeastLever = 0.04F;  // cm for one standard deviation; a nearer hit says nothing
+  constexpr int kMostSuggesting = 6;    // bounds the work
   PerLane<float>* distance = scratch.first;
   PerLane<float>* lever = scratch.second;
   PerLane<float>* radius = scratch.third;
@@ -91,7 +96,8 @@ HITWEAVE_FN void bend_towards_hits(const Fitter& fitter, const AxialHits& hits, 
   });
 
   const auto votes = [&](Floats sigmas) {
-    Floats score = -0.03F * sigmas * sigmas;
+    constexpr float kHitsPerChi2 = 0.03F;  // of the bend, which only breaks ties
+    Floats score = -kHitsPerChi2 * sigmas * sigmas;
     for (int i = 0; i < most; ++i) {
       const Floats vote =
           closeness(abs(less_product(distance[i].get(), sigmas, lever[i].get())) - radius[i].get(), 1.0F / kGate);

@@ -22,7 +22,7 @@ HITWEAVE_FN Floats closeness(Floats miss, Floats inverse_gate) { return closenes
 struct Priors {
   Floats curvature, curvature_weight;
 };
-inline constexpr float kUsualCurvature = 0.03F;
+inline constexpr float kUsualCurvature = 0.03F;  // per cm: a track of 0.2 GeV/c in 2 T
 
 struct Tracks {
   Circles circle;
@@ -88,7 +88,8 @@ class Fitter {
 
 /// Without a field the curvature is held at 0.
 HITWEAVE_FN float curvature_weight(const Model& model, float sigma) {
-  return model.gev_per_cm == 0.0F ? 1e14F : 1.0F / square(sigma);
+  constexpr float kRigid = 1e14F;
+  return model.gev_per_cm == 0.0F ? kRigid : 1.0F / square(sigma);
 }
 
 }  // namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE

@@ -102,9 +102,9 @@ struct JoinArcs {
   /// An arc on its own that fits this badly is made of several particles' hits.
   [[nodiscard]] HITWEAVE_FN bool is_patchwork(const Arc& arc) const {
     constexpr int kShortArcHits = 10;
-    constexpr float kMostChi2OfShort = 9;  // per degree of freedom
-    constexpr float kMostChi2 = 25;
-    return chi2_per_ndf(work, arc) > (arc.n_hits < kShortArcHits ? kMostChi2OfShort : kMostChi2);
+    constexpr float kShareIfShort = 1.0F / 3;
+    return chi2_per_ndf(work, arc) >
+           work.model->cuts.max_chi2_per_ndf * (arc.n_hits < kShortArcHits ? kShareIfShort : 1.0F);
   }
 
   HITWEAVE_FN void operator()(int own) const {

@@ -160,7 +160,7 @@ struct LinkArcs {
       least = min(match, least);
     });
     arc.parent = parent;
-    arc.is_debris = parent == own && least_as_turn < kDebrisMismatchInCrowd &&
+    arc.is_debris = work.model->cuts.drops_debris && parent == own && least_as_turn < kDebrisMismatchInCrowd &&
                     (least_as_turn < kDebrisMismatch || crowding(arc) > kCrowdedNeighbours);
     if (parent != own) atomic_or(arcs[parent].is_continued, 1);
   }

@@ -11,7 +11,7 @@ namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
 struct Passage {
   physics::HelixScattering<Floats> effect;
-  Floats secant;                               // of the dip
+  Floats secant;                             // of the dip
   Floats scattering_per_x0;                  // the variance of the angle, over that of a fast particle of 1 GeV/c
   Floats beta_gamma, slowing_per_gev;        // the latter is dp / p for each GeV that it loses
   Floats scattering_per_cm, slowing_per_cm;  // in the straws, for each cm of path across the beam
@@ -27,7 +27,7 @@ struct Passage {
     constexpr float kSlowestPionGev = 0.06F;
     constexpr float kSlowestProtonGev = 0.18F;
     const Floats lowest_gev = select(helix.mass < kProtonMass, Floats(kSlowestPionGev), Floats(kSlowestProtonGev));
-    constexpr float kWithoutFieldGev = 1;
+    constexpr float kWithoutFieldGev = 1;  // assumed
     const Material& material = model.material;
     const Floats pt = abs(model.gev_per_cm) / max(abs(helix.circle.curvature) + helix.sigma_curvature, kLeastCurvature);
     const Floats p = model.gev_per_cm == 0.0F ? Floats(kWithoutFieldGev) : max(pt * secant, lowest_gev);
@@ -36,7 +36,8 @@ struct Passage {
     beta_gamma = p / helix.mass;
     slowing_per_gev = sqrt(square(p) + square(helix.mass)) * per_p2;
     scattering_per_cm = material.straws_scattering_per_cm * secant * scattering_per_x0;
-    slowing_per_cm = material.straws_grams_per_cm * secant * slowing_per_gev * physics::bethe_loss(physics::kStraws, beta_gamma);
+    slowing_per_cm =
+        material.straws_grams_per_cm * secant * slowing_per_gev * physics::bethe_loss(physics::kStraws, beta_gamma);
   }
 };
 
@@ -56,13 +57,14 @@ struct InnerMaterial {
     reach_ = min(kVertexDetectorLengthCm / sqrt(max(passage.effect.of_relative_curvature, 1.0F)), kVertexDetectorCm);
     constexpr float kMostGain = 0.5F;  // beyond this the loss is no longer in proportion to the thickness
     const Floats grams = physics::kSilicon.grams_per_x0 * (pipe_x0 + silicon_x0);
-    momentum_gain = min(grams * physics::bethe_loss(physics::kSilicon, passage.beta_gamma) * passage.slowing_per_gev, kMostGain);
+    momentum_gain =
+        min(grams * physics::bethe_loss(physics::kSilicon, passage.beta_gamma) * passage.slowing_per_gev, kMostGain);
   }
 
   /// The silicon is spread evenly over the way out to `reach_`, and the pipe is next to the beam.
   template <int kPlace, int kSlope, int kSize>
   HITWEAVE_FN void scatter(physics::Covariance<kSize, Floats>& c, Floats effect) const {
-    constexpr float kFirstLayerCm = 2.5F;
+    constexpr float kFirstLayerCm = 2.5F;  // shifts the middle of the way outward
     physics::scatter_along<kPlace, kSlope>(c, effect * silicon_, -(reach_ + kFirstLayerCm));
     c(kSlope, kSlope) += effect * pipe_;
   }

@@ -43,7 +43,7 @@ class HitPicker {
     const auto consider = [&](std::uint16_t entry, float path, float miss) {
       const int keep = static_cast<int>(abs(miss) < gate) & static_cast<int>(steps.has(path));
       miss = clamp(miss, -kFarOff, kFarOff);
-      out.hits[hits] = {entry, static_cast<std::int16_t>(truncate(-1e4F * miss))};
+      out.hits[hits] = {entry, static_cast<std::int16_t>(truncate(-kResidualStepsPerCm * miss))};
       hits += keep;
       squares += to_float(keep) * (miss * miss);
       score += to_float(keep) * square(1.0F - square(miss * inverse_gate));
@@ -64,7 +64,7 @@ class HitPicker {
   }
 
  private:
-  static constexpr float kFarOff = 3.0F;
+  static constexpr float kFarOff = 3.0F;  // cm: outside any gate, and within 16 bits of steps
 
   /// Of several hits in one straw, which stand side by side, only the closest can be this arc's, unless it loops.
   template <class Hits>

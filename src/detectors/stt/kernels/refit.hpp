@@ -124,7 +124,7 @@ struct Refit {
     const Floats freedom = to_float(max(ndf, Ints(1)));
     const Floats excess = max(chi2 / (freedom + sqrt(freedom)), 1.0F);
     const Floats widening = excess * min(excess, kMostFurtherWidening);
-    constexpr float kFirstLayersCm = 3;
+    constexpr float kFirstLayersCm = 3;  // three layers; it may have missed two
     const Mask starts_inside = depth_of(model, own.x, own.y) > model.least_depth + kFirstLayersCm;
     const TargetTie tie(model, filter, perigee.distance,
                         model.beam.z - model.z_middle - helix.z_at(first_path + to_beam), helix.n_stereo, starts_inside,

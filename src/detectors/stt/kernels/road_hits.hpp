@@ -106,7 +106,7 @@ struct SkewedWire {
   }
 
   [[nodiscard]] HITWEAVE_FN Mask reaches(Floats z) const {
-    constexpr float kLeewayCm = 4.0F;
+    constexpr float kLeewayCm = 4.0F;  // the error of z before the fit
     return z > skew.z_low - kLeewayCm && z < skew.z_high + kLeewayCm;
   }
 };

@@ -50,7 +50,7 @@ HITWEAVE_FN Number depth_of(const Model& model, Number x, Number y) {
 /// and above those for the skewed ones.
 template <int kSteps>
 HITWEAVE_FN Ints sectors_along(const Model& model, const Circles& circles, Floats reach, float margin) {
-  constexpr float kDepthMargin = 3.0F;
+  constexpr float kDepthMargin = 3.0F;  // cm: half the way between two points
   Ints sectors = 0;
   for (int step = -kSteps; step <= kSteps; ++step) {
     const Circles there = advanced(circles, reach * (to_float(step) / kSteps));
@@ -76,6 +76,8 @@ inline constexpr int kAxialSectors = (1 << kSectors) - 1;
 /// Visits a road's hits in one sector. Each row is crossed near the circle's point, and perhaps again beyond the apex.
 template <class Visit>
 HITWEAVE_FN void cross_rows(const Surroundings& around, const Road& road, int sector, Visit& visit) {
+  constexpr float kLeastIncidence = 0.01F;  // the cosine to the rows' normal
+  constexpr float kMostFlare = 3;           // times the road's own width
   const Model& model = *around.work.model;
   const Circle& circle = road.circle;
   const SectorRows& rows = model.rows[sector];
@@ -85,7 +87,7 @@ HITWEAVE_FN void cross_rows(const Surroundings& around, const Road& road, int se
   const float u = circle.y * cos - circle.x * sin;
   const float outward = circle.cos * cos + circle.sin * sin;
   const float sideways = circle.sin * cos - circle.cos * sin;
-  const float bend = max(abs(circle.curvature), 1e-6F);
+  const float bend = max(abs(circle.curvature), kLeastCurvature);
   const float curvature = copy_sign(bend, circle.curvature);
   const float radius = 1.0F / bend;
   const float apex = outward / curvature;
@@ -96,10 +98,10 @@ HITWEAVE_FN void cross_rows(const Surroundings& around, const Road& road, int se
       const Floats offset = gap * (sideways + 0.5F * curvature * gap);
       const Floats square_incidence = outward * outward - 2.0F * curvature * offset;
       const Floats room = square(road.reach) - gap * gap;
-      const Floats incidence = sqrt(max(square_incidence, 1e-4F));
+      const Floats incidence = sqrt(max(square_incidence, square(kLeastIncidence)));
       const Floats near = 2.0F * offset / (outward + copy_sign(incidence, Floats(outward)));
       const Floats middle = crossing == 0 ? near : 2.0F * apex - near;
-      const Floats width = min(road.width + 0.5F * road.flare * (gap * gap + middle * middle), 3.0F * road.width);
+      const Floats width = min(road.width + 0.5F * road.flare * (gap * gap + middle * middle), kMostFlare * road.width);
       const Floats half = min(width / incidence, incidence * radius - margin - model.slack);
       Floats from = middle - half;
       Floats to = middle + half;

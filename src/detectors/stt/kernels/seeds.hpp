@@ -57,7 +57,8 @@ class Fan {
   /// widths of the road. 0 if more than one layer is dark.
   [[nodiscard]] HITWEAVE_FN int promise(const Model& model, int far_hit, float dx, float dy) const {
     const float length = sqrt(dx * dx + dy * dy);
-    const float widths[3]{0.85F * length, 0.6F * length, 0.35F * length};
+    constexpr float kWideCm = 0.85F, kMiddleCm = 0.6F, kNarrowCm = 0.35F;  // around a straw's radius
+    const float widths[3]{kWideCm * length, kMiddleCm * length, kNarrowCm * length};
     std::uint32_t within[3]{};
     for (int first = 0; first < count; first += kLanes) {
       const Floats off = abs(load(x_ + first) * dy - load(y_ + first) * dx);
@@ -100,6 +101,9 @@ struct Seeds {
     const Fan fan(around, own, rules.partner[work.straws[around.slot].layer], rules.longest_secant);
 
     // Among equally promising ones the nearer goes first.
+    constexpr int kDistances = 256;  // squared, in cm^2
+    constexpr int kHitsPerLoad = 4;
+    constexpr float kRunnerUpShare = 0.8F;  // of the best one's promise
     int first = 0;
     int second = 0;
     for (std::uint32_t hits = fan.in_far_layer(); hits != 0; hits &= hits - 1) {
@@ -109,17 +113,19 @@ struct Seeds {
       const float dx = far.x - own.x;
       const float dy = far.y - own.y;
       const int promise = fan.promise(model, hit, dx, dy);
-      const int choice = (promise * 256 + 255 - truncate(min(dx * dx + dy * dy, 255.0F))) * Fan::kRoom + hit;
+      const int choice =
+          ((promise + 1) * kDistances - 1 - truncate(min(dx * dx + dy * dy, kDistances - 1.0F))) * Fan::kRoom + hit;
       second = max(second, min(first, choice));
       first = max(first, choice);
     }
-    const auto promise_of = [](int choice) { return choice / (256 * Fan::kRoom); };
+    const auto promise_of = [](int choice) { return choice / (kDistances * Fan::kRoom); };
     if (promise_of(first) == 0) return;
     const int layers = rules.partner[work.straws[around.slot].layer] - work.straws[around.slot].layer;
-    const int load = max(fan.count - layers, 0) / 4;
+    const int load = max(fan.count - layers, 0) / kHitsPerLoad;
     const auto partner_of = [&](int choice) { return static_cast<std::uint16_t>(fan.entries[choice % Fan::kRoom]); };
     push(work.seeds, load, {pivot, 0, partner_of(first)});
-    if (5 * promise_of(second) > 4 * promise_of(first)) push(work.seeds, load, {pivot, 1, partner_of(second)});
+    if (to_float(promise_of(second)) > kRunnerUpShare * to_float(promise_of(first)))
+      push(work.seeds, load, {pivot, 1, partner_of(second)});
   }
 };
 

@@ -11,7 +11,7 @@ namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 struct Segments {
   static constexpr const char* kName = "Segments";
   static constexpr int kRoom = 24;
-  static constexpr float kLeastScore = 3.5F;
+  static constexpr float kLeastScore = 3.5F;  // four good hits, which is one more than a circle needs
   using Hits = RoadHits<kRoom>;
   Workspace work;
   int pass;
@@ -29,7 +29,8 @@ struct Segments {
       const int ends[2]{seed.pivot.entry, seed.partner};
       const Triplet a = work.triplets[around.row];
       const Triplet b = work.triplets[around.rows[seed.partner]];
-      const float chord = sqrt(square(b.x - a.x) + square(b.y - a.y)) + 1e-3F;
+      constexpr float kLeastChordCm = 1e-3F;
+      const float chord = sqrt(square(b.x - a.x) + square(b.y - a.y)) + kLeastChordCm;
       const Target& beam = work.model->beam;
       const Wire from{a.x - beam.x, a.y - beam.y};
       const Wire to{b.x - beam.x, b.y - beam.y};
@@ -37,7 +38,7 @@ struct Segments {
                               (chord * sqrt(sum_of_squares(from.x, from.y) * sum_of_squares(to.x, to.y)));
       const Circle line{0.5F * (a.x + b.x), 0.5F * (a.y + b.y), (b.x - a.x) / chord, (b.y - a.y) / chord, 0.0F};
       const float curvature = work.model->gev_per_cm == 0.0F ? 0.0F : to_origin;
-      starts.circle.set(lane, moved(line, -0.125F * curvature * chord * chord, 0.0F, curvature));
+      starts.circle.set(lane, moved(line, -0.5F * curvature * square(0.5F * chord), 0.0F, curvature));
       starts.half_chord[lane] = 0.5F * chord;
       starts.known_t0[lane] = is_stream(work) ? 0.0F : -to_float(around.tick) * kNsPerTick;
       for (int end = 0; end < 2; ++end) {
@@ -51,8 +52,8 @@ struct Segments {
 
   HITWEAVE_FN void collect(Mask live, const Starts& starts, Hits& hits) const {
     const Model& model = *work.model;
-    constexpr float kBeyondPivots = 2.2F;
-    constexpr float kWidth = 0.8F;
+    constexpr float kBeyondPivots = 2.2F;  // cm: two more straws
+    constexpr float kWidth = 0.8F;         // cm to each side: a straw's radius, and the triplets' error
     const Floats reach = starts.half_chord.get() + kBeyondPivots;
     const Ints sectors = sectors_along<1>(model, starts.circle.get(), reach, 1.0F) & kAxialSectors;
     for_each_lane(live, [&](int lane) {
@@ -82,9 +83,10 @@ struct Segments {
     Tracks tracks = Tangents(work, fitter, starts).best(hits);
     const Priors priors{0.5F * starts.circle.curvature.get(), curvature_weight(model, kUsualCurvature)};
     math::LeastSquares<4, Floats> fit;
-    const float gate = 1.2F * model.cuts.hit_gate;
-    const float widenings[]{2.0F, 1.4F, 1.0F};
-    for (const float widening : widenings) fitter.step(fit, hits, tracks, priors, widening * gate);
+    constexpr float kWiderGate = 1.2F;              // as t0 and the sides are still being found
+    constexpr float kFitGates[]{2.0F, 1.4F, 1.0F};  // the fit closes in on its hits
+    const float gate = kWiderGate * model.cuts.hit_gate;
+    for (const float widening : kFitGates) fitter.step(fit, hits, tracks, priors, widening * gate);
 
     Floats sway[4];
     fit.covariance_with(kBend, sway);

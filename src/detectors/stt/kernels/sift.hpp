@@ -20,8 +20,10 @@ struct Sift {
     for (int i = 0; i < segment.n_hits; ++i) won += work.claim[rows[segment.entries[i]]] == segment.claim ? 1 : 0;
     if (won < kHitsPerCandidate || 2 * won < segment.n_hits) return;
     // Curved tracks run along more straws, and where the segment's road was crowded, so is the arc's.
-    const int load = segment.n_road_hits - segment.n_hits + truncate(150.0F * abs(segment.circle.curvature));
-    push(work.survivors, load < 3 ? 0 : (load < 7 ? 1 : (load < 14 ? 2 : 3)), item);
+    constexpr float kHitsPerCurvature = 150;               // cm
+    constexpr int kLight = 3, kMiddling = 7, kHeavy = 14;  // more hits; these change only the speed
+    const int load = segment.n_road_hits - segment.n_hits + truncate(kHitsPerCurvature * abs(segment.circle.curvature));
+    push(work.survivors, (load < kLight ? 0 : 1) + (load < kMiddling ? 0 : 1) + (load < kHeavy ? 0 : 1), item);
   }
 };
 

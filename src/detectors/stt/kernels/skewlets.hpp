@@ -20,7 +20,7 @@ class SkewletFinder {
  public:
   HITWEAVE_FN SkewletFinder(const Fitter& fitter, StereoHits& hits, const Tracks& tracks, Scratch& scratch)
       : z_(scratch.first), slope_(scratch.second), reach_(scratch.third) {
-    constexpr float kLeastSlope = 0.008F;
+    constexpr float kLeastSlope = 0.008F;  // cm across for each cm of z; a track along the wire tells no z
     for (int i = 0; i < hits.most; ++i) {
       const SkewedWire own = hits.skewed_wire(i);
       Floats z = 0.5F * (own.skew.z_low + own.skew.z_high);
@@ -41,9 +41,9 @@ class SkewletFinder {
   /// The best of some lines through two skewlets, or through one and the target.
   [[nodiscard]] HITWEAVE_FN Climbs best_climb(const Workspace& work, const StereoHits& hits, Mask live,
                                               const Approach<Floats>& perigee, Mask on_beam, Floats gate) const {
-    constexpr float kLeastScore = 1.5F;   // in hits
-    constexpr float kTargetBonus = 0.8F;  // in hits, for a circle through the beam
-    constexpr float kBonusOffBeam = 0.3F;
+    constexpr float kLeastScore = 1.5F;    // in hits
+    constexpr float kTargetBonus = 0.8F;   // in hits, for a circle through the beam
+    constexpr float kBonusOffBeam = 0.3F;  // as the circle may be wrong
     Lines lines;
     lines.clear();
     for_each_lane(live, [&](int lane) {
@@ -97,8 +97,8 @@ class SkewletFinder {
   /// Pairs go by how far apart they are, which makes the best line.
   HITWEAVE_FN void draw_lines(int lane, const StereoHits& hits, const Skewlets& skewlets, Point target,
                               Lines& lines) const {
-    constexpr float kSteepest = 12.0F;
-    constexpr float kLeastApartCm = 1.2F;
+    constexpr float kSteepest = 12.0F;     // pz over pT; a steeper track misses the straws
+    constexpr float kLeastApartCm = 1.2F;  // more than one double layer
     int count = 0;
     const auto draw = [&](Point a, Point b) {
       const float apart = b.path - a.path;
@@ -127,7 +127,10 @@ class SkewletFinder {
 
   [[nodiscard]] HITWEAVE_FN Skewlets pair_up(const Workspace& work, const StereoHits& hits, int lane,
                                              float path_of_target, float gate) const {
-    constexpr int kMostTried = 5;
+    constexpr float kLeastPathCm = 20;  // from the target to the skewed layers
+    constexpr float kNowhereCm = 1e3F;
+    constexpr float kBeyondStrawCm = 5;  // the error of a skewlet's z
+    constexpr int kMostTried = 5;        // partners of a hit, which bounds the work
     Skewlets skewlets;
     skewlets.count = 0;
     int layer = -2;
@@ -142,9 +145,9 @@ class SkewletFinder {
       if (((layer - work.model->inner_rows.end) & 1) == 0) continue;
       const Point own{hits.path[b][lane], z_[b][lane]};
       const float tan_dip =
-          (own.z + work.model->z_middle - work.model->beam.z) / max(abs(own.path - path_of_target), 20.0F);
+          (own.z + work.model->z_middle - work.model->beam.z) / max(abs(own.path - path_of_target), kLeastPathCm);
       float least = 2.0F * gate / slope_[b][lane];
-      Point best{0.0F, 1e3F};
+      Point best{0.0F, kNowhereCm};
       for (int a = partners_begin; a < min(layer_begins, partners_begin + kMostTried); ++a) {
         const float apart = own.path - hits.path[a][lane];
         const float gap = own.z - z_[a][lane] - apart * tan_dip;
@@ -160,7 +163,8 @@ class SkewletFinder {
       }
       skewlets.point[skewlets.count] = best;
       const Skew& skew = work.skews[hits.slot(b, lane)];
-      skewlets.count += static_cast<int>(best.z > skew.z_low - 5.0F) & static_cast<int>(best.z < skew.z_high + 5.0F);
+      skewlets.count += static_cast<int>(best.z > skew.z_low - kBeyondStrawCm) &
+                        static_cast<int>(best.z < skew.z_high + kBeyondStrawCm);
     }
     return skewlets;
   }

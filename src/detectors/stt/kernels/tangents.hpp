@@ -23,13 +23,15 @@ class Tangents {
     for (int end = 0; end < 2; ++end) ends_[end] = sight(circle_, starts.x[end].get(), starts.y[end].get());
     length_ = max(ends_[1].ahead - ends_[0].ahead, 0.5F);
     // Besides the circle itself: a straight line, and twice the curvature. A step moves the middle by 2 mm or more.
-    const float least = work.model->gev_per_cm == 0.0F ? 0.0F : 1.8F;
+    constexpr float kLeastSagCm = 0.225F;
+    constexpr float kLeastBend = 8 * kLeastSagCm;  // times the squared length
+    const float least = work.model->gev_per_cm == 0.0F ? 0.0F : kLeastBend;
     bend_step_ = copy_sign(max(abs(circle_.curvature), least / square(length_)), circle_.curvature);
   }
 
   template <int kRoom>
   [[nodiscard]] HITWEAVE_FN Tracks best(const RoadHits<kRoom>& hits) const {
-    constexpr float kBentPenalty = 0.3F;
+    constexpr float kBentPenalty = 0.3F;  // in hits, so that the circle through the beam wins a tie
     Place places[kRoom];
     for (int i = 0; i < hits.most; ++i) {
       const Sight<Floats> wire = hits.sight_of(i, circle_);
@@ -64,9 +66,9 @@ class Tangents {
   }
 
  private:
-  static constexpr int kTimes = 8;
+  static constexpr int kTimes = 8;  // some 30 ns apart, which the fit can bridge
   static constexpr int kBends = 3;
-  static constexpr float kGate = 0.13F;
+  static constexpr float kGate = 0.13F;  // cm: half a step of t0
 
   /// A wire against the chord between the pivots' wires: from 0 to 1 along it, and in gates off it.
   struct Place {
@@ -87,8 +89,9 @@ class Tangents {
     if (knows_t0_) return starts_.known_t0.get();
     const Floats earlier = min(starts_.time[0].get(), starts_.time[1].get());
     const Floats range = max(earlier - max(starts_.time[0].get(), starts_.time[1].get()) + curve_.longest_ns, 0.0F);
+    constexpr float kLinearPart = 0.4F;
     const float share = (to_float(step) + 0.5F) / kTimes;
-    return earlier - range * (share * (0.4F + 0.6F * share));
+    return earlier - range * (share * (kLinearPart + (1 - kLinearPart) * share));
   }
 
   template <int kRoom>

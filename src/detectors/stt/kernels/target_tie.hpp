@@ -27,8 +27,8 @@ struct TargetTie {
       : filter(free) {
     constexpr float kMostWidening = 2;  // a very bad fit is no reason to tie
     constexpr float kMostCostGap = 60;
-    constexpr float kCostOfStartInside =
-        5;  // of the tracks from the target, only those along the target pipe miss the first layers
+    // Of the tracks from the target, only those along the target pipe miss the first layers.
+    constexpr float kCostOfStartInside = 5;
     const Mask has_z = n_stereo > 0;
     const Cuts& cuts = model.cuts;
     const Floats leeway = min(widening, kMostWidening);

@@ -40,7 +40,9 @@ struct Triplets {
   [[nodiscard]] HITWEAVE_FN bool is_blinded(const Surroundings& around, int layer, int layer_entries) const {
     const int first = work.model->first_slot[layer];
     const int last = work.model->first_slot[layer + 1] - 1;
-    const int limit = max(work.model->layer_straws[layer] * 7 / 8, 24);
+    constexpr float kBlindShare = 0.875F;  // of its straws, which no tracks light
+    constexpr int kLeastBlindStraws = 24;  // for a layer that is mostly masked
+    const int limit = max(truncate(kBlindShare * to_float(work.model->layer_straws[layer])), kLeastBlindStraws);
     if (layer_entries < limit) return false;
     int lit = 0;
     int previous = -1;

@@ -15,9 +15,9 @@ inline constexpr float kFarthestTieCm = 8.0F;
 template <int kSize>
 HITWEAVE_FN Mask pull_to_beam(const Model& model, const math::LeastSquares<kSize, Floats>& fit, const Circles& circle,
                               Floats (&change)[kSize]) {
-  constexpr float kMostSigmas = 4.0F;
+  constexpr float kMostSigmas = 4.0F;        // generous, as the final fit decides again
   constexpr float kScatteringCmGev = 0.03F;  // in the vertex detector and the straws, as it shows at the beam
-  constexpr float kWeakestGevPerCm = 1e-4F;
+  constexpr float kWeakestGevPerCm = 1e-4F;  // keeps the division finite
   const Sight<Floats> beam = sight(circle, Floats(model.beam.x), Floats(model.beam.y));
   const Floats slopes[3]{beam.per_shift, beam.ahead, beam.half_square};
   for (int i = 0; i < kSize; ++i) change[i] = i < 3 ? slopes[i] : 0.0F;

@@ -55,12 +55,13 @@ struct WriteTracks {
   [[nodiscard]] HITWEAVE_FN bool begins_collision(int own) const {
     const ArcsInTime arcs{work};
     const Arc& arc = arcs[own];
+    constexpr float kSigmas = 3;
     const float longest = work.model->cuts.collision_gap;
     for (int rank = own - 1; arcs.is_near(rank, arc, truncate(longest) + 1); --rank) {
       const Arc& other = arcs[rank];
       if (other.n_arcs == 0) continue;
       const float gap = to_float(static_cast<int>(arc.t0 - other.t0)) / kFineTicksPerNs;
-      return gap > min(longest, 3.0F * sqrt(square(arc.sigma_t0) + square(other.sigma_t0)));
+      return gap > min(longest, kSigmas * sqrt(square(arc.sigma_t0) + square(other.sigma_t0)));
     }
     return true;
   }
@@ -102,7 +103,7 @@ struct WriteTracks {
     out.chi2[row] = fit.chi2;
     out.ndf[row] = static_cast<std::uint8_t>(fit.ndf);
     out.vertex[row] = static_cast<std::uint8_t>(fit.is_tied ? (has_z ? 2 : 1) : 0);
-    out.n_arcs[row] = static_cast<std::uint8_t>(min(root.n_arcs, 255));
+    out.n_arcs[row] = static_cast<std::uint8_t>(min(root.n_arcs, 0xFF));
     out.n_hits[row] = root.n_track_hits;
     out.n_stereo_hits[row] = root.n_track_stereo;
   }
@@ -114,7 +115,7 @@ struct WriteTracks {
       team.for_each(arc.n_hits, [&](int i) {
         const ArcHit hit = work.arc_hits[arc.first_hit + i];
         work.track_hits.hit[row + i] = first_hit + rows[hit.entry];
-        work.track_hits.residual[row + i] = 1e-4F * to_float(hit.residual);
+        work.track_hits.residual[row + i] = (1 / kResidualStepsPerCm) * to_float(hit.residual);
       });
       row += arc.n_hits;
     });

@@ -28,14 +28,13 @@ struct Refit {
   }
 
   HITWEAVE_FN void accept(int index, const Helix<float>& helix, int place, int n_hits, float chi2) const {
-    constexpr float kMostChi2PerHit = 8.0F;  // four times the mean, as distortions are not corrected
-    constexpr float kLeastShare = 0.7F;      // of its hits that are no outliers
-    constexpr float kLargestValue = 1e4F;    // no sound fit has a parameter or a variance beyond this
+    constexpr float kLeastShare = 0.7F;    // of its hits that are no outliers
+    constexpr float kLargestValue = 1e4F;  // no sound fit has a parameter or a variance beyond this
     bool is_sane = helix.bend.variance(kOffset) > 0 && helix.bend.variance(kAngle) > 0 &&
                    helix.bend.variance(kCurvature) >= 0 && helix.dip.variance(kZ) > 0 &&
                    helix.dip.variance(kTanDip) > 0;
     for_each_helix_member([&](float value) { is_sane = is_sane && abs(value) < kLargestValue; }, helix);
-    if (!is_sane || n_hits < work.model.min_track_hits || !(chi2 < kMostChi2PerHit * to_float(n_hits)) ||
+    if (!is_sane || n_hits < work.model.min_track_hits || !(chi2 < work.model.max_chi2_per_hit * to_float(n_hits)) ||
         to_float(n_hits) < kLeastShare * to_float(work.merged.runs[index].length))
       return;
     Track& track = work.found[index];
