@@ -36,14 +36,14 @@ int y_span_of(const Wire& wire) {
   return steps(wire.y_centre + wire.y_reach) * (1 << 16) + steps(wire.y_centre - wire.y_reach) + kYBias;
 }
 
-Cuts cuts_from(const Settings& settings) {
+Cuts cuts_from(const Settings& settings, const Dipole& dipole) {
   const auto number = [&](const char* key) { return narrow(settings.number(key)); };
   const auto count = [&](const char* key) { return static_cast<int>(settings.integer(key)); };
   return {.max_event_hits = count("limits.max_event_hits"),
           .max_slope = number("find.max_slope"),
           .max_qop = 1 / number("find.min_p_gev"),
           .line_tolerance = number("find.line_tolerance_cm"),
-          .field_tolerance = number("find.field_tolerance"),
+          .field_tolerance = number("find.field_tolerance") * narrow(dipole.doubt),
           .y_slope_reach = number("find.y_slope_reach"),
           .max_mismatch = number("find.max_mismatch"),
           .min_view_hits = count("find.min_view_hits"),
@@ -51,7 +51,7 @@ Cuts cuts_from(const Settings& settings) {
           .hit_gate = number("fit.hit_gate"),
           .max_chi2_per_ndf = number("select.max_chi2_per_ndf"),
           .max_shared = number("select.max_shared"),
-          .max_looseness = number("fit.max_looseness")};
+          .max_looseness = number("fit.max_looseness") * narrow(dipole.doubt)};
 }
 
 std::array<int, kLayers> layers_by_slot() {
@@ -99,7 +99,7 @@ class ModelBuilder {
   Constants build() {
     Constants constants{};
     Model& model = constants.model;
-    model.cuts = cuts_from(settings_);
+    model.cuts = cuts_from(settings_, dipole_);
     for (int station = 0; station < kStations; ++station)
       model.stations[station] = station_at(station, constants.kicks);
     for (int layer = 0; layer < kLayers; ++layer) add_to_view(model, layer);
@@ -197,7 +197,7 @@ class ModelBuilder {
 
   /// Returns the z of each.
   std::vector<double> add_stops(Model& model) const {
-    const double field_error = settings_.number("fit.loose_field_error");
+    const double field_error = settings_.number("fit.loose_field_error") * dipole_.doubt;
     const double layer_x0 = material_.layer_x0;
     double z = stop_for(kLayers - 1);
     std::vector<double> places;

@@ -156,6 +156,9 @@ Dipole load_dipole(const Conditions& conditions) {
   } else {
     dipole =
         along_z(map->find("z_from_cm") != nullptr ? from_bins(*map) : math::curve_from(*map, "z_cm", "by_t"), scale);
+    // A scan along the beam says nothing of the field beside it, which in PANDA's dipole differs by some per cent.
+    constexpr double kDoubtOfAScan = 4;
+    dipole.doubt = kDoubtOfAScan;
   }
   if (map != nullptr) check_place(dipole.on_axis, load_geometry(conditions), map->name);
   check_strength(dipole, conditions.settings.at("field.dipole_tm").highest);

@@ -12,6 +12,7 @@ namespace hitweave::ft {
 struct Dipole {
   physics::Field field;
   math::Curve on_axis;  ///< By(z), which is all that the searches know
+  double doubt = 1;     ///< factor on the settings that allow for a wrong field
 };
 
 Dipole load_dipole(const Conditions& conditions);

@@ -79,6 +79,20 @@ struct LinkArcs {
            square(offset.bend / (kShareOfCurvature * bend + kSigmas * arc.sigma_curvature));
   }
 
+  /// As a late turn inside an earlier one. A slow particle loses a third of its radius in a turn, but keeps its axis.
+  HITWEAVE_FN static float mismatch_as_nested(const Circle& a, const Circle& b) {
+    constexpr float kLeastBend = 0.055F;  // per cm; within a wider circle lies more often the muon from its decay
+    constexpr float kMostShrinking = 3;
+    constexpr float kShareOfRadius = 0.177F;  // by which the two axes may differ
+    constexpr float kFarthest = 2;
+    const float outer = min(abs(a.curvature), abs(b.curvature));
+    if (outer < kLeastBend || max(abs(a.curvature), abs(b.curvature)) > kMostShrinking * outer) return kNoMatch;
+    const float dx = a.x - a.sin / a.curvature - b.x + b.sin / b.curvature;
+    const float dy = a.y + a.cos / a.curvature - b.y - b.cos / b.curvature;
+    const float mismatch = (dx * dx + dy * dy) * square(outer / kShareOfRadius);
+    return mismatch < kFarthest ? mismatch : kNoMatch;
+  }
+
   /// As a piece of the same track, before or after a kink or a gap.
   [[nodiscard]] HITWEAVE_FN float mismatch_as_piece(const Arc& arc, const Arc& better, const Offset& offset) const {
     constexpr float kLeastBeyond = 0.3F;  // of its half length: two arcs side by side are two particles
@@ -153,7 +167,7 @@ struct LinkArcs {
       // Two particles that leave the target back to back lie on one circle too.
       if (is_primary && leaves_target(other) && !climbs_slowly(other)) return;
       const Offset offset = offset_of(arc, other.circle);
-      const float as_turn = mismatch_as_turn(arc, other, offset);
+      const float as_turn = min(mismatch_as_turn(arc, other, offset), mismatch_as_nested(arc.circle, other.circle));
       least_as_turn = is_primary ? least_as_turn : min(least_as_turn, as_turn);
       const float match = min(as_turn, mismatch_as_piece(arc, other, offset));
       parent = match < least ? rank : parent;
