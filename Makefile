@@ -11,7 +11,7 @@ SANITIZED_TBB := $(TOOLCHAINS)/tbb-tsan
 PYTHON_ENVIRONMENT := $(abspath build/venv)
 
 HITWEAVE := build/release/bin/hitweave
-DEMO_SAMPLE := examples/ft_geant4
+DEMO_SAMPLE := examples/ft_minbias
 
 # $(call build,PRESET,TARGET,CMAKE FLAGS)
 define build

@@ -54,7 +54,7 @@ add_test_group(properties "OnForm/Properties*:OnForm/Tabular*")
 add_test_group(threads "*Threads.*:Threads*")
 add_test_group(units "-*OnDevice*:*Reference*:*Fpga*:OnForm/Properties*:OnForm/Tabular*:*Threads.*:Threads*")
 
-add_test(NAME soak COMMAND soak ft ${PROJECT_SOURCE_DIR}/examples/ft_geant4 --backend cpu --batch 37 --events 20000)
+add_test(NAME soak COMMAND soak ft ${PROJECT_SOURCE_DIR}/examples/ft_minbias --backend cpu --batch 37 --events 20000)
 set_tests_properties(soak PROPERTIES LABELS packaging)
 
 add_test(NAME custom_kernel COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/custom_kernel.sh

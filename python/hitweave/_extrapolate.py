@@ -15,7 +15,8 @@ def extrapolate(result: Any, *, z_cm: float, settings: Settings | None = None) -
     """Carry the tracks of `ft` or `stt` through the field and the material to the plane at `z_cm`.
 
     The result is tables or a path, and brings its own conditions; `settings` change those. The table has a row for each
-    track, with the state and its errors in the columns of `ft`'s tracks, and `path_cm`. Where `reached` is 0, they are NaN.
+    track, with the state and its errors in the columns of `ft`'s tracks, and `path_cm`. Where `reached` is 0, these
+    are NaN.
     """
     found = as_result(result)
     if not found.detector or "tracks" not in found:

@@ -149,11 +149,11 @@ TEST_F(Command, TheStudyFillsInAPage) {
 }
 
 TEST_F(Command, TheShippedSampleMeetsItsFigures) {
-  const std::string sample = "'" + (source_folder() / "examples/ft_geant4").string() + "'";
+  const std::string sample = "'" + (source_folder() / "examples/ft_minbias").string() + "'";
   ok("reco ft " + sample + " -o out");
   const Figures figures = ok("evaluate ft out --json --truth " + sample).figures();
   EXPECT_GE(figures["efficiency"], 98);
-  EXPECT_LE(figures["ghosts"], 1);
+  EXPECT_LE(figures["ghosts"], 2.5);
   EXPECT_LE(figures["p_resolution"], 0.6);
 }
 

@@ -69,7 +69,7 @@ TEST(FtPhysics, UsesAFieldMap) {
       "map", {{"z_cm", std::vector{330., 360., 500., 540.}}, {"by_t", std::vector{0., 0.7, 0.4, 0.}}}};
   const FtSample sample = simulate_ft(200, conditions);
   expect_good(quality_of(sample, conditions), 0.7);
-  EXPECT_GT(std::abs(quality_of(sample).at("p_bias")), 5);
+  EXPECT_LT(quality_of(sample).at("efficiency"), 50);
 }
 
 TEST(FtPhysics, SurvivesAFieldThatIsWrongBehindFt34) {

@@ -9,6 +9,8 @@
 namespace hitweave::test {
 namespace {
 
+const std::string kByZ = "--set field.model=by_z ";
+
 class FtReference : public Reference {
  protected:
   FtReference() : Reference("ft") {}
@@ -31,7 +33,7 @@ class FtReference : public Reference {
 TEST_F(FtReference, Geant4) {
   for (const std::string& sample : geant4_samples()) {
     SCOPED_TRACE(sample);
-    const Figures figures = figures_of(sample);
+    const Figures figures = figures_of(sample, kByZ);
     const bool busy = sample.ends_with("busy");
     EXPECT_GE(figures["efficiency"], 98);
     EXPECT_LE(figures["ghosts"], busy ? 2.5 : 1.5);
@@ -45,7 +47,20 @@ TEST_F(FtReference, Geant4) {
   }
 }
 
+TEST_F(FtReference, Geant4WithBothMagnetsInThreeDimensions) {
+  for (const std::string sample : {"minbias", "lambda", "muons"}) {
+    SCOPED_TRACE(sample);
+    const Figures figures = figures_of("../panda/" + sample + "/ft");
+    EXPECT_GE(figures["efficiency"], 98.5);
+    EXPECT_LE(figures["ghosts"], 2);
+    EXPECT_LE(figures["p_resolution"], 0.55);
+    EXPECT_NEAR(figures["p_bias"], 0, 0.2);
+    for (const char* pull : {"pull_qop", "pull_x774", "pull_y774"}) EXPECT_NEAR(figures[pull], 1, 0.2) << pull;
+  }
+}
+
 TEST_F(FtReference, PandaRoot) {
+  EXPECT_LE(figures_of("pandaroot_llbar")["p_resolution"], 0.8);
   for (const std::string& field : {std::string(), "--set field.map=" + shared("dipole_by_measured.csv")}) {
     const Figures figures = figures_of("pandaroot_llbar", field);
     EXPECT_GE(figures["found"], 21);
@@ -56,17 +71,18 @@ TEST_F(FtReference, PandaRoot) {
 }
 
 TEST_F(FtReference, TheBuiltInGeometryIsPandaRoots) {
-  const Figures built_in = figures_of("geant4/busy");
-  ok("reco ft --set beam.momentum_gev=8.9 " + shared("geant4/busy") + " -o layers --geometry " +
+  const Figures built_in = figures_of("geant4/busy", kByZ);
+  ok("reco ft --set beam.momentum_gev=8.9 " + shared("geant4/busy") + " -o layers " + kByZ + "--geometry " +
      shared("ft_layers.csv"));
   ok("compare out layers");
-  const Figures straws = figures_of("geant4/busy", "--geometry " + shared("ft_straws.csv.gz") +
+  const Figures straws = figures_of("geant4/busy", kByZ + "--geometry " + shared("ft_straws.csv.gz") +
                                                        " --set straw.resolution=" + shared("straw_resolution.csv"));
   EXPECT_NEAR(straws["found"], built_in["found"], 3);
 }
 
 TEST_F(FtReference, EveryDeviceGivesTheSameBits) {
-  std::string inputs = shared("pandaroot_llbar") + " " + shared("pandaroot_lowfield");
+  std::string inputs =
+      shared("../panda/minbias/ft") + " " + shared("pandaroot_llbar") + " " + shared("pandaroot_lowfield");
   for (const std::string& sample : geant4_samples()) inputs += " " + shared(sample);
   ok("reco ft --set beam.momentum_gev=8.9 " + inputs + " -o first.h5 --backend cpu");
   for (const DeviceInfo& device : list_devices()) {

@@ -16,7 +16,7 @@ FIELD = "--set=beam.momentum_gev=8.9"
     ("detector", "events", "sections"),
     [
         ("ft", 50, ["Efficiency", "Ghosts", "Pulls", "Residuals"]),
-        ("stt", 50, ["Efficiency", "Ghosts", "Residuals"]),
+        ("stt", 50, ["Efficiency", "Ghosts", "Pulls", "Residuals"]),
         ("velo", 2, []),
         ("pf", 2, []),
         ("tpc", 2, ["Efficiency", "Ghosts", "Pulls", "Residuals"]),
@@ -92,6 +92,14 @@ def test_other_detectors_name_their_suspects(detector, events, dead, hot):
     assert suspects[list(dead)].to_dict("records") == [dead, {key: hot[key] for key in dead}]
     assert suspects["is_hot"].tolist() == [0, 1]
     assert hitweave.reconstruct(detector, hits, settings=stated | {"mask": suspects})["events"]["n_masked"].all()
+
+
+def test_tracks_without_a_dip_have_no_polar_angle():
+    sample = hitweave.simulate("stt", 200, settings={"simulate.min_angle_deg": 9.0, "simulate.max_angle_deg": 14.0})
+    result = hitweave.reconstruct("stt", sample["hits"])
+    assert 0.05 < result["tracks"]["has_z"].mean() < 0.95
+    angles = plots.spectra(plots.Run(result, sample["hits"])).axes[1].patches[0].get_data()
+    assert angles.values.sum() == result["tracks"]["has_z"].sum()
 
 
 def test_the_efficiency_plot_shows_the_figure_of_evaluate():

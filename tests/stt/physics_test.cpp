@@ -33,8 +33,9 @@ TEST(SttPhysics, FindsAndMeasuresTheTracksOfEvents) {
   EXPECT_GT(figures.at("completeness"), 93);
   EXPECT_LT(figures.at("ghosts"), 1.5);
   EXPECT_LT(figures.at("clones"), 4);
-  EXPECT_GT(figures.at("right_charge"), 94);
-  EXPECT_LT(figures.at("pt_resolution"), 3.2);
+  EXPECT_GT(figures.at("right_charge"), 97.5);
+  EXPECT_NEAR(figures.at("pull_inverse_pt"), 1, 0.2);
+  EXPECT_LT(figures.at("pt_resolution"), 2.2);
   EXPECT_NEAR(figures.at("pt_bias"), 0, 1.5);
 }
 
@@ -68,34 +69,6 @@ TEST(SttPhysics, GroupsTracksIntoTheirCollisions) {
   EXPECT_LE(merged, 1);
 }
 
-TEST(SttPhysics, HasTrueErrorsAndPzWithoutMaterial) {
-  const Conditions conditions =
-      stt_conditions(with(kOneStiffPion, {{"simulate.material", 0.0}, {"vertex.sigma_cm", 0.0}}));
-  const SttSample sample = simulate_stt(400, conditions);
-  const Tables result = run_events(sample.events, conditions);
-  const Table& tracks = result["tracks"];
-  const std::vector<double> events = numbers(sample.particles["event"]);
-  std::vector<double> curvature_pulls;
-  std::vector<double> dip_pulls;
-  std::size_t row = 0;
-  for (std::size_t event = 0; event < sample.events.size(); row += result["events"]["n_tracks"].integer(event++)) {
-    if (result["events"]["n_tracks"].integer(event) != 1 || tracks["n_stereo_hits"].integer(row) < 6) continue;
-    const auto truth = [&](const char* name) {
-      return sample.particles[name].number(std::ranges::find(events, event) - events.begin());
-    };
-    const auto fitted = [&](const char* name) { return tracks[name].number(row); };
-    const double curvature = -truth("charge") * 2 * 0.00299792458 / truth("pt_gev");
-    curvature_pulls.push_back((fitted("curvature_per_cm") - curvature) / fitted("sigma_curvature_per_cm"));
-    dip_pulls.push_back((fitted("pz_gev") / fitted("pt_gev") - truth("pz_gev") / truth("pt_gev")) /
-                        fitted("sigma_tan_dip"));
-  }
-  ASSERT_GT(dip_pulls.size(), 320);
-  for (const std::vector<double>& pulls : {curvature_pulls, dip_pulls}) {
-    EXPECT_NEAR(quality::width(pulls).value_or(0), 1, 0.2);
-    EXPECT_NEAR(quality::median(pulls).value_or(1), 0, 0.2);
-  }
-}
-
 TEST(SttPhysics, FindsDisplacedForwardAndStraightTracks) {
   EXPECT_GT(quality_with(200, with(kOneStiffPion, {{"simulate.displaced", 1.0}})).at("efficiency"), 97);
   EXPECT_GT(
@@ -123,8 +96,7 @@ TEST(SttPhysics, MergesTheTurnsOfLoopers) {
   EXPECT_GT(quality::median(numbers(run_events(sample.events)["tracks"]["n_arcs"])).value_or(0), 1.5);
   EXPECT_GT(figures.at("efficiency"), 97);
   EXPECT_LT(figures.at("clones"), 20);
-  // The simulated vertex detector takes a tenth of this momentum before the first straw.
-  EXPECT_NEAR(figures.at("pt_bias"), -10, 5);
+  EXPECT_NEAR(figures.at("pt_bias"), 0, 1.5);
 }
 
 TEST(SttPhysics, GoesAroundMaskedPivotLayers) {

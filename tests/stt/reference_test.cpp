@@ -1,4 +1,4 @@
-// The PandaRoot samples, which are not part of the project.
+// The PandaRoot and Geant4 samples, which are not part of the project.
 
 #include "support/reference.hpp"
 
@@ -41,6 +41,21 @@ TEST_F(SttReference, HighBeamMomentum) {
   EXPECT_NEAR(figures["pt_bias"], 0, 1);
   expect_failure("reco stt " + shared("pandaroot_15gev") + " -o out --set beam.momentum_gev=15", 3,
                  "the other geometry");
+}
+
+TEST_F(SttReference, Geant4) {
+  const Figures minbias = figures_of("../panda/minbias/stt", 4542, 2);
+  EXPECT_GE(minbias["efficiency"], 94);
+  EXPECT_LE(minbias["ghosts"], 2.5);
+  EXPECT_LE(minbias["clones"], 3);
+  EXPECT_GE(minbias["right_charge"], 96);
+  EXPECT_NEAR(minbias["pull_inverse_pt"], 1.05, 0.25);
+  EXPECT_LT(minbias["pt_tail"], 1);
+  const Figures lambda = figures_of("../panda/lambda/stt", 4542, 2);
+  EXPECT_GE(lambda["efficiency"], 89.5);
+  EXPECT_LE(lambda["ghosts"], 4);
+  EXPECT_LE(lambda["clones"], 7);
+  EXPECT_GE(lambda["right_charge"], 90);
 }
 
 TEST_F(SttReference, NoField) {

@@ -96,6 +96,19 @@ TEST_P(TpcEvents, AHeapOfHitsGetsAStatusAndSparesItsNeighbours) {
   EXPECT_THAT(numbers(result["events"]["n_tracks"]), ElementsAre(0, 1));
 }
 
+TEST_P(TpcEvents, SeedsStepOverMaskedRows) {
+  for (const int period : {2, 3, 4}) {
+    Conditions conditions = tpc_conditions();
+    Table& mask = conditions.tables["mask"] = {"mask", {{"sector", Type::int32}, {"row", Type::int32}}};
+    for (int row = 0; row < 159; row += period) {
+      mask.columns[0].push_back(1);
+      mask.columns[1].push_back(row);
+    }
+    const Tables result = run_tpc({perfect_hits({pion(3, 30, 0.2)})}, conditions, options());
+    EXPECT_THAT(numbers(result["tracks"]["n_hits"]), ElementsAre(159 - mask.rows())) << period;
+  }
+}
+
 TEST_P(TpcEvents, MaskedRowsAreNoMissedHits) {
   Conditions conditions = tpc_conditions();
   Table& mask = conditions.tables["mask"] = {"mask", {{"sector", std::vector{4}}, {"row", std::vector{-1}}}};

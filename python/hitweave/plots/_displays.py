@@ -95,6 +95,7 @@ def _straw_tube_tracker(run: Run, row: int) -> Figure:
         path = np.linspace(-1, 1, 2000) * min(np.pi / max(abs(curvature), 1e-9), 120)
         chord, heading = path * np.sinc(curvature * path / (2 * np.pi)), phi + curvature * path / 2
         arc = np.array([chord * np.cos(heading) - d0 * np.sin(phi), chord * np.sin(heading) + d0 * np.cos(phi)])
+        arc += [[run.settings["beam.x_cm"]], [run.settings["beam.y_cm"]]]
         off_wires = np.hypot(arc[0, :, None] - x[wires], arc[1, :, None] - y[wires]).min(axis=1, initial=np.inf)
         close = np.flatnonzero(
             off_wires < 1 if len(wires) > 0 else (path > 0) & (np.hypot(*arc) < np.hypot(x, y).max())

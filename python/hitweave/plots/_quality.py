@@ -33,13 +33,16 @@ def _kinematics(detector: str, table: Table) -> dict[str, Array]:
     if detector == "tpc":
         found["η"] = table["eta"] if "eta" in table else np.arcsinh(table["tan_lambda"])
     elif found and "pz_gev" in table:
-        found["Polar angle [°]"] = np.degrees(np.arctan2(table["pt_gev"], table["pz_gev"]))
+        angle = np.degrees(np.arctan2(table["pt_gev"], table["pz_gev"]))
+        is_measured = table["has_z"] != 0 if "has_z" in table else table["pz_gev"] != 0
+        found["Polar angle [°]"] = np.where(is_measured, angle, np.nan)
     return found
 
 
 def _share(axes: Axes, values: Array, is_true: Array, label: str, unit: str) -> None:
     """With Wilson's 68 % intervals."""
     log = "GeV" in label
+    values, is_true = values[np.isfinite(values)], is_true[np.isfinite(values)]
     edges = edges_for(values, 12, log=log)
     total, count = np.histogram(values, edges)[0], np.histogram(values, edges, weights=is_true)[0]
     middles, total, count = ((edges[1:] + edges[:-1]) / 2)[total > 0], total[total > 0], count[total > 0]

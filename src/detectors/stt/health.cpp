@@ -33,18 +33,16 @@ RunCondition field_condition() {
 /// docs/health.md has the shares of sound and unsound samples between which these limits lie.
 TrackHealth track_health(const Settings& settings) {
   const bool has_field = settings.number("field.bz_t") != 0;
-  TrackHealth health{
-      0.40,
-      50,
-      "The likeliest cause is the other geometry: PandaRoot has one of 4,542 straws, which is built in, and one of "
-      "4,576, "
-      "with unrelated ids. Others are a wrong t0 (drift.offsets), another unit than the column's name says, a wrong "
-      "field, and bad alignment.",
-      {{"bad_fits", has_field ? 0.8 : 0.5,
-        tracks_where<std::uint8_t>("chi2", "ndf", [](float chi2, float ndf) { return chi2 > 4 * ndf; }),
-        "have a chi2 of over 4 per degree of freedom. Likely causes are a wrong t0, drift curve or unit, bad "
-        "alignment, "
-        "and a field where none was stated."}}};
+  TrackHealth health{0.40,
+                     50,
+                     "The likeliest cause is the other geometry: PandaRoot has one of 4,542 straws, which is built in, "
+                     "and one of 4,576, with unrelated ids. Others are a wrong t0 (drift.offsets), another unit than "
+                     "the column's name says, a wrong "
+                     "field, and bad alignment.",
+                     {{"bad_fits", has_field ? 0.5 : 0.2,
+                       tracks_where<std::uint8_t>("chi2", "ndf", [](float chi2, float ndf) { return chi2 > 4 * ndf; }),
+                       "have a chi2 of over 4 per degree of freedom. Likely causes are a wrong t0, drift curve or "
+                       "unit, bad alignment, and a field where none was stated."}}};
   if (has_field) {
     health.symptoms.push_back(
         {"straight_tracks", 0.5,
