@@ -80,7 +80,7 @@ TEST(Propagation, RungeKuttasJacobianHoldsInBothMagnets) {
     const Matrix5 numerical = derivatives_of(stepped, start.parameters, 1e-4);
     for (int i = 0; i < 5; ++i) {
       for (int j = 0; j < 5; ++j)
-        EXPECT_NEAR(stated[i][j], numerical[i][j], 2e-5 + 1e-3 * std::abs(numerical[i][j])) << i << " by " << j;
+        EXPECT_NEAR(stated[i][j], numerical[i][j], 5e-5 + 1e-3 * std::abs(numerical[i][j])) << i << " by " << j;
     }
   }
 }

@@ -41,8 +41,7 @@ def test_a_straw_tube_track_reaches_only_the_planes_that_it_can():
 
 
 def test_a_result_of_version_0_1_is_carried_too(source):
-    stored = next(path for path in (source / "tests/stored/1").iterdir() if path.name.startswith("ft") and "result" in path.name)
-    assert hitweave.extrapolate(stored, z_cm=774)["reached"].any()
+    assert hitweave.extrapolate(source / "tests/stored/1/ft.h5", z_cm=774)["reached"].any()
 
 
 def test_refusals_name_their_cause(result):
