@@ -13,8 +13,8 @@ template <class Number>
 HITWEAVE_FN Number bethe_loss(Medium medium, Number beta_gamma) {
   constexpr float kGevCm2PerMole = 0.307e-3F;  // K
   constexpr float kScreenedAbove = 3.5F;  // beta gamma, beyond which the density effect halves the logarithm's rise
-  const Number logarithm = math::logarithm(static_cast<float>(2 * kElectronMassGev) / medium.excitation_gev * beta_gamma *
-                                           min(beta_gamma, Number(kScreenedAbove)));
+  const Number logarithm = math::logarithm(static_cast<float>(2 * kElectronMassGev) / medium.excitation_gev *
+                                           beta_gamma * min(beta_gamma, Number(kScreenedAbove)));
   return kGevCm2PerMole * medium.z_over_a * (fused(logarithm, 1.0F / square(beta_gamma), logarithm) - 1.0F);
 }
 

@@ -15,6 +15,8 @@ double scattering_per_x0(double whole_x0) {
   return angle * angle;
 }
 
-double mean_loss_gev_cm2_per_gram(const Medium& medium, double beta_gamma) { return bethe_loss(medium, static_cast<float>(beta_gamma)); }
+double mean_loss_gev_cm2_per_gram(const Medium& medium, double beta_gamma) {
+  return bethe_loss(medium, static_cast<float>(beta_gamma));
+}
 
 }  // namespace hitweave::physics

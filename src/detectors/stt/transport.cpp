@@ -44,7 +44,8 @@ void step(Particle& particle, double bz) {
 }
 
 /// `scattering` is the variance of the angle for a fast particle of 1 GeV/c, and `grams` the thickness in g/cm^2.
-void pass_material(Particle& particle, double scattering, const physics::Medium& medium, double grams, math::Random& random) {
+void pass_material(Particle& particle, double scattering, const physics::Medium& medium, double grams,
+                   math::Random& random) {
   const double mass_squared = particle.mass * particle.mass;
   const double sigma = std::sqrt(scattering * physics::scattering_factor(1 / (particle.p * particle.p), mass_squared));
   const Vector across = unit(cross(particle.direction, {1e-9, 0, 1}));
@@ -71,7 +72,8 @@ void pass_inner_layers(Particle& particle, double radius_before, const Material&
   for (const double layer : kBarrelRadiiCm)
     x0 += crosses(layer * shrinking) ? material.vertex_detector_x0 / kBarrelRadiiCm.size() : 0;
   if (x0 > 0)
-    pass_material(particle, factor * x0 * material.inner_scattering_per_x0, physics::kSilicon, factor * x0 * physics::kSilicon.grams_per_x0, random);
+    pass_material(particle, factor * x0 * material.inner_scattering_per_x0, physics::kSilicon,
+                  factor * x0 * physics::kSilicon.grams_per_x0, random);
 }
 
 /// Evenly in the pion's own frame.
@@ -151,7 +153,8 @@ Flight Transport::flight_of(Particle particle, math::Random& random) const {
     }
     if (steps % kStepsPerScatter == 0 && radius > inner + kMarginCm - straw_radius) {
       const double path = material_factor * kStepCm * kStepsPerScatter;
-      pass_material(particle, path * material.straws_scattering_per_cm, physics::kStraws, path * material.straws_grams_per_cm, random);
+      pass_material(particle, path * material.straws_scattering_per_cm, physics::kStraws,
+                    path * material.straws_grams_per_cm, random);
     }
     if (crossings.empty()) flight.at_first_crossing = particle;
     tubes_near(geometry, particle.position, straw_radius + kStepCm, [&](const Tube& tube) {
