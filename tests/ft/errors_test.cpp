@@ -37,8 +37,9 @@ struct LoneMuons {
 TEST(FtErrors, TracksHighInTheDipoleHaveTheirMomentum) {
   const LoneMuons muons({{"simulate.p_min_gev", 3}}, 1500);
   std::vector<double> pulls;
-  for (const auto [track, particle] : muons.matches) {
-    const auto truth = [&](const char* name) { return muons.particles[name].number(particle); };
+  for (const Match match : muons.matches) {
+    const std::size_t track = match.track;
+    const auto truth = [&](const char* name) { return muons.particles[name].number(match.particle); };
     if (std::abs(truth("y_cm")) < 12 || muons.tracks["n_hits_ft56"].integer(track) < 8) continue;
     const double qop = truth("charge") / std::hypot(truth("px_gev"), truth("py_gev"), truth("pz_gev"));
     const double fitted = muons.tracks["qop_per_gev"].number(track);
@@ -69,7 +70,8 @@ TEST(FtExtrapolation, MeetsTheParticleAtTheTimeOfFlightWall) {
     }
     expect_unit_pulls(axis, pulls);
   }
-  for (const auto [track, particle] : muons.matches) {
+  for (const Match match : muons.matches) {
+    const std::size_t track = match.track;
     if (wall["reached"].integer(track) == 0) continue;
     const auto way = [&](const char* name) { return wall[name].number(track) - muons.tracks[name].number(track); };
     const double chord = std::hypot(way("x_cm"), way("y_cm"), way("z_cm"));

@@ -107,7 +107,8 @@ TEST_F(FtField, ABrokenMapIsRefusedWithItsCause) {
            {even_map("Dipole T", kGrid, "0 8 0"), "not in kilogauss"},
            {even_map("Dipole T", "0 100 2 0 50 2 3500 5500 2", "0 0.5 0"), "no field between the layers"},
            {even_map("Dipole T", "0 100 9000 0 50 9000 350 550 9000", "0 0.5 0"), "points at most"}}) {
-    EXPECT_REFUSAL(field_at(scratch_.write("map.dat", text)), cause);
+    const Path map = scratch_.write("map.dat", text);
+    EXPECT_REFUSAL(field_at(map), cause);
   }
 }
 

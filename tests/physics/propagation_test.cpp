@@ -121,7 +121,7 @@ TEST(Propagation, KicksFollowRungeKuttaThroughTheDipole) {
   const double stretch_at_start = exact.stretch();
   physics::ForwardTrack<float> track = forward_track({10, 14, 0.05 / stretch_at_start, 0.045 / stretch_at_start, 1});
   for (int step = 0; step <= kSteps; ++step) {
-    const auto z = [&](int plane) { return kFirst + kStep * std::clamp(plane, 0, kSteps); };
+    const auto z = [&](int plane) { return kFirst + double{kStep} * std::clamp(plane, 0, kSteps); };
     std::vector<physics::KickCell> cells;
     const physics::KickPlane plane =
         physics::add_kick_plane(field, {z(step - 1), z(step), z(step + 1)}, {-120, 120, -40, 40}, cells);
