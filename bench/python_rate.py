@@ -34,13 +34,14 @@ def command_rate(detector: str, path: str) -> float:
 def main() -> None:
     print(f"{'':6}{'command':>12}{'dict':>8}{'frame':>8}")
     for detector in sys.argv[1:] or EVENTS:
-        hits = hitweave.simulate(detector, EVENTS[detector])["hits"]
+        sample = hitweave.simulate(detector, EVENTS[detector])
+        hits = sample["hits"]
         frame = hits.to_pandas().astype({name: f"{column.dtype.kind}8" for name, column in hits.items()})
         reconstructor = hitweave.Reconstructor(detector, backend="cpu")
         for _ in range(2):
             reconstructor(frame)
         with tempfile.TemporaryDirectory() as folder:
-            hitweave.Tables({"hits": hits}).write(f"{folder}/hits.h5")
+            sample.write(f"{folder}/hits.h5")
             rounds = []
             for _ in range(ROUNDS):
                 rate = command_rate(detector, f"{folder}/hits.h5")
