@@ -16,10 +16,10 @@ using physics::plane_columns::kCorrelationNames;
 
 /// Muons from the target, one to an event.
 struct LoneMuons {
-  explicit LoneMuons(Changes changes = {}, int events = 900) {
-    changes.insert(changes.begin(), {{"simulate.particles", 1}, {"simulate.max_angle_deg", 6}});
-    const FtSample sample = simulate_ft(events, ft_conditions(changes));
-    ft::Reconstructor reconstructor(ft_conditions(changes), {Backend::cpu});
+  explicit LoneMuons(const Changes& changes = {}, int events = 900) {
+    const Conditions stated = ft_conditions(with({{"simulate.particles", 1}, {"simulate.max_angle_deg", 6}}, changes));
+    const FtSample sample = simulate_ft(events, stated);
+    ft::Reconstructor reconstructor(stated, {Backend::cpu});
     conditions = reconstructor.conditions();
     const Tables result = run(reconstructor, sample.events);
     tracks = result["tracks"];

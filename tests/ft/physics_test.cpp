@@ -5,6 +5,7 @@
 #include "ft/sample.hpp"
 #include "quality/statistics.hpp"
 #include "support/files.hpp"
+#include "support/pulls.hpp"
 #include "support/tables.hpp"
 
 namespace hitweave::test {
@@ -172,19 +173,17 @@ TEST(FtPhysics, CorrelationsMatchTheScatterOfTheFits) {
   const FtSample sample = simulate_ft(
       1200, ft_conditions({{"simulate.particles", 1}, {"simulate.max_angle_deg", 5}, {"simulate.noise", 0}}));
   const Table& truth = sample.particles;
-  FtEvents events;
-  for (const double event : numbers(truth["event"])) events.push_back(sample.events[static_cast<std::size_t>(event)]);
-  const Tables result = run(events);
+  const Tables result = run(sample.events);
   const Table& tracks = result["tracks"];
   for (const auto& [a, b, name] : {std::tuple{"x_cm", "tx", "corr_x_tx"}, {"y_cm", "ty", "corr_y_ty"}}) {
     double seen = 0;
     double stated = 0;
     double count = 0;
-    for (std::size_t event = 0, track = 0; event < events.size();
-         track += result["events"]["n_tracks"].integer(event++)) {
-      if (result["events"]["n_tracks"].integer(event) != 1 || tracks["n_hits_ft12"].integer(track) < 14) continue;
+    for (const Match match : lone_tracks(result, truth)) {
+      const std::size_t track = match.track;
+      if (tracks["n_hits_ft12"].integer(track) < 14) continue;
       const auto pull = [&](const std::string& own) {
-        return (tracks[own].number(track) - truth[own].number(event)) / tracks["sigma_" + own].number(track);
+        return (tracks[own].number(track) - truth[own].number(match.particle)) / tracks["sigma_" + own].number(track);
       };
       seen += pull(a) * pull(b);
       stated += tracks[name].number(track);

@@ -24,9 +24,8 @@ const Changes kNoMaterial{
 /// Pions from the target, one to an event.
 class LonePions {
  public:
-  LonePions(int events, Changes changes, const Changes& more = {}) {
-    changes.insert(changes.begin(), {{"simulate.particles", 1}, {"simulate.displaced", 0.0}});
-    changes.insert(changes.end(), more.begin(), more.end());
+  LonePions(int events, const Changes& own, const Changes& more = {}) {
+    const Changes changes = with(with({{"simulate.particles", 1}, {"simulate.displaced", 0.0}}, own), more);
     sample_ = simulate_stt(events, stt_conditions(changes));
     reconstruct(changes);
   }
@@ -61,9 +60,10 @@ class LonePions {
   std::vector<Match> matches_;
 };
 
+double curvature_of(const Numbers& truth) { return -truth("charge") * 2 * physics::kGevPerTeslaCm / truth("pt_gev"); }
+
 double curvature_pull(const Numbers& track, const Numbers& truth) {
-  const double curvature = -truth("charge") * 2 * physics::kGevPerTeslaCm / truth("pt_gev");
-  return (track("curvature_per_cm") - curvature) / track("sigma_curvature_per_cm");
+  return (track("curvature_per_cm") - curvature_of(truth)) / track("sigma_curvature_per_cm");
 }
 
 double mean_of(const std::vector<double>& values) {
@@ -168,7 +168,7 @@ TEST(SttExtrapolation, MeetsThePerfectHelixAtAPlaneOnItsSide) {
     return (kPlaneCm - truth("vz_cm")) * truth("pt_gev") / truth("pz_gev");
   };
   expect_unit_pulls("x", pions.each([&](const Numbers& track, const Numbers& truth) {
-    const double curvature = -truth("charge") * 2 * physics::kGevPerTeslaCm / truth("pt_gev");
+    const double curvature = curvature_of(truth);
     const double phi = std::atan2(truth("py0_gev"), truth("px0_gev"));
     const double x = truth("vx_cm") + (std::sin(phi + curvature * flat_path(truth)) - std::sin(phi)) / curvature;
     return (track("x_cm") - x) / track("sigma_x_cm");

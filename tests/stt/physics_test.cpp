@@ -18,11 +18,6 @@ const Changes kOneStiffPion{{"simulate.particles", 1},
                             {"simulate.min_angle_deg", 30.0},
                             {"simulate.max_angle_deg", 120.0}};
 
-Changes with(Changes changes, const Changes& more) {
-  changes.insert(changes.end(), more.begin(), more.end());
-  return changes;
-}
-
 std::map<std::string, double> quality_with(int events, const Changes& changes) {
   return quality_of(simulate_stt(events, stt_conditions(changes)), stt_conditions(changes));
 }

@@ -6,6 +6,11 @@
 
 namespace hitweave::test {
 
+Changes with(Changes changes, const Changes& more) {
+  changes.insert(changes.end(), more.begin(), more.end());
+  return changes;
+}
+
 Conditions conditions_of(const Detector& detector, const Changes& changes) {
   Conditions conditions{default_settings(detector, true), {}};
   if (!detector.condition.sources.empty()) {

@@ -10,6 +10,9 @@ namespace hitweave::test {
 
 using Changes = std::vector<std::pair<std::string, Setting::Value>>;
 
+/// The later of two changes to a setting holds.
+Changes with(Changes changes, const Changes& more);
+
 /// The defaults of reconstruction and simulation, and the simulation's field or thresholds, with some changed.
 Conditions conditions_of(const Detector& detector, const Changes& changes);
 
