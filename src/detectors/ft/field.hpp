@@ -11,7 +11,7 @@ namespace hitweave::ft {
 /// The field in the tracker, as the conditions give it.
 struct Dipole {
   physics::Field field;
-  math::Curve on_axis;  ///< By(z), which is all that the searches know
+  math::Curve on_axis;  ///< By(z), from which the searches start
   double doubt = 1;     ///< factor on the settings that allow for a wrong field
 };
 

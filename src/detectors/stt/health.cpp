@@ -37,8 +37,7 @@ TrackHealth track_health(const Settings& settings) {
                      50,
                      "The likeliest cause is the other geometry: PandaRoot has one of 4,542 straws, which is built in, "
                      "and one of 4,576, with unrelated ids. Others are a wrong t0 (drift.offsets), another unit than "
-                     "the column's name says, a wrong "
-                     "field, and bad alignment.",
+                     "the column's name says, a wrong field, and bad alignment.",
                      {{"bad_fits", has_field ? 0.5 : 0.2,
                        tracks_where<std::uint8_t>("chi2", "ndf", [](float chi2, float ndf) { return chi2 > 4 * ndf; }),
                        "have a chi2 of over 4 per degree of freedom. Likely causes are a wrong t0, drift curve or "
