@@ -79,8 +79,8 @@ void BoundSlice::begin(const SliceHits& hits, const SliceRoom& room) {
   }
 }
 
-void BoundSlice::begin_listing() {
-  begin({{}, 0, 0, 0, nullptr}, {});
+void BoundSlice::begin_listing(bool is_of_stream) {
+  begin({{}, 0, 0, 0, nullptr, is_of_stream ? std::optional(StreamPlace{}) : std::nullopt}, {});
   is_listing_ = true;
 }
 
@@ -160,9 +160,9 @@ void BoundSlice::locate(const Tables& shape, std::vector<const void*>& values) c
   }
 }
 
-std::vector<ResultSpec> tables_made_by(const std::function<void(Slice&)>& declare) {
+std::vector<ResultSpec> tables_made_by(const std::function<void(Slice&)>& declare, bool is_of_stream) {
   BoundSlice slice;
-  slice.begin_listing();
+  slice.begin_listing(is_of_stream);
   declare(slice);
   std::vector<ResultSpec> specs;
   for (const BoundSlice::TableOnDevice& table : slice.tables().subspan(BoundSlice::kEvents)) {

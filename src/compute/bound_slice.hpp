@@ -56,7 +56,7 @@ class BoundSlice final : public Slice {
   void begin(const SliceHits& hits, const SliceRoom& room);
 
   /// For a list of a step's tables. Whatever the step reads and has not made itself is taken to be there.
-  void begin_listing();
+  void begin_listing(bool is_of_stream = false);
 
   /// What the step needs for these hits.
   Bytes measure(const Step& step, const SliceHits& hits, const TableNames& needed);
@@ -99,7 +99,7 @@ class BoundSlice final : public Slice {
 };
 
 /// The tables that `declare` makes of `hits`, with `events` first. To read any other table is an `InputError`.
-std::vector<ResultSpec> tables_made_by(const std::function<void(Slice&)>& declare);
+std::vector<ResultSpec> tables_made_by(const std::function<void(Slice&)>& declare, bool is_of_stream = false);
 
 /// The same for the `lay_out` of a workspace.
 template <class Workspace>

@@ -58,10 +58,15 @@ struct RunCondition {
 
 /// How a detector takes hits that come in time order, without events.
 struct StreamSpec {
-  Schema hits;  ///< empty if it does not
+  Schema hits;     ///< empty if it does not
+  Schema compact;  ///< the same in fewer bytes, with a counter that wraps around in place of the time
 
   /// A column of the second table that numbers groups of rows along the stream. Kernels write 1 where a group begins.
   std::string group_column;
+
+  [[nodiscard]] std::vector<Schema> forms() const {
+    return hits.empty() ? std::vector<Schema>() : std::vector{hits, compact};
+  }
 };
 
 /// A setting that the hits can reveal, such as which of two layouts they have.

@@ -59,6 +59,7 @@ void Pipeline::use(Conditions conditions) {
   };
   plan_ = std::make_shared<const Plan>(detector_, conditions, scheduler_.sound_devices(), options_, give_up);
   conditions_ = std::move(conditions);
+  stream_plan_.reset();
   footprint_.reset();
 }
 
@@ -73,8 +74,10 @@ void Pipeline::learn(std::span<const ColumnView> columns, std::size_t first, std
 }
 
 const Footprint& Pipeline::footprint_for(std::span<const ColumnView> columns, bool is_stream) {
-  if (!footprint_ || !std::ranges::equal(columns, footprint_columns_, {}, &ColumnView::name)) {
+  if (!footprint_ || is_stream != footprint_is_of_stream_ ||
+      !std::ranges::equal(columns, footprint_columns_, {}, &ColumnView::name)) {
     footprint_ = footprint_of(plan_->chain(), plan_->needed, columns, is_stream);
+    footprint_is_of_stream_ = is_stream;
     footprint_columns_.clear();
     for (const ColumnView& column : columns) footprint_columns_.push_back(column.name);
   }
@@ -83,7 +86,8 @@ const Footprint& Pipeline::footprint_for(std::span<const ColumnView> columns, bo
 
 bool Pipeline::is_stream(const Batch& batch) const {
   return batch.event_offsets.empty() && !detector_.stream.hits.empty() &&
-         has_column(batch.columns, detector_.stream.hits.back().name);
+         (has_column(batch.columns, detector_.stream.hits.back().name) ||
+          has_column(batch.columns, detector_.stream.compact.back().name));
 }
 
 std::vector<ColumnView> Pipeline::event_columns(std::span<const ColumnView> given) const {
@@ -112,10 +116,15 @@ void Pipeline::prepare_stream(std::span<const ColumnView> hits, bool ends, std::
                               PendingBatch& pending) {
   if (detector_.stream.hits.empty()) throw InputError(detector_.name + " reads events, not a stream");
   try {
-    require_counts_only(plan_->shape.tables.front());
-    if (!hits.empty() || !ends) pick_columns(detector_.stream.hits, hits, pending.columns);
+    if (!stream_plan_) stream_plan_ = std::make_shared<const Plan>(plan_->for_streams());
+    pending.plan = stream_plan_;
+    require_counts_only(stream_plan_->shape.tables.front());
+    const StreamSpec& spec = detector_.stream;
+    const bool is_compact = has_column(hits, spec.compact.back().name) && !has_column(hits, spec.hits.back().name);
+    if (!hits.empty() || !ends) pick_columns(is_compact ? spec.compact : spec.hits, hits, pending.columns);
+    // The plain form with all its columns takes the most memory.
     std::vector<ColumnView> form;
-    for (const ColumnSpec& spec : detector_.stream.hits) form.emplace_back(spec.name, spec.type, nullptr, 0);
+    for (const ColumnSpec& column : spec.hits) form.emplace_back(column.name, column.type, nullptr, 0);
     pending.footprint = footprint_for(form, true);
     HitStream& own = stream ? *stream : stream.emplace(plan_->slicing.stream, host_memory_, host_threads_);
     own.cut(pending, ends, most_stream_hits(pending.footprint, scheduler_.least_cap()));
@@ -140,9 +149,9 @@ void Pipeline::prepare_input(const Input& input, PendingBatch& pending) {
 }
 
 void Pipeline::adopt_plan(PendingBatch& pending, Tables spare) {
-  pending.plan = plan_;
+  if (!pending.plan) pending.plan = plan_;
   pending.stop_flag = StopScope::current();
-  pending.result = empty_like(plan_->shape, host_memory_, std::move(spare));
+  pending.result = empty_like(pending.plan->shape, host_memory_, std::move(spare));
   if (!pending.stays_on_device && pending.result.tables.front().columns.front().capacity() == 0)
     result_sizes_.reserve(pending);
 }
@@ -160,7 +169,7 @@ const Tables& Pipeline::run_now(PendingBatch& pending) {
   try {
     result_ = collect(pending);
   } catch (...) {
-    result_ = empty_like(plan_->shape, host_memory_, std::move(pending.result));
+    result_ = empty_like(pending.plan->shape, host_memory_, std::move(pending.result));
     throw;
   }
   timing_ = pending.timing;
@@ -185,7 +194,7 @@ const Tables& Pipeline::push(std::span<const ColumnView> hits, bool ends) {
 }
 
 Tables Pipeline::take_result(Tables spare) {
-  return std::exchange(result_, empty_like(plan_->shape, host_memory_, std::move(spare)));
+  return std::exchange(result_, empty_like(result_, host_memory_, std::move(spare)));
 }
 
 void Pipeline::run(Source& source, Sink& sink) {

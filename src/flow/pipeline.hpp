@@ -81,8 +81,9 @@ class Pipeline {
   std::vector<std::unique_ptr<LentQueueRuns>> lent_;
 
   Conditions conditions_;
-  std::shared_ptr<const Plan> plan_;
+  std::shared_ptr<const Plan> plan_, stream_plan_;  // the second is made when it is first needed
   std::vector<std::string_view> footprint_columns_;
+  bool footprint_is_of_stream_ = false;
   std::optional<Footprint> footprint_;
 
   ResultSizes result_sizes_;

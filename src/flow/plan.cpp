@@ -11,8 +11,6 @@
 namespace hitweave::flow {
 namespace {
 
-using ColumnsByTable = std::map<std::string, compute::TableNames, std::less<>>;
-
 std::unique_ptr<compute::Step> chain_for(const Detector& detector, const Conditions& conditions,
                                          compute::Device& device, const Options& options) {
   std::vector<std::unique_ptr<compute::Step>> steps;
@@ -23,8 +21,8 @@ std::unique_ptr<compute::Step> chain_for(const Detector& detector, const Conditi
   return std::make_unique<compute::Chain>(std::move(steps));
 }
 
-std::vector<ResultSpec> tables_of(const compute::Step& chain) {
-  return compute::tables_made_by([&](compute::Slice& slice) { chain.declare(slice); });
+std::vector<ResultSpec> tables_of(const compute::Step& chain, bool is_of_stream) {
+  return compute::tables_made_by([&](compute::Slice& slice) { chain.declare(slice); }, is_of_stream);
 }
 
 ColumnsByTable columns_judged(const Detector& detector, const Settings& settings) {
@@ -80,20 +78,28 @@ Plan::Plan(const Detector& detector, const Conditions& conditions, compute::Devi
   }
   slicing = chain().slicing();
 
-  const std::vector<ResultSpec> all = tables_of(chain());
+  const std::vector<ResultSpec> all = tables_of(chain(), false);
   asked = tables_asked(all, options.tables);
-  const ColumnsByTable for_health = columns_judged(detector, conditions.settings);
-  ColumnsByTable besides = for_health;
-  add_key_columns(all, asked, besides);
+  besides_asked_ = for_health_ = columns_judged(detector, conditions.settings);
+  add_key_columns(all, asked, besides_asked_);
   needed = asked;
-  for (const auto& [table, columns] : besides) needed.insert(table);
+  for (const auto& [table, columns] : besides_asked_) needed.insert(table);
   for (const auto& own : chains) {
     if (own) own->keep_for(needed);
   }
+  shape_result(false);
+}
 
-  result = reduced(tables_of(chain()), asked, besides);
+void Plan::shape_result(bool is_of_stream) {
+  result = reduced(tables_of(chain(), is_of_stream), asked, besides_asked_);
   shape = shape_of(result);
-  judged = shape_of(reduced(result, {"events"}, for_health));
+  judged = shape_of(reduced(result, {"events"}, for_health_));
+}
+
+Plan Plan::for_streams() const {
+  Plan own = *this;
+  own.shape_result(true);
+  return own;
 }
 
 const compute::Step& Plan::chain() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
@@ -11,6 +12,8 @@
 
 namespace hitweave::flow {
 
+using ColumnsByTable = std::map<std::string, compute::TableNames, std::less<>>;
+
 /// What is done with every batch under one set of conditions: the chain of steps, and the tables that come out of it.
 struct Plan {
   /// Says whether the work can go on without a device that has failed.
@@ -20,11 +23,14 @@ struct Plan {
   Plan(const Detector& detector, const Conditions& conditions, compute::Devices own_devices, const Options& options,
        const GiveUp& give_up);
 
+  /// The same chains with the tables that they make of a stream, whose columns may be others.
+  [[nodiscard]] Plan for_streams() const;
+
   /// Any device's, for what all have in common.
   [[nodiscard]] const compute::Step& chain() const;
 
   compute::Devices devices;
-  std::vector<std::unique_ptr<compute::Step>> chains;
+  std::vector<std::shared_ptr<compute::Step>> chains;
   compute::Slicing slicing;
 
   compute::TableNames asked;   ///< with `events`
@@ -36,6 +42,11 @@ struct Plan {
 
   HealthMonitor unused_monitor;
   Tables judged;  ///< the part of `shape` that a monitor reads
+
+ private:
+  void shape_result(bool is_of_stream);
+
+  ColumnsByTable for_health_, besides_asked_;
 };
 
 /// The names among `all` that `--tables` means, with `events`. An unknown one is an `InputError`.

@@ -29,8 +29,10 @@ double reading_of(const Stamps& stamps, std::size_t tile) {
   std::array<double, 8> times{};
   times.fill(kNoReading);
   std::size_t count = 0;
-  for (std::size_t row = std::min((tile + 1) * kRows, stamps.rows); row > tile * kRows && count < times.size();) {
-    const double time = stamps.time[--row];
+  const std::size_t end = std::min((tile + 1) * kRows, stamps.rows);
+  const double near = stamps.counter_ns > 0 ? stamps.counter[end - 1] * stamps.counter_ns : 0;
+  for (std::size_t row = end; row > tile * kRows && count < times.size();) {
+    const double time = stamps.time_at(--row, near);
     if (is_usable(time)) times[count++] = time;
   }
   if (!std::ranges::is_sorted(times, std::greater())) std::ranges::sort(times, std::greater());
@@ -38,13 +40,13 @@ double reading_of(const Stamps& stamps, std::size_t tile) {
 }
 
 /// Stamps that have passed through float32 or a spreadsheet mostly repeat, and otherwise move in large steps.
-void refuse_coarse_stamps(const Stamps& stamps, std::size_t first_row, std::size_t last_row) {
+void refuse_coarse_stamps(const Stamps& stamps, std::size_t first_row, std::size_t last_row, double now) {
   constexpr double kCoarseNs = 16;  // 0.3 mm of drift
   constexpr std::size_t kFewestSteps = 6;
   std::size_t steps = 0;
   double finest = compute::kLongestTimeNs;
   for (std::size_t row = first_row + 1; row < last_row; ++row) {
-    const double step = std::abs(stamps.time[row] - stamps.time[row - 1]);
+    const double step = std::abs(stamps.time_at(row, now) - stamps.time_at(row - 1, now));
     if (!(step > 0)) continue;
     if (step < kCoarseNs) return;
     finest = std::min(finest, step);
@@ -54,10 +56,22 @@ void refuse_coarse_stamps(const Stamps& stamps, std::size_t first_row, std::size
   throw InputError(fmt::format(
       "the stream's times move in steps of {} ns near {} ns, which is too coarse for drift times. Were they "
       "stored as float32, or rounded? Keep them as float64 or as 64-bit integers",
-      finest, stamps.time[first_row]));
+      finest, stamps.time_at(first_row, now)));
+}
+
+/// A compact stream's readings are taken before it is known how often its counter has wrapped.
+void unwrap(std::span<double> readings, double counter_ns, double now) {
+  if (counter_ns == 0 || now == compute::kEarliestClock) return;
+  for (double& reading : readings)
+    reading = unwrapped_ns(static_cast<std::uint32_t>(std::llround(reading / counter_ns)), counter_ns, now);
 }
 
 }  // namespace
+
+double unwrapped_ns(std::uint32_t count, double counter_ns, double near_ns) {
+  const auto near = static_cast<std::int64_t>(near_ns / counter_ns);
+  return static_cast<double>(near + static_cast<std::int32_t>(count - static_cast<std::uint32_t>(near))) * counter_ns;
+}
 
 void StreamClock::take_readings(const Stamps& stamps, std::size_t last_tile) {
   const std::size_t known = readings_.size();
@@ -104,7 +118,8 @@ double StreamClock::clock_within_burst(const Stamps& stamps, std::span<const dou
   const double ceiling = lowest_ahead(readings).value_or(clocks_.back());
   double latest = clocks_.back();
   for (std::size_t row = tile * kRows; row < std::min((tile + 1) * kRows, stamps.rows); ++row) {
-    if (stamps.time[row] <= ceiling) latest = std::max(latest, stamps.time[row]);
+    const double time = stamps.time_at(row, clocks_.back());
+    if (time <= ceiling) latest = std::max(latest, time);
   }
   return latest;
 }
@@ -124,9 +139,8 @@ bool StreamClock::counts_anew(std::span<const double> readings, bool stream_ends
 /// Looks in the tile that has dropped and in the one before it.
 std::optional<std::size_t> StreamClock::row_of_restart(const Stamps& stamps) {
   const std::size_t tile = end() - 1;
-  const auto is_late = [&](std::size_t row) {
-    return stamps.time[row] < (*this)[std::min(row / kRows, tile)] - window_;
-  };
+  const auto time_at = [&](std::size_t row) { return stamps.time_at(row, clocks_.back()); };
+  const auto is_late = [&](std::size_t row) { return time_at(row) < (*this)[std::min(row / kRows, tile)] - window_; };
   std::size_t restart = (tile - 1) * kRows;
   int lead = 0;
   int best_lead = 0;
@@ -141,7 +155,7 @@ std::optional<std::size_t> StreamClock::row_of_restart(const Stamps& stamps) {
   std::size_t in_order = 0;
   std::size_t moving = 0;
   for (std::size_t row = restart + 1; row < last; ++row) {
-    const double step = stamps.time[row] - stamps.time[row - 1];
+    const double step = time_at(row) - time_at(row - 1);
     in_order += is_late(row) && step >= -window_ ? 1 : 0;
     moving += step != 0 ? 1 : 0;
   }
@@ -151,9 +165,9 @@ std::optional<std::size_t> StreamClock::row_of_restart(const Stamps& stamps) {
   // A file that lists one part of the detector after another goes back in time too, but to other channels.
   std::set<std::int32_t> before;
   for (std::size_t row = restart - std::min(restart, 2 * kRows); row < restart; ++row)
-    before.insert(stamps.channel[row]);
+    before.insert(stamps.channel_at(row));
   is_other_block_ = true;
-  for (std::size_t row = restart; row < last; ++row) is_other_block_ &= !before.contains(stamps.channel[row]);
+  for (std::size_t row = restart; row < last; ++row) is_other_block_ &= !before.contains(stamps.channel_at(row));
   return is_other_block_ ? std::nullopt : std::optional(restart);
 }
 
@@ -161,13 +175,16 @@ std::optional<std::size_t> StreamClock::settle(const Stamps& stamps, bool has_al
   while (clocks_.size() <= readings_.size()) {
     const std::size_t tile = end() - 1;
     const double now = clocks_.back();
-    const std::span<const double> left = std::span(readings_).subspan(clocks_.size() - 1);
-    const std::span<const double> ahead = left.first(std::min(left.size(), kLookaheadTiles));
+    const std::span<double> left = std::span(readings_).subspan(clocks_.size() - 1);
+    const std::span<double> ahead = left.first(std::min(left.size(), kLookaheadTiles));
+    unwrap(ahead.first(1), stamps.counter_ns, now);
     const double reading = ahead.front();
     const bool jumps = reading != kNoReading && now != compute::kEarliestClock && std::abs(reading - now) > window_;
     if (jumps && ahead.size() < kLookaheadTiles && !has_all_readings) break;
+    if (jumps) unwrap(ahead, stamps.counter_ns, now);
     if (tile % kLookaheadTiles == compute::kTilesAhead)
-      refuse_coarse_stamps(stamps, (tile - compute::kTilesAhead) * kRows, std::min((tile + 1) * kRows, stamps.rows));
+      refuse_coarse_stamps(stamps, (tile - compute::kTilesAhead) * kRows, std::min((tile + 1) * kRows, stamps.rows),
+                           reading);
     if (reading >= now - window_) {
       is_other_block_ = false;
     } else if (jumps && !is_other_block_ && counts_anew(ahead, ahead.size() < kLookaheadTiles)) {
@@ -183,8 +200,9 @@ std::optional<std::size_t> StreamClock::settle(const Stamps& stamps, bool has_al
 void StreamClock::close(const Stamps& stamps, std::size_t rows) {
   double latest = clocks_.back();
   for (std::size_t row = rows; row > rows - std::min(rows, kRows); --row) {
-    if (!is_usable(stamps.time[row - 1])) continue;
-    latest = std::max(latest, stamps.time[row - 1]);
+    const double time = stamps.time_at(row - 1, latest);
+    if (!is_usable(time)) continue;
+    latest = std::max(latest, time);
     break;
   }
   clocks_.resize(clocks_.size() + compute::kTilesAhead + 1, latest);

@@ -24,10 +24,22 @@ struct StreamColumn {
   }
 };
 
+/// The time of a counter of 32 bits that wraps around: of all that it may mean, the nearest to `near_ns`.
+double unwrapped_ns(std::uint32_t count, double counter_ns, double near_ns);
+
+/// A stream has the first two columns, or as a compact one the other two.
 struct Stamps {
   StreamColumn<std::int32_t> channel;
   StreamColumn<double> time;
-  std::size_t rows;  ///< of the stream so far
+  StreamColumn<std::uint16_t> short_channel;
+  StreamColumn<std::uint32_t> counter;
+  double counter_ns;  ///< 0 unless it is compact
+  std::size_t rows;   ///< of the stream so far
+
+  [[nodiscard]] int channel_at(std::size_t row) const { return counter_ns > 0 ? short_channel[row] : channel[row]; }
+  [[nodiscard]] double time_at(std::size_t row, double near_ns) const {
+    return counter_ns > 0 ? unwrapped_ns(counter[row], counter_ns, near_ns) : time[row];
+  }
 };
 
 /// Gives each tile of a stream its clock (see stream_place.hpp) from a few of its time stamps. Where the stamps jump,

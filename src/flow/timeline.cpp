@@ -33,8 +33,12 @@ StreamColumn<T> Timeline::column_at(std::size_t index) const {
 }
 
 void Timeline::read_clock() {
+  const std::size_t last = kept_.columns.empty() ? 0 : kept_.columns.size() - 1;
+  const bool is_compact = !kept_.columns.empty() && kept_.columns.back().type() == Type::uint32;
   const std::optional<std::size_t> restart =
-      clock_.read({column_at<std::int32_t>(0), column_at<double>(1), rows_at_hand_}, stream_ends_);
+      clock_.read({column_at<std::int32_t>(0), column_at<double>(last), column_at<std::uint16_t>(0),
+                   column_at<std::uint32_t>(last), is_compact ? rules_.counter_ns : 0, rows_at_hand_},
+                  stream_ends_);
   rows_ = restart.value_or(rows_at_hand_);
   epoch_ends_ = stream_ends_ || restart;
 }
@@ -155,6 +159,8 @@ std::vector<HitRange> Timeline::add(std::span<const ColumnView> batch, bool ends
   if (kept_.columns.empty()) {
     for (const ColumnView& column : batch) kept_.columns.emplace_back(std::string(column.name), column.type);
   }
+  if (!batch.empty() && !std::ranges::equal(batch, kept_.columns, {}, &ColumnView::name, &Column::name))
+    throw InputError("the batches of a stream must all have the same columns");
   batch_.assign(batch.begin(), batch.end());
   batch_first_row_ = rows_at_hand_;
   rows_at_hand_ += batch.empty() ? 0 : batch.front().size;

@@ -19,8 +19,9 @@ class Timeline {
   Timeline(compute::StreamRules rules, Memory memory, tbb::task_arena& readers)
       : rules_(rules), memory_(std::move(memory)), clock_(rules.window_ns, *memory_, readers) {}
 
-  /// The ranges that the next batch completes; they may point into it. Its columns are the channels and the times.
-  /// The rows at which the clock restarts are added to `restarts`. To have to keep over `most_hits` is an `InputError`.
+  /// The ranges that the next batch completes; they may point into it. Its first column has the channels, and its last
+  /// the times. The rows at which the clock restarts are added to `restarts`. To have to keep over `most_hits` is an
+  /// `InputError`.
   std::vector<HitRange> add(std::span<const ColumnView> batch, bool ends, std::size_t most_hits,
                             std::vector<std::int64_t>& restarts);
 

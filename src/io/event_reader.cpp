@@ -49,11 +49,12 @@ std::string EventRange::text() const {
   return fmt::format("{}:{}", first, last);
 }
 
-std::vector<Schema> forms_of(Schema event_columns, const Schema& stream_columns) {
+std::vector<Schema> forms_of(Schema event_columns, const std::vector<Schema>& stream_forms) {
   event_columns.insert(event_columns.begin(), event_column());
   event_columns.push_back(run_column());
-  if (stream_columns.empty()) return {event_columns};
-  return {event_columns, stream_columns};
+  std::vector<Schema> forms{event_columns};
+  forms.insert(forms.end(), stream_forms.begin(), stream_forms.end());
+  return forms;
 }
 
 void EventBatch::reset(std::span<const Column> shape, const Memory& memory) {
@@ -124,7 +125,7 @@ bool EventReader::read_piece() {
   if (stamps != nullptr && are_time_slices(piece_["event"].values<std::int64_t>(), stamps->values<double>())) {
     throw InputError(fmt::format(
         "{}: by their time stamps, these events are slices of one stream and not collisions, so tracks would be cut "
-        "apart. stt reads the table as a stream if it has no column event",
+        "apart. The table is read as a stream if it has no column event",
         file_.string()));
   }
   return true;

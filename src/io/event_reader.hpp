@@ -19,9 +19,8 @@ ColumnSpec run_column();
 /// The columns of a file's table that kernels read: all but `event` and the incidental ones.
 bool is_hit_column(std::string_view name);
 
-/// The schemas that an input of hits may have: that of events, with `event` and `run`, and that of a stream unless it
-/// is empty.
-std::vector<Schema> forms_of(Schema event_columns, const Schema& stream_columns);
+/// The schemas that an input of hits may have: that of events, with `event` and `run`, and those of a stream.
+std::vector<Schema> forms_of(Schema event_columns, const std::vector<Schema>& stream_forms);
 
 /// Whole events, with their numbers. The hits of a stream all belong to event 0.
 struct EventBatch {

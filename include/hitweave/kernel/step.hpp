@@ -22,6 +22,7 @@ struct StreamRules {
   double overlap_ns = 0;          ///< what such a bunch needs on either side of its own hits
   double from_ns = 0, to_ns = 0;  ///< the part of the stream that is wanted
   std::size_t least_hits = 0;     ///< that a slice should have room for, because of the overlap
+  double counter_ns = 1;          ///< the step of a compact stream's counter
 };
 
 /// How a step wants its hits cut.

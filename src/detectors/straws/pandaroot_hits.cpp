@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "detectors/straws/pandaroot.hpp"
 #include "io/root_files.hpp"
 
@@ -11,13 +9,10 @@ bool has_branch(const io::Path& path, const std::string& name) {
 
 std::unique_ptr<io::EventSource> open_pandaroot_hits(const std::string& prefix, const Detector& detector,
                                                      const io::Path& path, const io::Reading& reading) {
-  const std::vector<Schema> forms = io::forms_of(detector.hits, detector.stream.hits);
-  if (has_branch(path, prefix + "SortedHits")) {
-    if (forms.size() < 2)
-      throw InputError(fmt::format("{} is a time-based production, whose entries are not collisions; {} needs events",
-                                   path.string(), detector.name));
-    return std::make_unique<io::EventReader>(io::open_table(path, prefix + "SortedHits", forms.back()), path, reading);
-  }
+  const std::vector<Schema> forms = io::forms_of(detector.hits, detector.stream.forms());
+  if (has_branch(path, prefix + "SortedHits"))
+    return std::make_unique<io::EventReader>(io::open_table(path, prefix + "SortedHits", detector.stream.hits), path,
+                                             reading);
   if (has_branch(path, prefix + "Hit")) return io::open_root_events(path, prefix + "Hit", forms, reading);
   if (has_branch(path, prefix + "Point"))
     throw InputError(path.string() + " has PandaRoot's true points but no hits; give the digi file");

@@ -63,29 +63,27 @@ void add_rows(const Geometry& geometry, Model& model) {
 
 void add_straws(const Geometry& geometry, const Response& response, Constants& constants) {
   Model& model = constants.model;
-  model.n_ids = std::ranges::max(geometry.tubes, {}, &Tube::id).id + 1;
-  constants.slot_of_id.assign(model.n_ids, kUnknownStraw);
+  constants.hits.slot_of_id.assign(std::ranges::max(geometry.tubes, {}, &Tube::id).id + 1, straws::kUnknownStraw);
   constants.wires.assign(kMaxSlots, {300, -200});
   constants.skews.resize(kMaxSlots);
-  constants.straws.resize(kMaxSlots);
+  constants.tubes.resize(kMaxSlots);
   constants.time_offsets.resize(kMaxSlots);
-  constants.flight_times.resize(kMaxSlots);
+  constants.hits.delays_ns.resize(kMaxSlots);
   for (const Tube& tube : geometry.tubes) {
     const bool is_masked = response.channels.masked.contains(tube.id);
     const double low = tube.z_low - geometry.z_middle;
     const double high = tube.z_high - geometry.z_middle;
     const double flight = std::sqrt(tube.x * tube.x + tube.y * tube.y) / physics::kLightCmPerNs;
     const double sweep = std::sqrt(tube.dx_dz * tube.dx_dz + tube.dy_dz * tube.dy_dz) * std::max(-low, high);
-    constants.slot_of_id[tube.id] = is_masked ? kMaskedStraw : tube.slot;
+    constants.hits.slot_of_id[tube.id] = is_masked ? straws::kMaskedStraw : tube.slot;
     constants.wires[tube.slot] = {narrow(tube.x), narrow(tube.y)};
     constants.skews[tube.slot] = {narrow(tube.dx_dz), narrow(tube.dy_dz), narrow(low), narrow(high)};
     constants.time_offsets[tube.slot] = narrow(response.time_offset(tube.id));
-    constants.flight_times[tube.slot] = narrow(flight);
-    constants.most_delay_ns = std::max(constants.most_delay_ns, std::abs(response.time_offset(tube.id)) + flight + 1);
+    constants.hits.delays_ns[tube.slot] = response.time_offset(tube.id) + flight;
     model.stereo_sweep = std::max(model.stereo_sweep, narrow(sweep));
     model.layer_straws[tube.layer] += is_masked ? 0 : 1;
 
-    Straw& straw = constants.straws[tube.slot];
+    Straw& straw = constants.tubes[tube.slot];
     straw.layer = static_cast<std::int16_t>(tube.layer);
     straw.sector = static_cast<std::uint8_t>(tube.sector);
     std::vector<int> neighbours = geometry.neighbours_of(tube);
@@ -187,8 +185,13 @@ Constants build_model(const Conditions& conditions) {
                 narrow(settings.number("stream.collision_gap_ns")),
                 narrow(settings.number("select.max_chi2_per_ndf")),
                 settings.flag("select.drop_debris"),
-                static_cast<int>(settings.integer("select.min_hits")),
-                static_cast<int>(settings.integer("limits.max_event_hits"))};
+                static_cast<int>(settings.integer("select.min_hits"))};
+
+  const double drift = constants.hits.coincidence_ns = longest + kCoincidenceLeewayNs;
+  // A seed reads hits within one drift time of its pivot. Each of a pass's two rounds of claims carries their
+  // influence to rivals two drift times off, and the triplets and their neighbours another one.
+  constants.hits.reach_ns = (kPasses * (2 * 2 + 3) + 3) * drift + (2 * kMostLinks + 2) * kUnsureLinkNs;
+  constants.hits.overlap_hits = settings.integer("limits.max_overlap_hits");
   return constants;
 }
 

@@ -2,20 +2,20 @@
 
 #include <vector>
 
+#include "detectors/straws/stream.hpp"
 #include "detectors/stt/model.hpp"
 #include "hitweave/reconstructor.hpp"
 
 namespace hitweave::stt {
 
-/// All that the kernels read besides the hits. The vectors go by slot, but for `slot_of_id`.
+/// All that the kernels read besides the hits. The vectors go by slot.
 struct Constants {
   Model model;
-  std::vector<int> slot_of_id;
+  straws::HitRules hits;
   std::vector<Wire> wires;
   std::vector<Skew> skews;
-  std::vector<Straw> straws;
-  std::vector<float> time_offsets, flight_times;
-  double most_delay_ns;  // of any straw: its offset and flight time, either way
+  std::vector<Straw> tubes;
+  std::vector<float> time_offsets;
 };
 
 Material material_of(const Settings& settings);

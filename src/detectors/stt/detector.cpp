@@ -2,6 +2,7 @@
 
 #include "compute/bound_slice.hpp"
 #include "detectors/straws/pandaroot.hpp"
+#include "detectors/straws/stream.hpp"
 #include "detectors/straws/tables.hpp"
 #include "detectors/stt/evaluate.hpp"
 #include "detectors/stt/extrapolate.hpp"
@@ -23,14 +24,7 @@ const Detector& detector() {
       .simulation_settings = simulation_settings(),
       .files = file_schemas(),
       .hits = straws::event_columns(),
-      .stream = {{straws::straw_column(Need::required, true),
-                  {"time_ns",
-                   Type::float64,
-                   Need::required,
-                   {"timestamp_ns", "ftimestamp_ns"},
-                   true,
-                   ColumnSpec::Role::clock}},
-                 "collision"},
+      .stream = straws::stream_spec(straws::straw_column(Need::required, true)),
       .formats = straws::pandaroot_formats<kPandaRootPrefix>(),
       .max_event_rows = 1 << 20,
       .result = compute::tables_of(lay_out),
@@ -40,9 +34,7 @@ const Detector& detector() {
                     {"n_bad_value", "with a radius or time that is not a number or out of range",
                      "If the radii are in millimetres, name the column radius_mm. A stream's times must be within "
                      "1e15 ns of 0, unless they are 64-bit integers in ns."},
-                    {"n_out_of_order", "out of time order by more than stream.window_ns",
-                     "Sort the stream by time, or widen that window. For times that count from each event's t0, name "
-                     "the column drift_time_ns."},
+                    straws::out_of_order(),
                     {"n_repeated", "in a straw that had just fired three times, or at the same instant", ""}},
       .condition = field_condition(),
       .track_health = track_health,

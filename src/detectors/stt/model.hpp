@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "detectors/straws/hits.hpp"
 #include "hitweave/kernel/lane_limit.hpp"
 #include "physics/units.hpp"
 
@@ -18,16 +19,8 @@ inline constexpr int kSlotBits = 13;
 inline constexpr int kMaxSlots = 1 << kSlotBits;
 inline constexpr int kVoidSlot = kMaxSlots - 1;
 
-/// Times are whole ticks in 64 bits. Only differences within one drift time become floats.
-inline constexpr int kTicksPerNs = 64;
-inline constexpr float kNsPerTick = 1.0F / kTicksPerNs;
-inline constexpr double kLongestDriftNs = 1000;
-
-/// Why a hit has no slot.
-inline constexpr int kUnknownStraw = -1;
-inline constexpr int kMaskedStraw = -2;
-inline constexpr int kBadValue = -3;
-inline constexpr int kOutOfOrder = -4;
+using straws::kNsPerTick;
+using straws::kTicksPerNs;
 
 /// The rows of a sector. In its frame the straws of one layer lie on a line, at `depth` from the beam.
 /// The axial rows come first, from the inside out, and then the skewed ones.
@@ -114,7 +107,6 @@ struct Cuts {
   float max_chi2_per_ndf;
   bool drops_debris;
   int min_track_hits;
-  int max_event_hits;
 };
 
 struct Model {
@@ -129,7 +121,6 @@ struct Model {
   float stereo_sweep;  // how far a skewed wire strays from where it is at `z_middle`
   float slack;         // how far any wire is from its slot
   float straw_radius, sigma;
-  int n_ids;
 
   /// Events know their t0, so their hits carry the radius itself in place of a time, with a straight curve.
   DriftCurve drift, straight_drift;

@@ -23,7 +23,7 @@ void launch_kernels(compute::Queue& queue, const Workspace& work) {
 
   launch_teams(queue, Reset{work}, 1);
   if (work.input.measure == Measure::stream_time) {
-    launch_teams(queue, CheckTiles{work}, work.input.n_tiles);
+    launch_teams(queue, straws::CheckTiles{work}, work.input.n_tiles);
   } else {
     launch_teams(queue, CheckEvents{work}, bunches);
   }
@@ -48,20 +48,18 @@ void launch_kernels(compute::Queue& queue, const Workspace& work) {
   }
 
   const int most_arcs = hits / kMinArcHits;
+  launch_teams(queue, straws::ClearMarks{work.arc_marks}, 1);
   launch_lanes(queue, Refit{work, false}, &work.counts->arcs, most_arcs);
   launch_lanes(queue, Refit{work, true}, &work.counts->further_fits, (kHypotheses - 1) * most_arcs);
 
   // From arcs to tracks, in the order of their t0.
-  prefix_sums(queue, work.arc_rows);
-  launch_items(queue, PlaceArcs{work}, &work.counts->arcs, most_arcs);
-  launch_items(queue, OrderArcs{work}, &work.counts->arcs, most_arcs);
+  straws::order_marks(queue, work, work.arc_marks);
   launch_items(queue, LinkArcs{work}, &work.counts->arcs, most_arcs);
   launch_items(queue, JoinArcs{work}, &work.counts->arcs, most_arcs);
 
-  launch_teams(queue, CountTracks{work}, bunches);
-  prefix_sums(queue, work.track_rows);
-  prefix_sums(queue, work.track_hit_rows);
-  launch_teams(queue, WriteTracks{work}, bunches);
+  straws::place_tracks(queue, work, work.arc_marks, work.rows);
+  launch_teams(queue, straws::CountGivenUp{work}, bunches);
+  launch_teams(queue, WriteTracks{work, work.arc_marks}, bunches);
 }
 
 template void launch_kernels<kThisTarget>(compute::Queue& queue, const Workspace& work);

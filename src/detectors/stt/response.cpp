@@ -37,9 +37,9 @@ Response load_response(const Conditions& conditions, const Geometry& geometry) {
   math::Curve curve = rising_part(straws::load_drift_curve(conditions, radius).value_or(panda_drift_curve(radius)));
   const double start = curve.x.front();
   for (double& time : curve.x) time -= start;
-  if (curve.x.back() < kShortestDriftNs || curve.x.back() > kLongestDriftNs) {
-    throw InputError(fmt::format("drift.curve must rise over {} to {} ns, not {}", kShortestDriftNs, kLongestDriftNs,
-                                 curve.x.back()));
+  if (curve.x.back() < kShortestDriftNs || curve.x.back() > straws::kLongestDriftNs) {
+    throw InputError(fmt::format("drift.curve must rise over {} to {} ns, not {}", kShortestDriftNs,
+                                 straws::kLongestDriftNs, curve.x.back()));
   }
   Response response{radius, conditions.settings.number("straw.sigma_cm"), curve, start,
                     straws::load_channels(conditions, geometry.ids())};

@@ -1,10 +1,13 @@
 #include "detectors/stt/settings.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 #include "core/conditions.hpp"
 #include "detectors/straws/magnets.hpp"
+#include "detectors/straws/stream.hpp"
 #include "detectors/straws/tables.hpp"
 #include "detectors/stt/workspace.hpp"
-#include "hitweave/kernel/stream_place.hpp"
 #include "physics/units.hpp"
 
 namespace hitweave::stt {
@@ -13,8 +16,7 @@ using namespace std::string_literals;
 using Int = std::int64_t;
 
 std::vector<Setting> reconstruction_settings() {
-  constexpr double kEarliest = compute::kEarliestClock;
-  return {
+  std::vector<Setting> settings{
       {"geometry", ""s, "File of straws, as `hitweave geometry stt` writes. Empty: PandaRoot's 4,542."},
       {"mask", ""s, "File of dead or noisy straws, in the column `straw`. Their hits are set aside."},
       straws::beam_momentum_setting({"field.bz_t"}),
@@ -25,14 +27,6 @@ std::vector<Setting> reconstruction_settings() {
       {"straw.sigma_cm", 0.015, "Resolution of a drift radius.", 0.002, 0.1},
       {"drift.curve", ""s, "File of r(t): time_ns, radius_cm. Empty: Ar/CO2 80/20 at 2 bar, 238 ns to the wall."},
       {"drift.offsets", ""s, "File of times to subtract from the hits': straw, offset_ns. Other straws have 0."},
-      {"stream.window_ns", 2400.0, "How far out of time order a stream's hits may be. Later ones are set aside.", 0,
-       1e5},
-      {"stream.from_ns", kEarliest, "Report only tracks with a t0 from this on. Parts of a stream join without loss.",
-       kEarliest, -kEarliest},
-      {"stream.to_ns", -kEarliest, "Report only tracks with a t0 before this.", kEarliest, -kEarliest},
-      {"stream.bunch_hits", Int{1024}, "Hits in the core of a bunch, in steps of 256. It changes only the speed.",
-       compute::kTileRows, 16384},
-      {"stream.collision_gap_ns", 10.0, "Tracks whose t0 differ by more are of different collisions.", 0, kLinkNs},
       {"find.loose_pass", true, "Whether the hits that are left are searched in any direction, which takes more time."},
       {"fit.hit_gate", 6.0, "How far a stiff track may miss a hit, in units of straw.sigma_cm.", 2, 15},
       {"beam.x_cm", 0.0, "Where the beam is. Tracks are tied to it, and d0_cm and phi_rad refer to it.", -5, 5},
@@ -55,6 +49,8 @@ std::vector<Setting> reconstruction_settings() {
       {"limits.max_overlap_hits", Int{11264},
        "A bunch of a stream with more hits beside its core gets a status and no tracks.", 0, 49151},
   };
+  std::ranges::copy(straws::stream_settings(1024, 16384), std::back_inserter(settings));
+  return settings;
 }
 
 std::vector<Setting> simulation_settings() {

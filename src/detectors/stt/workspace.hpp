@@ -4,10 +4,9 @@
 
 #include <cstdint>
 
+#include "detectors/straws/marks.hpp"
 #include "detectors/stt/model.hpp"
-#include "hitweave/kernel/prefix_sums_data.hpp"
 #include "hitweave/kernel/queue.hpp"
-#include "hitweave/kernel/stream_place.hpp"
 #include "hitweave/kernel/target.hpp"
 
 namespace hitweave::stt {
@@ -18,32 +17,18 @@ struct CircleOf {
   Number x, y, cos, sin, curvature;
 };
 
-/// The hits of all bunches, each bunch's by slot and time.
-struct Entries {
-  int* word;  // the low bits of the tick, above the slot. The slot is kVoidSlot once the hit is taken.
-  int* row;   // in the slice's input
-};
+using straws::BunchHeader;
+using straws::kFinePerTick;
+using straws::kFineTicksPerNs;
+using straws::Measure;
+
+/// An entry's word has the low bits of its tick, above its slot. The slot is kVoidSlot once the hit is taken.
 inline constexpr int kTickRange = 1 << (32 - kSlotBits);
 
 /// The index has a start for every group of this many slots.
 inline constexpr int kSlotsPerGroup = 2;
 inline constexpr int kMaxGroups = kMaxSlots / kSlotsPerGroup;
 inline constexpr int kMaxBunchHits = 65535;
-
-struct TimeSpan {
-  std::int64_t first, last;  // in ticks; empty if first > last
-};
-
-/// An event, or a stream's hits in a core of time with those within a drift time of it.
-struct BunchHeader {
-  int first_row, last_row;  // of the core
-  int first_entry;
-  int n_arc_hits;
-  int first_near, last_near;  // the bunches that may hold a hit within two drift times of the core
-  TimeSpan core;
-  bool ticks_wrap;  // it is so long that hits with close ticks in their words may be far apart
-  std::uint32_t is_given_up;
-};
 
 struct Triplet {
   float x, y;
@@ -100,7 +85,7 @@ struct Arc : FittedArc {
   std::int64_t t0;  // likewise
   float sigma_t0;
   int first_hit;
-  int place;               // among its bunch's arcs, in no particular order
+  int rank;                // in the order of time
   int parent;              // in time order: the arc that it continues, or itself
   bool is_debris;          // it lies among the turns of a better one, without being one of them
   int speaker;             // the arc whose helix stands for the track that this one begins
@@ -110,8 +95,6 @@ struct Arc : FittedArc {
   std::uint32_t is_continued;
   int n_arcs, n_track_hits, n_track_stereo;  // with those that continue it; 0 if it begins no track
 };
-inline constexpr int kFineTicksPerNs = 1024;
-inline constexpr int kFinePerTick = kFineTicksPerNs / kTicksPerNs;
 
 inline constexpr int kParameters = 5;
 inline constexpr int kCorrelations = 10;
@@ -133,11 +116,6 @@ struct ArcFit {
 inline constexpr int kLinkNs = 40;
 inline constexpr int kUnsureLinkNs = 200;
 inline constexpr int kMostLinks = 3;
-
-struct alignas(16) ArcKey {
-  std::int64_t t0;
-  std::uint64_t claim;
-};
 
 inline constexpr float kResidualStepsPerCm = 1e4F;
 
@@ -180,40 +158,10 @@ struct PassCounts {
 
 struct Counts {
   PassCounts pass[kPasses];
-  int entries, arcs, further_fits;
-};
-
-enum Reason : std::uint8_t { kUnknown, kMasked, kBad, kLate, kRepeated, kReasons };
-
-struct Tally {
-  std::uint32_t status;
-  int set_aside[kReasons];
-  int given_up;
-};
-
-enum class Measure : std::uint8_t { radius, drift_time, stream_time };
-
-struct Input {
-  int n_events, n_hits;
-  const std::uint32_t* event_offsets;  // the first need not be 0; the columns start there
-  const int* straw;
-  Measure measure;
-  const float* drift;
-  const double* time;
-
-  compute::StreamPlace place;
-  int n_tiles, bunch_tiles, bunch_room;
-  double window_ns, reach_ns;
-  double most_delay_ns;
-};
-
-struct EventColumns {
-  std::uint32_t* status;
-  std::int64_t *n_hits, *n_tracks, *set_aside[kReasons], *n_given_up;
+  int arcs, further_fits;
 };
 
 struct TrackColumns {
-  std::uint32_t* event_offsets;
   std::int8_t* charge;
   float *pt, *pz;
   double* t0;
@@ -225,41 +173,22 @@ struct TrackColumns {
 };
 
 struct TrackHitColumns {
-  std::uint32_t* event_offsets;
   std::int64_t* hit;
   float* residual;
 };
 
-/// What `state` says of a row.
-inline constexpr std::uint8_t kFree = 0;
-inline constexpr std::uint8_t kTaken = 1;
-
-struct Workspace {
+struct Workspace : straws::Hits {
   const Model* model;
-  const int* slot_of_id;
   const Wire* wires;
   const Skew* skews;
-  const Straw* straws;
-  const float *time_offsets, *flight_times;
-  int n_passes;
-  Input input;
+  const Straw* tubes;
+  const float* time_offsets;
+  int n_passes, max_event_hits;
 
-  // For each row of the input.
-  std::int64_t* tick;
-  int* slot;
-  std::uint8_t* state;
-  std::uint64_t* claim;
-  Triplet* triplets;
-
-  TimeSpan* tiles;
-  int n_bunches, n_groups;
-  BunchHeader* bunches;
-  std::uint16_t* group_starts;  // n_groups + 1 for each bunch
-  Entries entries;
-  int* unsorted_rows;
+  Triplet* triplets;  // for each row of the input
+  int* entry_words;   // each bunch's by slot and time
 
   Counts* counts;
-  Tally* tallies;
   Pivot* pivots;
   WorkLists<Seed> seeds;
   Segment* segments;
@@ -269,11 +198,9 @@ struct Workspace {
   int* further_fits;  // places in `arc_fits`
   ArcFit* arc_fits;   // kHypotheses for each arc
   ArcHit* arc_hits;   // in step with the entries
-  ArcKey* arcs_by_bunch;
-  int* arcs_by_time;
-  compute::PrefixSums arc_rows, track_rows, track_hit_rows;
+  straws::Marks arc_marks;
+  straws::TrackRows rows;
 
-  EventColumns events;
   TrackColumns tracks;
   TrackHitColumns track_hits;
 };

@@ -53,13 +53,18 @@ class TimeRange {
     const Settings& settings = pipeline.conditions().settings;
     from_ = settings.number("stream.from_ns");
     to_ = settings.number("stream.to_ns");
+    counter_ns_ = settings.number("stream.tick_ns");
   }
 
   void add(const Column& stamps, std::int64_t origin_ns) {
     if (from_ <= compute::kEarliestClock && to_ >= -compute::kEarliestClock) return;
     is_cut_ = true;
     for (std::size_t row = 0; row < stamps.size(); ++row) {
-      const double time = stamps.number(row) - static_cast<double>(origin_ns);
+      double time = stamps.number(row) - static_cast<double>(origin_ns);
+      if (stamps.type() == Type::uint32) {
+        time = unwrapped_ns(stamps.values<std::uint32_t>()[row], counter_ns_, last_ns_.value_or(time * counter_ns_));
+        last_ns_ = time;
+      }
       reaches_start_ = reaches_start_ && !(time < from_);
       reaches_end_ = reaches_end_ && !(time >= to_);
     }
@@ -72,7 +77,8 @@ class TimeRange {
   }
 
  private:
-  double from_ = 0, to_ = 0;
+  double from_ = 0, to_ = 0, counter_ns_ = 0;
+  std::optional<double> last_ns_;
   bool is_cut_ = false, reaches_start_ = true, reaches_end_ = true;
 };
 

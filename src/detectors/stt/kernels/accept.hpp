@@ -36,16 +36,15 @@ struct Accept {
       Arc arc{};
       static_cast<FittedArc&>(arc) = own;
       BunchHeader& bunch = work.bunches[arc.bunch];
-      arc.first_hit = shared.first_hit = bunch.first_entry + atomic_add(bunch.n_arc_hits, won);
+      arc.first_hit = shared.first_hit = bunch.first_entry + atomic_add(bunch.n_track_hits, won);
       arc.n_hits = won;
       arc.n_stereo = static_cast<int>(counts >> 8);
-      arc.place = atomic_add(work.arc_rows.sizes[arc.bunch], 1);
       work.arcs[atomic_add(work.counts->arcs, 1)] = arc;
     });
     team.compact(
         own.n_hits, [&](int i) { return shared.row[i] >= 0; },
         [&](int i, int place) {
-          work.state[shared.row[i]] = kTaken;
+          work.state[shared.row[i]] = straws::kTaken;
           work.arc_hits[shared.first_hit + place] = candidate.hits[i];
         });
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "detectors/straws/kernels/check_hits.hpp"
 #include "detectors/stt/workspace.hpp"
 #include "hitweave/kernel/kernel.hpp"
 
@@ -17,7 +18,7 @@ HITWEAVE_FN Drift<Number> drift_at(const DriftCurve& curve, Number time) {
   return {fused(speed, time, look_up(curve.radius_at_zero, DriftCurve::kSteps, step)), speed};
 }
 
-HITWEAVE_FN bool is_stream(const Workspace& work) { return work.input.measure == Measure::stream_time; }
+using straws::is_stream;
 
 HITWEAVE_FN const DriftCurve& drift_curve(const Workspace& work) {
   return is_stream(work) ? work.model->drift : work.model->straight_drift;

@@ -81,7 +81,7 @@ class HitsAlong {
     most = truncate(largest(to_float(count)));
     for (int lane = 0; lane < kLanes; ++lane) {
       const Arc& arc = work.arcs[arcs[lane]];
-      const int* rows = work.entries.row + work.bunches[arc.bunch].first_entry;
+      const int* rows = work.entry_rows + work.bunches[arc.bunch].first_entry;
       for (int i = 0; i < most; ++i) {
         const int row = rows[work.arc_hits[arc.first_hit + max(arc.n_hits - 1 - i, 0)].entry];
         const auto fine_ticks = static_cast<int>(work.tick[row] * kFinePerTick - arc.drift_zero);

@@ -125,6 +125,8 @@ struct JoinArcs {
                          (n_arcs == 1 && is_patchwork(arc))
                      ? 0
                      : n_arcs;
+    arc.rank = own;
+    work.arc_marks.in_time[own].n_hits = arc.n_arcs > 0 ? hits : 0;
     arc.n_track_hits = hits;
     arc.n_track_stereo = stereo;
     if (arc.n_arcs > 0) describe(own);

@@ -139,7 +139,7 @@ struct LinkArcs {
     const int axial_hits = arc.n_hits - arc.n_stereo;
     int lit = 0;
     for (int i = 0; i < axial_hits; ++i) {
-      for (const int slot : work.straws[work.slot[around.rows[work.arc_hits[arc.first_hit + i].entry]]].neighbours)
+      for (const int slot : work.tubes[work.slot[around.rows[work.arc_hits[arc.first_hit + i].entry]]].neighbours)
         lit += slot >= 0 && around.is_lit(slot) ? 1 : 0;
     }
     return to_float(lit) / to_float(max(axial_hits, 1));

@@ -25,7 +25,7 @@ struct LooseSeeds {
   /// The hits in the pivot's own row and in the next ones of its block.
   HITWEAVE_FN void collect(const Surroundings& around, HitList<kRoom>& found) const {
     const Model& model = *work.model;
-    const Straw& pivot = work.straws[around.slot];
+    const Straw& pivot = work.tubes[around.slot];
     const Wire from = work.wires[around.slot];
     const int own_row = model.row_of_layer[pivot.layer];
     const int end_row = own_row < model.inner_rows.end ? model.inner_rows.end : model.outer_rows.end;

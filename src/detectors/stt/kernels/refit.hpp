@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "detectors/straws/kernels/time_order.hpp"
 #include "detectors/stt/kernels/deviation_filter.hpp"
 #include "detectors/stt/kernels/hits_along.hpp"
 #include "detectors/stt/kernels/target_tie.hpp"
@@ -174,6 +175,8 @@ struct Refit {
         arc.t0 = arc.drift_zero + truncate(shift * kFineTicksPerNs);
         arc.sigma_t0 = lane_of(sigma_t0, lane);
       }
+      straws::add_mark(work.arc_marks,
+                       {arc.t0, arc.claim, arc.sigma_t0, 0.0F, arc.bunch, 0, arcs[lane], 0, straws::Witness::stt});
       const auto try_as = [&](Hypothesis other) {
         work.further_fits[atomic_add(work.counts->further_fits, 1)] = kHypotheses * arcs[lane] + other;
       };

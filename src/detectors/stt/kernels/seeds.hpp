@@ -16,7 +16,7 @@ class Fan {
   HITWEAVE_FN Fan(const Surroundings& around, const Triplet& from, int far_layer, float longest_secant) {
     const Workspace& work = around.work;
     const Model& model = *work.model;
-    const Straw& pivot = work.straws[around.slot];
+    const Straw& pivot = work.tubes[around.slot];
     const int own_row = model.row_of_layer[pivot.layer];
     const int far_row = model.row_of_layer[far_layer];
     const float own_u = from.y * model.sector_cos[pivot.sector] - from.x * model.sector_sin[pivot.sector];
@@ -41,7 +41,7 @@ class Fan {
       const int slot = words_[i] & kVoidSlot;
       x_[i] = work.wires[slot].x - from.x;
       y_[i] = work.wires[slot].y - from.y;
-      in_layer_[far_layer - work.straws[slot].layer] |= 1U << i;
+      in_layer_[far_layer - work.tubes[slot].layer] |= 1U << i;
     }
     if constexpr (kLanes > 1) {
       store(x_ + found.count, Floats(0.0F));
@@ -98,7 +98,7 @@ struct Seeds {
     prepare_bunch(work, pivot.bunch, work.pivots[max(item - 1, 0)].bunch, {true, true, false});
     const Surroundings around(work, pivot);
     const Triplet own = work.triplets[around.row];
-    const Fan fan(around, own, rules.partner[work.straws[around.slot].layer], rules.longest_secant);
+    const Fan fan(around, own, rules.partner[work.tubes[around.slot].layer], rules.longest_secant);
 
     // Among equally promising ones the nearer goes first.
     constexpr int kDistances = 256;  // squared, in cm^2
@@ -120,7 +120,7 @@ struct Seeds {
     }
     const auto promise_of = [](int choice) { return choice / (kDistances * Fan::kRoom); };
     if (promise_of(first) == 0) return;
-    const int layers = rules.partner[work.straws[around.slot].layer] - work.straws[around.slot].layer;
+    const int layers = rules.partner[work.tubes[around.slot].layer] - work.tubes[around.slot].layer;
     const int load = max(fan.count - layers, 0) / kHitsPerLoad;
     const auto partner_of = [&](int choice) { return static_cast<std::uint16_t>(fan.entries[choice % Fan::kRoom]); };
     push(work.seeds, load, {pivot, 0, partner_of(first)});

@@ -59,7 +59,7 @@ struct Segments {
     for_each_lane(live, [&](int lane) {
       Surroundings around(work, starts.seed[lane].pivot);
       around.narrow_to_pair_with(starts.seed[lane].partner);
-      const bool is_inner = work.straws[around.slot].layer < model.inner_rows.end;
+      const bool is_inner = work.tubes[around.slot].layer < model.inner_rows.end;
       const Road road{starts.circle.get(lane),
                       is_inner ? model.inner_rows : model.outer_rows,
                       static_cast<std::uint32_t>(lane_of(sectors, lane)),

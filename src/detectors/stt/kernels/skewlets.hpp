@@ -139,7 +139,7 @@ class SkewletFinder {
     for (int b = 0; b < hits.count[lane] && skewlets.count < kMaxSkewlets; ++b) {
       // The hits come layer by layer, and a double layer's second has an odd place among the skewed ones.
       const int before = layer;
-      layer = work.straws[hits.slot(b, lane)].layer;
+      layer = work.tubes[hits.slot(b, lane)].layer;
       partners_begin = layer == before ? partners_begin : (layer == before + 1 ? layer_begins : b);
       layer_begins = layer == before ? layer_begins : b;
       if (((layer - work.model->inner_rows.end) & 1) == 0) continue;

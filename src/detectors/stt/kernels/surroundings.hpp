@@ -15,8 +15,8 @@ struct BunchIndex {
 
   HITWEAVE_FN BunchIndex(const Workspace& work, int bunch)
       : group_starts(work.group_starts + static_cast<std::int64_t>(bunch) * (work.n_groups + 1)),
-        words(work.entries.word + work.bunches[bunch].first_entry),
-        rows(work.entries.row + work.bunches[bunch].first_entry) {}
+        words(work.entry_words + work.bunches[bunch].first_entry),
+        rows(work.entry_rows + work.bunches[bunch].first_entry) {}
 
   [[nodiscard]] HITWEAVE_FN int slot_of(int entry) const { return words[entry] & kVoidSlot; }
 };
@@ -58,7 +58,7 @@ struct Surroundings : BunchIndex {
   const Workspace& work;
   int slot, tick, row;   // of the pivot hit
   int earliest, latest;  // in ticks after it
-  bool ticks_wrap;
+  bool ticks_wrap;       // the bunch is so long that hits with close ticks in their words may be far apart
 
   HITWEAVE_FN Surroundings(const Workspace& workspace, Pivot pivot)
       : BunchIndex(workspace, pivot.bunch),
@@ -68,7 +68,9 @@ struct Surroundings : BunchIndex {
         row(rows[pivot.entry]),
         earliest(-work.model->coincidence),
         latest(work.model->coincidence),
-        ticks_wrap(work.bunches[pivot.bunch].ticks_wrap) {}
+        ticks_wrap(work.bunches[pivot.bunch].core.last - work.bunches[pivot.bunch].core.first +
+                       2 * work.input.overlap >=
+                   kTickRange) {}
 
   /// Leaves out the hits that are not within a drift time of `t0`, give or take.
   HITWEAVE_FN void narrow_to(float t0) {
@@ -140,7 +142,8 @@ struct Surroundings : BunchIndex {
 /// and then the seed, in a way that no other seed within reach of the same hits shares.
 HITWEAVE_FN std::uint64_t claim_of(int round, float score, const Surroundings& pivot, int choice) {
   constexpr int kTickBits = 18;
-  static_assert((1 << kTickBits) > 4 * kLongestDriftNs * kTicksPerNs && kSeedsPerPivot <= 4 && 2 * kPasses < 16);
+  static_assert((1 << kTickBits) > 4 * straws::kLongestDriftNs * kTicksPerNs && kSeedsPerPivot <= 4 &&
+                2 * kPasses < 16);
   std::uint64_t claim = static_cast<std::uint64_t>(round + 1) << 24 | bits_of(score) >> 7;
   claim = claim << kSlotBits | static_cast<std::uint64_t>(pivot.slot);
   claim = claim << kTickBits | static_cast<std::uint64_t>(pivot.tick & ((1 << kTickBits) - 1));

@@ -17,7 +17,7 @@ struct Triplets {
   int pass;
 
   [[nodiscard]] HITWEAVE_FN Triplet triplet_of(const Surroundings& around) const {
-    const Straw& straw = work.straws[around.slot];
+    const Straw& straw = work.tubes[around.slot];
     Wire sum = work.wires[around.slot];
     int hits = 1;
     int all = 0;
@@ -64,7 +64,7 @@ struct Triplets {
     const std::uint16_t* starts = index.group_starts;
     prepare_bunch(work, min(bunch + 1, work.n_bunches - 1), bunch, {true, true, false});
     team.for_each(starts[work.n_groups],
-                  [&](int i) { index.words[i] |= work.state[index.rows[i]] == kFree ? 0 : kVoidSlot; });
+                  [&](int i) { index.words[i] |= work.state[index.rows[i]] == straws::kFree ? 0 : kVoidSlot; });
     for (std::uint32_t layers = model.passes[pass].pivot_layers; layers != 0; layers &= layers - 1) {
       const int layer = lowest_bit(layers);
       const int first = starts[model.first_slot[layer] / kSlotsPerGroup];
@@ -77,7 +77,7 @@ struct Triplets {
           work.triplets[row] = {};
           // What a later pass sees depends on the neighbouring bunches, which a slice of a stream may lack.
           if (pass == 0 || !is_stream(work)) atomic_or(work.bunches[bunch].is_given_up, 1U);
-          if (Tally* tally = tally_of(work, bunch, row)) atomic_or(tally->status, status::kTooComplex);
+          if (straws::Tally* tally = straws::tally_of(work, bunch, row)) atomic_or(tally->status, status::kTooComplex);
           return;
         }
         work.triplets[row] = triplet_of(around);

@@ -1,0 +1,75 @@
+#pragma once
+
+// The host's side of what hits.hpp and marks.hpp describe: a stream's settings, columns and buffers.
+
+#include <vector>
+
+#include "detectors/detector.hpp"
+#include "detectors/straws/hits.hpp"
+#include "detectors/straws/marks.hpp"
+#include "hitweave/kernel/kernel_step.hpp"
+
+namespace hitweave::straws {
+
+inline constexpr double kMostCollisionGapNs = 40;
+
+/// Those whose keys begin with `stream.`. `stream.bunch_hits` goes up to `most_bunch_hits`.
+std::vector<Setting> stream_settings(std::int64_t bunch_hits, std::int64_t most_bunch_hits);
+
+/// The columns of a stream whose first one, `channel`, names the straws.
+StreamSpec stream_spec(ColumnSpec channel);
+
+SetAside out_of_order();
+
+/// The channels that a tracker's straws have. On its own they are the straws' ids.
+struct ChannelRange {
+  int first = 0;
+  int size = 0;          ///< of the range; 0 for all that there are
+  int of_all = 0;        ///< the channels of all parts together
+  bool has_rest = true;  ///< whether channels beyond those count as its unknown straws
+};
+
+/// What a tracker knows of its straws and its search, for `prepare_hits`.
+struct HitRules {
+  std::vector<int> slot_of_id;
+  std::vector<double> delays_ns;  ///< by slot
+  double coincidence_ns = 0;      ///< no two hits of a track are further apart
+  double reach_ns = 0;            ///< no track depends on a hit that is further off
+  std::int64_t overlap_hits = 0;
+};
+
+/// Fills in all of `hits` that is the same for every slice.
+compute::StreamRules prepare_hits(const Settings& settings, const HitRules& rules, const ChannelRange& channels,
+                                  compute::Uploads& upload, Hits& hits);
+
+/// The first column of the input, which a tracker calls `straw`.
+struct InputNames {
+  const char* channel = "straw";
+  const char* row = nullptr;  ///< of an optional column that says what results call each row
+};
+
+/// Names the input and the buffers for its rows and bunches. Returns how many entries the index may have.
+std::size_t lay_out_hits(compute::Slice& slice, const InputNames& names, Hits& hits);
+
+void lay_out_marks(compute::Slice& slice, const Hits& hits, std::size_t limit, Marks& marks);
+
+/// The names of a tracker's tables and counts: on its own as `tracks` and `n_hits`, and in a chain as `ft_tracks` and
+/// `n_ft_hits`.
+struct PartNames {
+  std::string_view part = {};
+
+  /// The result lasts to the end of the program.
+  [[nodiscard]] const char* operator()(std::string_view name) const;
+};
+
+struct TrackTables {
+  compute::Slice::Output tracks, track_hits;
+};
+
+TrackTables add_track_tables(compute::Slice& slice, const PartNames& names, std::size_t tracks, std::size_t track_hits);
+
+/// Names the counts in `events`. `marks` bounds those among which the tracks will be.
+void lay_out_rows(compute::Slice& slice, const PartNames& names, const TrackTables& tables, std::size_t marks,
+                  Hits& hits, TrackRows& rows);
+
+}  // namespace hitweave::straws
