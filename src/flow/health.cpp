@@ -16,6 +16,12 @@ namespace {
 /// By how much a share must miss its limit among so many tracks to be more than chance: 2.5 binomial sigma.
 double margin_of(double limit, double tracks) { return 2.5 * std::sqrt(limit * (1 - limit) / tracks); }
 
+/// Some counts are only a stream's.
+std::int64_t count_in(const Table& events, std::string_view name, std::size_t first, std::size_t last) {
+  const Column* counts = events.find(name);
+  return counts != nullptr ? sum_of(*counts, first, last) : 0;
+}
+
 }  // namespace
 
 std::string_view name_of(Verdict verdict) {
@@ -33,8 +39,8 @@ struct HealthMonitor::Rules {
                     Counts& counts) const {
     const Table& events = result.tables.front();
     std::int64_t searched = sum_of(events["n_hits"], first, last);
-    for (const SetAside& kind : detector.set_aside) searched -= sum_of(events[kind.column], first, last);
-    if (const Column* given_up = events.find("n_given_up")) searched -= sum_of(*given_up, first, last);
+    for (const SetAside& kind : detector.set_aside) searched -= count_in(events, kind.column, first, last);
+    searched -= count_in(events, "n_given_up", first, last);
     const std::int64_t found = sum_of(events["n_tracks"], first, last);
     counts["searched_hits"] += searched;
     counts["tracks"] += found;
@@ -55,7 +61,7 @@ void HealthMonitor::add(const Tables& result) {
   const Table& events = result["events"];
   counts_["hits"] += sum_of(events["n_hits"], 0, events.rows());
   for (const SetAside& kind : rules_->detector.set_aside)
-    counts_[kind.column] += sum_of(events[kind.column], 0, events.rows());
+    counts_[kind.column] += count_in(events, kind.column, 0, events.rows());
   if (!rules_->tracks) return;
 
   // A detector that counts the hits it gave up can do so for a part of a stream, which has one status for all.

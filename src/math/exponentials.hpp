@@ -56,4 +56,10 @@ HITWEAVE_FN Number log_one_plus(Number x) {
   return logarithm(1.0F + x, x);
 }
 
+/// The chance of something with this logarithm of its odds.
+HITWEAVE_FN float chance_of(float log_odds) {
+  const float smaller = halved(1.0F, min(abs(log_odds) * (1 / kLnTwo), kMostHalvings));
+  return (log_odds < 0.0F ? smaller : 1.0F) / (1.0F + smaller);
+}
+
 }  // namespace hitweave::math::inline HITWEAVE_TARGET_NAMESPACE

@@ -191,6 +191,7 @@ class ModelBuilder {
     view.kick[i] = narrow(physics::kGevPerTeslaCm * dz * integrate(0, 1, weighted));
     view.tilt[i] = narrow(layer.tilt);
     view.gain[i] = view_of(index) == kAxial ? 1.0F : narrow(-1 / (layer.wires.empty() ? kNominalTilt : layer.tilt));
+    view.per_gain[i] = 1 / std::abs(view.gain[i]);
     for (const Wire& wire : layer.wires)
       view.y_reach = std::max(view.y_reach, narrow(std::abs(wire.y_centre) + wire.y_reach));
   }

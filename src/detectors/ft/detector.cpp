@@ -11,6 +11,7 @@
 #include "detectors/ft/simulate.hpp"
 #include "detectors/ft/step.hpp"
 #include "detectors/straws/pandaroot.hpp"
+#include "detectors/straws/stream.hpp"
 #include "detectors/straws/tables.hpp"
 
 namespace hitweave::ft {
@@ -33,6 +34,7 @@ const Detector& detector() {
       .simulation_settings = simulation_settings(),
       .files = file_schemas(),
       .hits = straws::event_columns(),
+      .stream = straws::stream_spec(straws::straw_column(ColumnSpec::Need::required, true)),
       .formats = own_formats(),
       .max_event_rows = 1 << 20,
       .result = compute::tables_of(lay_out),
@@ -42,7 +44,9 @@ const Detector& detector() {
            {"n_bad_value", "with a radius or time that is not a number or out of range",
             "If the radii are in millimetres, name the column radius_mm; if these are times, check drift.curve."},
            {"n_masked", "in a masked straw", ""},
-           {"n_repeated", "in a straw that also has a hit of smaller radius", ""}},
+           straws::out_of_order(),
+           {"n_repeated", "in a straw that also has a hit of smaller radius, or in a stream one at the same instant",
+            ""}},
       .condition = field_condition(),
       .track_health = track_health,
       .truth = truth_schemas(),

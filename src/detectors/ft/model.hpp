@@ -13,10 +13,11 @@ namespace hitweave::ft {
 /// The layers of one view, from the centre of its station.
 struct View {
   float dz[kWidestLanes];
-  float kick[kWidestLanes];  // on the axis, in GeV/c, for a straight way to the layer
-  float tilt[kWidestLanes];  // dx/dy of the wires
-  float gain[kWidestLanes];  // shift in the view's coordinate, x or y, per shift across the wires
-  float y_reach;             // of the longest straw
+  float kick[kWidestLanes];      // on the axis, in GeV/c, for a straight way to the layer
+  float tilt[kWidestLanes];      // dx/dy of the wires
+  float gain[kWidestLanes];      // shift in the view's coordinate, x or y, per shift across the wires
+  float per_gain[kWidestLanes];  // the size of its inverse
+  float y_reach;                 // of the longest straw
 };
 
 inline constexpr int kMostHops = 6;
@@ -61,6 +62,8 @@ struct SampledCurve {
   float value[kPoints], rise[kPoints];
 };
 
+inline constexpr int kDriftSteps = 512;
+
 /// Straws are ranked by slot, then by their wire's x at y = 0, which is `u`.
 struct alignas(8) Straw {
   float u;
@@ -99,7 +102,7 @@ struct Model {
 
   float straw_radius, max_radius, hit_sigma;
   SampledCurve<kWidestLanes> sigma_of_radius;
-  SampledCurve<512> radius_of_time;
+  SampledCurve<kDriftSteps> radius_of_time;
   int first_straw[kLayers + 1];
   int n_ids;
 };

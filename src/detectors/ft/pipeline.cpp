@@ -18,6 +18,11 @@
 namespace hitweave::ft {
 
 template <compute::Target kTarget>
+void launch_fit(compute::Queue& queue, const Tracker& work, bool is_final, const int* count, int limit) {
+  launch_lanes(queue, Fit{work, is_final}, count, limit);
+}
+
+template <compute::Target kTarget>
 void launch_kernels(compute::Queue& queue, const Workspace& work) {
   const int events = work.input.n_events;
   const int outer_stations = 2 * events;
@@ -44,9 +49,9 @@ void launch_kernels(compute::Queue& queue, const Workspace& work) {
 
   // A first fit, a fresh choice of hits along it, and the final fit.
   launch_teams(queue, PrepareFits{work}, events);
-  launch_lanes(queue, Fit{work, false}, &work.totals->fits, work.candidate_limit);
+  launch_fit<kTarget>(queue, work, false, &work.totals->fits, work.candidate_limit);
   launch_teams(queue, PickHits{work}, events);
-  launch_lanes(queue, Fit{work, true}, &work.totals->fits, work.candidate_limit);
+  launch_fit<kTarget>(queue, work, true, &work.totals->fits, work.candidate_limit);
 
   launch_teams(queue, SelectTracks{work}, events);
   prefix_sums(queue, work.track_rows);
@@ -54,6 +59,8 @@ void launch_kernels(compute::Queue& queue, const Workspace& work) {
   launch_teams(queue, WriteTracks{work}, events);
 }
 
+template void launch_fit<kThisTarget>(compute::Queue& queue, const Tracker& work, bool is_final, const int* count,
+                                      int limit);
 template void launch_kernels<kThisTarget>(compute::Queue& queue, const Workspace& work);
 
 }  // namespace hitweave::ft

@@ -1,8 +1,12 @@
 #include "detectors/ft/settings.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 #include "core/conditions.hpp"
 #include "detectors/ft/layout.hpp"
 #include "detectors/straws/magnets.hpp"
+#include "detectors/straws/stream.hpp"
 #include "detectors/straws/tables.hpp"
 
 namespace hitweave::ft {
@@ -11,7 +15,8 @@ using namespace std::string_literals;
 using Int = std::int64_t;
 
 std::vector<Setting> reconstruction_settings() {
-  return {
+  constexpr int kMostBunchHits = 4096;
+  std::vector<Setting> settings{
       {"geometry", ""s, "File of layers or of straws, as `hitweave geometry ft` writes. Empty: PANDA's 12,224 straws."},
       {"mask", ""s, "File of dead or noisy straws, in the column `straw`. Their hits are set aside."},
       straws::beam_momentum_setting({"field.dipole_tm", "field.map", "field.solenoid_t"}),
@@ -64,7 +69,12 @@ std::vector<Setting> reconstruction_settings() {
       {"select.max_chi2_per_ndf", 5.0, "Largest chi2 per degree of freedom.", 1, 1000},
       {"limits.max_event_hits", Int{4096}, "An event with more lit straws gets a status and no tracks.", 1,
        kMaxEventHits},
+      {"limits.max_overlap_hits", Int{8192},
+       "A bunch of a stream with more hits beside its core gets a status and no tracks.", 0,
+       kMaxEventHits - kMostBunchHits},
   };
+  std::ranges::copy(straws::stream_settings(1024, kMostBunchHits), std::back_inserter(settings));
+  return settings;
 }
 
 std::vector<Setting> simulation_settings() {

@@ -1,6 +1,7 @@
 #include "detectors/ft/step.hpp"
 
 #include "detectors/ft/build_model.hpp"
+#include "detectors/ft/stream/prepare.hpp"
 #include "hitweave/kernel/kernel_step.hpp"
 #include "physics/plane_columns.hpp"
 
@@ -43,9 +44,32 @@ void name_columns(const compute::Slice::Output& table, TrackHitColumns& out) {
   table.column("residual_cm", out.residual);
 }
 
-}  // namespace
+void lay_out_stream(compute::Slice& slice, stream::Workspace& work) {
+  const std::size_t entries = straws::lay_out_hits(slice, {}, work);
+  const std::size_t hits = work.input.n_hits;
+  const std::size_t tracks = hits / kHitsPerCandidate;
+  const straws::TrackTables tables = straws::add_track_tables(slice, {}, tracks, kTrackHitsPerHit * hits);
+  straws::lay_out_rows(slice, {}, tables, tracks, work, work.rows);
+  name_columns(tables.tracks, work.tracks);
+  tables.tracks.column("t0_ns", work.t0);
+  tables.tracks.column("sigma_t0_ns", work.sigma_t0);
+  tables.tracks.column("collision", work.collision);
+  tables.track_hits.column("hit", work.hit);
+  tables.track_hits.column("residual_cm", work.residual);
 
-void lay_out(compute::Slice& slice, Workspace& work) {
+  work.fit_limit = static_cast<int>(tracks);
+  slice.scratch(entries, work.entries.u, work.entries.tick, work.entries.weight);
+  slice.scratch(hits, work.doublets, work.pivots);
+  slice.scratch(1, work.counts);
+  slice.scratch(stream::kSeedsPerPivot * hits, work.lines);
+  slice.scratch(stream::kTrailsPerLine * (hits / stream::kHitsPerLine), work.trails);
+  slice.scratch(tracks, work.trail_of_fit, work.fit_hits, work.found);
+  slice.scratch(tracks / kWidestLanes + 1, work.fit_blocks);
+  slice.scratch(kTrackHitsPerHit * hits, work.found_hits);
+  straws::lay_out_marks(slice, work, tracks, work.marks);
+}
+
+void lay_out_events(compute::Slice& slice, Workspace& work) {
   const compute::Slice::Input input = slice.input("hits");
   work.input.n_events = slice.n_events();
   work.input.event_offsets = input.event_offsets;
@@ -76,16 +100,31 @@ void lay_out(compute::Slice& slice, Workspace& work) {
   work.track_hit_rows = track_hits.sums_of(work.track_hit_rows.sizes);
 }
 
+}  // namespace
+
+void lay_out(compute::Slice& slice, Workspaces& work) {
+  work.is_of_stream = slice.stream().has_value();
+  work.is_of_stream ? lay_out_stream(slice, work.stream) : lay_out_events(slice, work.events);
+}
+
+template <compute::Target kTarget>
+void launch_kernels(compute::Queue& queue, const Workspaces& work) {
+  work.is_of_stream ? stream::launch_kernels<kTarget>(queue, work.stream) : launch_kernels<kTarget>(queue, work.events);
+}
+
 std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::Device& device) {
   const Constants constants = build_model(conditions);
   compute::Uploads upload(device);
-  Workspace work{};
+  Workspaces both{};
+  Workspace& work = both.events;
   work.model = upload(&constants.model, 1);
   work.straws = upload(constants.straws);
   work.kicks = upload(constants.kicks);
   work.time_offsets = upload(constants.time_offsets);
   work.entry_of_id = upload(constants.entry_of_id);
-  return kernel_step("ft", work, std::move(upload), {.gpu_scale = 2});
+  static_cast<Tracker&>(both.stream) = work;
+  const compute::StreamRules rules = stream::prepare(conditions.settings, constants, {}, upload, both.stream);
+  return kernel_step("ft", both, std::move(upload), {.gpu_scale = 2, .stream = rules});
 }
 
 }  // namespace hitweave::ft

@@ -147,16 +147,34 @@ struct TrackColumns {
   std::uint8_t *ndf, *n_hits, *n_hits_in[kStations];
 };
 
+/// All that the result says of a track, as its last fit leaves it.
+struct FittedTrack {
+  float parameter[kParameters], sigma[kParameters], correlation[kCorrelations];
+  float chi2, looseness;
+  Guess exit;
+  int last_station;
+  int double_layers;
+  int n_hits;
+  std::uint32_t hits_by_station;  // a byte each
+};
+
 struct TrackHitColumns {
   std::uint16_t* hit;
   float* residual;
 };
 
-struct Workspace {
+/// What the stages for events and those for a stream have in common.
+struct Tracker {
   const Model* model;
-  const int* entry_of_id;
   const Straw* straws;
   const physics::KickCell* kicks;
+  FitBlockOf<kWidestLanes>* fit_blocks;  // each target divides them into blocks of its own width
+  TrackHits* fit_hits;
+  TrackColumns tracks;
+};
+
+struct Workspace : Tracker {
+  const int* entry_of_id;
   const float* time_offsets;
   Input input;
 
@@ -172,17 +190,18 @@ struct Workspace {
   Totals* totals;
   int* seeded_events;  // those that got candidates from CircleSeeds, in no particular order
   int *ranked_fits, *fit_of_track;
-  FitBlockOf<kWidestLanes>* fit_blocks;  // each target divides them into blocks of its own width
-  TrackHits* fit_hits;
   compute::PrefixSums track_rows, track_hit_rows;
 
   EventColumns events;
-  TrackColumns tracks;
   TrackHitColumns track_hits;
 };
 
 /// Queues all stages for one slice. Each compilation of pipeline.cpp defines it for its own target.
 template <compute::Target kTarget>
 void launch_kernels(compute::Queue& queue, const Workspace& work);
+
+/// Fits the first `*count` slots.
+template <compute::Target kTarget>
+void launch_fit(compute::Queue& queue, const Tracker& work, bool is_final, const int* count, int limit);
 
 }  // namespace hitweave::ft

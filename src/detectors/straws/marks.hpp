@@ -8,6 +8,8 @@
 
 namespace hitweave::straws {
 
+inline constexpr int kMostCollisionGapNs = 40;
+
 enum class Witness : std::uint8_t { time_of_flight, ft, stt };
 
 struct Mark {

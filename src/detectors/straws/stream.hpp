@@ -11,8 +11,6 @@
 
 namespace hitweave::straws {
 
-inline constexpr double kMostCollisionGapNs = 40;
-
 /// Those whose keys begin with `stream.`. `stream.bunch_hits` goes up to `most_bunch_hits`.
 std::vector<Setting> stream_settings(std::int64_t bunch_hits, std::int64_t most_bunch_hits);
 
@@ -31,10 +29,10 @@ struct ChannelRange {
 
 /// What a tracker knows of its straws and its search, for `prepare_hits`.
 struct HitRules {
-  std::vector<int> slot_of_id;
-  std::vector<double> delays_ns;  ///< by slot
-  double coincidence_ns = 0;      ///< no two hits of a track are further apart
-  double reach_ns = 0;            ///< no track depends on a hit that is further off
+  std::vector<int> slot_of_id = {};
+  std::vector<double> delays_ns = {};  ///< by slot
+  double coincidence_ns = 0;           ///< no two hits of a track are further apart
+  double reach_ns = 0;                 ///< no track depends on a hit that is further off
   std::int64_t overlap_hits = 0;
 };
 

@@ -21,7 +21,7 @@ void launch_kernels(compute::Queue& queue, const Workspace& work) {
   const int hits = work.input.n_hits;
   const int bunches = work.n_bunches;
 
-  launch_teams(queue, Reset{work}, 1);
+  launch_teams(queue, straws::Reset<Counts>{work, work.counts}, 1);
   if (work.input.measure == Measure::stream_time) {
     launch_teams(queue, straws::CheckTiles{work}, work.input.n_tiles);
   } else {

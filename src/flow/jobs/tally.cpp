@@ -47,8 +47,9 @@ void Tally::add(const Tables& result, const Column& event_numbers, bool goes_on)
     status_so_far_ = 0;
   }
   for (std::size_t i = 0; i < set_aside_.size(); ++i) {
-    const Column& counts = events[detector_.set_aside[i].column];
-    for (std::size_t row = 0; row < numbers.size(); ++row) set_aside_[i].add(counts.integer(row), numbers[row]);
+    const Column* counts = events.find(detector_.set_aside[i].column);
+    for (std::size_t row = 0; counts != nullptr && row < numbers.size(); ++row)
+      set_aside_[i].add(counts->integer(row), numbers[row]);
   }
 }
 

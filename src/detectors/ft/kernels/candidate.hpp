@@ -30,15 +30,15 @@ HITWEAVE_FN void adopt_segments(const Team& team, const Event& event, Candidate&
 }
 
 /// Looks for a candidate's hits in one view of a station, within its reach of where it is expected.
-template <class Team>
-HITWEAVE_FN void follow(const Team& team, RoadMemory& memory, const Event& event, Candidate& candidate, int station,
-                        int view) {
+template <class Team, class Hits>
+HITWEAVE_FN void follow(const Team& team, typename Road<Hits>::Memory& memory, const Hits& hits, Candidate& candidate,
+                        int station, int view) {
   // Stereo wires tell y only where x is known.
   if (view == kStereo && candidate.n_hits[station] == 0) return;
   const Guess guess = candidate.at[station];
   const Prior prior{candidate.reach.position[view], candidate.reach.slope[view], 0.0F};
-  const Road road(team, memory, event, station, view, guess, prior);
-  const Line line = road.best_line(team, true);
+  const Road<Hits> road(team, memory, hits, station, view, guess, prior);
+  const Line line = road.best_line(team, Anchors::even_one);
   constexpr float kMoreThanOneHit = 1.0F;  // a line's score
   if (!(line.score > kMoreThanOneHit)) return;
   const int n_hits = road.take_hits(team, line, candidate.links + station * kStationLayers + view * kViewLayers).layers;

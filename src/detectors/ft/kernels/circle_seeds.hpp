@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "detectors/ft/kernels/bends.hpp"
 #include "detectors/ft/kernels/candidate.hpp"
 #include "hitweave/kernel/kernel.hpp"
 
@@ -18,8 +19,6 @@ struct CircleSeeds {
   };
   Workspace work;
 
-  static constexpr int kNewtonSteps = 3;     // leave a miss well below a straw's radius
-  static constexpr float kOvershoot = 1.0F;  // per radian of the step
   /// Segments that meet worse may be a meson and the muon that it decayed to, so each is tried alone too.
   static constexpr float kSureMismatch = 0.5F;
   static constexpr int kSureFt34Hits = 12;    // of 16
@@ -62,34 +61,14 @@ struct CircleSeeds {
     }
   }
 
-  /// The x of a track near the centre of FT34, to second order in the field.
-  struct Arc {
-    Floats x, tx, steepness, bend;
-    HITWEAVE_FN explicit Arc(const ForwardTrack<Floats>& centre) {
-      const Floats stretch = path_per_z(centre.sx, centre.sy);
-      x = centre.x;
-      tx = centre.sx * stretch;
-      steepness = stretch * (1.0F + tx * tx);
-      bend = centre.qop * steepness;
-    }
-    template <class Number>
-    [[nodiscard]] HITWEAVE_FN Floats at(Number dz, Number kick) const {
-      return fused(dz, less_product(tx, bend, kick), x);
-    }
-  };
-
   template <class Team>
   HITWEAVE_FN static Best<6> best_qop(const Team& team, const Event& event, int station, const Segment& segment,
                                       const int* free_hits, int n_free) {
     const Model& model = event.model;
     const View& view = model.views[2 * kFt34 + kAxial];
-    const Station& origin = model.stations[station];
     const int* layers = event.layers(kFt34, kAxial);
     const SortedHits& hits = event.hits;
-    ForwardTrack<float> start = state_of(segment.guess);
-    start.qop = 0.0F;
-
-    const Arrival<float> straight = travel<Way::to_ft34>(event.work, station, start);
+    const BendsToFt34 bends(event.work, station, segment.guess);
 
     return team.template best_of<6>(n_free, [&](Ints index) {
       const Ints seed = select(index < n_free - 1, load(free_hits + first_lane(index)), Ints(free_hits[n_free - 1]));
@@ -98,25 +77,8 @@ struct CircleSeeds {
       const Floats dz = look_up(view.dz, kViewLayers, layer);
       const Floats kick = look_up(view.kick, kViewLayers, layer);
 
-      // Newton's method. Its first step, from the straight line, is the same for all hits.
-      Arrival<Floats> arrival{in_all_lanes(straight.track), straight.x_per_qop, straight.y_per_qop, straight.sx_per_qop,
-                              straight.sy_per_qop};
-      for (int round = 0; round < kNewtonSteps; ++round) {
-        if (round > 0) {
-          ForwardTrack<Floats> again = in_all_lanes(start);
-          again.qop = arrival.track.qop;
-          arrival = travel<Way::to_ft34>(event.work, station, again);
-        }
-        const Arc arc(arrival.track);
-        const Floats lever = fused(dz * arc.steepness, arrival.sx_per_qop - kick, arrival.x_per_qop);
-        const Floats change = (u - arc.at(dz, kick)) * lever / (square(lever) + square(kFaintKick * origin.z));
-        // A slope grows faster than the turn, so a long step overshoots.
-        const Floats damped = change / sqrt(1.0F + square(kOvershoot * change * arrival.sx_per_qop));
-        arrival.set_qop(clamp(arrival.track.qop + damped, -model.cuts.max_qop, model.cuts.max_qop));
-      }
-
-      const ForwardTrack<Floats>& track = arrival.track;
-      const Arc arc(track);
+      const Arrival<Floats> arrival = bends.through(u, dz, kick);
+      const Arc arc(arrival.track);
       const Floats per_width = 1.0F / (kWireRoad * model.straw_radius * (1.0F + arc.tx * arc.tx));
       Floats votes = 0.0F;
       for (int pair = 0; pair < kDoubleLayers; ++pair) {
@@ -124,7 +86,7 @@ struct CircleSeeds {
           return arc.at(hits.dz[hit], view.kick[hits.slot[hit] & (kViewLayers - 1)]);
         });
       }
-      return Bid<6>{votes, {track.x, track.y, track.sx, track.sy, track.qop, arrival.sx_per_qop}};
+      return bid_for(arrival, votes);
     });
   }
 
@@ -158,23 +120,12 @@ struct CircleSeeds {
         }
         Candidate& candidate = event.candidates()[n++];
         team.once([&] {
-          const Station& origin = model.stations[station];
-          const float qop = best.value[4];
-          const ForwardTrack<float> track{best.value[0], best.value[1], best.value[2], best.value[3], qop};
-          candidate.at[kFt34] = guess_of(track);
-          for (int view = 0; view < 2; ++view) {
-            const Extrapolation<float> reach(model, abs(model.stations[kFt34].z - origin.z), qop, qop * origin.kick,
-                                             segment.slope_error[view], steepness(view, track));
-            // The seed's wire stands in for the track, up to a straw's radius away.
-            constexpr float kSeedReachInRadii = 3;
-            const float seed_reach = view == kAxial ? kSeedReachInRadii * model.straw_radius : 0.0F;
-            candidate.reach.position[view] = view == kAxial ? seed_reach : reach.position;
-            candidate.reach.slope[view] = reach.slope + seed_reach / model.views[2 * kFt34].dz[kViewLayers - 1];
-          }
+          // The seed's wire stands in for the track, up to a straw's radius away.
+          constexpr float kSeedReachInRadii = 3;
+          aim_at_ft34(model, station, segment.slope_error, best, kSeedReachInRadii * model.straw_radius, candidate);
           candidate.segment[kFt12] = candidate.segment[kFt34] = candidate.segment[kFt56] = -1;
           candidate.segment[station] = i;
           candidate.score = segment.score;
-          candidate.kick = best.value[5];
         });
         adopt_segments(team, event, candidate);
       }

@@ -46,7 +46,7 @@ struct Arrival {
 enum class Way : bool { to_ft34, from_ft34 };
 
 template <Way kWay, class F>
-HITWEAVE_FN Arrival<F> travel(const Workspace& work, int station, const ForwardTrack<F>& start) {
+HITWEAVE_FN Arrival<F> travel(const Tracker& work, int station, const ForwardTrack<F>& start) {
   constexpr float kSign = kWay == Way::to_ft34 ? 1.0F : -1.0F;
   const Route& route = work.model->stations[station].to_ft34;
   const auto plane = [&](int hop) -> const physics::KickPlane& {
@@ -75,7 +75,7 @@ HITWEAVE_FN Arrival<F> travel(const Workspace& work, int station, const ForwardT
 /// track is.
 class WithinStation {
  public:
-  HITWEAVE_FN WithinStation(const Workspace& work, int station, const Guess& guess) : centre_(state_of(guess)) {
+  HITWEAVE_FN WithinStation(const Tracker& work, int station, const Guess& guess) : centre_(state_of(guess)) {
     if (guess.qop == 0.0F) return;
     const Station& own = work.model->stations[station];
     const physics::KickNear<float> cell(own.field, work.kicks, guess.x, guess.y);

@@ -18,6 +18,8 @@ inline constexpr float kTried = 0.95F;
 HITWEAVE_FN int hit_of(int link) { return link >> 1; }
 
 struct Event {
+  static constexpr int kRoadRoom = 112;
+
   const Workspace& work;
   const Model& model;
   int index;
@@ -61,6 +63,35 @@ struct Event {
   template <class Team>
   HITWEAVE_FN void give_up(const Team& team) const {
     team.once([&] { atomic_or(work.events.status[index], status::kTooComplex); });
+  }
+
+  /// How many of a road's hits or anchors can be used.
+  template <class Team>
+  [[nodiscard]] HITWEAVE_FN int within_road_room(const Team& team, int count) const {
+    if (count > kRoadRoom) give_up(team);
+    return count > kRoadRoom ? 0 : count;
+  }
+
+  /// Fills a road with the hits of a view that come within `reach` of its guess, and returns how many there are.
+  template <class Team, class Memory>
+  HITWEAVE_FN int collect(const Team& team, Memory& road, int station, int view, float reach) const {
+    const View& own = model.views[2 * station + view];
+    const int first = layers(station, view)[0];
+    const int count = team.pack(layers(station, view)[kViewLayers] - first, kRoadRoom, [&](Ints items, auto keep) {
+      const int at = first + first_lane(items);
+      const Ints layer = load(hits.slot + at) & (kViewLayers - 1);
+      const Floats gain = look_up(own.gain, kViewLayers, layer);
+      const Floats v = (load(hits.u + at) - look_up(road.u, kViewLayers, layer)) * gain;
+      const Floats r = load(hits.radius + at) * look_up(road.secant, kViewLayers, layer) * abs(gain);
+      const Packer append = keep(abs(v) - r < reach);
+      append(road.t, load(hits.dz + at));
+      append(road.v, v);
+      append(road.r, r);
+      append(road.weight, load(hits.weight + at));
+      append(road.layer, to_float(layer));
+      append(road.hit, items + first);
+    });
+    return within_road_room(team, count);
   }
 };
 

@@ -12,7 +12,7 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 /// that it ends at FT1 with everything known.
 struct Fit {
   static constexpr const char* kName = "Fit";
-  Workspace work;
+  Tracker work;
   bool is_final;
 
   using Track = ForwardTrack<Floats>;

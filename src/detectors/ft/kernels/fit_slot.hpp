@@ -13,7 +13,7 @@ struct FitSlot {
   int lane;
   TrackHits& hits;
 
-  HITWEAVE_FN FitSlot(const Workspace& work, int fit)
+  HITWEAVE_FN FitSlot(const Tracker& work, int fit)
       : block(reinterpret_cast<FitBlock*>(work.fit_blocks)[fit / kLanes]),
         lane(fit % kLanes),
         hits(work.fit_hits[fit]) {}

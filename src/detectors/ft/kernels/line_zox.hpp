@@ -96,8 +96,8 @@ struct LineZOX {
       const float tx = partner.value[0];
       const float x = event.hits.u[i] - tx * event.hits.dz[i];
       const Guess guess{x, 0.0F, tx, 0.0F, likely_qop(model, station, x, tx)};
-      const Road road(team, shared, event, station, kAxial, guess, {half_width(model, tx), 1.0F, 0.0F});
-      const Line line = road.best_line(team, false);
+      const Road<Event> road(team, shared, event, station, kAxial, guess, {half_width(model, tx), 1.0F, 0.0F});
+      const Line line = road.best_line(team, Anchors::any_two);
       if (!(line.score > least_score)) continue;
       if (n_lines == event.segment_room(station)) {
         event.give_up(team);

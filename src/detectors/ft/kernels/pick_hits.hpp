@@ -20,11 +20,17 @@ struct PickHits {
 
   static constexpr float kStepsPerChi2 = 256;
 
+  template <class I, class F>
+  HITWEAVE_FN static auto reaches(I y_span, F y) {
+    constexpr float kBeyondStrawEnd = 1.5F;  // cm, as the track's y is known no better
+    return y > to_float((y_span & 0xFFFF) - kYBias) * kYStep - kBeyondStrawEnd &&
+           y < to_float(y_span >> 16) * kYStep + kBeyondStrawEnd;
+  }
+
   /// Appends the station's hits that the track touches to the `count` so far, and returns the new count.
   template <class Team>
   HITWEAVE_FN static int pick(const Team& team, Shared& shared, const Event& event, const FitSlot& fit, int station,
                               int count) {
-    constexpr float kBeyondStrawEnd = 1.5F;  // cm, as the track's y is known no better
     const SortedHits& hits = event.hits;
     const int first_slot = station * kStationLayers;
     const int first = event.first_hit[first_slot];
@@ -40,11 +46,8 @@ struct PickHits {
       const Floats from_wire = of_track(shared.u) - wire;
       const Floats secant = of_track(shared.secant);
       const Floats sigma = evaluate(event.model.sigma_of_radius, radius);
-      const Ints span = load(hits.y_span + at);
-      const Floats y = of_track(shared.y);
       const Packer append = keep(abs(abs(from_wire) - radius * secant) < event.model.cuts.hit_gate * sigma * secant &&
-                                 y > to_float((span & 0xFFFF) - kYBias) * kYStep - kBeyondStrawEnd &&
-                                 y < to_float(span >> 16) * kYStep + kBeyondStrawEnd);
+                                 reaches(load(hits.y_span + at), of_track(shared.y)));
       append(fit.hits.hit + count, index + first);
       append(shared.slot + count, slot);
       append(shared.wire + count, wire);
@@ -75,6 +78,17 @@ struct PickHits {
   }
 
   template <class Team>
+  HITWEAVE_FN static void measure_layers(const Team& team, const Shared& shared, const FitSlot& fit, int count) {
+    const auto disagreement = team.sum(count, [&](int hit) {
+      return hit == 0 || shared.slot[hit - 1] != shared.slot[hit] ? measure_layer(shared, fit, hit, count) : 0;
+    });
+    team.once([&] {
+      fit.hits.count = count;
+      fit.hits.disagreement = to_float(static_cast<int>(disagreement)) * (1 / kStepsPerChi2);
+    });
+  }
+
+  template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& shared, int index) const {
     const Event event(work, index);
     for (int i = 0; i < event.counts.fits; ++i) {
@@ -90,13 +104,7 @@ struct PickHits {
       for (int station = 0; station <= fit.block.seed_station[fit.lane]; ++station) {
         count = pick(team, shared, event, fit, station, count);
       }
-      const auto disagreement = team.sum(count, [&](int hit) {
-        return hit == 0 || shared.slot[hit - 1] != shared.slot[hit] ? measure_layer(shared, fit, hit, count) : 0;
-      });
-      team.once([&] {
-        fit.hits.count = count;
-        fit.hits.disagreement = to_float(static_cast<int>(disagreement)) * (1 / kStepsPerChi2);
-      });
+      measure_layers(team, shared, fit, count);
     }
   }
 };

@@ -12,19 +12,29 @@ struct PrepareFits {
   struct Shared {};
   Workspace work;
 
-  HITWEAVE_FN static ForwardTrack<float> at_last_stop(const Event& event, const Candidate& candidate, int station) {
-    const Station& own = event.model.stations[station];
+  HITWEAVE_FN static ForwardTrack<float> at_last_stop(const Tracker& work, const Candidate& candidate, int station) {
+    const Station& own = work.model->stations[station];
     Guess guess = candidate.at[station];
     guess.qop = candidate.at[kFt34].qop;
     float stretch;
-    return WithinStation(event.work, station, guess)
-        .at(own.z_last_stop - own.z, event.model.views[2 * station + kAxial].kick[kViewLayers - 1], stretch);
+    return WithinStation(work, station, guess)
+        .at(own.z_last_stop - own.z, work.model->views[2 * station + kAxial].kick[kViewLayers - 1], stretch);
+  }
+
+  HITWEAVE_FN static void seed_fit(const Tracker& work, const Candidate& candidate, const FitSlot& fit) {
+    FitBlock& block = fit.block;
+    const int station = candidate.n_hits[kFt56] > 0 ? kFt56 : kFt34;
+    const ForwardTrack<float> seed = at_last_stop(work, candidate, station);
+    const float values[kParameters] = {seed.x, seed.y, seed.sx, seed.sy, seed.qop};
+    for (int i = 0; i < kParameters; ++i) fit(block.seed[i]) = values[i];
+    block.seed_station[fit.lane] = station;
+    fit(block.looseness) = 0.0F;
+    fit(block.n_linked) = to_float(candidate.n_hits[kFt12] + candidate.n_hits[kFt34] + candidate.n_hits[kFt56]);
   }
 
   template <class Team>
   HITWEAVE_FN static void prepare(const Team& team, const Event& event, const Candidate& candidate,
                                   const FitSlot& fit) {
-    FitBlock& block = fit.block;
     const float variance = square(event.model.hit_sigma);
     team.for_each(kLayers, [&](int slot) {
       const int link = candidate.links[slot];
@@ -32,15 +42,7 @@ struct PrepareFits {
       fit.measure(slot, event.hits.u[hit], event.hits.radius[hit] * to_float((link & 1) * 2 - 1),
                   variance * to_float(link == kNoLink ? 0 : 1));
     });
-    team.once([&] {
-      const int station = candidate.n_hits[kFt56] > 0 ? kFt56 : kFt34;
-      const ForwardTrack<float> seed = at_last_stop(event, candidate, station);
-      const float values[kParameters] = {seed.x, seed.y, seed.sx, seed.sy, seed.qop};
-      for (int i = 0; i < kParameters; ++i) fit(block.seed[i]) = values[i];
-      block.seed_station[fit.lane] = station;
-      fit(block.looseness) = 0.0F;
-      fit(block.n_linked) = to_float(candidate.n_hits[kFt12] + candidate.n_hits[kFt34] + candidate.n_hits[kFt56]);
-    });
+    team.once([&] { seed_fit(event.work, candidate, fit); });
   }
 
   template <class Team>

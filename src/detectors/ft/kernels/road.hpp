@@ -12,16 +12,16 @@
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
-inline constexpr int kRoadRoom = 112;
-
-struct RoadMemory {
-  using Column = float[kRoadRoom + kLanes];
+template <int kRoom>
+struct RoadMemoryOf {
+  using Column = float[kRoom + kLanes];
   Column t, v, r, weight, layer;
-  int hit[kRoadRoom + kLanes];
+  int hit[kRoom + kLanes];
   Column anchor_t, anchor_v, anchor_layer;
   float u[kWidestLanes], secant[kWidestLanes];  // of the guess, by layer
   std::uint32_t links[kViewLayers];
 };
+using RoadMemory = RoadMemoryOf<Event::kRoadRoom>;
 
 /// Where the line is expected, and how far off it may be before that costs a whole hit.
 struct Prior {
@@ -40,13 +40,25 @@ struct Taken {
   int layers, free;
 };
 
+/// What a line may be drawn through.
+enum class Anchors : std::uint8_t {
+  doublets,  // only pairs of hits that agree in a double layer
+  any_two,   // also hits on their own
+  even_one,  // also one anchor with the guess's slope, if there is nothing better
+};
+
+/// `Hits` are an event's, or those of a stream around a t0. Their `collect` fills the road's memory, layer by layer.
+template <class Hits>
 class Road {
  public:
+  static constexpr int kRoadRoom = Hits::kRoadRoom;
+  using Memory = RoadMemoryOf<kRoadRoom>;
+
   template <class Team>
-  HITWEAVE_FN Road(const Team& team, RoadMemory& memory, const Event& event, int station, int view, const Guess& guess,
+  HITWEAVE_FN Road(const Team& team, Memory& memory, const Hits& hits, int station, int view, const Guess& guess,
                    const Prior& prior)
-      : event_(event), memory_(memory), layers_(event.model.views[2 * station + view]), prior_(prior) {
-    const WithinStation way(event.work, station, guess);
+      : hits_(hits), memory_(memory), layers_(hits.model.views[2 * station + view]), prior_(prior) {
+    const WithinStation way(hits.work, station, guess);
     team.for_lanes(kViewLayers, [&](Ints layers, Mask /*live*/) {
       const int at = first_lane(layers);
       Floats stretch;
@@ -55,19 +67,19 @@ class Road {
       store(memory.u + at, track.x - tilt * track.y);
       store(memory.secant + at, secant(track, stretch, tilt));
     });
-    collect(team, event.layers(station, view));
+    size_ = hits.collect(team, memory, station, view, prior.position_reach);
+    hit_ends_ = ends_of(team, memory_.layer, size_);
 
     // Steep tracks are measured less well along x, and in a dipole they are the slow ones.
     const float scale = abs(layers_.gain[0]) * (1.0F + square(guess.tx));
-    tolerance_ = event.model.cuts.line_tolerance * scale;
-    hit_sigma_ = event.model.hit_sigma * scale;
+    tolerance_ = hits.model.cuts.line_tolerance * scale;
+    hit_sigma_ = hits.model.hit_sigma * scale;
   }
 
-  /// The best line through two anchors, after a refit. With `lean_on_prior`, one anchor and the
-  /// guess's slope will do if there is nothing better.
+  /// The best line through anchors, after a refit.
   template <class Team>
-  [[nodiscard]] HITWEAVE_FN Line best_line(const Team& team, bool lean_on_prior) const {
-    const std::uint32_t ends = find_anchors(team);
+  [[nodiscard]] HITWEAVE_FN Line best_line(const Team& team, Anchors anchors) const {
+    const std::uint32_t ends = find_anchors(team, anchors != Anchors::doublets);
     const auto start_of = [&](int double_layer) { return Road::start_of(ends, double_layer); };
     // Anchors from the two chambers; then from within each, and alone, where that could still win.
     Best<3> best{0.0F, -1, {}};
@@ -75,7 +87,7 @@ class Road {
     constexpr float kBeatsOneAnchor = 1.5F;
     constexpr int kAcross = 0, kInFirst = 1, kInSecond = 2, kAlone = 3;
     constexpr int kPerChamber = kDoubleLayers / 2;
-    for (int attempt = kAcross; attempt <= (lean_on_prior ? kAlone : kInSecond); ++attempt) {
+    for (int attempt = kAcross; attempt <= (anchors == Anchors::even_one ? kAlone : kInSecond); ++attempt) {
       const bool alone = attempt == kAlone;
       if (best.score > (alone ? kBeatsOneAnchor : kBeatsOneChamber)) break;
       const int begins = attempt == kInSecond ? kPerChamber : 0;
@@ -107,7 +119,7 @@ class Road {
       const bool on_line = abs(miss(i, at)) < tolerance_;
       const int link = 2 * memory_.hit[i] + ((at - memory_.v[i]) * layers_.gain[layer] > 0.0F ? 1 : 0);
       const float weight = memory_.weight[i];
-      atomic_min(memory_.links[layer], static_cast<std::uint32_t>(link) | (on_line ? 0U : ~0U));
+      team.keep_least(memory_.links[layer], static_cast<std::uint32_t>(link) | (on_line ? 0U : ~0U));
       memory_.weight[i] = min(weight, on_line ? kClaimed : 1.0F);
       return static_cast<int>(on_line) & static_cast<int>(weight > kClaimed);
     });
@@ -138,36 +150,11 @@ class Road {
     return from_wire - copy_sign(F(memory_.r[i]), from_wire);
   }
 
-  template <class Team>
-  HITWEAVE_FN void collect(const Team& team, const int* first_hit) {
-    const int first = first_hit[0];
-    const SortedHits& hits = event_.hits;
-    size_ = team.pack(first_hit[kViewLayers] - first, kRoadRoom, [&](Ints index, auto keep) {
-      const int at = first + first_lane(index);
-      const Ints layer = load(hits.slot + at) & (kViewLayers - 1);
-      const Floats gain = look_up(layers_.gain, kViewLayers, layer);
-      const Floats v = (load(hits.u + at) - look_up(memory_.u, kViewLayers, layer)) * gain;
-      const Floats r = load(hits.radius + at) * look_up(memory_.secant, kViewLayers, layer) * abs(gain);
-      const Packer append = keep(abs(v) - r < prior_.position_reach);
-      append(memory_.t, load(hits.dz + at));
-      append(memory_.v, v);
-      append(memory_.r, r);
-      append(memory_.weight, load(hits.weight + at));
-      append(memory_.layer, to_float(layer));
-      append(memory_.hit, index + first);
-    });
-    if (size_ > kRoadRoom) {
-      event_.give_up(team);
-      size_ = 0;
-    }
-    hit_ends_ = ends_of(team, memory_.layer, size_);
-  }
-
   /// An anchor is a place where the line may touch a free hit. Two hits of a double layer that agree
   /// resolve left and right, and make one anchor; a hit on its own makes two.
   /// Returns the anchors' `ends_of`.
   template <class Team>
-  [[nodiscard]] HITWEAVE_FN std::uint32_t find_anchors(const Team& team) const {
+  [[nodiscard]] HITWEAVE_FN std::uint32_t find_anchors(const Team& team, bool takes_single_hits) const {
     const int count = team.pack(2 * size_, kRoadRoom, [&](Ints index, auto keep) {
       // Lanes hold a run of hits, so a short stretch of each column serves them all.
       const int first = first_lane(index) >> 1;
@@ -188,17 +175,13 @@ class Road {
         off_opposite = select(mate, min(off_opposite, abs(abs(opposite - memory_.v[i]) - memory_.r[i])), off_opposite);
       }
       const Mask resolved = off_here < tolerance_ && in_second_layer < 0.5F;
-      const Mask on_its_own = min(off_here, off_opposite) >= tolerance_;
+      const Mask on_its_own = Mask(takes_single_hits) && min(off_here, off_opposite) >= tolerance_;
       const Packer append = keep(own(memory_.weight) > kClaimed && (resolved || on_its_own));
       append(memory_.anchor_t, own(memory_.t));
       append(memory_.anchor_v, here);
       append(memory_.anchor_layer, layer);
     });
-    if (count > kRoadRoom) {
-      event_.give_up(team);
-      return 0;
-    }
-    return ends_of(team, memory_.anchor_layer, count);
+    return ends_of(team, memory_.anchor_layer, hits_.within_road_room(team, count));
   }
 
   [[nodiscard]] HITWEAVE_FN Floats prior_cost(Floats position, Floats slope) const {
@@ -247,8 +230,8 @@ class Road {
     return {select(plausible, score, Floats(0.0F)), {position, slope, spread}};
   }
 
-  const Event& event_;
-  RoadMemory& memory_;
+  const Hits& hits_;
+  Memory& memory_;
   const View& layers_;
   Prior prior_;
   int size_ = 0;

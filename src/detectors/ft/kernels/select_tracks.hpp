@@ -35,18 +35,22 @@ struct SelectTracks {
   template <class Team>
   HITWEAVE_FN static bool stands_alone(const Team& team, const Event& event, const TrackHits& track,
                                        const std::uint32_t* taken) {
-    // A byte each: free axial, free stereo, taken axial and taken stereo hits.
-    const std::uint32_t counts = team.sum(track.count, [&](int i) {
-      const int hit = track.hit[i];
-      return 1U << (16 * taken[hit] + (event.hits.slot[hit] & kViewLayers));
-    });
+    return is_enough_own(event.model.cuts, track.count, team.sum(track.count, [&](int i) {
+      return count_of_hit(event.hits.slot[track.hit[i]], taken[track.hit[i]] != 0);
+    }));
+  }
+
+  /// A byte each: free axial, free stereo, taken axial and taken stereo hits.
+  HITWEAVE_FN static std::uint32_t count_of_hit(int slot, bool is_taken) {
+    return 1U << ((is_taken ? 16 : 0) + (slot & kViewLayers));
+  }
+
+  HITWEAVE_FN static bool is_enough_own(const Cuts& cuts, int n_hits, std::uint32_t counts) {
     const int free_stereo = static_cast<int>(counts >> 8 & 0xFF);
     const int free = static_cast<int>(counts & 0xFF) + free_stereo;
-    const Cuts& cuts = event.model.cuts;
     const bool mostly_own =
-        free >= cuts.min_track_hits && to_float(track.count - free) <= cuts.max_shared * to_float(track.count);
-    const bool own_in_y =
-        counts >> 24 == 0 && free_stereo >= cuts.min_track_hits && kTrackHitsPerHit * free >= track.count;
+        free >= cuts.min_track_hits && to_float(n_hits - free) <= cuts.max_shared * to_float(n_hits);
+    const bool own_in_y = counts >> 24 == 0 && free_stereo >= cuts.min_track_hits && kTrackHitsPerHit * free >= n_hits;
     return mostly_own || own_in_y;
   }
 

@@ -9,42 +9,57 @@
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
+HITWEAVE_FN FittedTrack track_of(const FitSlot& fit, std::uint32_t hits_by_station) {
+  FitBlock& block = fit.block;
+  FittedTrack track;
+  for (int i = 0; i < kParameters; ++i) {
+    track.parameter[i] = fit(block.parameter[i]);
+    track.sigma[i] = fit(block.sigma[i]);
+  }
+  for (int i = 0; i < kCorrelations; ++i) track.correlation[i] = fit(block.correlation[i]);
+  track.chi2 = fit(block.chi2) + fit.hits.disagreement;
+  track.looseness = fit(block.looseness);
+  track.exit = guess_of({fit(block.seed[0]), fit(block.seed[1]), fit(block.seed[2]), fit(block.seed[3]), 0.0F});
+  track.last_station = block.seed_station[fit.lane];
+  track.double_layers = block.double_layers[fit.lane];
+  track.n_hits = fit.hits.count;
+  track.hits_by_station = hits_by_station;
+  return track;
+}
+
+HITWEAVE_FN void write_track(const Tracker& work, const FittedTrack& track, int row) {
+  // No dipole tells this from a straight track, and it keeps the momentum finite.
+  constexpr float kHighestMomentum = 1e4F;
+  const Model& model = *work.model;
+  const TrackColumns& out = work.tracks;
+  if (out.charge == nullptr) return;
+  for (int i = 0; i < kParameters; ++i) {
+    // Adding 0 turns a negative zero into a plain one.
+    out.parameter[i][row] = track.parameter[i] + 0.0F;
+    out.sigma[i][row] = track.sigma[i];
+  }
+  for (int i = 0; i < kCorrelations; ++i) out.correlation[i][row] = track.correlation[i] + 0.0F;
+  const float qop = track.parameter[kParameters - 1];
+  out.charge[row] = static_cast<std::int8_t>(model.has_field ? (qop < 0.0F ? -1 : 1) : 0);
+  out.p[row] = model.has_field ? 1.0F / max(abs(qop), 1.0F / kHighestMomentum) : 0.0F;
+  out.z[row] = model.z_first;
+  out.chi2[row] = track.chi2;
+  out.looseness[row] = track.looseness;
+  const float at_exit[] = {track.exit.x, track.exit.y, track.exit.tx, track.exit.ty};
+  for (int i = 0; i < kParameters - 1; ++i) out.exit[i][row] = at_exit[i] + 0.0F;
+  out.z_exit[row] = model.stations[track.last_station].z_last_stop;
+  out.double_layers[row] = track.double_layers;
+  out.ndf[row] = static_cast<std::uint8_t>(degrees_of_freedom(model, track.n_hits));
+  out.n_hits[row] = static_cast<std::uint8_t>(track.n_hits);
+  for (int station = 0; station < kStations; ++station)
+    out.n_hits_in[station][row] = static_cast<std::uint8_t>(track.hits_by_station >> (8 * station));
+}
+
 /// Copies the chosen tracks into the result tables.
 struct WriteTracks {
   static constexpr const char* kName = "WriteTracks";
   struct Shared {};
   Workspace work;
-
-  /// No dipole tells this from a straight track, and it keeps the momentum finite.
-  static constexpr float kHighestMomentum = 1e4F;
-
-  HITWEAVE_FN void write_track(const FitSlot& fit, int row, std::uint32_t hits_by_station) const {
-    const Model& model = *work.model;
-    const TrackColumns& out = work.tracks;
-    FitBlock& block = fit.block;
-    for (int i = 0; i < kParameters; ++i) {
-      // Adding 0 turns a negative zero into a plain one.
-      out.parameter[i][row] = fit(block.parameter[i]) + 0.0F;
-      out.sigma[i][row] = fit(block.sigma[i]);
-    }
-    for (int i = 0; i < kCorrelations; ++i) out.correlation[i][row] = fit(block.correlation[i]) + 0.0F;
-    const float qop = fit(block.parameter[kParameters - 1]);
-    out.charge[row] = static_cast<std::int8_t>(model.has_field ? (qop < 0.0F ? -1 : 1) : 0);
-    out.p[row] = model.has_field ? 1.0F / max(abs(qop), 1.0F / kHighestMomentum) : 0.0F;
-    out.z[row] = model.z_first;
-    out.chi2[row] = fit(block.chi2) + fit.hits.disagreement;
-    out.looseness[row] = fit(block.looseness);
-    const Guess exit = guess_of({fit(block.seed[0]), fit(block.seed[1]), fit(block.seed[2]), fit(block.seed[3]), qop});
-    const float at_exit[] = {exit.x, exit.y, exit.tx, exit.ty};
-    for (int i = 0; i < kParameters - 1; ++i) out.exit[i][row] = at_exit[i] + 0.0F;
-    out.z_exit[row] = model.stations[block.seed_station[fit.lane]].z_last_stop;
-    out.double_layers[row] = block.double_layers[fit.lane];
-    out.ndf[row] = static_cast<std::uint8_t>(degrees_of_freedom(model, fit.hits.count));
-    out.n_hits[row] = static_cast<std::uint8_t>(fit.hits.count);
-    for (int station = 0; station < kStations; ++station) {
-      out.n_hits_in[station][row] = static_cast<std::uint8_t>(hits_by_station >> (8 * station));
-    }
-  }
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int index) const {
@@ -64,7 +79,7 @@ struct WriteTracks {
         }
         return 1U << (8 * (slot >> 4));
       });
-      team.once([&] { write_track(fit, work.track_rows.starts[index] + track, hits_by_station); });
+      team.once([&] { write_track(work, track_of(fit, hits_by_station), work.track_rows.starts[index] + track); });
       first_row += fit.hits.count;
     }
   }

@@ -63,6 +63,23 @@ HITWEAVE_FN void write_counts(const Hits& hits, int event) {
   hits.events.n_given_up[event] = tally.given_up;
 }
 
+template <class Counts>
+struct Reset {
+  static constexpr const char* kName = "CheckHits";
+  struct Shared {};
+  Hits hits;
+  Counts* counts;
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int /*group*/) const {
+    team.once([&] {
+      *counts = {};
+      *hits.n_entries = 0;
+      hits.tallies[0] = {};
+    });
+  }
+};
+
 /// Gives each hit of a stream's tile its slot and its tick. Sets aside those that come more than the window after a
 /// later one, and wild time stamps from the future.
 struct CheckTiles {

@@ -8,21 +8,6 @@
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
-struct Reset {
-  static constexpr const char* kName = "CheckHits";
-  struct Shared {};
-  Workspace work;
-
-  template <class Team>
-  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int /*group*/) const {
-    team.once([&] {
-      *work.counts = {};
-      *work.n_entries = 0;
-      work.tallies[0] = {};
-    });
-  }
-};
-
 /// Gives each hit of an event its slot, and its radius in place of a time.
 struct CheckEvents {
   static constexpr const char* kName = "CheckHits";

@@ -52,12 +52,6 @@ struct JoinArcs {
            (arc.n_stereo >= kHitsForDip ? kWithDip : 1.0F);
   }
 
-  /// The chance of something with this logarithm of its odds.
-  HITWEAVE_FN static float chance_of(float log_odds) {
-    const float smaller = math::halved(1.0F, min(abs(log_odds) * (1 / math::kLnTwo), math::kMostHalvings));
-    return (log_odds < 0.0F ? smaller : 1.0F) / (1.0F + smaller);
-  }
-
   /// Chooses between a light particle and a proton. The error of the curvature covers the other one, by its chance.
   HITWEAVE_FN void weigh_masses(const Arc& speaker, Arc& root) const {
     constexpr float kProtonCost = 1.5F;    // -2 ln of the odds that a slow, positive track is one
@@ -67,7 +61,7 @@ struct JoinArcs {
     const float gain = light.cost + light.origin_cost - proton.cost - proton.origin_cost - kProtonCost;
     if (gain > 0.0F) root.hypothesis = kProton;
     const float other_variance = gain > 0.0F ? 0.0F : square(proton.sigma[kCurvature]);
-    root.curvature_doubt += kShareOfDoubt * chance_of(-0.5F * abs(gain)) *
+    root.curvature_doubt += kShareOfDoubt * math::chance_of(-0.5F * abs(gain)) *
                             (square(light.parameter[kCurvature] - proton.parameter[kCurvature]) + other_variance);
   }
 
@@ -89,7 +83,7 @@ struct JoinArcs {
     });
     root.speaker = static_cast<int>(speaker - work.arcs);
     root.hypothesis = sense_of(*speaker, is_positive);
-    root.direction_chance = may_fly_inward(*speaker) ? chance_of(abs(log_odds)) : 1.0F;
+    root.direction_chance = may_fly_inward(*speaker) ? math::chance_of(abs(log_odds)) : 1.0F;
     // Unless it leaves the target, the speaker of a looper may be of a later turn.
     const ArcFit& fit = fit_of(work, *speaker, root.hypothesis);
     const bool may_be_later = root.n_arcs > 1 && may_fly_inward(*speaker) && !(fit.is_tied && speaker->n_stereo > 0);

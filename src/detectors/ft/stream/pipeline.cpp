@@ -1,0 +1,42 @@
+#include "detectors/ft/stream/accept.hpp"
+#include "detectors/ft/stream/lines.hpp"
+#include "detectors/ft/stream/seeds.hpp"
+#include "detectors/ft/stream/trails.hpp"
+#include "detectors/ft/stream/write_tracks.hpp"
+#include "hitweave/kernel/launch.hpp"
+
+namespace hitweave::ft::stream {
+
+template <compute::Target kTarget>
+void launch_kernels(compute::Queue& queue, const Workspace& work) {
+  const int hits = work.input.n_hits;
+  launch_teams(queue, straws::Reset<Counts>{work, work.counts}, 1);
+  launch_teams(queue, straws::ClearMarks{work.marks}, 1);
+  launch_teams(queue, straws::CheckTiles{work}, work.input.n_tiles);
+  launch_teams(queue, Bunches{work}, work.n_bunches);
+
+  for (int pass = 0; pass < kPasses; ++pass) {
+    const PassCounts* counts = work.counts->pass + pass;
+    launch_teams(queue, FindDoublets{work, pass}, work.n_bunches);
+    launch_items(queue, Seeds{work, pass}, &counts->pivots, hits);
+    launch_items(queue, Lines{work, pass}, &counts->seeds, hits);
+    launch_items(queue, Stereo{work, pass}, &counts->seeds, hits);
+    launch_items(queue, Bend{work}, &counts->trails, hits);
+    launch_items(queue, Onward{work, pass}, &counts->trails, hits);
+    launch_items(queue, Enlist{work, pass}, &counts->trails, hits);
+    launch_fit<kTarget>(queue, work, false, &counts->fits, work.fit_limit);
+    launch_items(queue, Retime{work}, &counts->fits, work.fit_limit);
+    launch_fit<kTarget>(queue, work, true, &counts->fits, work.fit_limit);
+    launch_items(queue, ClaimHits{work, pass}, &counts->fits, work.fit_limit);
+    launch_items(queue, Accept{work}, &counts->fits, work.fit_limit);
+  }
+
+  straws::order_marks(queue, work, work.marks);
+  straws::place_tracks(queue, work, work.marks, work.rows);
+  launch_teams(queue, straws::CountGivenUp{work}, work.n_bunches);
+  launch_teams(queue, WriteTracks{work, work.marks}, work.n_bunches);
+}
+
+template void launch_kernels<kThisTarget>(compute::Queue& queue, const Workspace& work);
+
+}  // namespace hitweave::ft::stream
