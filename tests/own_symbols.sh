@@ -4,7 +4,7 @@
 set -euo pipefail
 functions=$("$1" --demangle --defined-only --extern-only "${@:3}" | grep -E '^[0-9a-f]+ [TWi] ')
 grep -q launch_kernels <<<"$functions"
-if grep -v -e "$2" -e '::launch_kernels<' -e ' __clang_call_terminate$' <<<"$functions"; then
+if grep -v -e "$2" -e '::launch_[a-z]*<' -e ' __clang_call_terminate$' <<<"$functions"; then
   echo "These functions are not in the namespace $2."
   exit 1
 fi

@@ -57,7 +57,7 @@ nb::tuple read_hits(const std::string& detector, const std::string& path, bool g
   Names notices;
   nb::dict read = to_python(interruptible(threads, [&] {
     constexpr std::size_t kMost = std::size_t{1} << 31;
-    const auto source = open_input(detector_named(detector), path, {}, groups_rows);
+    const auto source = open_input(detector_named(detector), path, {.groups_rows = groups_rows});
     io::EventBatch batch;
     source->read(batch, kMost, kMost, nullptr);
     if (batch.hits.rows() >= kMost) throw InputError(path + " is too large to be read at once; use run_files");
@@ -79,7 +79,8 @@ std::pair<std::string, std::uint64_t> survey(const std::string& detector, const 
                                              bool groups_rows, int threads) {
   return interruptible(threads, [&] {
     constexpr auto kBeyond = io::EventRange{}.last;
-    const auto source = open_input(detector_named(detector), path, {kBeyond - 1, kBeyond}, groups_rows && counts);
+    const auto source = open_input(detector_named(detector), path,
+                                   {.range = {kBeyond - 1, kBeyond}, .groups_rows = groups_rows && counts});
     io::EventBatch none;
     if (counts) source->read(none, 1, 1, nullptr);
     return std::pair(io::hash_of_files(source->files()), source->events_passed());

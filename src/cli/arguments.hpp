@@ -35,6 +35,7 @@ struct Arguments {
   std::int64_t n_events = 1000;
   std::uint64_t seed = 1;
   std::string scan;
+  bool compact = false;
   double seconds = 5;
 
   bool strict = false;

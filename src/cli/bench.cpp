@@ -14,7 +14,8 @@
 #include "flow/jobs/inputs.hpp"
 #include "flow/jobs/tally.hpp"
 #include "flow/pipeline.hpp"
-#include "flow/time_origin.hpp"
+#include "io/compact_stream.hpp"
+#include "io/time_origin.hpp"
 #include "quality/statistics.hpp"
 
 namespace hitweave::cli {
@@ -101,21 +102,29 @@ class Benchmark {
   void read_sample(Reconstructor& reconstructor) {
     constexpr std::size_t kMostHits = 1 << 24;
     const Progress clock;
-    const auto reader = open_input(detector_, arguments_.inputs.front(), io::EventRange::from(arguments_.event_range),
-                                   conditions_.settings.flag("input.group_rows"));
+    const auto reader = open_input(detector_, arguments_.inputs.front(),
+                                   reading_for(conditions_.settings, io::EventRange::from(arguments_.event_range)));
     if (!reader->read(sample_, kMostHits, kMostHits, nullptr))
       throw InputError(arguments_.inputs.front() + " has no events to time");
     const double seconds = clock.seconds();
     for (const std::string& notice : reader->notices()) say(notice);
     report_["stream"] = sample_.is_stream();
+    if (arguments_.compact && !sample_.is_stream()) throw InputError("--compact is for a stream");
     if (sample_.is_stream()) {
+      const bool is_compact = sample_.hits.find("tick") != nullptr;
+      if (is_compact || arguments_.compact) counter_ns_ = conditions_.settings.number("stream.tick_ns");
+      if (is_compact) sample_.hits = io::expanded(sample_.hits, counter_ns_);
+      report_["compact"] = counter_ns_ > 0;
       Column& stamps = sample_.hits.columns.back();
-      if (const auto times = flow::TimeOrigin().converted(ColumnView(stamps))) stamps = *times;
+      if (const auto times = io::TimeOrigin().converted(ColumnView(stamps))) stamps = *times;
     }
 
     // Setting hits aside is quick, and a rate for that would mislead.
     flow::Tally tally(detector_, conditions_.settings);
-    tally.add(reconstructor.run(sample_.view()), sample_.numbers);
+    const Tables& result = reconstructor.run(sample_.view());
+    tally.add(result, sample_.numbers);
+    if (const Column* found = result["events"].find("n_collisions"); found != nullptr && sample_.is_stream())
+      collisions_per_hit_ = found->number(0) / static_cast<double>(sample_.hits.rows());
     health_ = tally.monitor().health();
     flow::refuse_if_misread(health_);
     report_["health"] = name_of(health_.verdict);
@@ -152,7 +161,7 @@ class Benchmark {
   }
 
   void measure_all(Reconstructor& reconstructor) {
-    Workload workload(sample_, hits_per_row_, batch_for(reconstructor), reconstructor.input_memory());
+    Workload workload(sample_, hits_per_row_, batch_for(reconstructor), reconstructor.input_memory(), counter_ns_);
     const Measurement measured = workload.measure(reconstructor, 0.5 * arguments_.seconds);
     const auto events = static_cast<double>(measured.batch_events);
     const int passes = static_cast<int>(std::max(3.0, 0.15 * arguments_.seconds / measured.median_seconds));
@@ -162,6 +171,10 @@ class Benchmark {
     add_rate(report_, "device", device_rate);
     const std::string events_per_s = sample_.is_stream() ? "" : fmt::format("{:.0f} events/s, ", measured.events_per_s);
     print("host to host    {}{:.0f} hits/s\n", events_per_s, measured.hits_per_s);
+    if (collisions_per_hit_ > 0) {
+      report_["collisions_per_s"] = collisions_per_hit_ * measured.hits_per_s;
+      print("                {:.0f} collisions/s\n", collisions_per_hit_ * measured.hits_per_s);
+    }
     const double back_to_back = workload.back_to_back_rate(reconstructor, 0.2 * arguments_.seconds);
     add_rate(report_, "back_to_back", back_to_back);
     print("back to back    {:.0f} {}s/s\n", back_to_back, unit());
@@ -195,7 +208,7 @@ class Benchmark {
     print("{:>8}{:>14}{:>14}{:>14}{:>14}\n", unit() + "s"s, unit() + "s/s"s, "median ms", "99 % ms", "back to back");
     for (const std::size_t size : sizes) {
       if (size > largest) break;
-      Workload workload(sample_, hits_per_row_, size, reconstructor.input_memory());
+      Workload workload(sample_, hits_per_row_, size, reconstructor.input_memory(), counter_ns_);
       const Measurement measured = workload.measure(reconstructor, arguments_.seconds / 5);
       const double back_to_back = workload.back_to_back_rate(reconstructor, arguments_.seconds / 5);
       add_rate(report_["points"].emplace_back(to_json(measured)), "back_to_back", back_to_back);
@@ -214,7 +227,8 @@ class Benchmark {
     for (const int threads : counts) {
       options_.threads = threads;
       workloads.emplace_back(sample_, hits_per_row_,
-                             batch_for(reconstructors.emplace_back(detector_.name, conditions_, options_)), nullptr);
+                             batch_for(reconstructors.emplace_back(detector_.name, conditions_, options_)), nullptr,
+                             counter_ns_);
     }
     // Going round several times keeps a passing load on the machine from bending the curve.
     constexpr std::size_t kRounds = 5;
@@ -248,7 +262,8 @@ class Benchmark {
   Conditions conditions_;
   Options options_;
   io::EventBatch sample_;
-  double hits_per_row_ = 1;
+  double hits_per_row_ = 1, collisions_per_hit_ = 0;
+  double counter_ns_ = 0;
   Health health_;
   Json report_;
 };

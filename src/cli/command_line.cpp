@@ -123,6 +123,7 @@ class CommandLine {
     add_running(time);
     time->add_option("--scan", arguments_.scan, "Repeat for several batch sizes or thread counts")
         ->check(CLI::IsMember({"batch", "threads"}));
+    time->add_flag("--compact", arguments_.compact, "Time a stream in its compact form of 6 bytes a hit");
     time->add_option("--seconds", arguments_.seconds, "About how long to measure (default: 5)")
         ->check(CLI::Range(0.0, 1e6));
     time->add_flag("--json", arguments_.json, "Print JSON");

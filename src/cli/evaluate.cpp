@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
 #include "detectors/registry.hpp"
@@ -15,8 +17,10 @@ int evaluate(const Arguments& arguments) {
   Tables result = read_tables(path, flow::result_schemas(detector, record.tables.contains("events")));
   flow::ConditionLayers layers(detector);
   if (detector.evaluation_repeats_run) layers.apply(record, path.string());
-  if (record.column_types("tracks").contains(detector.column_evaluated_in_field))
-    layers.apply_with_condition_files(record, path.string());
+  const auto needs_field = [&](const auto& table) {
+    return record.column_types(table.first).contains(detector.column_evaluated_in_field);
+  };
+  if (std::ranges::any_of(detector.evaluated, needs_field)) layers.apply_with_condition_files(record, path.string());
   layers = with_flags(arguments, std::move(layers));
   if (detector.evaluation_repeats_run) layers.take_from_inputs({&arguments.truth, 1});
   const Conditions conditions = detector.evaluation_repeats_run ? layers.for_a_run() : layers.loaded();

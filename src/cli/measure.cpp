@@ -12,6 +12,7 @@
 #include "compute/drivers.hpp"
 #include "hitweave/device_tables.hpp"
 #include "hitweave/pipeline.hpp"
+#include "io/compact_stream.hpp"
 #include "quality/statistics.hpp"
 
 namespace hitweave::cli {
@@ -72,7 +73,8 @@ class Treadmill : public Source, public Sink {
 
 std::size_t units_in(const io::EventBatch& sample) { return sample.is_stream() ? sample.hits.rows() : sample.events(); }
 
-Workload::Workload(const io::EventBatch& sample, double hits_per_row, std::size_t batch_events, const Memory& memory)
+Workload::Workload(const io::EventBatch& sample, double hits_per_row, std::size_t batch_events, const Memory& memory,
+                   double counter_ns)
     : hits_per_row_(hits_per_row), batch_events_(batch_events), sample_events_(units_in(sample)) {
   const std::size_t copies = (batch_events + sample_events_ - 1) / sample_events_ + 1;
   const std::size_t hits = sample.hits.rows();
@@ -88,6 +90,7 @@ Workload::Workload(const io::EventBatch& sample, double hits_per_row, std::size_
   if (sample.is_stream()) {
     events_.offsets.clear();
     lay_end_to_end(events_.hits.columns.back().values<double>(), hits);
+    if (counter_ns > 0) events_.hits = io::compacted(events_.hits, counter_ns, memory);
     return;
   }
   for (std::size_t copy = 0; copy < copies; ++copy) {

@@ -25,7 +25,9 @@ std::size_t units_in(const io::EventBatch& sample);
 /// The sample's events, repeated in the memory that the device reads fastest.
 class Workload {
  public:
-  Workload(const io::EventBatch& sample, double hits_per_row, std::size_t batch_events, const Memory& memory);
+  /// With a `counter_ns`, a stream is given in its compact form.
+  Workload(const io::EventBatch& sample, double hits_per_row, std::size_t batch_events, const Memory& memory,
+           double counter_ns);
 
   /// Successive batches start at different events of the sample.
   Batch batch(std::size_t turn);

@@ -44,10 +44,25 @@ Column numbered(const std::string& name, const Column& counts, std::size_t rows,
   return column;
 }
 
+std::int64_t first_of(const RowCounts& before, const Nesting& nesting) {
+  const auto found = before.find(nesting.count_column);
+  return found != before.end() && nesting.parent == "events" ? found->second : 0;
+}
+
 }  // namespace
 
+void add_counts_of(const Table& events, std::size_t first, std::size_t last, std::span<const ResultSpec> specs,
+                   RowCounts& counts) {
+  for (const Column& column : events.columns) {
+    const auto is_counted = [&](const ResultSpec& spec) {
+      return spec.nesting.parent == "events" && spec.nesting.count_column == column.name();
+    };
+    if (std::ranges::any_of(specs, is_counted)) counts[column.name()] += sum_of(column, first, last);
+  }
+}
+
 Tables with_keys(Tables result, const std::vector<ResultSpec>& specs, const Table& event_keys,
-                 std::optional<std::int64_t> rows_before, const Memory& memory) {
+                 const RowCounts* rows_before, const Memory& memory) {
   std::map<std::string, std::size_t> key_count;
   for (std::size_t i = 0; i < specs.size(); ++i) {
     Table& table = result.tables.at(i);
@@ -62,8 +77,8 @@ Tables with_keys(Tables result, const std::vector<ResultSpec>& specs, const Tabl
       for (std::size_t key = 0; key < key_count[nesting.parent]; ++key)
         keys.push_back(repeated(parent.columns[key], counts, rows, memory));
       if (const std::string& index = nesting.index_column; !index.empty())
-        keys.push_back(rows_before ? numbered(index, counts, rows, *rows_before, memory)
-                                   : numbered(index, counts, rows, 0, memory));
+        keys.push_back(rows_before != nullptr ? numbered(index, counts, rows, first_of(*rows_before, nesting), memory)
+                                              : numbered(index, counts, rows, 0, memory));
     }
     key_count[table.name] = keys.size() + (nesting.first_column_is_key ? 1 : 0);
     table.columns.insert(table.columns.begin(), std::move_iterator(keys.begin()), std::move_iterator(keys.end()));
@@ -92,7 +107,7 @@ void append_rows(Tables& tables, const Tables& more) {
 
 void sum_into_one_row(Table& events) {
   for (Column& column : events.columns) {
-    if (column.name() == "status") {
+    if (column.name().ends_with("status")) {
       const auto bits = column.values<std::uint32_t>();
       const std::uint32_t all = std::reduce(bits.begin(), bits.end(), 0U, std::bit_or());
       column.resize(0);

@@ -13,6 +13,10 @@ ColumnSpec selector_column(std::string name, std::vector<std::string> aliases) {
           std::move(aliases), false,       ColumnSpec::Role::selector};
 }
 
+const ResultSpec& spec_of(std::span<const ResultSpec> specs, std::string_view table) {
+  return *std::ranges::find_if(specs, [&](const ResultSpec& spec) { return spec.columns.name == table; });
+}
+
 void pick_columns(const Schema& schema, std::span<const ColumnView> given, std::vector<ColumnView>& picked) {
   const auto refuse_without = [&](const ColumnSpec& spec) {
     throw InputError(fmt::format("the batch has no column {}; it has {}", spec.name, listed(given, &ColumnView::name)));

@@ -55,4 +55,7 @@ struct ResultSpec {
   Nesting nesting = {};
 };
 
+/// The table of this name, which must be there.
+const ResultSpec& spec_of(std::span<const ResultSpec> specs, std::string_view table);
+
 }  // namespace hitweave

@@ -64,6 +64,12 @@ struct StreamSpec {
   /// A column of the second table that numbers groups of rows along the stream. Kernels write 1 where a group begins.
   std::string group_column;
 
+  /// A column that names rows of a table under `events`, or has -1. Kernels count those from their slice's first.
+  struct Reference {
+    std::string table, column, target;
+  };
+  std::vector<Reference> references = {};
+
   [[nodiscard]] std::vector<Schema> forms() const {
     return hits.empty() ? std::vector<Schema>() : std::vector{hits, compact};
   }
@@ -103,7 +109,7 @@ struct Detector {
   std::vector<SetAside> set_aside;
 
   RunCondition condition = RunCondition();
-  TrackHealth (*track_health)(const Settings&) = nullptr;  ///< null if it has no table `tracks`
+  std::vector<TrackHealth> (*track_health)(const Settings&) = nullptr;  ///< for each part with tracks; may be null
   Learning learning = {};
 
   /// What `evaluate` reads of a sample, and of a result.

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "detectors/part_names.hpp"
 #include "hitweave/settings.hpp"
 #include "hitweave/table.hpp"
 
@@ -18,6 +19,7 @@ struct SetAside {
   std::string column;
   std::string reason;
   std::string if_most;  ///< what is probably wrong if this befalls most hits; empty if that is no error
+  PartNames of = {};    ///< whose hits they are; the column has that name already
 };
 
 /// Counts some of the tracks in a range of rows. It reads only `columns`.
@@ -52,6 +54,7 @@ struct TrackHealth {
   double hits_per_track;   ///< hits are found or lost in groups of about this size
   std::string if_few_on_tracks;
   std::vector<Symptom> symptoms;
+  PartNames of = {};
 };
 
 }  // namespace hitweave

@@ -1,6 +1,7 @@
 #include "flow/hit_stream.hpp"
 
 #include <fmt/format.h>
+#include <tbb/parallel_for_each.h>
 #include <tbb/parallel_scan.h>
 
 #include <functional>
@@ -31,6 +32,25 @@ void number_groups(std::span<std::int64_t> begins, std::int64_t& last_group, Hos
   last_group = begins.back();
 }
 
+/// `result` still has a row of `events` for each slice.
+void shift(const StreamSpec::Reference& reference, std::span<const ResultSpec> specs, const RowCounts& before,
+           Tables& result) {
+  const Table* table = result.find(reference.table);
+  if (table == nullptr || table->find(reference.column) == nullptr) return;
+  const std::string& target_counts = spec_of(specs, reference.target).nesting.count_column;
+  const Column& own_rows = result["events"][spec_of(specs, reference.table).nesting.count_column];
+  const Column& target_rows = result["events"][target_counts];
+  std::span<std::int64_t> left =
+      (*std::ranges::find(result.tables, reference.table, &Table::name))[reference.column].values<std::int64_t>();
+  std::int64_t first = before.contains(target_counts) ? before.at(target_counts) : 0;
+  for (std::size_t slice = 0; slice < own_rows.size(); ++slice) {
+    const auto rows = static_cast<std::size_t>(own_rows.integer(slice));
+    for (std::int64_t& row : left.first(rows)) row += row >= 0 ? first : 0;
+    left = left.subspan(rows);
+    first += target_rows.integer(slice);
+  }
+}
+
 }  // namespace
 
 void HitStream::cut(PendingBatch& batch, bool ends, std::size_t most_hits) {
@@ -45,14 +65,22 @@ void HitStream::cut(PendingBatch& batch, bool ends, std::size_t most_hits) {
   timing_.origin_ns = origin_.ns();
   batch.ranges = timeline_.add(columns, ends, most_hits, timing_.restarts);
   batch.timing = timing_;
-  batch.last_group = last_group_;
+  batch.numbers = numbers_;
 }
 
-void join_stream_slices(PendingBatch& batch, const StreamSpec& spec, HostThreads& threads) {
-  sum_into_one_row(batch.result.tables.front());
+void join_stream_slices(PendingBatch& batch, const Detector& detector, HostThreads& threads) {
+  const StreamSpec& spec = detector.stream;
+  Table& events = batch.result.tables.front();
+  threads.run([&] {
+    tbb::parallel_for_each(spec.references, [&](const StreamSpec::Reference& reference) {
+      shift(reference, detector.result, batch.numbers->rows, batch.result);
+    });
+  });
+  add_counts_of(events, 0, events.rows(), detector.result, batch.numbers->rows);
+  sum_into_one_row(events);
   Table& grouped = batch.result.tables.at(1);
   if (grouped.find(spec.group_column) != nullptr)
-    number_groups(grouped[spec.group_column].values<std::int64_t>(), *batch.last_group, threads);
+    number_groups(grouped[spec.group_column].values<std::int64_t>(), batch.numbers->last_group, threads);
 }
 
 }  // namespace hitweave::flow

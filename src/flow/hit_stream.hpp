@@ -6,8 +6,8 @@
 
 #include "flow/host_threads.hpp"
 #include "flow/pending_batch.hpp"
-#include "flow/time_origin.hpp"
 #include "flow/timeline.hpp"
+#include "io/time_origin.hpp"
 
 namespace hitweave::flow {
 
@@ -22,12 +22,13 @@ class HitStream {
 
  private:
   Timeline timeline_;
-  TimeOrigin origin_;
+  io::TimeOrigin origin_;
   StreamTiming timing_;
-  std::shared_ptr<std::int64_t> last_group_ = std::make_shared<std::int64_t>(-1);
+  std::shared_ptr<StreamNumbers> numbers_ = std::make_shared<StreamNumbers>();
 };
 
-/// Sums the `events` rows of a batch's slices into one, and numbers its groups on from the stream's batch before it.
-void join_stream_slices(PendingBatch& batch, const StreamSpec& spec, HostThreads& threads);
+/// Sums the `events` rows of a batch's slices into one, and numbers its groups and its references on from the
+/// stream's batch before it.
+void join_stream_slices(PendingBatch& batch, const Detector& detector, HostThreads& threads);
 
 }  // namespace hitweave::flow

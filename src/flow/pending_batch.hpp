@@ -7,12 +7,18 @@
 #include <vector>
 
 #include "compute/stage_clock.hpp"
+#include "core/keys.hpp"
 #include "flow/plan.hpp"
 #include "flow/slicer.hpp"
 
 namespace hitweave::flow {
 
 struct Slot;
+
+struct StreamNumbers {
+  std::int64_t last_group = -1;
+  RowCounts rows;
+};
 
 /// A batch from its submission until its tables are collected.
 struct PendingBatch {
@@ -22,10 +28,10 @@ struct PendingBatch {
   std::vector<HitRange> ranges;
   const std::atomic<bool>* stop_flag = nullptr;
 
-  /// For a stream: its times if they were converted, how to read them, and the number of its last group so far.
+  /// For a stream: its times if they were converted, how to read them, and how far its rows are numbered.
   std::shared_ptr<const Column> times;
   StreamTiming timing;
-  std::shared_ptr<std::int64_t> last_group;
+  std::shared_ptr<StreamNumbers> numbers;
 
   /// For benchmarks, which use the first device alone.
   bool stays_on_device = false;  ///< the columns are there already, and nothing is downloaded

@@ -21,7 +21,7 @@ bool has_column(std::span<const ColumnView> columns, std::string_view name) {
 /// The rows of a stream's slices are summed into one.
 void require_counts_only(const Table& events) {
   for (const Column& column : events.columns) {
-    if (column.type() == Type::int64 || column.name() == "status") continue;
+    if (column.type() == Type::int64 || column.name().ends_with("status")) continue;
     throw InputError(fmt::format("a stream has no events, so a step cannot give them the column {}", column.name()));
   }
 }
@@ -159,7 +159,7 @@ void Pipeline::adopt_plan(PendingBatch& pending, Tables spare) {
 Tables Pipeline::collect(PendingBatch& pending) {
   if (pending.error) std::rethrow_exception(pending.error);
   result_sizes_.note(pending);
-  if (pending.last_group) join_stream_slices(pending, detector_.stream, host_threads_);
+  if (pending.numbers) join_stream_slices(pending, detector_, host_threads_);
   return std::move(pending.result);
 }
 

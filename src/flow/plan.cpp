@@ -27,10 +27,13 @@ std::vector<ResultSpec> tables_of(const compute::Step& chain, bool is_of_stream)
 
 ColumnsByTable columns_judged(const Detector& detector, const Settings& settings) {
   if (detector.track_health == nullptr) return {};
-  compute::TableNames columns{"n_hits"};
-  for (const Symptom& symptom : detector.track_health(settings).symptoms)
-    columns.insert(symptom.test.columns.begin(), symptom.test.columns.end());
-  return {{"tracks", columns}};
+  ColumnsByTable judged;
+  for (const TrackHealth& rules : detector.track_health(settings)) {
+    compute::TableNames& columns = judged[rules.of("tracks")] = {"n_hits"};
+    for (const Symptom& symptom : rules.symptoms)
+      columns.insert(symptom.test.columns.begin(), symptom.test.columns.end());
+  }
+  return judged;
 }
 
 /// A table's rows mean nothing without the columns that divide them among the rows above.
@@ -110,7 +113,7 @@ compute::TableNames tables_asked(std::span<const ResultSpec> all, std::span<cons
   const auto name_of_table = [](const ResultSpec& spec) { return spec.columns.name; };
   compute::TableNames asked{"events"};
   for (const ResultSpec& spec : all) {
-    if (names.empty()) asked.insert(spec.columns.name);
+    if (names.empty() && !spec.nesting.is_on_request) asked.insert(spec.columns.name);
   }
   for (const std::string& name : names) {
     if (std::ranges::count(all, name, name_of_table) == 0)

@@ -27,7 +27,7 @@ void append_values(Column& column, const void* values, std::size_t first, std::s
 }  // namespace
 
 template <class T>
-StreamColumn<T> Timeline::column_at(std::size_t index) const {
+io::StreamColumn<T> Timeline::column_at(std::size_t index) const {
   return {kept_.columns.empty() ? nullptr : static_cast<const T*>(kept_.columns[index].data()),
           batch_.empty() ? nullptr : static_cast<const T*>(batch_[index].data), first_tile_ * kTile, batch_first_row_};
 }

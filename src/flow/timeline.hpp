@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "flow/slicer.hpp"
-#include "flow/stream_clock.hpp"
+#include "io/stream_clock.hpp"
 
 namespace hitweave::flow {
 
@@ -29,7 +29,7 @@ class Timeline {
   void read_clock();
 
   template <class T>
-  [[nodiscard]] StreamColumn<T> column_at(std::size_t index) const;
+  [[nodiscard]] io::StreamColumn<T> column_at(std::size_t index) const;
 
   [[nodiscard]] Margins margins() const;
   [[nodiscard]] std::size_t first_needed(std::size_t first_own) const;
@@ -42,7 +42,7 @@ class Timeline {
 
   compute::StreamRules rules_;
   Memory memory_;
-  StreamClock clock_;
+  io::StreamClock clock_;
 
   // Rows and tiles count from the start of the epoch.
   std::int64_t rows_before_epoch_ = 0;

@@ -59,9 +59,10 @@ struct EventRange {
 
 /// What a reader is to take of an input.
 struct Reading {
-  std::size_t max_event_rows;
+  std::size_t max_event_rows = 0;
   EventRange range = {};
   bool groups_rows = false;  ///< rows of one event are brought together, wherever they stand
+  double window_ns = 2400;   ///< how far out of time order the hits of a stream may be
 };
 
 /// Event numbers that have been seen, as runs of consecutive numbers.

@@ -23,6 +23,12 @@ using ForwardVector = Vector<5, F>;
 template <class F>
 using ForwardCovariance = Covariance<5, F>;
 
+template <class F>
+HITWEAVE_FN ForwardTrack<F> from_slopes(F x, F y, F tx, F ty, F qop) {
+  const F sz = 1.0F / sqrt(1.0F + tx * tx + ty * ty);
+  return {x, y, tx * sz, ty * sz, qop};
+}
+
 /// Path length per unit z.
 template <class F>
 HITWEAVE_FN F path_per_z(F sx, F sy) {
@@ -180,6 +186,20 @@ template <class F>
 HITWEAVE_FN void smooth_over_drift(ForwardVector<F>& adjoint, const ForwardJacobian<F>& jacobian) {
   add_product(adjoint[forward::kSx], jacobian.x_per_sx, adjoint[forward::kX]);
   add_product(adjoint[forward::kSy], jacobian.y_per_sy, adjoint[forward::kY]);
+}
+
+/// Turns the covariance of the slopes into that of the track's direction cosines.
+template <class F>
+HITWEAVE_FN void to_cosines(ForwardCovariance<F>& c, const ForwardTrack<F>& track) {
+  using namespace forward;
+  // The steps of `to_slopes`, undone.
+  const F stretch = path_per_z(track.sx, track.sy);
+  const F flat = fused(track.sx * stretch, track.sx * stretch, 1.0F);
+  const F skew = track.sx * track.sy * square(stretch);
+  shear<kSy, kSx>(c, -skew / flat);
+  scale<kSy>(c, flat / (stretch * square(stretch)));
+  shear<kSx, kSy>(c, -stretch * skew);
+  scale<kSx>(c, 1.0F / (stretch * flat));
 }
 
 /// Turns the covariance of the direction cosines into that of the slopes tx and ty.

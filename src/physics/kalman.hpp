@@ -55,6 +55,49 @@ HITWEAVE_FN void scale(Covariance<kSize, Number>& c, Factor factor) {
   c(kWhich, kWhich) = c(kWhich, kWhich) * factor;
 }
 
+/// The covariance after the parameters kA and kB have turned: a' = cos a + sin b, and b' = cos b - sin a.
+template <int kA, int kB, int kSize, class Number>
+HITWEAVE_FN void rotate(Covariance<kSize, Number>& c, Number cos, Number sin) {
+  const auto turn = [&](Number& a, Number& b) {
+    const Number before = a;
+    a = fused(cos, a, sin * b);
+    b = less_product(cos * b, sin, before);
+  };
+  Number b_with_a = c(kA, kB);
+  HITWEAVE_UNROLLED
+  for (int i = 0; i < kSize; ++i) {
+    if (i != kA && i != kB) turn(c(kA, i), c(kB, i));
+  }
+  turn(c(kA, kA), b_with_a);
+  turn(c(kA, kB), c(kB, kB));
+  turn(b_with_a, c(kB, kB));
+  turn(c(kA, kA), c(kA, kB));
+}
+
+/// The covariance of other parameters, whose derivatives are the rows of `jacobian`.
+template <int kOthers, int kSize, class Number>
+HITWEAVE_FN Covariance<kOthers, Number> transformed(const Covariance<kSize, Number>& c,
+                                                    const Number (&jacobian)[kOthers][kSize]) {
+  Covariance<kOthers, Number> others;
+  HITWEAVE_UNROLLED
+  for (int i = 0; i < kOthers; ++i) {
+    Vector<kSize, Number> with_own;
+    HITWEAVE_UNROLLED
+    for (int k = 0; k < kSize; ++k) {
+      with_own[k] = 0.0F;
+      HITWEAVE_UNROLLED
+      for (int l = 0; l < kSize; ++l) add_product(with_own[k], c(k, l), jacobian[i][l]);
+    }
+    HITWEAVE_UNROLLED
+    for (int j = 0; j <= i; ++j) {
+      others(i, j) = 0.0F;
+      HITWEAVE_UNROLLED
+      for (int k = 0; k < kSize; ++k) add_product(others(i, j), with_own[k], jacobian[j][k]);
+    }
+  }
+  return others;
+}
+
 /// The covariance of two sums of the parameters, with the factors `a` and `b`.
 template <int kSize, class Number>
 HITWEAVE_FN Number between(const Covariance<kSize, Number>& c, const Number* a, const Number* b) {

@@ -15,5 +15,7 @@ inline constexpr double kMuonMassGev = 0.105658;
 inline constexpr double kPionMassGev = 0.139570;
 inline constexpr double kKaonMassGev = 0.493677;
 inline constexpr double kProtonMassGev = 0.938272;
+inline constexpr double kLambdaMassGev = 1.115683;
+inline constexpr double kKShortMassGev = 0.497611;
 
 }  // namespace hitweave::physics

@@ -9,6 +9,11 @@
 
 namespace hitweave::quality {
 
+Table with_events(Table table) {
+  if (table.find("event") == nullptr) table.columns.emplace_back("event", std::vector<std::int64_t>(table.rows(), 0));
+  return table;
+}
+
 std::map<Key, std::size_t> index_rows(const Table& table, std::string_view column) {
   const Column& events = table["event"];
   const Column& ids = table[column];

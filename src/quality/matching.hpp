@@ -13,6 +13,9 @@ namespace hitweave::quality {
 /// An event's number, and a track's or a particle's within it.
 using Key = std::pair<std::int64_t, std::int64_t>;
 
+/// Gives the table of a stream its column `event`, which is 0.
+Table with_events(Table table);
+
 /// The row of each (`event`, `column`) pair. A repeated pair is an `InputError`.
 std::map<Key, std::size_t> index_rows(const Table& table, std::string_view column);
 

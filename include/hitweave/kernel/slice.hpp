@@ -21,6 +21,7 @@ struct Nesting {
   std::string count_column;
   std::string index_column = {};     ///< numbers the rows within their parent; empty if nothing refers to them
   bool first_column_is_key = false;  ///< rows below refer to them by that instead
+  bool is_on_request = false;        ///< a result has it only if it is asked for by name
 };
 
 }  // namespace hitweave

@@ -281,7 +281,6 @@ class ModelBuilder {
       }
       constants.model.first_straw[slot + 1] = static_cast<int>(constants.straws.size());
     }
-    constants.model.n_ids = static_cast<int>(constants.entry_of_id.size());
   }
 
   const Settings& settings_;

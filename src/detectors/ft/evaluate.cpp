@@ -79,6 +79,22 @@ void add_fit_figures(const Table& tracks, const Table& particles, const std::vec
   }
 }
 
+void add_time_figures(const Table& tracks, const Table& particles, const std::vector<Find>& finds,
+                      std::vector<Figure>& figures) {
+  std::vector<double> delays;
+  std::vector<double> pulls;
+  if (particles.find("t0_ns") != nullptr && tracks.find("t0_ns") != nullptr) {
+    for (const Find& find : finds) {
+      delays.push_back(tracks["t0_ns"].number(find.track) - particles["t0_ns"].number(find.particle));
+      if (tracks.find("sigma_t0_ns") != nullptr)
+        pulls.push_back(delays.back() / tracks["sigma_t0_ns"].number(find.track));
+    }
+  }
+  figures.push_back({"t0_bias_ns", quality::median(delays), "ns"});
+  figures.push_back({"t0_resolution_ns", quality::width(delays), "ns"});
+  figures.push_back(quality::pull_figure("pull_t0", pulls));
+}
+
 /// The found tracks against the true places at the time-of-flight wall, if the sample has those.
 void add_wall_figures(const Conditions& conditions, const Table& tracks, const Table& particles,
                       const std::vector<Find>& finds, std::vector<Figure>& figures) {
@@ -105,7 +121,8 @@ void add_wall_figures(const Conditions& conditions, const Table& tracks, const T
 }  // namespace
 
 std::map<std::string, Schema> truth_schemas() {
-  Schema particles{{"event", Type::int64}};
+  const ColumnSpec event{"event", Type::int64, ColumnSpec::Need::optional};
+  Schema particles{event, {"t0_ns", Type::float64, ColumnSpec::Need::optional}};
   for (const char* name : {"particle", "charge", "n_hits", "n_chambers", "n_x12", "n_uv12", "n_x34"})
     particles.push_back({name, Type::int64});
   for (const char* name : {"px_gev", "py_gev", "pz_gev"}) particles.push_back({name, Type::float64});
@@ -114,12 +131,13 @@ std::map<std::string, Schema> truth_schemas() {
     particles.push_back({name, Type::float64, ColumnSpec::Need::optional, {}, true});
   const ColumnSpec straw = straws::straw_column(ColumnSpec::Need::required, true);
   const ColumnSpec radius{"radius_cm", Type::float32, ColumnSpec::Need::optional, {}, true};
-  return {{"hits", {{"event", Type::int64}, straw, radius, {"particle", Type::int64}}}, {"particles", particles}};
+  return {{"hits", {event, straw, radius, {"particle", Type::int64}}}, {"particles", particles}};
 }
 
 std::map<std::string, Schema> evaluated_schemas() {
   Schema tracks{{"event", Type::int64}, {"track", Type::int64}, {"charge", Type::int32}, {"p_gev", Type::float64}};
   for (const char* name : extrapolated_columns()) tracks.push_back({name, Type::float64, ColumnSpec::Need::optional});
+  for (const char* name : {"t0_ns", "sigma_t0_ns"}) tracks.push_back({name, Type::float64, ColumnSpec::Need::optional});
   return {{"tracks", tracks}, {"track_hits", {{"event", Type::int64}, {"track", Type::int64}, {"hit", Type::int64}}}};
 }
 
@@ -139,10 +157,10 @@ std::vector<Figure> evaluate(const Conditions& conditions, const Tables& sample,
     return stations.size() == kStations;
   };
 
-  const Table& particles = sample["particles"];
+  const Table particles = quality::with_events(sample["particles"]);
   const std::map<Key, std::size_t> particle_rows = quality::index_rows(particles, "particle");
   const std::vector<MatchedTrack> tracks =
-      quality::match_tracks(sample["hits"], result["tracks"], result["track_hits"]);
+      quality::match_tracks(quality::with_events(sample["hits"]), result["tracks"], result["track_hits"]);
   std::set<Key> seen;
   std::set<Key> seen_whole;
   std::vector<Find> finds;
@@ -185,6 +203,7 @@ std::vector<Figure> evaluate(const Conditions& conditions, const Tables& sample,
       ghosts.figure(),
       {"clones", percent(n_tracks - ghosts.count() - static_cast<double>(seen.size()), n_tracks), "%"}};
   add_fit_figures(result["tracks"], particles, finds, figures);
+  add_time_figures(result["tracks"], particles, finds, figures);
   add_wall_figures(conditions, result["tracks"], particles, finds, figures);
   return figures;
 }

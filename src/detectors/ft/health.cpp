@@ -9,7 +9,7 @@ constexpr auto is_straight = [](float p_gev, float looseness) { return p_gev > (
 }  // namespace
 
 /// docs/health.md has the shares of sound and unsound samples between which these limits lie.
-TrackHealth track_health(const Settings& settings) {
+std::vector<TrackHealth> track_health(const Settings& settings) {
   TrackHealth health{
       0.40,
       50,
@@ -28,7 +28,7 @@ TrackHealth track_health(const Settings& settings) {
         {"straight_tracks", 0.5, tracks_where("p_gev", "looseness", is_straight),
          "are straight but for their scattering. Was the dipole off? Then set field.dipole_tm=0."});
   }
-  return health;
+  return {health};
 }
 
 }  // namespace hitweave::ft

@@ -6,6 +6,6 @@
 
 namespace hitweave::ft {
 
-TrackHealth track_health(const Settings& settings);
+std::vector<TrackHealth> track_health(const Settings& settings);
 
 }  // namespace hitweave::ft

@@ -1,6 +1,7 @@
 #include "detectors/ft/material.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "detectors/ft/layout.hpp"
 #include "physics/material.hpp"
@@ -18,15 +19,27 @@ Material::Material(const Settings& settings)
       mass_gev(settings.number("material.mass_gev")),
       scattering_per_x0(physics::scattering_per_x0(kStationLayers * layer_x0)) {}
 
-std::vector<physics::Matter::Sheet> Material::upstream(double slope) const {
-  constexpr double kPipeRadiusCm = 2;
-  constexpr double kVertexDetectorCm = 15;
-  constexpr double kLeastSlope = 0.02;  // below this a particle stays in the pipe's hole through the tracker
-  const double grazing = std::max(slope, kLeastSlope);
-  std::vector<physics::Matter::Sheet> sheets{{kPipeRadiusCm / grazing, pipe_x0 / grazing},
-                                             {kVertexDetectorCm, vertex_detector_x0}};
-  for (const double z : {117, 153, 189}) sheets.push_back({z, gem_x0});
-  std::ranges::stable_sort(sheets, {}, &physics::Matter::Sheet::z);
+std::vector<Material::PipeSection> Material::pipe() const {
+  // Its wall grows from 0.2 to 0.5 mm of titanium, and `pipe_x0` is that of the middle section.
+  return {{23, 1, 0.7 * pipe_x0}, {117, 2, pipe_x0}, {290, 3.2, 1.75 * pipe_x0}};
+}
+
+std::vector<physics::Matter::Sheet> Material::discs() const {
+  return {{15, vertex_detector_x0}, {117, gem_x0}, {153, gem_x0}, {189, gem_x0}};
+}
+
+std::vector<physics::Matter::Sheet> Material::upstream(double slope, double radius, double z) const {
+  std::vector<physics::Matter::Sheet> sheets;
+  double z_begin = -HUGE_VAL;
+  for (const PipeSection& section : pipe()) {
+    const auto is_within = [&](double at) { return at > std::max(z, z_begin) && at <= section.z_end; };
+    const double crossing = z + (section.radius - radius) / slope;
+    if (is_within(crossing)) sheets.push_back({crossing, section.x0 / slope});
+    for (const physics::Matter::Sheet& disc : discs()) {
+      if (is_within(disc.z) && disc.z > crossing) sheets.push_back(disc);
+    }
+    z_begin = section.z_end;
+  }
   return sheets;
 }
 

@@ -19,8 +19,18 @@ struct Material {
 
   explicit Material(const Settings& settings);
 
-  /// The sheets before the first layer, for a particle that leaves the target at this slope.
-  [[nodiscard]] std::vector<physics::Matter::Sheet> upstream(double slope) const;
+  /// A part of the beam pipe, from the one before it on.
+  struct PipeSection {
+    double z_end, radius, x0;
+  };
+  [[nodiscard]] std::vector<PipeSection> pipe() const;
+
+  /// The vertex detector and the GEM discs, which a particle within the pipe does not meet.
+  [[nodiscard]] std::vector<physics::Matter::Sheet> discs() const;
+
+  /// The sheets before the first layer, for a particle that moves away from the beam at this slope, from the target or
+  /// from another place.
+  [[nodiscard]] std::vector<physics::Matter::Sheet> upstream(double slope, double radius = 0, double z = 0) const;
 
   /// Those, and the layers.
   [[nodiscard]] physics::Matter in_the_way(const Geometry& geometry, double slope) const;

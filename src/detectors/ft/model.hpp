@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "detectors/ft/layout.hpp"
+#include "detectors/straws/hits.hpp"
 #include "hitweave/kernel/lane_limit.hpp"
 #include "physics/kick_map_data.hpp"
 
@@ -74,8 +75,8 @@ inline constexpr float kYStep = 1.0F / 16;
 inline constexpr int kYBias = 1 << 15;
 
 /// A straw id's entry is its slot in the high half and its rank in the low, or one of these.
-inline constexpr int kUnknownStraw = -1;
-inline constexpr int kMaskedStraw = -2;
+using straws::kMaskedStraw;
+using straws::kUnknownStraw;
 
 /// See ft/settings.cpp for their meaning.
 struct Cuts {
@@ -104,7 +105,6 @@ struct Model {
   SampledCurve<kWidestLanes> sigma_of_radius;
   SampledCurve<kDriftSteps> radius_of_time;
   int first_straw[kLayers + 1];
-  int n_ids;
 };
 
 }  // namespace hitweave::ft

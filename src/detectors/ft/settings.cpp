@@ -6,6 +6,7 @@
 #include "core/conditions.hpp"
 #include "detectors/ft/layout.hpp"
 #include "detectors/straws/magnets.hpp"
+#include "detectors/straws/signals.hpp"
 #include "detectors/straws/stream.hpp"
 #include "detectors/straws/tables.hpp"
 
@@ -78,7 +79,7 @@ std::vector<Setting> reconstruction_settings() {
 }
 
 std::vector<Setting> simulation_settings() {
-  return {
+  std::vector<Setting> settings{
       {"simulate.particles", Int{3}, "Particles per event, of either charge. Many miss the tracker.", 0, 1000},
       {"simulate.p_min_gev", 0.5, "Lowest momentum, in GeV/c. The spectrum is flat in 1/p.", 0.05, 1000},
       {"simulate.p_max_gev", 6.0, "Highest momentum, in GeV/c.", 0.05, 1000},
@@ -91,6 +92,8 @@ std::vector<Setting> simulation_settings() {
       {"simulate.noise", 0.0005, "Chance that any straw fires by itself.", 0, 1},
       {"simulate.drift_times", false, "Write drift_time_ns instead of radius_cm."},
   };
+  std::ranges::copy(straws::stream_simulation_settings(true), std::back_inserter(settings));
+  return settings;
 }
 
 std::map<std::string, Schema> file_schemas() {

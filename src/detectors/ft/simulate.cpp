@@ -20,15 +20,17 @@
 namespace hitweave::ft {
 namespace {
 
-constexpr int kMuon = 13;
 constexpr std::array kViewCounts{"n_x12", "n_uv12", "n_x34", "n_uv34", "n_x56", "n_uv56"};
 
-using Particle = physics::TrackAtPlane;
+struct Particle : physics::TrackAtPlane {
+  double mass, time;
+};
 
 struct Signal {
   double radius;
   int particle;  // 0 is noise
   int layer;
+  double flight_ns = 0;
 };
 
 /// The signal of each lit straw.
@@ -36,6 +38,7 @@ using Signals = std::map<int, Signal>;
 
 /// A particle at the first layer, where tracks are reported, at its first hit, and at the wall if it gets there.
 struct History {
+  int pdg;
   Particle at_ft1, at_first_hit;
   std::optional<Particle> at_wall;
 };
@@ -49,71 +52,79 @@ physics::Field both_magnets(const Conditions& conditions) {
   return dipole.field;
 }
 
-class MuonSimulator : public Simulator {
+straws::Particle shoot(const Settings& settings, math::Random& random) {
+  constexpr double kVertexCone = 0.05;
+  const double polar = random.uniform(0, settings.number("simulate.max_angle_deg") * math::kDegree);
+  const double azimuth = random.uniform(0, 2 * math::kPi);
+  const double z = random.uniform() * settings.number("simulate.max_vertex_z_cm");
+  const double offset = random.uniform() * kVertexCone * z;
+  const double side = random.uniform(0, 2 * math::kPi);
+  const double p =
+      1 / random.uniform(1 / settings.number("simulate.p_max_gev"), 1 / settings.number("simulate.p_min_gev"));
+  const double across = math::sin(polar);
+  return {{offset * math::cos(side), offset * math::sin(side), z},
+          {across * math::cos(azimuth), across * math::sin(azimuth), math::cos(polar)},
+          p,
+          physics::kMuonMassGev,
+          random.chance(0.5) ? 1 : -1,
+          z / physics::kLightCmPerNs};
+}
+
+class Chambers : public straws::Exposure {
  public:
-  explicit MuonSimulator(const Conditions& conditions)
+  explicit Chambers(const Conditions& conditions)
       : settings_(conditions.settings),
+        beam_(settings_),
         geometry_(load_geometry(conditions)),
         field_(both_magnets(conditions)),
         response_(load_response(conditions, geometry_)),
         time_of_radius_{response_.radius_of_time.y, response_.radius_of_time.x},
         material_(settings_),
-        efficiency_(settings_.number("simulate.efficiency")) {
-    if (settings_.number("simulate.p_min_gev") > settings_.number("simulate.p_max_gev")) {
-      throw InputError("simulate.p_min_gev is above simulate.p_max_gev");
-    }
+        efficiency_(settings_.number("simulate.efficiency")) {}
+
+  [[nodiscard]] std::vector<Column> truth_columns() const override {
+    std::vector<Column> columns;
+    for (const char* name : {"pdg", "charge", "n_hits", "n_chambers"}) columns.emplace_back(name, Type::int32);
+    for (const char* name : kViewCounts) columns.emplace_back(name, Type::int32);
+    for (const char* name : {"px_gev", "py_gev", "pz_gev", "x_cm", "y_cm", "tx", "ty", "x774_cm", "y774_cm"})
+      columns.emplace_back(name, Type::float32);
+    return columns;
   }
 
-  [[nodiscard]] Tables events(std::uint64_t seed, std::int64_t first, std::int64_t count) const override {
-    Tables sample = empty_sample();
-    for (std::int64_t event = first; event < first + count; ++event) {
-      math::Random random(seed, event);
-      Signals signals;
-      std::vector<History> histories;
-      for (int particle = 1; particle <= settings_.integer("simulate.particles"); ++particle) {
-        histories.push_back(follow(emit(random), particle, random, signals));
-      }
-      add_noise(random, signals);
-      write_hits(event, signals, sample.tables[0]);
-      for (std::size_t i = 0; i < histories.size(); ++i) {
-        write_particle(event, static_cast<int>(i) + 1, histories[i], signals, sample.tables[1]);
-      }
+  void expose(const straws::Collision& collision, math::Random& random, std::vector<straws::Signal>& all,
+              Table& particles) const override {
+    Signals signals;
+    std::vector<History> histories;
+    for (int index = 1; index <= collision.n_particles; ++index)
+      histories.push_back(follow(collision.particle(index - 1), index, random, signals));
+    add_noise(random, signals);
+    for (const auto& [straw, signal] : signals) {
+      const double offset = response_.channels.time_offset(straw);
+      all.push_back(beam_.signal(collision, straw, signal.radius,
+                                 signal.particle > 0 ? collision.particle_base + signal.particle : 0, signal.flight_ns,
+                                 time_of_radius_(signal.radius) + offset, time_of_radius_.y.back() + offset));
     }
-    return sample;
+    for (int index = 1; index <= collision.n_particles; ++index)
+      write_particle(collision, index, histories[index - 1], signals, particles);
   }
 
  private:
-  [[nodiscard]] Particle emit(math::Random& random) const {
-    constexpr double kVertexCone = 0.05;
-    const double polar = random.uniform(0, settings_.number("simulate.max_angle_deg") * math::kDegree);
-    const double azimuth = random.uniform(0, 2 * math::kPi);
-    const double z = random.uniform() * settings_.number("simulate.max_vertex_z_cm");
-    const double offset = random.uniform() * kVertexCone * z;
-    const double side = random.uniform(0, 2 * math::kPi);
-    const double p =
-        1 / random.uniform(1 / settings_.number("simulate.p_max_gev"), 1 / settings_.number("simulate.p_min_gev"));
-    const double slope = math::tan(polar);
-    return {z,
-            {offset * math::cos(side), offset * math::sin(side), slope * math::cos(azimuth), slope * math::sin(azimuth),
-             (random.chance(0.5) ? 1 : -1) / p}};
-  }
-
   /// False if the particle stops, or turns too far away from the beam's direction.
   bool cross_material(Particle& particle, double x0, math::Random& random) const {
     constexpr double kStopsBelowGev = 0.02;
     constexpr double kLongestStretch = 4;
-    constexpr double kMassSquared = physics::kMuonMassGev * physics::kMuonMassGev;
+    const double mass_squared = particle.mass * particle.mass;
     const double stretch = particle.stretch();
     auto& [x, y, tx, ty, qop] = particle.parameters;
     const double angle =
-        std::sqrt(material_.scattering_per_x0 * x0 * stretch * physics::scattering_factor(qop * qop, kMassSquared));
+        std::sqrt(material_.scattering_per_x0 * x0 * stretch * physics::scattering_factor(qop * qop, mass_squared));
     const double across_x = angle * random.normal();
     const double across_y = angle * random.normal();
     const double flat = std::sqrt(1 + tx * tx);
     ty += stretch * (across_x * tx * ty + across_y * stretch) / flat;
     tx += stretch * across_x * flat;
     const double p =
-        1 / std::abs(qop) - material_.loss_gev_per_x0 * x0 * stretch * physics::slowing_factor(qop * qop, kMassSquared);
+        1 / std::abs(qop) - material_.loss_gev_per_x0 * x0 * stretch * physics::slowing_factor(qop * qop, mass_squared);
     qop = std::copysign(1 / std::max(p, kStopsBelowGev), qop);
     return p > kStopsBelowGev && particle.stretch() < kLongestStretch;
   }
@@ -122,7 +133,9 @@ class MuonSimulator : public Simulator {
     constexpr double kLongestStepCm = 5;
     for (int left = static_cast<int>(std::ceil((z - particle.z) / kLongestStepCm)); left > 0; --left) {
       const double dz = (z - particle.z) / left;
-      physics::runge_kutta_step(field_, dz, particle);
+      const double per_gamma_beta = particle.mass * particle.parameters[4];
+      particle.time += physics::runge_kutta_step(field_, dz, particle) *
+                       std::sqrt(1 + per_gamma_beta * per_gamma_beta) / physics::kLightCmPerNs;
       if (!cross_material(particle, material_.gap_x0_per_cm * dz, random)) return false;
     }
     return true;
@@ -142,7 +155,7 @@ class MuonSimulator : public Simulator {
       if (std::abs(y - wire->y_centre) > wire->y_reach || !random.chance(efficiency_)) continue;
       const double distance = std::abs(u - wire->u) / secant;
       const double smeared = std::abs(distance + response_.sigma_of_radius(distance) * random.normal());
-      fire(signals, wire->id, {std::min(smeared, response_.straw_radius), id, index});
+      fire(signals, wire->id, {std::min(smeared, response_.straw_radius), id, index, particle.time});
       fired = true;
     }
     return fired;
@@ -155,18 +168,27 @@ class MuonSimulator : public Simulator {
     if (!is_new && signal.radius < place->second.radius) place->second = signal;
   }
 
-  History follow(Particle particle, int id, math::Random& random, Signals& signals) const {
-    History history{particle, particle, {}};
+  History follow(const straws::Particle& start, int id, math::Random& random, Signals& signals) const {
+    constexpr double kLeastCosine = 0.25;  // a steeper one never gets here
+    const auto& [along_x, along_y, along_z] = start.direction;
+    const double per_z = 1 / std::max(along_z, kLeastCosine);
+    Particle particle{
+        {start.position[2],
+         {start.position[0], start.position[1], along_x * per_z, along_y * per_z, start.charge / start.p}},
+        start.mass,
+        start.time};
+    History history{straws::pdg_of(start), particle, particle, {}};
+    if (along_z < kLeastCosine) return history;
     const double first_layer = std::ranges::find_if(geometry_, [](const Layer& own) { return !own.wires.empty(); })->z;
     const auto [x, y, tx, ty, qop] = particle.parameters;
-    for (const auto& [z, x0] : material_.upstream(std::sqrt(tx * tx + ty * ty))) {
+    for (const auto& [z, x0] : material_.upstream(std::sqrt(tx * tx + ty * ty), std::sqrt(x * x + y * y), particle.z)) {
       if (z < particle.z || z > first_layer) continue;
       if (!fly_to(particle, z, random) || !cross_material(particle, x0, random)) return history;
     }
     bool at_ft1 = true;
     bool has_hit = false;
     for (int index = 0; index < kLayers; ++index) {
-      if (geometry_[index].wires.empty()) continue;
+      if (geometry_[index].wires.empty() || geometry_[index].z < particle.z) continue;
       if (!fly_to(particle, geometry_[index].z, random)) return history;
       if (std::exchange(at_ft1, false)) history.at_ft1 = particle;
       if (!has_hit) history.at_first_hit = particle;
@@ -193,32 +215,8 @@ class MuonSimulator : public Simulator {
     }
   }
 
-  [[nodiscard]] Tables empty_sample() const {
-    const char* measured = settings_.flag("simulate.drift_times") ? "drift_time_ns" : "radius_cm";
-    Table hits{"hits",
-               {{"event", Type::int64}, {"straw", Type::int32}, {measured, Type::float32}, {"particle", Type::int32}}};
-    Table particles{"particles", {{"event", Type::int64}}};
-    for (const char* name : {"particle", "pdg", "charge", "n_hits", "n_chambers"})
-      particles.columns.emplace_back(name, Type::int32);
-    for (const char* name : kViewCounts) particles.columns.emplace_back(name, Type::int32);
-    for (const char* name : {"px_gev", "py_gev", "pz_gev", "x_cm", "y_cm", "tx", "ty", "x774_cm", "y774_cm"})
-      particles.columns.emplace_back(name, Type::float32);
-    return {{hits, particles}};
-  }
-
-  void write_hits(std::int64_t event, const Signals& signals, Table& hits) const {
-    const bool timed = settings_.flag("simulate.drift_times");
-    for (const auto& [straw, signal] : signals) {
-      hits.columns[0].push_back(event);
-      hits.columns[1].push_back(straw);
-      hits.columns[2].push_back(static_cast<float>(
-          timed ? time_of_radius_(signal.radius) + response_.channels.time_offset(straw) : signal.radius));
-      hits.columns[3].push_back(signal.particle);
-    }
-  }
-
-  static void write_particle(std::int64_t event, int id, const History& history, const Signals& signals,
-                             Table& particles) {
+  void write_particle(const straws::Collision& collision, int id, const History& history, const Signals& signals,
+                      Table& particles) const {
     int n_hits = 0;
     std::set<int> chambers;
     std::array<std::set<int>, kViews> layers;
@@ -232,9 +230,8 @@ class MuonSimulator : public Simulator {
     const auto [x, y, tx, ty, qop] = history.at_first_hit.parameters;
     const int charge = qop > 0 ? 1 : -1;
     const double pz = 1 / std::abs(qop) / history.at_first_hit.stretch();
-    auto column = particles.columns.begin();
-    (column++)->push_back(event);
-    for (const int value : {id, -kMuon * charge, charge, n_hits, static_cast<int>(chambers.size())})
+    auto column = beam_.begin_row(collision, collision.particle_base + id, particles);
+    for (const int value : {history.pdg, charge, n_hits, static_cast<int>(chambers.size())})
       (column++)->push_back(value);
     for (const std::set<int>& view : layers) (column++)->push_back(static_cast<int>(view.size()));
     for (const double value : {pz * tx, pz * ty, pz}) (column++)->push_back(static_cast<float>(value));
@@ -244,6 +241,7 @@ class MuonSimulator : public Simulator {
   }
 
   Settings settings_;
+  straws::Beam beam_;
   Geometry geometry_;
   physics::Field field_;
   Response response_;
@@ -254,8 +252,17 @@ class MuonSimulator : public Simulator {
 
 }  // namespace
 
+std::unique_ptr<straws::Exposure> make_exposure(const Conditions& conditions) {
+  return std::make_unique<Chambers>(conditions);
+}
+
 std::unique_ptr<Simulator> make_simulator(const Conditions& conditions) {
-  return std::make_unique<MuonSimulator>(conditions);
+  const Settings& settings = conditions.settings;
+  if (settings.number("simulate.p_min_gev") > settings.number("simulate.p_max_gev"))
+    throw InputError("simulate.p_min_gev is above simulate.p_max_gev");
+  return straws::simulator_of(
+      settings, make_exposure(conditions), [settings](math::Random& random) { return shoot(settings, random); },
+      settings.flag("simulate.drift_times"));
 }
 
 }  // namespace hitweave::ft

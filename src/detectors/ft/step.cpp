@@ -10,14 +10,14 @@ namespace {
 
 using namespace physics::plane_columns;
 
-void name_columns(const compute::Slice::Output& table, EventColumns& out) {
-  table.column("status", out.status);
-  table.column("n_hits", out.n_hits);
-  table.column("n_tracks", out.n_tracks);
-  table.column("n_unknown_straw", out.n_unknown_straw);
-  table.column("n_bad_value", out.n_bad_value);
-  table.column("n_masked", out.n_masked);
-  table.column("n_repeated", out.n_repeated);
+void name_columns(const compute::Slice::Output& table, const PartNames& names, EventColumns& out) {
+  table.column(names("status"), out.status);
+  table.column(names("n_hits"), out.n_hits);
+  table.column(names("n_tracks"), out.n_tracks);
+  table.column(names("n_unknown_straw"), out.n_unknown_straw);
+  table.column(names("n_bad_value"), out.n_bad_value);
+  table.column(names("n_masked"), out.n_masked);
+  table.column(names("n_repeated"), out.n_repeated);
 }
 
 void name_columns(const compute::Slice::Output& table, TrackColumns& out) {
@@ -44,12 +44,12 @@ void name_columns(const compute::Slice::Output& table, TrackHitColumns& out) {
   table.column("residual_cm", out.residual);
 }
 
-void lay_out_stream(compute::Slice& slice, stream::Workspace& work) {
-  const std::size_t entries = straws::lay_out_hits(slice, {}, work);
+straws::TrackTables lay_out_stream(const straws::Role& role, compute::Slice& slice, stream::Workspace& work) {
+  const std::size_t entries = straws::lay_out_hits(slice, role, work);
   const std::size_t hits = work.input.n_hits;
   const std::size_t tracks = hits / kHitsPerCandidate;
-  const straws::TrackTables tables = straws::add_track_tables(slice, {}, tracks, kTrackHitsPerHit * hits);
-  straws::lay_out_rows(slice, {}, tables, tracks, work, work.rows);
+  const straws::TrackTables tables = straws::add_track_tables(slice, role.names, tracks, kTrackHitsPerHit * hits);
+  straws::lay_out_rows(slice, role, tables, work, work.rows);
   name_columns(tables.tracks, work.tracks);
   tables.tracks.column("t0_ns", work.t0);
   tables.tracks.column("sigma_t0_ns", work.sigma_t0);
@@ -67,22 +67,25 @@ void lay_out_stream(compute::Slice& slice, stream::Workspace& work) {
   slice.scratch(tracks / kWidestLanes + 1, work.fit_blocks);
   slice.scratch(kTrackHitsPerHit * hits, work.found_hits);
   straws::lay_out_marks(slice, work, tracks, work.marks);
+  work.reported = work.marks;
+  return tables;
 }
 
-void lay_out_events(compute::Slice& slice, Workspace& work) {
+straws::TrackTables lay_out_events(const straws::Role& role, compute::Slice& slice, Workspace& work) {
   const compute::Slice::Input input = slice.input("hits");
   work.input.n_events = slice.n_events();
   work.input.event_offsets = input.event_offsets;
-  input.column("straw", work.input.straw);
+  input.column(role.channel, work.input.straw);
+  if (role.row != nullptr) input.optional_column(role.row, work.input.row_names);
   work.input.measures_time = !input.optional_column("radius_cm", work.input.measurement);
   if (work.input.measures_time) input.column("drift_time_ns", work.input.measurement);
 
   const std::size_t events = slice.n_events();
   const std::size_t hits = input.bound;
   const std::size_t candidates = hits / kHitsPerCandidate + events * kSpareCandidates;
-  const auto tracks = slice.output("tracks", candidates, {"events", "n_tracks", "track"});
-  const auto track_hits = slice.output("track_hits", kTrackHitsPerHit * hits, {"tracks", "n_hits"});
-  name_columns(slice.events(), work.events);
+  const straws::TrackTables tables = straws::add_track_tables(slice, role.names, candidates, kTrackHitsPerHit * hits);
+  const auto& [tracks, track_hits] = tables;
+  name_columns(slice.events(), role.names, work.events);
   name_columns(tracks, work.tracks);
   name_columns(track_hits, work.track_hits);
 
@@ -98,32 +101,42 @@ void lay_out_events(compute::Slice& slice, Workspace& work) {
   slice.scratch(candidates / kWidestLanes + 1, work.fit_blocks);
   work.track_rows = tracks.sums_of(work.events.n_tracks);
   work.track_hit_rows = track_hits.sums_of(work.track_hit_rows.sizes);
+  return tables;
 }
 
 }  // namespace
 
-void lay_out(compute::Slice& slice, Workspaces& work) {
+straws::TrackTables lay_out_as(const straws::Role& role, compute::Slice& slice, Workspaces& work) {
   work.is_of_stream = slice.stream().has_value();
-  work.is_of_stream ? lay_out_stream(slice, work.stream) : lay_out_events(slice, work.events);
+  return work.is_of_stream ? lay_out_stream(role, slice, work.stream) : lay_out_events(role, slice, work.events);
 }
+
+void lay_out(compute::Slice& slice, Workspaces& work) { lay_out_as({}, slice, work); }
 
 template <compute::Target kTarget>
 void launch_kernels(compute::Queue& queue, const Workspaces& work) {
   work.is_of_stream ? stream::launch_kernels<kTarget>(queue, work.stream) : launch_kernels<kTarget>(queue, work.events);
 }
 
-std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::Device& device) {
+compute::StreamRules prepare(const Conditions& conditions, const straws::ChannelRange& channels,
+                             compute::Uploads& upload, Workspaces& both) {
   const Constants constants = build_model(conditions);
-  compute::Uploads upload(device);
-  Workspaces both{};
   Workspace& work = both.events;
   work.model = upload(&constants.model, 1);
   work.straws = upload(constants.straws);
   work.kicks = upload(constants.kicks);
   work.time_offsets = upload(constants.time_offsets);
-  work.entry_of_id = upload(constants.entry_of_id);
+  const std::vector<int> entries = straws::slots_of_channels(constants.entry_of_id, channels);
+  work.entry_of_id = upload(entries);
+  work.n_ids = static_cast<int>(entries.size());
   static_cast<Tracker&>(both.stream) = work;
-  const compute::StreamRules rules = stream::prepare(conditions.settings, constants, {}, upload, both.stream);
+  return stream::prepare(conditions.settings, constants, channels, upload, both.stream);
+}
+
+std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::Device& device) {
+  compute::Uploads upload(device);
+  Workspaces both{};
+  const compute::StreamRules rules = prepare(conditions, {}, upload, both);
   return kernel_step("ft", both, std::move(upload), {.gpu_scale = 2, .stream = rules});
 }
 

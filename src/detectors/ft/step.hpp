@@ -3,20 +3,19 @@
 #include <memory>
 
 #include "detectors/ft/stream/workspace.hpp"
+#include "detectors/straws/stream.hpp"
 #include "hitweave/kernel/step.hpp"
 #include "hitweave/reconstructor.hpp"
 
 namespace hitweave::ft {
 
 /// The one list of the step's input, its result columns and its buffers.
-/// Events and streams go through stages of their own.
-struct Workspaces {
-  bool is_of_stream;
-  Workspace events;
-  stream::Workspace stream;
-};
-
 void lay_out(compute::Slice& slice, Workspaces& work);
+
+/// For a chain: all of the workspace that is the same for every slice, and the rest but for the marks that it shares.
+compute::StreamRules prepare(const Conditions& conditions, const straws::ChannelRange& channels,
+                             compute::Uploads& upload, Workspaces& both);
+straws::TrackTables lay_out_as(const straws::Role& role, compute::Slice& slice, Workspaces& work);
 
 std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::Device& device);
 

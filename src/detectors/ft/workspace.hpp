@@ -129,6 +129,7 @@ struct Input {
   const std::uint32_t* event_offsets;  // the first need not be 0; the columns start there
   const int* straw;
   const float* measurement;
+  const std::int64_t* row_names;  // may be null; else what results call each row
   bool measures_time;
 };
 
@@ -175,6 +176,7 @@ struct Tracker {
 
 struct Workspace : Tracker {
   const int* entry_of_id;
+  int n_ids;
   const float* time_offsets;
   Input input;
 

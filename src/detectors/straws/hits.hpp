@@ -26,6 +26,9 @@ inline constexpr int kBadValue = -3;
 inline constexpr int kOutOfOrder = -4;
 inline constexpr int kOfOtherPart = -5;  // of an input that several detectors share
 
+/// A tracker's stages come in these parts, between which a chain puts its own. A search is one pass.
+enum class Phase : std::uint8_t { index, search, finish, write };
+
 /// A tracker's straws, by the channels that name them in the input. Kernels know a straw by its slot.
 struct Wiring {
   const int* slot_of_channel;

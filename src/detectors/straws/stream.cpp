@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <mutex>
-#include <set>
 
 namespace hitweave::straws {
 
@@ -45,11 +43,7 @@ SetAside out_of_order() {
           "drift_time_ns."};
 }
 
-compute::StreamRules prepare_hits(const Settings& settings, const HitRules& rules, const ChannelRange& channels,
-                                  compute::Uploads& upload, Hits& hits) {
-  constexpr std::size_t kLeastSliceHits = 1 << 17;
-  constexpr double kMostFitShiftNs = 100;  // of a track's t0, beyond what its seed's drift allows
-  std::vector<int> slots = rules.slot_of_id;
+std::vector<int> slots_of_channels(std::vector<int> slots, const ChannelRange& channels) {
   if (channels.size > 0) {
     // The last channel of a range stands for the ids beyond it.
     if (std::ssize(slots) >= channels.size)
@@ -58,6 +52,14 @@ compute::StreamRules prepare_hits(const Settings& settings, const HitRules& rule
     slots.insert(slots.begin(), channels.first, kOfOtherPart);
     slots.resize(channels.of_all, kOfOtherPart);
   }
+  return slots;
+}
+
+compute::StreamRules prepare_hits(const Settings& settings, const HitRules& rules, const ChannelRange& channels,
+                                  compute::Uploads& upload, Hits& hits) {
+  constexpr std::size_t kLeastSliceHits = 1 << 17;
+  constexpr double kMostFitShiftNs = 100 + kMostCollisionGapNs;  // of a track's t0, beyond what its seed's drift allows
+  const std::vector<int> slots = slots_of_channels(rules.slot_of_id, channels);
   std::vector<int> delays;
   double most_delay = 0;
   for (const double delay : rules.delays_ns) {
@@ -87,14 +89,13 @@ compute::StreamRules prepare_hits(const Settings& settings, const HitRules& rule
   return slicing;
 }
 
-std::size_t lay_out_hits(compute::Slice& slice, const InputNames& names, Hits& hits) {
+std::size_t lay_out_hits(compute::Slice& slice, const Role& role, Hits& hits) {
   const compute::Slice::Input table = slice.input("hits");
   const std::size_t rows = table.bound;
   Input& input = hits.input;
   input.n_events = slice.n_events();
   input.n_hits = static_cast<int>(rows);
   input.event_offsets = table.event_offsets;
-  if (names.row != nullptr) table.optional_column(names.row, input.row_names);
   // An event is one bunch. A stream has other numbers of bunches and of their entries than of events and hits.
   hits.n_bunches = slice.n_events();
   if (const std::optional<compute::StreamPlace>& place = slice.stream()) {
@@ -103,13 +104,13 @@ std::size_t lay_out_hits(compute::Slice& slice, const InputNames& names, Hits& h
     input.n_tiles = static_cast<int>(compute::tiles_in(rows));
     hits.n_bunches = (input.n_tiles - 1) / std::max(input.bunch_tiles, 1) + 1;
     if (table.optional_column("tick", input.counter)) {
-      table.column(names.channel, input.short_channel);
+      table.column(role.channel, input.short_channel);
     } else {
-      table.column(names.channel, input.channel);
+      table.column(role.channel, input.channel);
       table.column("time_ns", input.time);
     }
   } else {
-    table.column(names.channel, input.channel);
+    table.column(role.channel, input.channel);
     input.measure = table.optional_column("radius_cm", input.drift) ? Measure::radius : Measure::drift_time;
     if (input.measure == Measure::drift_time) table.column("drift_time_ns", input.drift);
   }
@@ -133,25 +134,18 @@ void lay_out_marks(compute::Slice& slice, const Hits& hits, std::size_t limit, M
   slice.scratch(1, marks.count, marks.of_bunch.total);
 }
 
-const char* PartNames::operator()(std::string_view name) const {
-  static std::mutex mutex;
-  static std::set<std::string> kept;
-  std::string own(name);
-  if (!part.empty()) own.insert(name.starts_with("n_") ? 2 : 0, fmt::format("{}_", part));
-  const std::scoped_lock lock(mutex);
-  return kept.insert(std::move(own)).first->c_str();
-}
-
 TrackTables add_track_tables(compute::Slice& slice, const PartNames& names, std::size_t tracks,
                              std::size_t track_hits) {
   return {slice.output(names("tracks"), tracks, {"events", names("n_tracks"), "track"}),
           slice.output(names("track_hits"), track_hits, {names("tracks"), "n_hits"})};
 }
 
-void lay_out_rows(compute::Slice& slice, const PartNames& names, const TrackTables& tables, std::size_t marks,
-                  Hits& hits, TrackRows& rows) {
+void lay_out_rows(compute::Slice& slice, const Role& role, const TrackTables& tables, Hits& hits, TrackRows& rows) {
   constexpr std::array<const char*, kReasons> kReasonNames{"n_unknown_straw", "n_masked", "n_bad_value",
                                                            "n_out_of_order", "n_repeated"};
+  const PartNames& names = role.names;
+  if (role.row != nullptr && tables.track_hits.is_needed)
+    slice.input("hits").optional_column(role.row, hits.input.row_names);
   const compute::Slice::Output events = slice.events();
   events.column(names("status"), hits.events.status);
   events.column(names("n_hits"), hits.events.n_hits);
@@ -159,7 +153,7 @@ void lay_out_rows(compute::Slice& slice, const PartNames& names, const TrackTabl
   for (int i = 0; i < kReasons; ++i) events.column(names(kReasonNames[i]), hits.events.set_aside[i]);
   events.column(names("n_given_up"), hits.events.n_given_up);
 
-  slice.scratch(marks, rows.of_mark);
+  slice.scratch(std::max(tables.tracks.bound, role.marks), rows.of_mark);
   slice.scratch_for_sums(hits.n_bunches, rows.tracks);
   slice.scratch_for_sums(hits.n_bunches, rows.hits);
   rows.tracks.total = tables.tracks.count;

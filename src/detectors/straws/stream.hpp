@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "detectors/detector.hpp"
+#include "detectors/part_names.hpp"
 #include "detectors/straws/hits.hpp"
 #include "detectors/straws/marks.hpp"
 #include "hitweave/kernel/kernel_step.hpp"
@@ -36,29 +37,25 @@ struct HitRules {
   std::int64_t overlap_hits = 0;
 };
 
+/// The slot of each channel, from that of each of the tracker's ids.
+std::vector<int> slots_of_channels(std::vector<int> slots, const ChannelRange& channels);
+
 /// Fills in all of `hits` that is the same for every slice.
 compute::StreamRules prepare_hits(const Settings& settings, const HitRules& rules, const ChannelRange& channels,
                                   compute::Uploads& upload, Hits& hits);
 
-/// The first column of the input, which a tracker calls `straw`.
-struct InputNames {
+/// How a tracker stands in its slices: on its own, or as a part of a chain that shares one input.
+struct Role {
+  PartNames names = {};
   const char* channel = "straw";
-  const char* row = nullptr;  ///< of an optional column that says what results call each row
+  const char* row = nullptr;  ///< an optional column that says what results call each row
+  std::size_t marks = 0;      ///< bounds those among which its tracks are placed; 0 if they are only its own
 };
 
 /// Names the input and the buffers for its rows and bunches. Returns how many entries the index may have.
-std::size_t lay_out_hits(compute::Slice& slice, const InputNames& names, Hits& hits);
+std::size_t lay_out_hits(compute::Slice& slice, const Role& role, Hits& hits);
 
 void lay_out_marks(compute::Slice& slice, const Hits& hits, std::size_t limit, Marks& marks);
-
-/// The names of a tracker's tables and counts: on its own as `tracks` and `n_hits`, and in a chain as `ft_tracks` and
-/// `n_ft_hits`.
-struct PartNames {
-  std::string_view part = {};
-
-  /// The result lasts to the end of the program.
-  [[nodiscard]] const char* operator()(std::string_view name) const;
-};
 
 struct TrackTables {
   compute::Slice::Output tracks, track_hits;
@@ -66,8 +63,7 @@ struct TrackTables {
 
 TrackTables add_track_tables(compute::Slice& slice, const PartNames& names, std::size_t tracks, std::size_t track_hits);
 
-/// Names the counts in `events`. `marks` bounds those among which the tracks will be.
-void lay_out_rows(compute::Slice& slice, const PartNames& names, const TrackTables& tables, std::size_t marks,
-                  Hits& hits, TrackRows& rows);
+/// Names the counts in `events`.
+void lay_out_rows(compute::Slice& slice, const Role& role, const TrackTables& tables, Hits& hits, TrackRows& rows);
 
 }  // namespace hitweave::straws

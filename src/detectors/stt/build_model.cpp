@@ -16,7 +16,7 @@ float narrow(double value) { return static_cast<float>(value); }
 
 DriftCurve in_steps(const math::Curve& curve) {
   const double step = curve.x.back() / DriftCurve::kSteps;
-  DriftCurve steps{narrow(1 / step), narrow(curve.x.back()), {}, {}};
+  DriftCurve steps{narrow(1 / step), narrow(curve.x.back()), {}, {}, 1, 0, 1e3F};
   for (int i = 0; i < DriftCurve::kSteps; ++i) {
     double speed = (curve((i + 1) * step) - curve(i * step)) / step;
     // Hits from before t0 are told by their negative radius, however gently the curve begins.
@@ -171,6 +171,12 @@ Constants build_model(const Conditions& conditions) {
   model.straw_radius = narrow(response.straw_radius);
   model.sigma = narrow(response.sigma);
   model.drift = in_steps(response.radius_of_time);
+  // The chance that a stray hit fits goes with 1 / (dr/dt), whose logarithm rises about evenly from the wire to the
+  // wall.
+  constexpr float kWorthSpread = 0.33F;
+  model.drift.wall_cm = narrow(response.radius_of_time.y.back());
+  model.drift.worth_at_wire = 1 + kWorthSpread;
+  model.drift.worth_per_cm = -2 * kWorthSpread / model.drift.wall_cm;
   model.straight_drift = in_steps({{0, longest}, {0, 1.1 * response.straw_radius}});
   model.coincidence = static_cast<int>((longest + kCoincidenceLeewayNs) * kTicksPerNs);
   model.gev_per_cm = narrow(physics::kGevPerTeslaCm * settings.number("field.bz_t"));
@@ -178,7 +184,11 @@ Constants build_model(const Conditions& conditions) {
                 narrow(settings.number("beam.z_cm"))};
   model.material = material_of(settings);
   const double primaries = settings.number("vertex.primary_share");
-  model.cuts = {narrow(settings.number("fit.hit_gate") * response.sigma),
+  // Among other collisions' hits, a wide gate costs more tracks than the hits that it saves.
+  constexpr double kShareOfGateInStream = 0.75;
+  const double gate = settings.number("fit.hit_gate") * response.sigma;
+  model.cuts = {narrow(gate),
+                narrow(kShareOfGateInStream * gate),
                 narrow(settings.number("vertex.sigma_cm")),
                 narrow(settings.number("vertex.sigma_z_cm")),
                 narrow(2 * math::log(primaries / (1 - primaries))),

@@ -22,12 +22,6 @@ using Need = ColumnSpec::Need;
 /// PANDA counts neither particles nor tracks with five hits or fewer.
 constexpr std::size_t kFewHits = 5;
 
-/// A stream is event 0.
-Table with_events(Table table) {
-  if (table.find("event") == nullptr) table.columns.emplace_back("event", std::vector<std::int64_t>(table.rows(), 0));
-  return table;
-}
-
 /// Rows of a track and of the particle that it found.
 struct Find {
   std::size_t track, particle;
@@ -119,8 +113,8 @@ std::map<std::string, Schema> evaluated_schemas() {
 }
 
 std::vector<Figure> evaluate(const Conditions& /*conditions*/, const Tables& sample, const Tables& result) {
-  const Table hits = with_events(sample["hits"]);
-  const Table particles = with_events(sample["particles"]);
+  const Table hits = quality::with_events(sample["hits"]);
+  const Table particles = quality::with_events(sample["particles"]);
   const std::map<Key, std::size_t> particle_rows = quality::index_rows(particles, "particle");
   const auto straws_of = [&](std::size_t row) { return particles["n_straws"].number(row); };
 

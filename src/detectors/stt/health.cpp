@@ -31,7 +31,7 @@ RunCondition field_condition() {
 }
 
 /// docs/health.md has the shares of sound and unsound samples between which these limits lie.
-TrackHealth track_health(const Settings& settings) {
+std::vector<TrackHealth> track_health(const Settings& settings) {
   const bool has_field = settings.number("field.bz_t") != 0;
   TrackHealth health{0.40,
                      50,
@@ -49,7 +49,7 @@ TrackHealth track_health(const Settings& settings) {
                       [](float curvature, float sigma) { return std::abs(curvature) < 3 * sigma; }),
          "are straight within their errors. Was the solenoid off? Then set field.bz_t=0."});
   }
-  return health;
+  return {health};
 }
 
 }  // namespace hitweave::stt

@@ -7,6 +7,6 @@
 namespace hitweave::stt {
 
 RunCondition field_condition();
-TrackHealth track_health(const Settings& settings);
+std::vector<TrackHealth> track_health(const Settings& settings);
 
 }  // namespace hitweave::stt

@@ -63,6 +63,9 @@ struct DriftCurve {
   float longest_ns;
   float radius_at_zero[kSteps + kWidestLanes];  // of each step's straight line
   float cm_per_ns[kSteps + kWidestLanes];
+
+  /// Where the radius grows slowly, almost any time fits it, and a hit proves less. One beyond the wall proves nothing.
+  float worth_at_wire, worth_per_cm, wall_cm;
 };
 
 /// One search, among the hits that earlier ones left.
@@ -100,7 +103,7 @@ struct Target {
 };
 
 struct Cuts {
-  float hit_gate;  // cm
+  float hit_gate, stream_hit_gate;  // cm
   float vertex_cm, vertex_z_cm;
   float daughter_cost;  // -2 ln of the odds that a track does not start at the target
   float collision_gap;

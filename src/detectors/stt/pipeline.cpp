@@ -17,51 +17,65 @@
 namespace hitweave::stt {
 
 template <compute::Target kTarget>
-void launch_kernels(compute::Queue& queue, const Workspace& work) {
+void launch_phase(compute::Queue& queue, const Workspace& work, straws::Phase phase, int pass) {
   const int hits = work.input.n_hits;
   const int bunches = work.n_bunches;
-
-  launch_teams(queue, straws::Reset<Counts>{work, work.counts}, 1);
-  if (work.input.measure == Measure::stream_time) {
-    launch_teams(queue, straws::CheckTiles{work}, work.input.n_tiles);
-  } else {
-    launch_teams(queue, CheckEvents{work}, bunches);
-  }
-  launch_teams(queue, Bunches{work}, bunches);
-
-  // Each pass has its own pivot layers, and searches the hits that the earlier ones left.
-  for (int pass = 0; pass < work.n_passes; ++pass) {
-    PassCounts* counts = work.counts->pass + pass;
-    Workspace own = work;
-    own.seeds.counts = &counts->seeds;
-    own.survivors.counts = &counts->survivors;
-    launch_teams(queue, Triplets{own, pass}, bunches);
-    if (pass == kLoosePass) {
-      launch_items(queue, LooseSeeds{own, pass}, &counts->pivots, hits);
-    } else {
-      launch_items(queue, Seeds{own, pass}, &counts->pivots, hits);
-    }
-    launch_lanes(queue, Segments{own, pass}, &counts->seeds.total, own.seeds.room);
-    launch_items(queue, Sift{own}, &counts->segments, own.seeds.room);
-    launch_lanes(queue, Arcs{own, pass}, &counts->survivors.total, own.survivors.room);
-    launch_teams(queue, Accept{own}, &counts->survivors.total, own.survivors.room);
-  }
-
   const int most_arcs = hits / kMinArcHits;
-  launch_teams(queue, straws::ClearMarks{work.arc_marks}, 1);
-  launch_lanes(queue, Refit{work, false}, &work.counts->arcs, most_arcs);
-  launch_lanes(queue, Refit{work, true}, &work.counts->further_fits, (kHypotheses - 1) * most_arcs);
+  switch (phase) {
+    case straws::Phase::index:
+      launch_teams(queue, straws::Reset<Counts>{work.counts, work}, 1);
+      if (work.input.measure == Measure::stream_time) {
+        launch_teams(queue, straws::CheckTiles{work}, work.input.n_tiles);
+      } else {
+        launch_teams(queue, CheckEvents{work}, bunches);
+      }
+      return launch_teams(queue, Bunches{work}, bunches);
 
-  // From arcs to tracks, in the order of their t0.
-  straws::order_marks(queue, work, work.arc_marks);
-  launch_items(queue, LinkArcs{work}, &work.counts->arcs, most_arcs);
-  launch_items(queue, JoinArcs{work}, &work.counts->arcs, most_arcs);
+    // Each pass has its own pivot layers, and searches the hits that the earlier ones left.
+    case straws::Phase::search: {
+      PassCounts* counts = work.counts->pass + pass;
+      Workspace own = work;
+      own.seeds.counts = &counts->seeds;
+      own.survivors.counts = &counts->survivors;
+      launch_teams(queue, Triplets{own, pass}, bunches);
+      if (pass == kLoosePass) {
+        launch_items(queue, LooseSeeds{own, pass}, &counts->pivots, hits);
+      } else {
+        launch_items(queue, Seeds{own, pass}, &counts->pivots, hits);
+      }
+      launch_lanes(queue, Segments{own, pass}, &counts->seeds.total, own.seeds.room);
+      launch_items(queue, Sift{own}, &counts->segments, own.seeds.room);
+      launch_lanes(queue, Arcs{own, pass}, &counts->survivors.total, own.survivors.room);
+      return launch_teams(queue, Accept{own}, &counts->survivors.total, own.survivors.room);
+    }
 
-  straws::place_tracks(queue, work, work.arc_marks, work.rows);
-  launch_teams(queue, straws::CountGivenUp{work}, bunches);
-  launch_teams(queue, WriteTracks{work, work.arc_marks}, bunches);
+    // From arcs to tracks, in the order of their t0.
+    case straws::Phase::finish:
+      launch_teams(queue, straws::ClearMarks{work.arc_marks}, 1);
+      launch_lanes(queue, Refit{work, false}, &work.counts->arcs, most_arcs);
+      launch_lanes(queue, Refit{work, true}, &work.counts->further_fits, (kHypotheses - 1) * most_arcs);
+      straws::order_marks(queue, work, work.arc_marks);
+      launch_items(queue, LinkArcs{work}, &work.counts->arcs, most_arcs);
+      return launch_items(queue, JoinArcs{work}, &work.counts->arcs, most_arcs);
+
+    case straws::Phase::write:
+      straws::place_tracks(queue, work, work.reported, work.rows);
+      launch_teams(queue, straws::CountGivenUp{work}, bunches);
+      return launch_teams(queue, WriteTracks{work}, bunches);
+  }
 }
 
+template <compute::Target kTarget>
+void launch_kernels(compute::Queue& queue, const Workspace& work) {
+  launch_phase<kTarget>(queue, work, straws::Phase::index);
+  for (int pass = 0; pass < work.n_passes; ++pass) {
+    launch_phase<kTarget>(queue, work, straws::Phase::search, pass);
+  }
+  launch_phase<kTarget>(queue, work, straws::Phase::finish);
+  launch_phase<kTarget>(queue, work, straws::Phase::write);
+}
+
+template void launch_phase<kThisTarget>(compute::Queue& queue, const Workspace& work, straws::Phase phase, int pass);
 template void launch_kernels<kThisTarget>(compute::Queue& queue, const Workspace& work);
 
 }  // namespace hitweave::stt

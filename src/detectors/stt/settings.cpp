@@ -5,6 +5,7 @@
 
 #include "core/conditions.hpp"
 #include "detectors/straws/magnets.hpp"
+#include "detectors/straws/signals.hpp"
 #include "detectors/straws/stream.hpp"
 #include "detectors/straws/tables.hpp"
 #include "detectors/stt/workspace.hpp"
@@ -54,12 +55,7 @@ std::vector<Setting> reconstruction_settings() {
 }
 
 std::vector<Setting> simulation_settings() {
-  return {
-      {"simulate.stream", false, "Write a stream of straw and time_ns instead of events."},
-      {"simulate.burst_events", Int{40}, "Collisions in each burst of a stream. 40 in 2,000 ns is 20 MHz.", 1, 10000},
-      {"simulate.burst_ns", 2000.0, "Length of a burst.", 1, 1e12},
-      {"simulate.pause_ns", 400.0, "Time between bursts.", 0, 1e12},
-      {"simulate.start_ns", 0.0, "Time at which the first burst begins.", -1e15, 1e15},
+  std::vector<Setting> settings{
       {"simulate.particles", Int{2}, "Hadrons per collision: pions of either charge, and protons.", 0, 1000},
       {"simulate.protons", 0.0, "Share of protons among them.", 0, 1},
       {"simulate.decays", false, "Whether pions decay in flight. Their muons are particles of their own."},
@@ -72,6 +68,8 @@ std::vector<Setting> simulation_settings() {
       {"simulate.efficiency", 0.99, "Chance that a crossed straw fires.", 0, 1},
       {"simulate.noise_hits", 1.0, "Mean number of random hits for each collision.", 0, 5000},
   };
+  std::ranges::copy(straws::stream_simulation_settings(false), std::back_inserter(settings));
+  return settings;
 }
 
 std::map<std::string, Schema> file_schemas() {

@@ -38,14 +38,14 @@ void name_columns(const compute::Slice::Output& table, TrackHitColumns& out) {
 
 }  // namespace
 
-void lay_out(compute::Slice& slice, Workspace& work) {
+straws::TrackTables lay_out_as(const straws::Role& role, compute::Slice& slice, Workspace& work) {
   if (!slice.stream()) work.input.bunch_room = work.max_event_hits;
-  const std::size_t entries = straws::lay_out_hits(slice, {}, work);
+  const std::size_t entries = straws::lay_out_hits(slice, role, work);
   const std::size_t hits = work.input.n_hits;
   const std::size_t arcs = hits / kMinArcHits;
-  const straws::TrackTables tables = straws::add_track_tables(slice, {}, arcs, hits);
+  const straws::TrackTables tables = straws::add_track_tables(slice, role.names, arcs, hits);
   work.rows.witness = straws::Witness::stt;
-  straws::lay_out_rows(slice, {}, tables, arcs, work, work.rows);
+  straws::lay_out_rows(slice, role, tables, work, work.rows);
   name_columns(tables.tracks, work.tracks);
   name_columns(tables.track_hits, work.track_hits);
 
@@ -63,14 +63,17 @@ void lay_out(compute::Slice& slice, Workspace& work) {
   slice.scratch(arcs, work.arcs);
   slice.scratch(kHypotheses * arcs, work.arc_fits, work.further_fits);
   straws::lay_out_marks(slice, work, arcs, work.arc_marks);
+  work.reported = work.arc_marks;
+  return tables;
 }
 
-std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::Device& device) {
+void lay_out(compute::Slice& slice, Workspace& work) { lay_out_as({}, slice, work); }
+
+compute::StreamRules prepare(const Conditions& conditions, const straws::ChannelRange& channels,
+                             compute::Uploads& upload, Workspace& work) {
   const Constants constants = build_model(conditions);
-  compute::Uploads upload(device);
-  Workspace work{};
   work.model = upload(&constants.model, 1);
-  const compute::StreamRules rules = straws::prepare_hits(conditions.settings, constants.hits, {}, upload, work);
+  const compute::StreamRules rules = straws::prepare_hits(conditions.settings, constants.hits, channels, upload, work);
   work.wires = upload(constants.wires);
   work.skews = upload(constants.skews);
   work.tubes = upload(constants.tubes);
@@ -78,7 +81,14 @@ std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::
   work.max_event_hits = static_cast<int>(conditions.settings.integer("limits.max_event_hits"));
   work.n_passes = conditions.settings.flag("find.loose_pass") ? kPasses : kLoosePass;
   work.n_groups = constants.model.first_slot[kLayers] / kSlotsPerGroup;
-  work.seeds.n_lists = work.survivors.n_lists = device.runs_on_host() ? 1 : kLoads;
+  work.seeds.n_lists = work.survivors.n_lists = upload.device().runs_on_host() ? 1 : kLoads;
+  return rules;
+}
+
+std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::Device& device) {
+  compute::Uploads upload(device);
+  Workspace work{};
+  const compute::StreamRules rules = prepare(conditions, {}, upload, work);
   return kernel_step("stt", work, std::move(upload), {.stream = rules});
 }
 

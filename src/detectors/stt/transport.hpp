@@ -4,20 +4,15 @@
 #include <optional>
 #include <vector>
 
+#include "detectors/straws/signals.hpp"
 #include "detectors/stt/geometry.hpp"
 #include "detectors/stt/model.hpp"
 #include "math/random.hpp"
 
 namespace hitweave::stt {
 
-using Vector = std::array<double, 3>;
-
-struct Particle {
-  Vector position, direction;
-  double p, mass;
-  int charge;
-  double time = 0;
-};
+using straws::Particle;
+using straws::Vector;
 
 /// A particle's closest approach to a wire.
 struct Crossing {

@@ -172,6 +172,15 @@ struct TrackColumns {
   int *n_hits, *n_stereo_hits;
 };
 
+/// An arc's final fit at its first hit, without the target. The covariance is the lower triangle of that of its offset
+/// to the left, its angle, its curvature, z and the tangent of its dip.
+inline constexpr int kCovariances = 15;
+template <class Number>
+struct FirstStateOf {
+  Number x, y, z, cos, sin, curvature, tan_dip;
+  Number covariance[kCovariances];
+};
+
 struct TrackHitColumns {
   std::int64_t* hit;
   float* residual;
@@ -195,18 +204,27 @@ struct Workspace : straws::Hits {
   WorkLists<int> survivors;
   Candidate* candidates;
   Arc* arcs;
-  int* further_fits;  // places in `arc_fits`
-  ArcFit* arc_fits;   // kHypotheses for each arc
-  ArcHit* arc_hits;   // in step with the entries
+  int* further_fits;    // places in `arc_fits`
+  ArcFit* arc_fits;     // kHypotheses for each arc
+  ArcHit* arc_hits;     // in step with the entries
+  straws::Marks known;  // in a chain's stream, the collisions that are known so far
   straws::Marks arc_marks;
+  straws::Marks reported;  // the tracks in the order of the result
   straws::TrackRows rows;
 
   TrackColumns tracks;
   TrackHitColumns track_hits;
+
+  // Null unless a chain asks for them.
+  FirstStateOf<float>* first_states;  // in step with `arc_fits`
+  FirstStateOf<float*> first_state_columns;
 };
 
 /// Queues all stages for one slice. Each compilation of pipeline.cpp defines it for its own target.
 template <compute::Target kTarget>
 void launch_kernels(compute::Queue& queue, const Workspace& work);
+
+template <compute::Target kTarget>
+void launch_phase(compute::Queue& queue, const Workspace& work, straws::Phase phase, int pass = 0);
 
 }  // namespace hitweave::stt

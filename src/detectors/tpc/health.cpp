@@ -25,7 +25,7 @@ RunCondition field_condition() {
 }
 
 /// docs/health.md has the shares of sound and unsound samples between which these limits lie.
-TrackHealth track_health(const Settings& settings) {
+std::vector<TrackHealth> track_health(const Settings& settings) {
   TrackHealth health{
       0.25, 100, "Likely causes are a wrong field, positions in another unit or frame, and another geometry.", {}};
   if (settings.number("field.bz_t") != 0) {
@@ -35,7 +35,7 @@ TrackHealth track_health(const Settings& settings) {
                       [](float q_over_pt, float variance) { return q_over_pt * q_over_pt < 5 * 5 * variance; }),
          "are straight within their errors. Was the solenoid off? Then set field.bz_t=0."});
   }
-  return health;
+  return {health};
 }
 
 bool is_layout_open(const Conditions& conditions) {

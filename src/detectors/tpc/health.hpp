@@ -7,7 +7,7 @@
 namespace hitweave::tpc {
 
 RunCondition field_condition();
-TrackHealth track_health(const Settings& settings);
+std::vector<TrackHealth> track_health(const Settings& settings);
 
 bool is_layout_open(const Conditions& conditions);
 

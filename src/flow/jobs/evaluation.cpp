@@ -95,8 +95,11 @@ std::map<std::string, Schema> result_schemas(const Detector& detector, bool has_
 
 std::vector<Figure> evaluate(const Detector& detector, const Conditions& conditions, Tables& sample, Tables& result,
                              std::span<const std::int64_t> hit_order) {
-  number_events_across_runs(sample, result);
-  if (const Table* events = result.find("events")) require_same_hits(detector, sample["hits"], *events, hit_order);
+  // A sample of several detectors may have a table of hits for each instead.
+  const bool has_hits = sample.find("hits") != nullptr;
+  if (has_hits) number_events_across_runs(sample, result);
+  if (const Table* events = result.find("events"); events != nullptr && has_hits)
+    require_same_hits(detector, sample["hits"], *events, hit_order);
   stop_if_asked();
   return detector.evaluate(conditions, sample, result);
 }

@@ -18,19 +18,18 @@ namespace {
 /// Gives the batches of a stream their keys: its rows are numbered on, and its one `events` row comes with the last.
 class StreamKeys {
  public:
-  Tables keyed(Tables result, const Detector& detector, const std::vector<ResultSpec>& specs, const Table& keys,
-               bool is_last, const Memory& memory) {
+  Tables keyed(Tables result, const std::vector<ResultSpec>& specs, const Table& keys, bool is_last,
+               const Memory& memory) {
     const Table& counts = result.tables.front();
-    const std::int64_t rows = counts[detector.result.at(1).nesting.count_column].integer(0);
     if (events_.columns.empty()) {
       events_ = counts;
     } else {
       for (std::size_t i = 0; i < counts.columns.size(); ++i) events_.columns[i].append(counts.columns[i], 0, 1);
       sum_into_one_row(events_);
     }
-    result = with_keys(std::move(result), specs, keys, rows_before_, memory);
-    rows_before_ += rows;
+    result = with_keys(std::move(result), specs, keys, &rows_before_, memory);
     Table& events = result.tables.front();
+    add_counts_of(events, 0, 1, specs, rows_before_);
     std::copy(events_.columns.begin(), events_.columns.end(), events.columns.begin() + std::ssize(keys.columns));
     if (is_last) {
       *this = {};
@@ -42,7 +41,7 @@ class StreamKeys {
 
  private:
   Table events_;
-  std::int64_t rows_before_ = 0;
+  RowCounts rows_before_;
 };
 
 /// Whether a range of time takes in the first and the last hit of the streams.
@@ -62,7 +61,8 @@ class TimeRange {
     for (std::size_t row = 0; row < stamps.size(); ++row) {
       double time = stamps.number(row) - static_cast<double>(origin_ns);
       if (stamps.type() == Type::uint32) {
-        time = unwrapped_ns(stamps.values<std::uint32_t>()[row], counter_ns_, last_ns_.value_or(time * counter_ns_));
+        time =
+            io::unwrapped_ns(stamps.values<std::uint32_t>()[row], counter_ns_, last_ns_.value_or(time * counter_ns_));
         last_ns_ = time;
       }
       reaches_start_ = reaches_start_ && !(time < from_);
@@ -172,9 +172,8 @@ class FileSink : public Sink {
     tally_.add(output.tables, batch.numbers, is_stream && !is_last);
     job_.on_progress(is_stream ? tally_.hits() : tally_.events(), batch.share_read, is_stream ? "hits" : "events");
     const Table keys = event_keys(batch);
-    Tables tables =
-        is_stream ? stream_keys_.keyed(std::move(output.tables), detector_, plan_->result, keys, is_last, key_memory_)
-                  : with_keys(std::move(output.tables), plan_->result, keys, {}, key_memory_);
+    Tables tables = is_stream ? stream_keys_.keyed(std::move(output.tables), plan_->result, keys, is_last, key_memory_)
+                              : with_keys(std::move(output.tables), plan_->result, keys, {}, key_memory_);
     for (const Column& label : batch.labels.columns) tables.tables.front().columns.push_back(label);
     return tables;
   }

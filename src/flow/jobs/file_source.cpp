@@ -14,7 +14,7 @@ FileSource::FileSource(FileInputs inputs, Pipeline& pipeline)
     : inputs_(std::move(inputs)),
       detector_(pipeline.detector()),
       threads_(pipeline.host_threads()),
-      groups_rows_(pipeline.conditions().settings.flag("input.group_rows")),
+      reading_(reading_for(pipeline.conditions().settings, {})),
       range_(inputs_.events),
       memory_(pipeline.host_memory()),
       // A GPU's first batch takes long, and reading should not stop for it.
@@ -39,7 +39,8 @@ FileSource::~FileSource() noexcept {
 }
 
 std::unique_ptr<io::EventSource> FileSource::open(std::size_t index, io::EventRange range) {
-  std::unique_ptr<io::EventSource> source = open_input(detector_, inputs_.paths[index], range, groups_rows_);
+  reading_.range = range;
+  std::unique_ptr<io::EventSource> source = open_input(detector_, inputs_.paths[index], reading_);
   const auto [entry, is_new] = hashes_.try_emplace(inputs_.paths[index]);
   if (is_new && inputs_.is_hashed && inputs_.known_hashes.empty())
     hashing_.run(stoppable([hash = &entry->second, files = source->files()] { *hash = io::hash_of_files(files); }));

@@ -53,7 +53,7 @@ class FileSource : public Source {
   FileInputs inputs_;
   const Detector& detector_;
   HostThreads& threads_;
-  bool groups_rows_;
+  io::Reading reading_;
   io::EventRange range_;
   Memory memory_;
   std::size_t max_events_, max_hits_, max_stream_hits_;

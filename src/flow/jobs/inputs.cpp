@@ -1,23 +1,8 @@
 #include "flow/jobs/inputs.hpp"
 
 #include "io/csv_reader.hpp"
-#include "io/root_files.hpp"
 
 namespace hitweave {
-
-std::unique_ptr<io::EventSource> open_input(const Detector& detector, const io::Path& path, io::EventRange range,
-                                            bool groups_rows) {
-  const io::Reading reading{detector.max_event_rows, range, groups_rows};
-  if (detector.formats.open_hits != nullptr) {
-    if (auto own = detector.formats.open_hits(detector, path, reading)) return own;
-  }
-  const std::vector<Schema> forms = io::forms_of(detector.hits, detector.stream.forms());
-  if (io::is_root(path)) {
-    if (auto entries = io::open_root_events(path, "hits", forms, reading)) return entries;
-  }
-  return std::make_unique<io::EventReader>(io::open_table_as_one_of(path, "hits", forms),
-                                           io::file_of_table(path, "hits"), reading);
-}
 
 io::Path folder_of(const io::Path& path) {
   return io::has_csv_ending(path) && !std::filesystem::is_directory(path)

@@ -3,13 +3,10 @@
 #include <memory>
 
 #include "detectors/detector.hpp"
+#include "detectors/open_input.hpp"
 #include "io/event_reader.hpp"
 
 namespace hitweave {
-
-/// A detector's hits from a file or folder of any kind that it reads.
-std::unique_ptr<io::EventSource> open_input(const Detector& detector, const io::Path& path, io::EventRange range = {},
-                                            bool groups_rows = false);
 
 /// Naming one table of a folder, such as its hits, means the folder.
 io::Path folder_of(const io::Path& path);

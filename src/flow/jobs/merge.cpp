@@ -24,32 +24,57 @@ void renumber_inputs(Table& piece, const Part& part, std::size_t n_inputs) {
   for (std::int32_t& input : piece["input"].values<std::int32_t>()) input += part.first_input;
 }
 
-/// The tracks and collisions of a stream's parts, which each count from 0, are numbered on.
-class StreamNumbers {
+/// The rows and the groups of a stream's parts, which each count from 0, are numbered on.
+class PartNumbers {
  public:
-  void begin(const Part& part, std::size_t index) {
-    if (before_.size() > index) return;
-    before_.push_back(part.continues_stream ? next_ : Counts{});
-    next_ = before_.back();
+  explicit PartNumbers(const Detector& detector) : detector_(&detector) {}
+
+  /// With each part's `events`, in order, before any other table.
+  void count(const Part& part, std::size_t index, const Table& events) {
+    if (rows_before_.size() == index) {
+      if (!part.continues_stream) rows_.clear();
+      rows_before_.push_back(rows_);
+    }
+    add_counts_of(events, 0, events.rows(), detector_->result, rows_);
   }
 
-  void shift(Table& piece, std::size_t index, const std::string& group_column) {
-    const Counts before = before_.at(index);
+  void shift(Table& piece, const Part& part, std::size_t index) {
+    const std::string& group_column = detector_->stream.group_column;
+    if (groups_before_.size() == index) groups_before_.push_back(groups_ = part.continues_stream ? groups_ : 0);
     for (Column& column : piece.columns) {
-      const bool is_track = column.name() == "track";
-      if ((!is_track && column.name() != group_column) || column.type() != Type::int64) continue;
-      std::int64_t& next = is_track ? next_.tracks : next_.groups;
-      for (std::int64_t& number : column.values<std::int64_t>())
-        next = std::max(next, (number += is_track ? before.tracks : before.groups) + 1);
+      if (column.type() != Type::int64) continue;
+      const bool is_group = column.name() == group_column;
+      const std::int64_t before =
+          is_group ? groups_before_[index] : rows_before_[index][counter_of(piece.name, column.name())];
+      if (!is_group && before == 0) continue;
+      for (std::int64_t& number : column.values<std::int64_t>()) {
+        number += number >= 0 ? before : 0;
+        if (is_group) groups_ = std::max(groups_, number + 1);
+      }
     }
   }
 
  private:
-  struct Counts {
-    std::int64_t tracks = 0, groups = 0;
-  };
-  std::vector<Counts> before_;
-  Counts next_;
+  /// The column of `events` that counts the rows which this one names; empty if it names none.
+  [[nodiscard]] std::string counter_of(std::string table, const std::string& column) const {
+    const std::vector<ResultSpec>& specs = detector_->result;
+    for (const StreamSpec::Reference& reference : detector_->stream.references) {
+      if (reference.table == table && reference.column == column)
+        return spec_of(specs, reference.target).nesting.count_column;
+    }
+    // The table of a user's own step may hang under the detector's first.
+    if (std::ranges::none_of(specs, [&](const ResultSpec& spec) { return spec.columns.name == table; }))
+      table = specs.at(1).columns.name;
+    while (spec_of(specs, table).nesting.parent != "events") table = spec_of(specs, table).nesting.parent;
+    const Nesting& nesting = spec_of(specs, table).nesting;
+    return nesting.index_column == column ? nesting.count_column : "";
+  }
+
+  const Detector* detector_;
+  std::vector<RowCounts> rows_before_;
+  RowCounts rows_;
+  std::vector<std::int64_t> groups_before_;
+  std::int64_t groups_ = 0;
 };
 
 /// A stream has one row of `events`, with the sums of its parts'.
@@ -69,7 +94,7 @@ class Completeness {
   void add(const Table& piece) {
     found_[piece.name] += static_cast<std::int64_t>(piece.rows());
     for (const ResultSpec& spec : detector_->result) {
-      if (spec.nesting.parent != piece.name) continue;
+      if (spec.nesting.parent != piece.name || piece.find(spec.nesting.count_column) == nullptr) continue;
       const Column& counts = piece[spec.nesting.count_column];
       std::int64_t& counted = counted_[spec.columns.name];
       for (std::size_t row = 0; row < piece.rows(); ++row) counted += counts.integer(row);
@@ -134,7 +159,7 @@ Merged merge_parts(const MergeJob& job) {
   std::vector<Completeness> checks;
   checks.reserve(plan.parts.size());
   for (const Part& part : plan.parts) checks.emplace_back(detector, part);
-  StreamNumbers numbers;
+  PartNumbers numbers(detector);
   for (const std::string& table : in_order(plan.tables, detector)) {
     const bool is_events = table == "events";
     Table held;
@@ -147,7 +172,6 @@ Merged merge_parts(const MergeJob& job) {
     };
     for (std::size_t index = 0; index < plan.parts.size(); ++index) {
       const Part& part = plan.parts[index];
-      if (!is_events) numbers.begin(part, index);
       const auto reader = io::open_table(part.path, table, {});
       for (bool more = true; more;) {
         stop_if_asked();
@@ -156,9 +180,10 @@ Merged merge_parts(const MergeJob& job) {
         more = reader->read(piece, 1 << 16) > 0;
         checks[index].add(piece);
         if (!more) checks[index].require_whole(piece.name);
+        if (is_events) numbers.count(part, index, piece);
+        if (!is_events) numbers.shift(piece, part, index);
         if (!more && !held.columns.empty()) break;
         renumber_inputs(piece, part, plan.record.inputs.size());
-        if (!is_events) numbers.shift(piece, index, detector.stream.group_column);
         if (is_events && part.continues_stream && piece.rows() == 1 && held.rows() == 1) {
           add_counts(held, std::move(piece));
           continue;

@@ -9,13 +9,8 @@
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
 using physics::ForwardTrack;
+using physics::from_slopes;
 using physics::path_per_z;
-
-template <class F>
-HITWEAVE_FN ForwardTrack<F> from_slopes(F x, F y, F tx, F ty, F qop) {
-  const F sz = 1.0F / sqrt(1.0F + tx * tx + ty * ty);
-  return {x, y, tx * sz, ty * sz, qop};
-}
 
 HITWEAVE_FN ForwardTrack<float> state_of(const Guess& guess) {
   return from_slopes(guess.x, guess.y, guess.tx, guess.ty, guess.qop);

@@ -15,7 +15,7 @@ struct SortHits {
   using Shared = BitRanks<kMaxStraws>;
   Workspace work;
 
-  static constexpr int kBadValue = -3;
+  static constexpr int kBadValue = straws::kBadValue;
   static constexpr std::uint32_t kNone = ~0U;
 
   HITWEAVE_FN static int rank_of(int entry) { return entry & 0xFFFF; }
@@ -34,7 +34,7 @@ struct SortHits {
 
   [[nodiscard]] HITWEAVE_FN int entry_or_reason(int row) const {
     const auto id = static_cast<std::uint32_t>(work.input.straw[row]);
-    const int entry = id < static_cast<std::uint32_t>(work.model->n_ids) ? work.entry_of_id[id] : kUnknownStraw;
+    const int entry = id < static_cast<std::uint32_t>(work.n_ids) ? work.entry_of_id[id] : kUnknownStraw;
     return entry >= 0 && radius_of(row, entry) < 0.0F ? kBadValue : entry;
   }
 
@@ -88,12 +88,13 @@ struct SortHits {
     };
     const int unknown = count_reason(kUnknownStraw);
     const int masked = count_reason(kMaskedStraw);
-    const int bad = rows - usable - unknown - masked;
+    const int own_rows = rows - count_reason(straws::kOfOtherPart);
+    const int bad = own_rows - usable - unknown - masked;
     const bool too_many = rows > kMaxEventRows || straws > model.cuts.max_event_hits;
 
     team.once([&] {
       work.events.status[event] = (unknown + bad > 0 ? status::kBadHits : 0) | (too_many ? status::kTooManyHits : 0);
-      work.events.n_hits[event] = rows;
+      work.events.n_hits[event] = own_rows;
       work.events.n_unknown_straw[event] = unknown;
       work.events.n_bad_value[event] = bad;
       work.events.n_masked[event] = masked;

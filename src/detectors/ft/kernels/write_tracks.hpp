@@ -65,6 +65,7 @@ struct WriteTracks {
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int index) const {
     const Event event(work, index);
     const SortedHits& hits = event.hits;
+    const std::int64_t* names = work.input.row_names;
     int first_row = work.track_hit_rows.starts[index];
     for (int track = 0; track < work.track_rows.sizes[index]; ++track) {
       const FitSlot fit(work, work.fit_of_track[event.counts.first_fit + track]);
@@ -74,7 +75,8 @@ struct WriteTracks {
         if (work.track_hits.hit != nullptr) {
           FitBlock::Crossing& crossing = fit.block.crossings[slot];
           const float distance = abs(fit(crossing.u) - hits.u[hit]) / fit(crossing.secant);
-          work.track_hits.hit[first_row + i] = hits.row[hit];
+          work.track_hits.hit[first_row + i] =
+              names != nullptr ? static_cast<std::uint16_t>(names[event.offset + hits.row[hit]]) : hits.row[hit];
           work.track_hits.residual[first_row + i] = hits.radius[hit] - distance;
         }
         return 1U << (8 * (slot >> 4));

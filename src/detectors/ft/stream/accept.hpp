@@ -86,8 +86,10 @@ struct Accept {
     const float most_ns = to_float(work.input.stray) * kNsPerTick - straws::kMostCollisionGapNs;
     const std::int64_t t0 = work.tick[trail.pivot.row] * straws::kFinePerTick +
                             truncate(clamp(start.t0, -most_ns, most_ns) * straws::kFineTicksPerNs);
-    straws::add_mark(work.marks, {t0, trail.claim, start.sigma, 0.0F, trail.pivot.bunch, 0, index, fit.hits.count,
-                                  straws::Witness::ft});
+    const straws::Mark mark{t0, trail.claim, start.sigma,    trail.pivot.bunch,
+                            0,  index,       fit.hits.count, straws::Witness::ft};
+    straws::add_mark(work.marks, mark);
+    if (work.known.count != nullptr) straws::add_mark(work.known, mark);
   }
 };
 

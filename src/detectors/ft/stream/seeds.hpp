@@ -4,13 +4,14 @@
 
 #include "detectors/ft/kernels/line_zox.hpp"
 #include "detectors/ft/stream/doublets.hpp"
+#include "detectors/straws/kernels/known_times.hpp"
 
 namespace hitweave::ft::stream::inline HITWEAVE_TARGET_NAMESPACE {
 
 /// Pairs a pivot's doublets with those of later double layers. Two doublets give a slope, and with that each gives a
 /// t0. The pairs that agree best become seeds.
-struct Seeds {
-  static constexpr const char* kName = "Seeds";
+struct PairDoublets {
+  static constexpr const char* kName = "PairDoublets";
   Workspace work;
   int pass;
 
@@ -25,6 +26,17 @@ struct Seeds {
     constexpr float kUsualInFt12 = 0.08F;  // the solenoid turns slow tracks
     constexpr float kUsualInFt56 = 0.4F;   // and the dipole all
     return abs(tx - x / model.stations[station].z) * (station == kFt12 ? 1 / kUsualInFt12 : 1 / kUsualInFt56);
+  }
+
+  /// A track that passes both wires of its doublets on one side tells its t0 poorly. A known collision then tells
+  /// better.
+  [[nodiscard]] HITWEAVE_FN float sharpened(Pivot pivot, Doublet::Start start) const {
+    constexpr float kPoorNs = 2.5F;
+    constexpr float kSigmas = 3;
+    if (pass == 0 || work.known.count == nullptr || start.variance < square(kPoorNs)) return start.t0;
+    const float reach = kSigmas * sqrt(start.variance);
+    const float known = straws::KnownTimes(work, work.known, pivot.bunch, pivot.row).nearest(start.t0, reach);
+    return abs(known - start.t0) < reach ? known : start.t0;
   }
 
   HITWEAVE_FN void operator()(int item) const {
@@ -55,7 +67,8 @@ struct Seeds {
                          kCostOfStrangeness * min(strangeness(model, station, own.u - tx * dz[layer], tx), 4.0F) +
                          kCostOfNearness * to_float(kDoubleLayers - 1 - far_layer / 2);
       if (!(cost < best[kSeedsPerPivot - 1].cost)) return;
-      const float t0 = fused(b.t0 - a.t0, a.variance * per_variance, a.t0);
+      const float t0 = sharpened(
+          pivot, {fused(b.t0 - a.t0, a.variance * per_variance, a.t0), a.variance * b.variance * per_variance});
       const float from = own.passing(model, t0, tx * gap, secant).u;
       const float slope = (far.passing(model, t0, tx * gap, secant).u - from) * per_length;
       Seed seed{cost, from - slope * (dz[layer] + 0.5F * gap), slope, t0};

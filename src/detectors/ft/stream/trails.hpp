@@ -144,7 +144,7 @@ struct Enlist {
     work.trail_of_fit[index] = item;
     // The error of t0 adds to that of each radius.
     constexpr float kWithT0 = 1.4F;
-    for (int slot = 0; slot < kLayers; ++slot) fit.forget(slot);
+    for (int slot = 0; slot < kLayers; ++slot) fit.measure(slot, 0.0F, 0.0F, 0.0F);
     for_links(candidate, [&](int slot, int link) {
       const float time = window.time_of(hit_of(link)) - arrival_at(model, trail, slot / kStationLayers, 0.0F);
       const float radius = max(drift_at(model, time).radius, 0.0F);

@@ -117,6 +117,8 @@ struct Workspace : Tracker, straws::Hits {
   FoundTrack* found;
   FoundHit* found_hits;
   straws::Marks marks;
+  straws::Marks known;     // in a chain, the collisions that are known so far
+  straws::Marks reported;  // the tracks in the order of the result
   straws::TrackRows rows;
 
   double* t0;
@@ -129,4 +131,18 @@ struct Workspace : Tracker, straws::Hits {
 template <compute::Target kTarget>
 void launch_kernels(compute::Queue& queue, const Workspace& work);
 
+template <compute::Target kTarget>
+void launch_phase(compute::Queue& queue, const Workspace& work, straws::Phase phase, int pass = 0);
+
 }  // namespace hitweave::ft::stream
+
+namespace hitweave::ft {
+
+/// Events and streams go through stages of their own.
+struct Workspaces {
+  bool is_of_stream;
+  Workspace events;
+  stream::Workspace stream;
+};
+
+}  // namespace hitweave::ft

@@ -8,15 +8,14 @@
 
 namespace hitweave::ft::stream::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// `marks` has the tracks in the order of the result.
 struct WriteTracks {
   static constexpr const char* kName = "WriteTracks";
   struct Shared {};
   Workspace work;
-  straws::Marks marks;
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int bunch) const {
+    const straws::Marks& marks = work.reported;
     const straws::MarksInTime in_time(work, marks);
     const int first = marks.of_bunch.starts[bunch];
     const int count = marks.of_bunch.sizes[bunch];

@@ -63,17 +63,19 @@ HITWEAVE_FN void write_counts(const Hits& hits, int event) {
   hits.events.n_given_up[event] = tally.given_up;
 }
 
+/// Sets counts to 0. `hits` may be left out.
 template <class Counts>
 struct Reset {
   static constexpr const char* kName = "CheckHits";
   struct Shared {};
-  Hits hits;
   Counts* counts;
+  Hits hits = {};
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int /*group*/) const {
     team.once([&] {
       *counts = {};
+      if (hits.tallies == nullptr) return;
       *hits.n_entries = 0;
       hits.tallies[0] = {};
     });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "detectors/stt/kernels/known_times.hpp"
 #include "detectors/stt/kernels/surroundings.hpp"
 #include "hitweave/kernel/kernel.hpp"
 
@@ -39,6 +40,11 @@ struct Accept {
       arc.first_hit = shared.first_hit = bunch.first_entry + atomic_add(bunch.n_track_hits, won);
       arc.n_hits = won;
       arc.n_stereo = static_cast<int>(counts >> 8);
+      constexpr int kSureHits = 14;
+      if (knows_times(work) && won >= kSureHits) {
+        const std::int64_t t0 = arc.drift_zero - truncate(kUsualDelayNs * kFineTicksPerNs);
+        straws::add_mark(work.known, {t0, arc.claim, kDelaySigmaNs, arc.bunch, 0, 0, won, straws::Witness::stt});
+      }
       work.arcs[atomic_add(work.counts->arcs, 1)] = arc;
     });
     team.compact(

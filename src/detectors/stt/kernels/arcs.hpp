@@ -1,5 +1,6 @@
 #pragma once
 
+#include "detectors/stt/kernels/known_times.hpp"
 #include "detectors/stt/kernels/pick_hits.hpp"
 #include "detectors/stt/kernels/vertex.hpp"
 #include "detectors/stt/kernels/work_lists.hpp"
@@ -33,7 +34,7 @@ struct Arcs {
   [[nodiscard]] HITWEAVE_FN Floats gate_for(const Circles& circle) const {
     constexpr float kWiderPerCurvature = 6;     // cm
     constexpr float kTightestCurvature = 0.1F;  // per cm; the gate grows no further
-    return work.model->cuts.hit_gate * (1.0F + kWiderPerCurvature * min(abs(circle.curvature), kTightestCurvature));
+    return hit_gate(work) * (1.0F + kWiderPerCurvature * min(abs(circle.curvature), kTightestCurvature));
   }
 
   /// What the axial hits tell besides the track.
@@ -54,17 +55,26 @@ struct Arcs {
     constexpr float kFitGates[]{2.2F, 1.4F};  // the fit closes in on its hits
     LaneCircles circles{};
     PerLane<float> t0{};
+    PerLane<float> known_t0{};
+    PerLane<float> t0_weight{};
     PerLane<float> sways[3]{};
     circles.cos.set(Floats(1.0F));
     for_each_lane(live, [&](int lane) {
       const Segment& segment = *segments[lane];
       circles.set(lane, segment.circle);
       t0[lane] = segment.t0;
+      if (knows_times(work)) {
+        constexpr float kReachNs = 8;
+        known_t0[lane] =
+            known_times(work, segment.seed.pivot).nearest(segment.t0 - kUsualDelayNs, kReachNs) + kUsualDelayNs;
+        t0_weight[lane] = abs(known_t0[lane] - segment.t0) < kReachNs ? kKnownT0Weight : 0.0F;
+      }
       for (int i = 0; i < 3; ++i) sways[i][lane] = segment.sway[i];
     });
     Tracks tracks{circles.get(), t0.get()};
     const Floats sway[3]{sways[0].get(), sways[1].get(), sways[2].get()};
-    const Priors& priors = found.priors = {tracks.circle.curvature, curvature_weight(model, kUsualCurvature)};
+    const Priors& priors = found.priors = {tracks.circle.curvature, curvature_weight(model, kUsualCurvature),
+                                           known_t0.get(), t0_weight.get()};
 
     const Ints sectors = found.sectors =
         sectors_along<kPointsEachWay>(model, tracks.circle, kArcReach, kSectorMarginCm);

@@ -21,6 +21,7 @@ HITWEAVE_FN Floats closeness(Floats miss, Floats inverse_gate) { return closenes
 /// What holds a fit where the hits say little.
 struct Priors {
   Floats curvature, curvature_weight;
+  Floats t0 = 0.0F, t0_weight = 0.0F;
 };
 inline constexpr float kUsualCurvature = 0.03F;  // per cm: a track of 0.2 GeV/c in 2 T
 
@@ -56,7 +57,7 @@ class Fitter {
     }
   }
 
-  /// Hits have weight 1, so these are in units of a hit's. All but the curvature's only damp the step.
+  /// Hits have weight 1, so these are in units of a hit's. All but those of `priors` only damp the step.
   template <int kSize>
   HITWEAVE_FN void add_priors(math::LeastSquares<kSize, Floats>& fit, const Tracks& tracks,
                               const Priors& priors) const {
@@ -67,6 +68,7 @@ class Fitter {
     fit.add_prior(kTurn, 0.0F, 1.0F / (square(kTurnRadians) * hit_weight));
     fit.add_prior(kBend, priors.curvature - tracks.circle.curvature, priors.curvature_weight / hit_weight);
     fit.add_prior(kT0, 0.0F, 1.0F / (square(kT0Ns) * hit_weight));
+    fit.add_prior(kT0, priors.t0 - tracks.t0, priors.t0_weight / hit_weight);
   }
 
   /// One step of the axial fit. It leaves the factorised equations in `fit`.

@@ -124,6 +124,12 @@ struct LinkArcs {
            square(offset.bend / bend);
   }
 
+  /// In a stream, most arcs that lie near another are of other collisions.
+  HITWEAVE_FN static float mismatch_in_time(const Arc& arc, const Arc& better) {
+    constexpr float kLeewayNs = 10;
+    return square(straws::ns_between(better.t0, arc.t0)) / sum_of_squares(kLeewayNs, kSigmas * arc.sigma_t0);
+  }
+
   HITWEAVE_FN static bool same_dip(const Arc& arc, const Arc& better, const Offset& offset) {
     constexpr float kLeeway = 0.08F;
     constexpr float kShare = 0.25F;
@@ -142,13 +148,16 @@ struct LinkArcs {
       for (const int slot : work.tubes[work.slot[around.rows[work.arc_hits[arc.first_hit + i].entry]]].neighbours)
         lit += slot >= 0 && around.is_lit(slot) ? 1 : 0;
     }
-    return to_float(lit) / to_float(max(axial_hits, 1));
+    constexpr float kLitByOtherCollisions = 0.25F;
+    return to_float(lit) / to_float(max(axial_hits, 1)) - (is_stream(work) ? kLitByOtherCollisions : 0.0F);
   }
 
   HITWEAVE_FN void operator()(int own) const {
     constexpr int kWholeTrackHits = 20;
     constexpr float kUnsureChi2PerHit = 6;
     constexpr float kUnsureT0Ns = 4;
+    constexpr float kShareOfTime = 0.1F;  // as a turn may take that long
+    constexpr float kMostExcuse = 4;      // as debris often has a t0 that is far off
     const ArcsInTime arcs{work};
     Arc& arc = arcs[own];
     const bool is_primary = leaves_target(arc);
@@ -168,8 +177,9 @@ struct LinkArcs {
       if (is_primary && leaves_target(other) && !climbs_slowly(other)) return;
       const Offset offset = offset_of(arc, other.circle);
       const float as_turn = min(mismatch_as_turn(arc, other, offset), mismatch_as_nested(arc.circle, other.circle));
-      least_as_turn = is_primary ? least_as_turn : min(least_as_turn, as_turn);
-      const float match = min(as_turn, mismatch_as_piece(arc, other, offset));
+      const float apart = mismatch_in_time(arc, other);
+      least_as_turn = is_primary ? least_as_turn : min(least_as_turn, as_turn * (1.0F + min(apart, kMostExcuse)));
+      const float match = min(as_turn, mismatch_as_piece(arc, other, offset)) + kShareOfTime * apart;
       parent = match < least ? rank : parent;
       least = min(match, least);
     });

@@ -16,11 +16,16 @@ class HitPicker {
     for (int i = 0; i < axial.most; ++i) {
       const Sight<Floats> wire = axial.sight_of(i, helices.circle);
       axial_path_[i].set(rough_path_to(helices.circle, wire));
-      axial_miss_[i].set(fitter.miss(wire, axial.time(i), helices.t0));
+      const Floats radius = drift_at(fitter.curve, axial.time(i) - helices.t0).radius;
+      const Floats worth = worth_of(fitter.curve, radius);
+      axial_worth_[i].set(worth);
+      axial_miss_[i].set(select(worth > 0.0F, abs(wire.distance) - radius, kFarOff));
     }
     for (int i = 0; i < stereo.most; ++i) {
       const HelixFitter::Passing at = fitter.passing(stereo, i, helices);
-      stereo_miss_[i].set(select(at.is_possible, abs(at.wire.distance) - at.radius, kFarOff));
+      const Floats worth = worth_of(fitter.curve, drift_at(fitter.curve, stereo.time(i) - helices.t0).radius);
+      stereo_worth_[i].set(worth);
+      stereo_miss_[i].set(select(at.is_possible && worth > 0.0F, abs(at.wire.distance) - at.radius, kFarOff));
     }
     const Mask is_stiff = abs(helices.circle.curvature) < kLooperCurvature;
     drop_rivals(axial, is_stiff, axial_miss_);
@@ -40,19 +45,19 @@ class HitPicker {
     float score = 0.0F;
     const float inverse_gate = 1.0F / gate;
     // Every hit is written, and the next overwrites it unless it is kept: a branch would be mispredicted too often.
-    const auto consider = [&](std::uint16_t entry, float path, float miss) {
+    const auto consider = [&](std::uint16_t entry, float path, float miss, float worth) {
       const int keep = static_cast<int>(abs(miss) < gate) & static_cast<int>(steps.has(path));
       miss = clamp(miss, -kFarOff, kFarOff);
       out.hits[hits] = {entry, static_cast<std::int16_t>(truncate(-kResidualStepsPerCm * miss))};
       hits += keep;
       squares += to_float(keep) * (miss * miss);
-      score += to_float(keep) * square(1.0F - square(miss * inverse_gate));
+      score += to_float(keep) * worth * square(1.0F - square(miss * inverse_gate));
     };
     for (int i = 0; i < axial.count[lane]; ++i)
-      consider(axial.entry[i][lane], axial_path_[i][lane], axial_miss_[i][lane]);
+      consider(axial.entry[i][lane], axial_path_[i][lane], axial_miss_[i][lane], axial_worth_[i][lane]);
     const int axial_hits = hits;
     for (int i = 0; i < stereo.count[lane]; ++i)
-      consider(stereo.entry[i][lane], stereo.path[i][lane], stereo_miss_[i][lane]);
+      consider(stereo.entry[i][lane], stereo.path[i][lane], stereo_miss_[i][lane], stereo_worth_[i][lane]);
 
     FittedArc& arc = out.arc;
     arc.n_hits = hits;
@@ -81,6 +86,7 @@ class HitPicker {
   }
 
   PerLane<float>*axial_path_, *axial_miss_, *stereo_miss_;
+  PerLane<float> axial_worth_[kMaxAxialHits], stereo_worth_[kMaxStereoHits];
 };
 
 }  // namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE

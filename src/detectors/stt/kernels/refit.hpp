@@ -107,6 +107,9 @@ struct Refit {
     const Filter::Vector at_first_hit = filter.deviation;
     const Circles own = moved(turned_on(helix.circle, first_path), at_first_hit[Filter::kOffset],
                               at_first_hit[Filter::kAngle], at_first_hit[Filter::kCurvature]);
+    Floats first_covariance[kCovariances];
+    HITWEAVE_UNROLLED
+    for (int i = 0; i < kCovariances; ++i) first_covariance[i] = filter.covariance.lower[i];
     const Approach<Floats> free = perigee_of(model, own);
     const Floats free_tan_dip = helix.tan_dip + at_first_hit[Filter::kTanDip];
     const Floats free_z =
@@ -168,6 +171,13 @@ struct Refit {
       fit.gain_at_beam = lane_of(inner.momentum_gain, lane);
       fit.ndf = max(lane_of(ndf, lane), 0);
       fit.is_tied = (lane_bits(is_tied) >> lane & 1) != 0;
+      if (work.first_states != nullptr) {
+        FirstStateOf<float>& state = work.first_states[&fit - work.arc_fits];
+        const Circle circle = circle_of(own, lane);
+        const float z = model.z_middle + lane_of(helix.z_at(first_path) + at_first_hit[Filter::kHeight], lane);
+        state = {circle.x, circle.y, z, circle.cos, circle.sin, circle.curvature, lane_of(free_tan_dip, lane), {}};
+        for (int i = 0; i < kCovariances; ++i) state.covariance[i] = lane_of(widening * first_covariance[i], lane);
+      }
       if (is_further) return;
       if (is_stream(work)) {
         constexpr float kMostShiftNs = 20;  // keeps the arc near its bunch, whatever the fit does
@@ -176,7 +186,7 @@ struct Refit {
         arc.sigma_t0 = lane_of(sigma_t0, lane);
       }
       straws::add_mark(work.arc_marks,
-                       {arc.t0, arc.claim, arc.sigma_t0, 0.0F, arc.bunch, 0, arcs[lane], 0, straws::Witness::stt});
+                       {arc.t0, arc.claim, arc.sigma_t0, arc.bunch, 0, arcs[lane], 0, straws::Witness::stt});
       const auto try_as = [&](Hypothesis other) {
         work.further_fits[atomic_add(work.counts->further_fits, 1)] = kHypotheses * arcs[lane] + other;
       };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "detectors/stt/kernels/known_times.hpp"
 #include "detectors/stt/kernels/tangents.hpp"
 #include "detectors/stt/kernels/work_lists.hpp"
 #include "hitweave/kernel/kernel.hpp"
@@ -16,10 +17,34 @@ struct Segments {
   Workspace work;
   int pass;
 
+  /// The known collisions that both pivots can be of, and steps over all their time for the trials that are left.
+  HITWEAVE_FN void choose_trials(const Surroundings& around, const Seed& seed, int lane, Starts& starts) const {
+    constexpr float kLeewayNs = 6;
+    constexpr float kApartNs = 8;  // the fit bridges less
+    const float partner = around.time_of(seed.partner);
+    const float earlier = min(partner, 0.0F);
+    const float range = max(work.model->drift.longest_ns - abs(partner), 0.0F);
+    int known = 0;
+    if (knows_times(work)) {
+      known_times(work, seed.pivot).between(earlier - range - kLeewayNs, earlier, kApartNs, [&](float t0) {
+        starts.trials[known++][lane] = t0 + kUsualDelayNs;
+        return known < starts.n_trials;
+      });
+    }
+    starts.n_known[lane] = known;
+    // Steps are finer just before the earlier pivot hit, where its radius changes fastest.
+    constexpr float kLinearPart = 0.4F;
+    for (int trial = known; trial < starts.n_trials; ++trial) {
+      const float share = (to_float(trial - known) + 0.5F) / to_float(starts.n_trials - known);
+      starts.trials[trial][lane] = earlier - range * (share * (kLinearPart + (1 - kLinearPart) * share));
+    }
+  }
+
   [[nodiscard]] HITWEAVE_FN Starts starts_of(int first, Mask live) const {
     Starts starts{};
     starts.circle.cos.set(Floats(1.0F));
     starts.half_chord.set(Floats(1.0F));
+    starts.n_trials = is_stream(work) ? (knows_times(work) ? Starts::kInformedTrials : Starts::kMostTrials) : 1;
     starts.x[1].set(Floats(1.0F));
     for_each_lane(live, [&](int lane) {
       const Seed seed = starts.seed[lane] = item_of(work.seeds, first + lane);
@@ -40,7 +65,11 @@ struct Segments {
       const float curvature = work.model->gev_per_cm == 0.0F ? 0.0F : to_origin;
       starts.circle.set(lane, moved(line, -0.5F * curvature * square(0.5F * chord), 0.0F, curvature));
       starts.half_chord[lane] = 0.5F * chord;
-      starts.known_t0[lane] = is_stream(work) ? 0.0F : -to_float(around.tick) * kNsPerTick;
+      if (is_stream(work)) {
+        choose_trials(around, seed, lane, starts);
+      } else {
+        starts.trials[0][lane] = -to_float(around.tick) * kNsPerTick;
+      }
       for (int end = 0; end < 2; ++end) {
         starts.x[end][lane] = work.wires[around.slot_of(ends[end])].x;
         starts.y[end][lane] = work.wires[around.slot_of(ends[end])].y;
@@ -81,11 +110,12 @@ struct Segments {
 
     const Fitter fitter(work);
     Tracks tracks = Tangents(work, fitter, starts).best(hits);
-    const Priors priors{0.5F * starts.circle.curvature.get(), curvature_weight(model, kUsualCurvature)};
+    const Priors priors{0.5F * starts.circle.curvature.get(), curvature_weight(model, kUsualCurvature), tracks.t0,
+                        select(starts.is_known(tracks.t0), Floats(kKnownT0Weight), Floats(0.0F))};
     math::LeastSquares<4, Floats> fit;
     constexpr float kWiderGate = 1.2F;              // as t0 and the sides are still being found
     constexpr float kFitGates[]{2.0F, 1.4F, 1.0F};  // the fit closes in on its hits
-    const float gate = kWiderGate * model.cuts.hit_gate;
+    const float gate = kWiderGate * hit_gate(work);
     for (const float widening : kFitGates) fitter.step(fit, hits, tracks, priors, widening * gate);
 
     Floats sway[4];
@@ -95,7 +125,9 @@ struct Segments {
     Floats score = 0.0F;
     for (int i = 0; i < hits.most; ++i) {
       const Sight<Floats> wire = hits.sight_of(i, tracks.circle);
-      const Floats weight = square(closeness(fitter.miss(wire, hits.time(i), tracks.t0), 1.0F / gate));
+      const Floats radius = drift_at(fitter.curve, hits.time(i) - tracks.t0).radius;
+      const Floats weight =
+          worth_of(fitter.curve, radius) * square(closeness(abs(wire.distance) - radius, 1.0F / gate));
       weights[i].set(weight);
       score += weight;
     }

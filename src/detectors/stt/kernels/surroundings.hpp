@@ -74,7 +74,7 @@ struct Surroundings : BunchIndex {
 
   /// Leaves out the hits that are not within a drift time of `t0`, give or take.
   HITWEAVE_FN void narrow_to(float t0) {
-    constexpr float kLeewayNs = 25.0F;  // the error of a segment's t0
+    constexpr float kLeewayNs = 12.0F;  // the error of a segment's t0
     if (!is_stream(work)) return;
     earliest = max(earliest, truncate((t0 - kLeewayNs) * kTicksPerNs));
     latest = min(latest, truncate((t0 + work.model->drift.longest_ns + kLeewayNs) * kTicksPerNs));

@@ -11,7 +11,19 @@ struct Starts {
   LaneCircles circle;
   PerLane<float> half_chord;
   PerLane<float> x[2], y[2], time[2];
-  PerLane<float> known_t0;  // in events
+
+  /// The t0 to try. The first few are those of known collisions, and an event has only its own.
+  static constexpr int kMostTrials = 6;  // some 40 ns apart, which the fit can bridge
+  static constexpr int kInformedTrials = 4;
+  PerLane<float> trials[kMostTrials];
+  PerLane<int> n_known;
+  int n_trials;
+
+  [[nodiscard]] HITWEAVE_FN Mask is_known(Floats t0) const {
+    Mask found = false;
+    for (int i = 0; i < n_trials; ++i) found = found || (n_known.get() > i && trials[i].get() == t0);
+    return found;
+  }
 };
 
 /// A fit keeps the sides of the wires that it starts with, so the start is searched for: among the four tangents to
@@ -19,7 +31,7 @@ struct Starts {
 class Tangents {
  public:
   HITWEAVE_FN Tangents(const Workspace& work, const Fitter& fitter, const Starts& starts)
-      : curve_(fitter.curve), starts_(starts), circle_(starts.circle.get()), knows_t0_(!is_stream(work)) {
+      : curve_(fitter.curve), starts_(starts), circle_(starts.circle.get()) {
     for (int end = 0; end < 2; ++end) ends_[end] = sight(circle_, starts.x[end].get(), starts.y[end].get());
     length_ = max(ends_[1].ahead - ends_[0].ahead, 0.5F);
     // Besides the circle itself: a straight line, and twice the curvature. A step moves the middle by 2 mm or more.
@@ -32,6 +44,7 @@ class Tangents {
   template <int kRoom>
   [[nodiscard]] HITWEAVE_FN Tracks best(const RoadHits<kRoom>& hits) const {
     constexpr float kBentPenalty = 0.3F;  // in hits, so that the circle through the beam wins a tie
+    constexpr float kKnownBonus = 0.4F;
     Place places[kRoom];
     for (int i = 0; i < hits.most; ++i) {
       const Sight<Floats> wire = hits.sight_of(i, circle_);
@@ -40,15 +53,16 @@ class Tangents {
                               (1.0F / kGate)};
     }
     Guess best{-1.0F, 0.0F, 0.0F, {0.0F, 0.0F}};
-    for (int time = 0; time < (knows_t0_ ? 1 : kTimes); ++time) {
-      const Floats t0 = t0_of(time);
+    for (int time = 0; time < starts_.n_trials; ++time) {
+      const Floats t0 = starts_.trials[time].get();
+      const Floats bonus = select(starts_.n_known.get() > time, Floats(kKnownBonus), Floats(0.0F));
       const Floats radius[2]{drift_at(curve_, starts_.time[0].get() - t0).radius,
                              drift_at(curve_, starts_.time[1].get() - t0).radius};
       Floats scores[kBends][4];
       score_all(hits, places, t0, radius, scores);
       for (int bend = 0; bend < kBends; ++bend) {
         for (int sides = 0; sides < 4; ++sides) {
-          const Floats score = scores[bend][sides] - (bend == 0 ? 0.0F : kBentPenalty);
+          const Floats score = scores[bend][sides] + bonus - (bend == 0 ? 0.0F : kBentPenalty);
           const Mask better = score > best.score;
           best = {select(better, score, best.score),
                   select(better, t0, best.t0),
@@ -66,7 +80,6 @@ class Tangents {
   }
 
  private:
-  static constexpr int kTimes = 8;  // some 30 ns apart, which the fit can bridge
   static constexpr int kBends = 3;
   static constexpr float kGate = 0.13F;  // cm: half a step of t0
 
@@ -84,16 +97,6 @@ class Tangents {
     return bend == 0 ? Floats(0.0F) : (bend == 1 ? -bend_step_ : bend_step_);
   }
 
-  /// Steps are finer just before the earlier pivot hit, where its radius changes fastest.
-  [[nodiscard]] HITWEAVE_FN Floats t0_of(int step) const {
-    if (knows_t0_) return starts_.known_t0.get();
-    const Floats earlier = min(starts_.time[0].get(), starts_.time[1].get());
-    const Floats range = max(earlier - max(starts_.time[0].get(), starts_.time[1].get()) + curve_.longest_ns, 0.0F);
-    constexpr float kLinearPart = 0.4F;
-    const float share = (to_float(step) + 0.5F) / kTimes;
-    return earlier - range * (share * (kLinearPart + (1 - kLinearPart) * share));
-  }
-
   template <int kRoom>
   HITWEAVE_FN void score_all(const RoadHits<kRoom>& hits, const Place* places, Floats t0, const Floats (&radius)[2],
                              Floats (&scores)[kBends][4]) const {
@@ -105,7 +108,9 @@ class Tangents {
     const Floats second = radius[1] / kGate;
     const Floats sag = (0.5F / kGate) * square(length_) * bend_step_;
     for (int i = 0; i < hits.most; ++i) {
-      const Floats own = drift_at(curve_, hits.time(i) - t0).radius * (1.0F / kGate);
+      const Floats own_radius = drift_at(curve_, hits.time(i) - t0).radius;
+      const Floats worth = worth_of(curve_, own_radius);
+      const Floats own = own_radius * (1.0F / kGate);
       const auto [along, off_chord] = places[i];
       const Floats step = sag * along * (along - 1.0F);
       const Floats same = fused(along, second - first, first);
@@ -113,7 +118,8 @@ class Tangents {
       const Floats offs[kBends]{off_chord, off_chord + step, off_chord - step};
       for (int bend = 0; bend < kBends; ++bend) {
         const Floats distances[4]{offs[bend] - same, offs[bend] + same, offs[bend] - crossed, offs[bend] + crossed};
-        for (int sides = 0; sides < 4; ++sides) scores[bend][sides] += closeness(abs(distances[sides]) - own);
+        for (int sides = 0; sides < 4; ++sides)
+          add_product(scores[bend][sides], worth, closeness(abs(distances[sides]) - own));
       }
     }
   }
@@ -123,7 +129,6 @@ class Tangents {
   Circles circle_;
   Sight<Floats> ends_[2];
   Floats length_, bend_step_;
-  bool knows_t0_;
 };
 
 }  // namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE

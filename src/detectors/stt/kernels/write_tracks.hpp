@@ -10,15 +10,13 @@
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// `marks` has the tracks in the order of the result.
 struct WriteTracks {
   static constexpr const char* kName = "WriteTracks";
   struct Shared {};
   Workspace work;
-  straws::Marks marks;
 
   HITWEAVE_FN void write_track(int rank, int row) const {
-    const straws::MarksInTime in_time(work, marks);
+    const straws::MarksInTime in_time(work, work.reported);
     const straws::Mark& mark = in_time[rank];
     const Arc& root = work.arcs[mark.item];
     const Arc& arc = work.arcs[root.speaker];
@@ -60,6 +58,20 @@ struct WriteTracks {
     out.n_arcs[row] = static_cast<std::uint8_t>(min(root.n_arcs, 0xFF));
     out.n_hits[row] = root.n_track_hits;
     out.n_stereo_hits[row] = root.n_track_stereo;
+    if (work.first_states != nullptr) write_first_state(work.first_states[&fit - work.arc_fits], row);
+  }
+
+  HITWEAVE_FN void write_first_state(const FirstStateOf<float>& state, int row) const {
+    const FirstStateOf<float*>& out = work.first_state_columns;
+    if (out.x == nullptr) return;
+    out.x[row] = state.x + 0.0F;
+    out.y[row] = state.y + 0.0F;
+    out.z[row] = state.z + 0.0F;
+    out.cos[row] = state.cos + 0.0F;
+    out.sin[row] = state.sin + 0.0F;
+    out.curvature[row] = state.curvature + 0.0F;
+    out.tan_dip[row] = state.tan_dip + 0.0F;
+    for (int i = 0; i < kCovariances; ++i) out.covariance[i][row] = state.covariance[i] + 0.0F;
   }
 
   template <class Team>
@@ -78,14 +90,15 @@ struct WriteTracks {
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int bunch) const {
-    const int first = marks.of_bunch.starts[bunch];
-    const int count = marks.of_bunch.sizes[bunch];
+    const int first = work.reported.of_bunch.starts[bunch];
+    const int count = work.reported.of_bunch.sizes[bunch];
     const straws::Placement* placements = work.rows.of_mark;
     team.for_each(work.tracks.charge != nullptr ? count : 0, [&](int i) {
       if (placements[first + i].row >= 0) write_track(first + i, placements[first + i].row);
     });
     for (int rank = first; rank < first + count && work.track_hits.hit != nullptr; ++rank) {
-      if (placements[rank].row >= 0) write_hits(team, work.arcs[marks.in_time[rank].item], placements[rank].first_hit);
+      if (placements[rank].row >= 0)
+        write_hits(team, work.arcs[work.reported.in_time[rank].item], placements[rank].first_hit);
     }
     if (bunch < work.input.n_events) team.once([&] { straws::write_counts(work, bunch); });
   }

@@ -5,7 +5,7 @@
 
 #include "hitweave/reconstructor.hpp"
 
-namespace hitweave::flow {
+namespace hitweave::io {
 
 /// Turns a stream's stamps in 64-bit integers into the float64 times that kernels read. Stamps that are too large for
 /// that, such as those since 1970, count from the whole second that is nearest to the first ones.
@@ -23,4 +23,4 @@ class TimeOrigin {
   Memory memory_;
 };
 
-}  // namespace hitweave::flow
+}  // namespace hitweave::io

@@ -10,8 +10,9 @@
 #include <vector>
 
 #include "hitweave/kernel/stream_place.hpp"
+#include "io/compact_stream.hpp"
 
-namespace hitweave::flow {
+namespace hitweave::io {
 
 /// A column of a stream, as far as it is at hand: rows that were kept, and then those of the newest batch.
 template <class T>
@@ -23,9 +24,6 @@ struct StreamColumn {
     return row >= first_of_batch ? batch[row - first_of_batch] : kept[row - first_kept];
   }
 };
-
-/// The time of a counter of 32 bits that wraps around: of all that it may mean, the nearest to `near_ns`.
-double unwrapped_ns(std::uint32_t count, double counter_ns, double near_ns);
 
 /// A stream has the first two columns, or as a compact one the other two.
 struct Stamps {
@@ -83,4 +81,4 @@ class StreamClock {
   bool is_other_block_ = false;
 };
 
-}  // namespace hitweave::flow
+}  // namespace hitweave::io

@@ -1,4 +1,4 @@
-#include "flow/stream_clock.hpp"
+#include "io/stream_clock.hpp"
 
 #include <fmt/format.h>
 #include <tbb/parallel_for.h>
@@ -11,7 +11,7 @@
 
 #include "hitweave/error.hpp"
 
-namespace hitweave::flow {
+namespace hitweave::io {
 namespace {
 
 constexpr std::size_t kRows = compute::kTileRows;
@@ -67,11 +67,6 @@ void unwrap(std::span<double> readings, double counter_ns, double now) {
 }
 
 }  // namespace
-
-double unwrapped_ns(std::uint32_t count, double counter_ns, double near_ns) {
-  const auto near = static_cast<std::int64_t>(near_ns / counter_ns);
-  return static_cast<double>(near + static_cast<std::int32_t>(count - static_cast<std::uint32_t>(near))) * counter_ns;
-}
 
 void StreamClock::take_readings(const Stamps& stamps, std::size_t last_tile) {
   const std::size_t known = readings_.size();
@@ -235,4 +230,4 @@ void StreamClock::reset() {
   is_other_block_ = false;
 }
 
-}  // namespace hitweave::flow
+}  // namespace hitweave::io

@@ -1,4 +1,4 @@
-#include "flow/time_origin.hpp"
+#include "io/time_origin.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 
 #include "hitweave/kernel/stream_place.hpp"
 
-namespace hitweave::flow {
+namespace hitweave::io {
 namespace {
 
 std::int64_t origin_for(std::span<const std::int64_t> stamps) {
@@ -41,4 +41,4 @@ std::shared_ptr<const Column> TimeOrigin::converted(const ColumnView& stamps) {
   return times;
 }
 
-}  // namespace hitweave::flow
+}  // namespace hitweave::io

@@ -1,0 +1,28 @@
+#include "detectors/open_input.hpp"
+
+#include "io/root_files.hpp"
+
+namespace hitweave {
+
+std::unique_ptr<io::EventSource> open_input(const Detector& detector, const io::Path& path, io::Reading reading) {
+  reading.max_event_rows = detector.max_event_rows;
+  if (detector.formats.open_hits != nullptr) {
+    if (auto own = detector.formats.open_hits(detector, path, reading)) return own;
+  }
+  const std::vector<Schema> forms = io::forms_of(detector.hits, detector.stream.forms());
+  if (io::is_root(path)) {
+    if (auto entries = io::open_root_events(path, "hits", forms, reading)) return entries;
+  }
+  return std::make_unique<io::EventReader>(io::open_table_as_one_of(path, "hits", forms),
+                                           io::file_of_table(path, "hits"), reading);
+}
+
+io::Reading reading_for(const Settings& settings, io::EventRange range) {
+  io::Reading reading{.range = range, .groups_rows = settings.flag("input.group_rows")};
+  for (const Setting& setting : settings.all()) {
+    if (setting.key == "stream.window_ns") reading.window_ns = settings.number(setting.key);
+  }
+  return reading;
+}
+
+}  // namespace hitweave

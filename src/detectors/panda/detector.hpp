@@ -1,0 +1,9 @@
+#pragma once
+
+#include "detectors/detector.hpp"
+
+namespace hitweave::panda {
+
+const Detector& detector();
+
+}  // namespace hitweave::panda
