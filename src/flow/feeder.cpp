@@ -86,8 +86,9 @@ Cut Feeder::cut(const PendingBatch& batch, bool is_only_batch) const {
 
   if (range.stream) {
     // These slices are longer, because they overlap. For the same reason, fewer run at once before they shrink further.
-    const std::size_t wanted = is_on_host_ ? std::clamp<std::size_t>(batch.hits / (2 * host_threads_), 1 << 16, 1 << 18)
-                                           : std::clamp<std::size_t>(part(queues), 1 << 18, 1 << 22);
+    const std::size_t usual = 2 * slicing.stream.least_hits;
+    const std::size_t wanted = is_on_host_ ? std::clamp(batch.hits / (2 * host_threads_), usual / 4, usual)
+                                           : std::clamp<std::size_t>(part(queues), 1 << 18, slicing.gpu_scale << 22);
     const std::size_t least = std::min(slicing.stream.least_hits, footprint.hits_in(budget_.room()) / 4);
     const std::size_t with_overlap = footprint.hits_in(budget_.share());
     return cut_stream(range, slicing.stream, std::min(wanted, std::max(with_overlap - with_overlap / 8, least)),

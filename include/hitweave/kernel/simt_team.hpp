@@ -36,6 +36,14 @@ struct SimtTeam : Group {
     this->sync();
   }
 
+  /// The same for the items that `keep(item)` accepts. A CPU is spared a branch for each that it cannot predict.
+  template <class Keep, class Body>
+  HITWEAVE_FN void for_those(int count, Keep keep, Body body) const {
+    for_each(count, [&](int item) {
+      if (keep(item)) body(item);
+    });
+  }
+
   /// Runs `body(items, live)`. On a CPU the last call may have lanes past `count`, which are not live.
   template <class Body>
   HITWEAVE_FN void for_lanes(int count, Body body) const {

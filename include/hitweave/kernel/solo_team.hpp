@@ -23,6 +23,11 @@ struct SoloTeam {
     for (int item = 0; item < count; ++item) body(item);
   }
 
+  template <class Keep, class Body>
+  HITWEAVE_FN void for_those(int count, Keep keep, Body body) const {
+    compact(count, keep, [&](int item, int /*place*/) { body(item); });
+  }
+
   template <class Body>
   HITWEAVE_FN void for_lanes(int count, Body body) const {
     for (int first = 0; first < count; first += kLanes) {

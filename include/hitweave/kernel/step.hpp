@@ -16,13 +16,13 @@ using TableNames = std::set<std::string, std::less<>>;
 
 /// What a step that takes streams needs of their slices.
 struct StreamRules {
-  double window_ns = 0;           ///< how far out of time order a hit may be
-  double reach_ns = 0;            ///< no result depends on a hit that is further off in time
-  std::size_t bunch_tiles = 1;    ///< slices begin and end at multiples of this many tiles
-  double overlap_ns = 0;          ///< what such a bunch needs on either side of its own hits
-  double from_ns = 0, to_ns = 0;  ///< the part of the stream that is wanted
-  std::size_t least_hits = 0;     ///< that a slice should have room for, because of the overlap
-  double counter_ns = 1;          ///< the step of a compact stream's counter
+  double window_ns = 0;              ///< how far out of time order a hit may be
+  double reach_ns = 0;               ///< no result depends on a hit that is further off in time
+  std::size_t bunch_tiles = 1;       ///< slices begin and end at multiples of this many tiles
+  double overlap_ns = 0;             ///< what such a bunch needs on either side of its own hits
+  double from_ns = 0, to_ns = 0;     ///< the part of the stream that is wanted
+  std::size_t least_hits = 1 << 17;  ///< that a slice should have room for, because of the overlap
+  double counter_ns = 1;             ///< the step of a compact stream's counter
 };
 
 /// How a step wants its hits cut.

@@ -14,6 +14,9 @@ template <compute::Target kTarget>
 void find_tracks(compute::Queue& queue, const Workspace& work) {
   const ft::stream::Workspace& ft = work.ft.stream;
   const stt::Workspace& stt = work.stt;
+  ft::stream::launch_phase<kTarget>(queue, ft, Phase::reset);
+  stt::launch_phase<kTarget>(queue, stt, Phase::reset);
+  launch_teams(queue, straws::CheckTiles{stt, {ft.wiring, ft.slot, ft.tallies}}, stt.input.n_tiles);
   ft::stream::launch_phase<kTarget>(queue, ft, Phase::index);
   stt::launch_phase<kTarget>(queue, stt, Phase::index);
   launch_teams(queue, straws::Reset<CandidateCounts>{work.candidates}, 1);

@@ -59,7 +59,8 @@ void lay_out(compute::Slice& slice, Workspace& work) {
   slice.scratch(collisions, work.collision_tracks);
 
   const std::size_t marks = slice.stream() ? 2 * tracks : 0;
-  ft::lay_out_as({{"ft"}, "channel", "row", marks}, slice, work.ft).tracks.column("stt_track", work.stt_track_of_ft);
+  ft::lay_out_as({{"ft"}, "channel", "row", marks, true}, slice, work.ft)
+      .tracks.column("stt_track", work.stt_track_of_ft);
   const compute::Slice::Output central = stt::lay_out_as({{"stt"}, "channel", "row", marks}, slice, work.stt).tracks;
   central.column("ft_track", work.ft_track_of_stt);
   const auto first = slice.output("stt_first_hits", central.bound, {"events", "n_stt_tracks", "track", false, true});
@@ -73,6 +74,11 @@ void lay_out(compute::Slice& slice, Workspace& work) {
   if (!slice.stream()) return;
   events.column("n_t0_candidates", work.events.n_t0_candidates);
   events.column("n_t0_set_aside", work.events.n_t0_set_aside);
+  straws::Hits& ft = work.ft.stream;
+  ft.tick = work.stt.tick;
+  ft.state = work.stt.state;
+  ft.claim = work.stt.claim;
+  ft.tiles = work.stt.tiles;
   lay_out_marks(slice, tracks, work);
 }
 
@@ -106,9 +112,10 @@ std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::
   straws::Hits& stt = work.stt;
   const double delays_ns = ft.wiring.most_delay_ns + stt.wiring.most_delay_ns;
   rules.reach_ns += forward.reach_ns + 6 * straws::kMostCollisionGapNs;
-  rules.overlap_ns = std::max(rules.overlap_ns, forward.overlap_ns);
-  rules.least_hits *= 2;
+  rules.overlap_ns = std::max(rules.overlap_ns, forward.overlap_ns) + 2 * delays_ns;
+  rules.least_hits *= 4;
   ft.input.reach_ns = stt.input.reach_ns = rules.reach_ns;
+  ft.wiring.most_delay_ns = stt.wiring.most_delay_ns = delays_ns;
   // The STT's bunches order the marks of both.
   stt.input.stray = std::max(ft.input.stray, stt.input.stray) + static_cast<int>(delays_ns * straws::kTicksPerNs);
 

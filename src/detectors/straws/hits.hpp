@@ -27,7 +27,7 @@ inline constexpr int kOutOfOrder = -4;
 inline constexpr int kOfOtherPart = -5;  // of an input that several detectors share
 
 /// A tracker's stages come in these parts, between which a chain puts its own. A search is one pass.
-enum class Phase : std::uint8_t { index, search, finish, write };
+enum class Phase : std::uint8_t { reset, index, search, finish, write };
 
 /// A tracker's straws, by the channels that name them in the input. Kernels know a straw by its slot.
 struct Wiring {
@@ -43,7 +43,7 @@ enum Reason : std::uint8_t { kUnknown, kMasked, kBad, kLate, kRepeated, kReasons
 struct Tally {
   std::uint32_t status;
   int set_aside[kReasons];
-  int given_up, of_other_parts;
+  int hits, given_up;
 };
 
 /// The table `events`, for a tracker whose stream may have any length.
@@ -92,6 +92,13 @@ struct BunchHeader {
 /// What `state` says of a row.
 inline constexpr std::uint8_t kFree = 0;
 inline constexpr std::uint8_t kTaken = 1;
+
+/// Where the check of a stream puts what it finds for one tracker.
+struct Admission {
+  Wiring wiring;
+  int* slot;  // null for no tracker
+  Tally* tally;
+};
 
 struct Hits {
   Wiring wiring;

@@ -57,7 +57,6 @@ std::vector<int> slots_of_channels(std::vector<int> slots, const ChannelRange& c
 
 compute::StreamRules prepare_hits(const Settings& settings, const HitRules& rules, const ChannelRange& channels,
                                   compute::Uploads& upload, Hits& hits) {
-  constexpr std::size_t kLeastSliceHits = 1 << 17;
   constexpr double kMostFitShiftNs = 100 + kMostCollisionGapNs;  // of a track's t0, beyond what its seed's drift allows
   const std::vector<int> slots = slots_of_channels(rules.slot_of_id, channels);
   std::vector<int> delays;
@@ -83,7 +82,6 @@ compute::StreamRules prepare_hits(const Settings& settings, const HitRules& rule
                                      .overlap_ns = rules.coincidence_ns + 2 * most_delay,
                                      .from_ns = settings.number("stream.from_ns"),
                                      .to_ns = settings.number("stream.to_ns"),
-                                     .least_hits = kLeastSliceHits,
                                      .counter_ns = input.counter_ns};
   if (slicing.from_ns > slicing.to_ns) throw InputError("stream.from_ns is after stream.to_ns");
   return slicing;
@@ -117,8 +115,11 @@ std::size_t lay_out_hits(compute::Slice& slice, const Role& role, Hits& hits) {
 
   const std::size_t bunches = hits.n_bunches;
   const std::size_t entries = slice.stream() ? bunches * input.bunch_room : rows;
-  slice.scratch(rows, hits.tick, hits.slot, hits.state, hits.claim);
-  slice.scratch(rows / compute::kTileRows + 1, hits.tiles);
+  slice.scratch(rows, hits.slot);
+  if (!role.shares_check) {
+    slice.scratch(rows, hits.tick, hits.state, hits.claim);
+    slice.scratch(rows / compute::kTileRows + 1, hits.tiles);
+  }
   slice.scratch(slice.n_events(), hits.tallies);
   slice.scratch(bunches, hits.bunches);
   slice.scratch(bunches * (hits.n_groups + 1), hits.group_starts);

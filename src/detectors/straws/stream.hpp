@@ -50,6 +50,7 @@ struct Role {
   const char* channel = "straw";
   const char* row = nullptr;  ///< an optional column that says what results call each row
   std::size_t marks = 0;      ///< bounds those among which its tracks are placed; 0 if they are only its own
+  bool shares_check = false;  ///< its ticks, states, claims and tiles will be those of another tracker
 };
 
 /// Names the input and the buffers for its rows and bunches. Returns how many entries the index may have.

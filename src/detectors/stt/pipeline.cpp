@@ -22,13 +22,10 @@ void launch_phase(compute::Queue& queue, const Workspace& work, straws::Phase ph
   const int bunches = work.n_bunches;
   const int most_arcs = hits / kMinArcHits;
   switch (phase) {
+    case straws::Phase::reset:
+      return launch_teams(queue, straws::Reset<Counts>{work.counts, work}, 1);
+
     case straws::Phase::index:
-      launch_teams(queue, straws::Reset<Counts>{work.counts, work}, 1);
-      if (work.input.measure == Measure::stream_time) {
-        launch_teams(queue, straws::CheckTiles{work}, work.input.n_tiles);
-      } else {
-        launch_teams(queue, CheckEvents{work}, bunches);
-      }
       return launch_teams(queue, Bunches{work}, bunches);
 
     // Each pass has its own pivot layers, and searches the hits that the earlier ones left.
@@ -67,6 +64,12 @@ void launch_phase(compute::Queue& queue, const Workspace& work, straws::Phase ph
 
 template <compute::Target kTarget>
 void launch_kernels(compute::Queue& queue, const Workspace& work) {
+  launch_phase<kTarget>(queue, work, straws::Phase::reset);
+  if (work.input.measure == Measure::stream_time) {
+    launch_teams(queue, straws::CheckTiles{work}, work.input.n_tiles);
+  } else {
+    launch_teams(queue, CheckEvents{work}, work.n_bunches);
+  }
   launch_phase<kTarget>(queue, work, straws::Phase::index);
   for (int pass = 0; pass < work.n_passes; ++pass) {
     launch_phase<kTarget>(queue, work, straws::Phase::search, pass);

@@ -12,12 +12,12 @@ void launch_phase(compute::Queue& queue, const Workspace& work, straws::Phase ph
   const int hits = work.input.n_hits;
   const PassCounts* counts = work.counts->pass + pass;
   switch (phase) {
-    case straws::Phase::index:
+    case straws::Phase::reset:
       launch_teams(queue, straws::Reset<Counts>{work.counts, work}, 1);
-      launch_teams(queue, straws::ClearMarks{work.marks}, 1);
-      launch_teams(queue, straws::CheckTiles{work}, work.input.n_tiles);
-      launch_teams(queue, Bunches{work}, work.n_bunches);
-      return;
+      return launch_teams(queue, straws::ClearMarks{work.marks}, 1);
+
+    case straws::Phase::index:
+      return launch_teams(queue, Bunches{work}, work.n_bunches);
 
     case straws::Phase::search:
       launch_teams(queue, FindDoublets{work, pass}, work.n_bunches);
@@ -46,6 +46,8 @@ void launch_phase(compute::Queue& queue, const Workspace& work, straws::Phase ph
 
 template <compute::Target kTarget>
 void launch_kernels(compute::Queue& queue, const Workspace& work) {
+  launch_phase<kTarget>(queue, work, straws::Phase::reset);
+  launch_teams(queue, straws::CheckTiles{work}, work.input.n_tiles);
   launch_phase<kTarget>(queue, work, straws::Phase::index);
   for (int pass = 0; pass < kPasses; ++pass) launch_phase<kTarget>(queue, work, straws::Phase::search, pass);
   launch_phase<kTarget>(queue, work, straws::Phase::finish);

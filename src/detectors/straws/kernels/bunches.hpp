@@ -23,6 +23,7 @@ struct Bunches {
   static constexpr int kRegisters = 40;
   struct Shared {
     int filled[Order::kMaxGroups / 2];  // two counters of 16 bits in each
+    int listed;
   };
   Workspace work;
 
@@ -85,6 +86,7 @@ struct Bunches {
     team.for_each(work.n_groups + 1, [&](int group) { group_starts_of(work, bunch)[group] = 0; });
     team.for_each(header.last_row - header.first_row, [&](int i) {
       const int row = header.first_row + i;
+      if (work.slot[row] == kOfOtherPart) return;
       work.state[row] = kTaken;
       Tally* tally = is_unwanted ? nullptr : tally_of(work, bunch, row);
       if (tally != nullptr) atomic_or(tally->status, status::kTooManyHits);
@@ -101,22 +103,18 @@ struct Bunches {
       header = work.bunches[bunch];
     }
     const auto belongs = [&](int row) {
-      return work.slot[row] >= 0 && work.tick[row] >= source.times.first && work.tick[row] <= source.times.last;
+      const std::int64_t tick = work.tick[row];
+      return static_cast<bool>(static_cast<int>(work.slot[row] >= 0) & static_cast<int>(tick >= source.times.first) &
+                               static_cast<int>(tick <= source.times.last));
     };
     const int words = work.n_groups / 2;
     const int room = work.input.bunch_room;
     const Order order(work, header);
 
-    team.for_each(words, [&](int word) { shared.filled[word] = 0; });
     int hits = 0;
     for_rows(header, source, [&](int first, int count) {
-      // With a stuck clock every bunch would count the whole stream. The counters may overflow, but are then not used.
-      if (hits > room) return;
-      hits += static_cast<int>(team.sum(count, [&](int i) {
-        if (!belongs(first + i)) return 0;
-        count_in(shared, order.group_of(first + i));
-        return 1;
-      }));
+      // With a stuck clock every bunch would count the whole stream.
+      if (hits <= room) hits += static_cast<int>(team.sum(count, [&](int i) { return belongs(first + i); }));
     });
     team.once([&] {
       work.bunches[bunch] = header;
@@ -128,6 +126,17 @@ struct Bunches {
     const int first_entry = work.bunches[bunch].first_entry;
     int* unsorted = work.unsorted_rows + first_entry;
     std::uint16_t* starts = group_starts_of(work, bunch);
+    int* rows = work.entry_rows + first_entry;
+    team.for_each(words, [&](int word) { shared.filled[word] = 0; });
+    team.once([&] { shared.listed = 0; });
+    for_rows(header, source, [&](int first, int count) {
+      team.for_those(
+          count, [&](int i) { return belongs(first + i); },
+          [&](int i) {
+            count_in(shared, order.group_of(first + i));
+            rows[atomic_add(shared.listed, 1)] = first + i;
+          });
+    });
     const auto low = [&](int word) { return shared.filled[word] & 0xFFFF; };
     team.scan(
         words, [&](int word) { return low(word) + (shared.filled[word] >> 16 & 0xFFFF); },
@@ -137,11 +146,7 @@ struct Bunches {
           shared.filled[word] = static_cast<int>(before | static_cast<std::uint32_t>(before + low(word)) << 16);
         });
     team.once([&] { starts[work.n_groups] = static_cast<std::uint16_t>(hits); });
-    for_rows(header, source, [&](int first, int count) {
-      team.for_each(count, [&](int i) {
-        if (belongs(first + i)) unsorted[count_in(shared, order.group_of(first + i))] = first + i;
-      });
-    });
+    team.for_each(hits, [&](int i) { unsorted[count_in(shared, order.group_of(rows[i]))] = rows[i]; });
     team.for_each(hits, [&](int i) {
       const int row = unsorted[i];
       const int group = order.group_of(row);
@@ -155,7 +160,7 @@ struct Bunches {
     });
     team.for_each(hits, [&](int i) {
       const int row = work.entry_rows[first_entry + i];
-      if (row < header.first_row || row >= header.last_row || !order.is_repeat(first_entry, i)) return;
+      if (!order.is_repeat(first_entry, i) || row < header.first_row || row >= header.last_row) return;
       work.state[row] = kTaken;
       if (Tally* tally = tally_of(work, bunch, row)) atomic_add(tally->set_aside[kRepeated], 1);
     });

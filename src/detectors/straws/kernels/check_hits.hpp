@@ -33,32 +33,24 @@ HITWEAVE_FN Tally* tally_of(const Hits& hits, int bunch, int row) {
   return tile >= place.first_own_tile && tile < place.last_own_tile ? hits.tallies : nullptr;
 }
 
-/// Records a row's slot and time, or counts the reason why it has none.
-HITWEAVE_FN void admit(const Hits& hits, int row, int slot, std::int64_t tick, Tally* tally) {
+HITWEAVE_FN void admit(const Hits& hits, int row, int slot, std::int64_t tick) {
   hits.slot[row] = slot;
   hits.tick[row] = tick;
   hits.state[row] = kFree;
   hits.claim[row] = 0;
+}
+
+/// Counts the reason why a row has no slot. `tally` may be null.
+HITWEAVE_FN void count_set_aside(int slot, Tally* tally) {
   if (slot >= 0 || slot == kOfOtherPart || tally == nullptr) return;
   atomic_add(tally->set_aside[-1 - slot], 1);
   if (slot != kMaskedStraw) atomic_or(tally->status, status::kBadHits);
 }
 
-/// Counts the rows from `first` on that are not this tracker's.
-template <class Team>
-HITWEAVE_FN void count_other_parts(const Team& team, const Hits& hits, int first, int rows, Tally* tally) {
-  const auto others = team.sum(rows, [&](int i) { return hits.slot[first + i] == kOfOtherPart ? 1 : 0; });
-  if (others > 0 && tally != nullptr) team.once([&] { atomic_add(tally->of_other_parts, static_cast<int>(others)); });
-}
-
 HITWEAVE_FN void write_counts(const Hits& hits, int event) {
-  const Input& input = hits.input;
   const Tally& tally = hits.tallies[event];
-  const auto rows_before = [&](int tile) { return min(tile * compute::kTileRows, input.n_hits); };
-  const int rows = is_stream(hits) ? rows_before(input.place.last_own_tile) - rows_before(input.place.first_own_tile)
-                                   : hits.bunches[event].last_row - hits.bunches[event].first_row;
   hits.events.status[event] = tally.status;
-  hits.events.n_hits[event] = rows - tally.of_other_parts;
+  hits.events.n_hits[event] = tally.hits;
   for (int reason = 0; reason < kReasons; ++reason) hits.events.set_aside[reason][event] = tally.set_aside[reason];
   hits.events.n_given_up[event] = tally.given_up;
 }
@@ -83,7 +75,7 @@ struct Reset {
 };
 
 /// Gives each hit of a stream's tile its slot and its tick. Sets aside those that come more than the window after a
-/// later one, and wild time stamps from the future.
+/// later one, and wild time stamps from the future. Two trackers that share an input share all of these but the slots.
 struct CheckTiles {
   static constexpr const char* kName = "CheckHits";
   static constexpr int kThreads = 128;
@@ -92,8 +84,10 @@ struct CheckTiles {
   struct Shared {
     double latest[2 * kRuns];  // of each run of the tile before and of this one; then of all before each
     TimeSpan span[kRuns];
+    int own_rows[2][kRuns];
   };
   Hits hits;
+  Admission other = {};
 
   HITWEAVE_FN static bool is_time(double time) {
     return time >= -compute::kLongestTimeNs && time <= compute::kLongestTimeNs;
@@ -135,26 +129,44 @@ struct CheckTiles {
     return latest;
   }
 
-  /// The span includes the rows of other parts, so that a bunch has about the same core for all of them.
-  [[nodiscard]] HITWEAVE_FN TimeSpan admit_run(int run, double latest) const {
+  HITWEAVE_FN static int set_aside(int slot, double time, bool in_order, Tally* tally) {
+    if (slot >= 0 && !in_order) slot = is_time(time) ? kOutOfOrder : kBadValue;
+    count_set_aside(slot, tally);
+    return slot;
+  }
+
+  /// The span includes the rows of no tracker, whose ticks are their plain times.
+  HITWEAVE_FN void admit_run(int run, Shared& shared) const {
     const Input& input = hits.input;
     const Stamps stamps(input, run / kRuns);
-    Tally* tally = tally_of(hits, 0, run * kRunRows);
+    const bool is_counted = tally_of(hits, 0, run * kRunRows) != nullptr;
+    double latest = shared.latest[kRuns + run % kRuns];
     TimeSpan span{kNever, -kNever};
+    int own_rows[2]{};
     for (int row = run * kRunRows; row < min((run + 1) * kRunRows, input.n_hits); ++row) {
       const double time = stamps[row];
       const bool in_order = is_time(time) && time <= stamps.horizon && time >= latest - input.window_ns;
       latest = in_order && time > latest ? time : latest;
-      int slot = slot_in(hits.wiring, channel_of(input, row));
-      if (slot >= 0 && !in_order) slot = is_time(time) ? kOutOfOrder : kBadValue;
+      const int channel = channel_of(input, row);
+      int slots[2]{slot_in(hits.wiring, channel),
+                   other.slot != nullptr ? slot_in(other.wiring, channel) : kOfOtherPart};
+      // At most one of the two has the row, and that one has the higher slot.
+      const int slot = max(slots[0], slots[1]);
+      const int* delays = slots[0] == slot ? hits.wiring.delays : other.wiring.delays;
       std::int64_t tick = kNever;
-      if (slot >= 0 || (slot == kOfOtherPart && in_order)) {
-        tick = tick_of(time) - (slot >= 0 ? hits.wiring.delays[slot] : 0);
+      if (in_order && (slot >= 0 || slot == kOfOtherPart)) {
+        tick = tick_of(time) - (slot >= 0 ? delays[slot] : 0);
         span = {min(span.first, tick), max(span.last, tick)};
+      } else {
+        slots[0] = set_aside(slots[0], time, in_order, is_counted ? hits.tallies : nullptr);
+        slots[1] = set_aside(slots[1], time, in_order, is_counted ? other.tally : nullptr);
       }
-      admit(hits, row, slot, tick, tally);
+      admit(hits, row, slots[0], tick);
+      if (other.slot != nullptr) other.slot[row] = slots[1];
+      for (int part = 0; part < 2; ++part) own_rows[part] += slots[part] != kOfOtherPart ? 1 : 0;
     }
-    return span;
+    shared.span[run % kRuns] = span;
+    for (int part = 0; part < 2; ++part) shared.own_rows[part][run % kRuns] = own_rows[part];
   }
 
   template <class Team>
@@ -168,14 +180,18 @@ struct CheckTiles {
         latest = with_own;
       }
     });
-    team.for_each(kRuns, [&](int i) { shared.span[i] = admit_run(tile * kRuns + i, shared.latest[kRuns + i]); });
+    team.for_each(kRuns, [&](int i) { admit_run(tile * kRuns + i, shared); });
     team.once([&] {
       TimeSpan span{kNever, -kNever};
       for (const TimeSpan& own : shared.span) span = {min(span.first, own.first), max(span.last, own.last)};
       hits.tiles[tile] = span;
+      if (tally_of(hits, 0, tile * compute::kTileRows) == nullptr) return;
+      for (int part = 0; part < (other.slot != nullptr ? 2 : 1); ++part) {
+        int rows = 0;
+        for (const int own : shared.own_rows[part]) rows += own;
+        atomic_add((part == 0 ? hits.tallies : other.tally)->hits, rows);
+      }
     });
-    const int first = tile * compute::kTileRows;
-    count_other_parts(team, hits, first, min(compute::kTileRows, hits.input.n_hits - first), tally_of(hits, 0, first));
   }
 };
 

@@ -35,14 +35,16 @@ struct CheckEvents {
       work.tallies[event] = {};
       work.bunches[event] = {first, last, 0, 0, event, event + 1, {0, 0}, 0};
     });
-    team.for_each(last - first, [&](int i) {
-      const int slot = straws::slot_in(work.wiring, work.input.channel[first + i]);
+    const auto hits = team.sum(last - first, [&](int i) {
+      int slot = straws::slot_in(work.wiring, work.input.channel[first + i]);
       const float radius = slot >= 0 ? radius_of(first + i, slot) : 0.0F;
       const bool usable = radius >= 0.0F;
-      straws::admit(work, first + i, usable ? slot : straws::kBadValue,
-                    usable ? truncate(radius * ticks_per_cm + 0.5F) : 0, &work.tallies[event]);
+      slot = usable ? slot : straws::kBadValue;
+      straws::admit(work, first + i, slot, usable ? truncate(radius * ticks_per_cm + 0.5F) : 0);
+      straws::count_set_aside(slot, &work.tallies[event]);
+      return slot != straws::kOfOtherPart ? 1 : 0;
     });
-    straws::count_other_parts(team, work, first, last - first, &work.tallies[event]);
+    team.once([&] { work.tallies[event].hits = static_cast<int>(hits); });
   }
 };
 
