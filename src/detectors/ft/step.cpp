@@ -58,14 +58,14 @@ straws::TrackTables lay_out_stream(const straws::Role& role, compute::Slice& sli
   tables.track_hits.column("residual_cm", work.residual);
 
   work.fit_limit = static_cast<int>(tracks);
-  slice.scratch(entries, work.entries.u, work.entries.tick, work.entries.weight);
+  slice.scratch(entries, work.entries.u, work.entries.y_span, work.entries.tick, work.entries.weight);
   slice.scratch(hits, work.doublets, work.pivots);
   slice.scratch(1, work.counts);
-  slice.scratch(stream::kSeedsPerPivot * hits, work.lines);
+  slice.scratch(hits, work.lines);
   slice.scratch(stream::kTrailsPerLine * (hits / stream::kHitsPerLine), work.trails);
   slice.scratch(tracks, work.trail_of_fit, work.fit_hits, work.found);
   slice.scratch(tracks / kWidestLanes + 1, work.fit_blocks);
-  slice.scratch(kTrackHitsPerHit * hits, work.found_hits);
+  if (tables.track_hits.is_needed) slice.scratch(kTrackHitsPerHit * hits, work.found_hits);
   straws::lay_out_marks(slice, work, tracks, work.marks);
   work.reported = work.marks;
   return tables;

@@ -25,7 +25,9 @@ struct Mark {
 
 /// Kernels add marks in any order, and `order_marks` sorts all that there are by then.
 struct Marks {
-  Mark *added, *by_bunch, *in_time;
+  Mark *added, *in_time;
+  int* by_bunch;
+  std::int64_t* t0_by_bunch;
   int* count;
   int limit;
   compute::PrefixSums of_bunch;  // its total is the number of those that are sorted

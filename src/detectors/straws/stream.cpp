@@ -130,7 +130,7 @@ std::size_t lay_out_hits(compute::Slice& slice, const Role& role, Hits& hits) {
 
 void lay_out_marks(compute::Slice& slice, const Hits& hits, std::size_t limit, Marks& marks) {
   marks.limit = static_cast<int>(limit);
-  slice.scratch(limit, marks.added, marks.by_bunch, marks.in_time);
+  slice.scratch(limit, marks.added, marks.by_bunch, marks.t0_by_bunch, marks.in_time);
   slice.scratch_for_sums(hits.n_bunches, marks.of_bunch);
   slice.scratch(1, marks.count, marks.of_bunch.total);
 }

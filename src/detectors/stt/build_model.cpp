@@ -131,6 +131,9 @@ void add_passes(const Geometry& geometry, Model& model) {
                                  {outer, outer + 3},
                                  {outer + 3, outer + 6},
                                  {outer + 6, outer + 8}});
+  model.passes[0].in_stream.least_segment_score = 6;
+  model.passes[1].in_stream.skips_neighbours = true;
+  model.passes[2].in_stream.has_runner_up = false;
   Pass& loose = model.passes[kLoosePass] = {.longest_secant = 0,
                                             .min_triplet_hits = 1,
                                             .most_neighbours = 4,

@@ -76,6 +76,13 @@ struct Pass {
   int min_hits;          // of an arc
   float min_mean_score;  // of its hits
 
+  /// Savings that cost a stream next to no tracks, as later passes make up for them.
+  struct {
+    float least_segment_score = 0;
+    bool skips_neighbours = false;  // of several pivots in a row, only the first seeds
+    bool has_runner_up = true;
+  } in_stream = {};
+
   std::int8_t partner[kLayers] = {};  // for a pivot layer that begins a seed, the one that ends it; or -1
   std::uint32_t pivot_layers = 0;     // both kinds, a bit each
 };

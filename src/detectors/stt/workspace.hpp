@@ -87,6 +87,7 @@ struct Arc : FittedArc {
   int first_hit;
   int rank;                // in the order of time
   int parent;              // in time order: the arc that it continues, or itself
+  bool is_surely_outward;  // it leaves the target so clearly that it is not fitted in the other direction
   bool is_debris;          // it lies among the turns of a better one, without being one of them
   int speaker;             // the arc whose helix stands for the track that this one begins
   Hypothesis hypothesis;   // of that

@@ -7,9 +7,10 @@
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
+inline constexpr int kLeastFt34Hits = 4;  // fewer lie on some curve by chance
+
 /// Whether a candidate has enough in two stations to give a momentum.
 HITWEAVE_FN bool is_viable(const Candidate& candidate) {
-  constexpr int kLeastFt34Hits = 4;  // fewer lie on some curve by chance
   return (candidate.segment[kFt12] >= 0 && candidate.segment[kFt56] >= 0) || candidate.n_hits[kFt34] >= kLeastFt34Hits;
 }
 

@@ -6,6 +6,19 @@
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
+/// Hits of one layer measure the same u, so the filter takes their weighted mean.
+struct LayerReading {
+  float wire, drift, variance;
+  float chi2;  // between them
+
+  [[nodiscard]] HITWEAVE_FN LayerReading with(const LayerReading& hit, float secant) const {
+    const float per_variance = 1.0F / (variance + hit.variance);
+    const float share = variance * per_variance;
+    return {wire + share * (hit.wire - wire), drift + share * (hit.drift - drift), share * hit.variance,
+            chi2 + square((hit.wire - wire) / secant + hit.drift - drift) * per_variance};
+  }
+};
+
 /// Lets each fitted track choose its hits and their sides afresh, in all layers. That drops wrong hits,
 /// and adds those that the roads missed and the second hit that a steep track has in a layer.
 struct PickHits {
@@ -57,24 +70,15 @@ struct PickHits {
     return min(count + found, kMaxTrackHits);
   }
 
-  /// Hits of one layer measure the same u, so the filter takes their weighted mean.
-  /// Returns the chi2 between them, in whole steps so that it can be summed in any order.
+  /// Returns the chi2 between the layer's hits, in whole steps so that it can be summed in any order.
   HITWEAVE_FN static int measure_layer(const Shared& shared, const FitSlot& fit, int first, int count) {
     const int slot = shared.slot[first];
-    float wire = shared.wire[first];
-    float drift = shared.drift[first];
-    float variance = shared.variance[first];
-    float chi2 = 0.0F;
-    for (int i = first + 1; i < count && shared.slot[i] == slot; ++i) {
-      const float per_variance = 1.0F / (variance + shared.variance[i]);
-      const float share = variance * per_variance;
-      chi2 += square((shared.wire[i] - wire) / shared.secant[slot] + shared.drift[i] - drift) * per_variance;
-      wire += share * (shared.wire[i] - wire);
-      drift += share * (shared.drift[i] - drift);
-      variance = share * shared.variance[i];
-    }
-    fit.measure(slot, wire, drift, variance);
-    return truncate(kStepsPerChi2 * chi2);
+    const auto hit = [&](int i) { return LayerReading{shared.wire[i], shared.drift[i], shared.variance[i], 0.0F}; };
+    LayerReading reading = hit(first);
+    for (int i = first + 1; i < count && shared.slot[i] == slot; ++i)
+      reading = reading.with(hit(i), shared.secant[slot]);
+    fit.measure(slot, reading.wire, reading.drift, reading.variance);
+    return truncate(kStepsPerChi2 * reading.chi2);
   }
 
   template <class Team>

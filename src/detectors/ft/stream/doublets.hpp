@@ -42,15 +42,19 @@ struct Doublet {
   }
 };
 
+template <class Visit>
+HITWEAVE_FN void for_each_of(Doublets mates, float u, float time, Visit visit) {
+  HITWEAVE_ROLLED
+  for (; mates.across[0] != 0.0F; mates = {{mates.across[1], 0.0F}, {mates.later[1], 0.0F}})
+    visit(Doublet{u, time, mates.across[0], mates.later[0]});
+}
+
 /// Runs `visit(doublet)` for those that begin in a layer within `reach` of `u`.
 template <class Visit>
 HITWEAVE_FN void doublets_near(const Window& window, int slot, float u, float reach, Visit visit) {
   window.near(slot, u, reach, [&](int entry) {
-    const Doublets own = window.work.doublets[window.rows[entry]];
-    for (int side = 0; side < 2; ++side) {
-      if (own.across[side] != 0.0F)
-        visit(Doublet{window.entries.u[entry], window.time_of(entry), own.across[side], own.later[side]});
-    }
+    if (window.entries.weight[entry] < 1.0F) return;
+    for_each_of(window.work.doublets[window.rows[entry]], window.entries.u[entry], window.time_of(entry), visit);
   });
 }
 
@@ -59,7 +63,10 @@ struct FindDoublets {
   static constexpr const char* kName = "Doublets";
   static constexpr int kThreads = 128;
   static constexpr int kRegisters = 40;
-  struct Shared {};
+  static constexpr int kLists = kStations * kDoubleLayers;
+  struct Shared {
+    int before[kLists];
+  };
   Workspace work;
   int pass;
 
@@ -79,7 +86,7 @@ struct FindDoublets {
       };
       if (window.entries.weight[entry] > kClaimed) across < 0.0F ? offer(0) : offer(1);
     });
-    return found;
+    return found.across[0] != 0.0F ? found : Doublets{{found.across[1], 0.0F}, {found.later[1], 0.0F}};
   }
 
   [[nodiscard]] HITWEAVE_FN static bool is_blinded(const Window& window, int slot) {
@@ -89,19 +96,26 @@ struct FindDoublets {
   }
 
   template <class Team>
-  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int bunch) const {
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int bunch) const {
     const straws::BunchHeader& header = work.bunches[bunch];
     const Pass& rules = work.timing->passes[pass];
     const int* rows = work.entry_rows + header.first_entry;
     float* weights = work.entries.weight + header.first_entry;
     team.for_each(straws::group_starts_of(work, bunch)[work.n_groups],
                   [&](int i) { weights[i] = work.state[rows[i]] == straws::kFree ? 1.0F : kClaimed; });
-    team.for_each(header.last_row - header.first_row, [&](int i) {
-      const int row = header.first_row + i;
-      const int slot = work.slot[row] >= 0 ? work.layer_of_straw[work.slot[row]] : 1;
-      if ((slot & (kViewLayers | 1)) != 0) return;
+    // The items are the hits of the axial double layers' first layers, one layer after another.
+    const std::uint16_t* starts = straws::group_starts_of(work, bunch);
+    const auto slot_of = [](int list) { return list / kDoubleLayers * kStationLayers + 2 * (list % kDoubleLayers); };
+    const int items = team.scan(
+        kLists, [&](int list) { return starts[(slot_of(list) + 1) * kTimeBins] - starts[slot_of(list) * kTimeBins]; },
+        [&](int list, int before) { shared.before[list] = before; });
+    team.for_each(items, [&](int i) {
+      const int list = rank_among(kLists, [&](int other) { return shared.before[other] <= i; }) - 1;
+      const int slot = slot_of(list);
+      const int entry = starts[slot * kTimeBins] + i - shared.before[list];
+      const int row = rows[entry];
+      if (row < header.first_row || row >= header.last_row || weights[entry] < 1.0F) return;
       work.doublets[row] = {};
-      if (work.state[row] != straws::kFree) return;
       const Window window(work, {bunch, row});
       if (is_blinded(window, slot)) {
         atomic_or(work.bunches[bunch].is_given_up, 1U);
@@ -111,8 +125,7 @@ struct FindDoublets {
       const Doublets own = work.doublets[row] = doublets_of(window, slot, work.straws[work.slot[row]].u);
       const bool seeds =
           (rules.stations >> (slot / kStationLayers) & 1) != 0 && rules.partners[slot % kViewLayers / 2] != 0;
-      if (seeds && (own.across[0] != 0.0F || own.across[1] != 0.0F))
-        work.pivots[atomic_add(work.counts->pass[pass].pivots, 1)] = {bunch, row};
+      if (seeds && own.across[0] != 0.0F) work.pivots[atomic_add(work.counts->pass[pass].pivots, 1)] = {bunch, row};
     });
   }
 };

@@ -43,21 +43,24 @@ HITWEAVE_FN void time_flight(const Model& model, Trail& trail) {
 /// A fit of t0 and the slowness to the drift times of a track's hits.
 class FlightFit {
  public:
+  enum Sum : std::uint8_t { kWeight, kLever, kLeverSquared, kLate, kLateLever, kSums };
+  float sums[kSums];
+
   /// `late` is how much later than the trail says the hit's drift began, and `weight` 1 over the variance of that.
   HITWEAVE_FN void add(float path, float late, float weight) {
     const float lever = path - kMiddleCm;
-    n_ += weight;
-    add_product(lever_, weight, lever);
-    add_product(lever_squared_, weight * lever, lever);
-    add_product(late_, weight, late);
-    add_product(late_lever_, weight * late, lever);
+    sums[kWeight] += weight;
+    add_product(sums[kLever], weight, lever);
+    add_product(sums[kLeverSquared], weight * lever, lever);
+    add_product(sums[kLate], weight, late);
+    add_product(sums[kLateLever], weight * late, lever);
   }
 
   /// The change of t0 that goes with one of the slowness, and the variance of that.
   [[nodiscard]] HITWEAVE_FN float t0_change(float slower) const {
-    return (late_ - slower * lever_) / n_ - slower * kMiddleCm;
+    return (sums[kLate] - slower * sums[kLever]) * t0_variance() - slower * kMiddleCm;
   }
-  [[nodiscard]] HITWEAVE_FN float t0_variance() const { return 1.0F / n_; }
+  [[nodiscard]] HITWEAVE_FN float t0_variance() const { return 1.0F / (sums[kWeight] + kLeastWeight); }
 
   /// -2 ln of the likelihood of a change of the slowness, less a constant.
   [[nodiscard]] HITWEAVE_FN float cost(float slower) const { return slower * (slower * curvature() - 2.0F * pull()); }
@@ -68,13 +71,13 @@ class FlightFit {
   }
 
  private:
-  static constexpr float kMiddleCm = 450;  // keeps the sums small
+  static constexpr float kMiddleCm = 450;       // keeps the sums small
+  static constexpr float kLeastWeight = 1e-3F;  // as if t0 were known to 30 ns
 
-  [[nodiscard]] HITWEAVE_FN float pull() const { return late_lever_ - late_ * lever_ / n_; }
-  [[nodiscard]] HITWEAVE_FN float curvature() const { return max(lever_squared_ - lever_ * lever_ / n_, 0.0F); }
-
-  float n_ = 1e-3F;  // as if t0 were known to 30 ns
-  float lever_ = 0.0F, lever_squared_ = 0.0F, late_ = 0.0F, late_lever_ = 0.0F;
+  [[nodiscard]] HITWEAVE_FN float pull() const { return sums[kLateLever] - sums[kLate] * sums[kLever] * t0_variance(); }
+  [[nodiscard]] HITWEAVE_FN float curvature() const {
+    return max(sums[kLeverSquared] - sums[kLever] * sums[kLever] * t0_variance(), 0.0F);
+  }
 };
 
 inline constexpr auto kProtonMassSquared = static_cast<float>(physics::kProtonMassGev * physics::kProtonMassGev);

@@ -99,7 +99,7 @@ struct Lines {
     line.slope_error = model.hit_sigma * secant_squared * sqrt(fit.variance(1));
     line.t0 = t0;
     line.score = score;
-    const std::uint64_t claim = claim_of(work, pass, kOfLines, score, line.pivot, line.choice);
+    const std::uint64_t claim = claim_of(work, pass, kOfLines, score, line.pivot, 0);
     for (const int link : line.links) {
       if (link != kNoLink) atomic_max(work.claim[window.rows[hit_of(link)]], claim);
     }
@@ -117,7 +117,7 @@ struct Stereo {
     const Line& line = work.lines[item];
     if (line.score == 0.0F) return;
     Window window(work, line.pivot);
-    const std::uint64_t claim = claim_of(work, pass, kOfLines, line.score, line.pivot, line.choice);
+    const std::uint64_t claim = claim_of(work, pass, kOfLines, line.score, line.pivot, 0);
     int n_axial = 0;
     int won = 0;
     for (const int link : line.links) {
@@ -148,7 +148,7 @@ struct Stereo {
       Candidate& candidate = trail.candidate;
       trail.pivot = line.pivot;
       trail.station = station;
-      trail.choice = line.choice * kTrailsPerLine + turn;
+      trail.choice = turn;
       trail.t0 = line.t0;
       trail.slope_errors[kAxial] = line.slope_error;
       trail.slope_errors[kStereo] = in_y.slope_error;

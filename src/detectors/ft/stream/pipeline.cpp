@@ -26,12 +26,12 @@ void launch_phase(compute::Queue& queue, const Workspace& work, straws::Phase ph
       launch_items(queue, Stereo{work, pass}, &counts->seeds, hits);
       launch_items(queue, Bend{work}, &counts->trails, hits);
       launch_items(queue, Onward{work, pass}, &counts->trails, hits);
-      launch_items(queue, Enlist{work, pass}, &counts->trails, hits);
+      launch_teams(queue, Enlist{work, pass}, &counts->trails, hits);
       launch_fit<kTarget>(queue, work, false, &counts->fits, work.fit_limit);
-      launch_items(queue, Retime{work}, &counts->fits, work.fit_limit);
+      launch_teams(queue, Retime{work}, &counts->fits, work.fit_limit);
       launch_fit<kTarget>(queue, work, true, &counts->fits, work.fit_limit);
-      launch_items(queue, ClaimHits{work, pass}, &counts->fits, work.fit_limit);
-      launch_items(queue, Accept{work}, &counts->fits, work.fit_limit);
+      launch_teams(queue, ClaimHits{work, pass}, &counts->fits, work.fit_limit);
+      launch_teams(queue, Accept{work}, &counts->fits, work.fit_limit);
       return;
 
     case straws::Phase::finish:

@@ -85,9 +85,10 @@ compute::StreamRules prepare(const Settings& settings, const Constants& constant
   }
 
   // The first pass takes the usual track, from a long seed in FT12. The second starts anywhere.
-  const Timing timing{doublet_times(model, longest),
-                      static_cast<float>(longest),
-                      {{1 << kFt12, {0b1100}}, {1 << kFt12 | 1 << kFt56, {0b1110, 0b1100, 0b1000}}}};
+  const Timing timing{
+      doublet_times(model, longest),
+      static_cast<float>(longest),
+      {{0.3F, 1 << kFt12, {0b1100}}, {2 * model.cuts.max_slope, 1 << kFt12 | 1 << kFt56, {0b1110, 0b1100, 0b1000}}}};
   work.timing = upload(&timing, 1);
   work.layer_of_straw = upload(layers);
   work.collision_gap_ns = static_cast<float>(settings.number("stream.collision_gap_ns"));

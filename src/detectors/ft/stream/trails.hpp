@@ -90,15 +90,6 @@ struct Bend {
   }
 };
 
-inline constexpr int kLeastFt34Hits = 4;  // fewer lie on some curve by chance
-
-template <class Visit>
-HITWEAVE_FN void for_links(const Candidate& candidate, Visit visit) {
-  for (int slot = 0; slot < kLayers; ++slot) {
-    if (candidate.links[slot] != kNoLink) visit(slot, candidate.links[slot]);
-  }
-}
-
 /// Carries the trails that have reached FT34 into their third station, and claims all their hits.
 struct Onward {
   static constexpr const char* kName = "Extend";
@@ -116,42 +107,52 @@ struct Onward {
     Extend::extend(SoloTeam(), memory, window, candidate, trail.slope_errors, to);
     const std::uint64_t claim = trail.claim =
         claim_of(work, pass, kOfTrails, candidate.score, trail.pivot, trail.choice);
-    for_links(candidate, [&](int /*slot*/, int link) { atomic_max(work.claim[window.rows[hit_of(link)]], claim); });
+    for (const int link : candidate.links) {
+      if (link != kNoLink) atomic_max(work.claim[window.rows[hit_of(link)]], claim);
+    }
   }
 };
 
 /// Lists the trails for the fit that have enough hits to themselves.
 struct Enlist {
   static constexpr const char* kName = "PrepareFits";
+  static constexpr int kThreads = 16;
+  struct Shared {
+    int index;
+  };
   Workspace work;
   int pass;
 
-  HITWEAVE_FN void operator()(int item) const {
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int item) const {
+    constexpr int kHitsToBePicked = 4;  // that the roads have missed
+    constexpr float kWithT0 = 1.4F;     // the error of t0 adds to the variance of each radius
     const Model& model = *work.model;
     const Trail& trail = work.trails[item];
     const Candidate& candidate = trail.candidate;
     if (candidate.n_hits[kFt34] < kLeastFt34Hits) return;
     const Window window(work, trail.pivot);
-    int won = 0;
-    for_links(candidate, [&](int /*slot*/, int link) {
-      won += work.claim[window.rows[hit_of(link)]] == trail.claim && window.entries.weight[hit_of(link)] > kClaimed ? 1
-                                                                                                                    : 0;
+    const auto won = team.sum(kLayers, [&](int slot) {
+      const int entry = hit_of(candidate.links[slot]);
+      return entry >= 0 && work.claim[window.rows[entry]] == trail.claim && window.entries.weight[entry] > kClaimed;
     });
-    if (won < max(kHitsPerCandidate, model.cuts.min_track_hits - 4)) return;
+    if (static_cast<int>(won) < max(kHitsPerCandidate, model.cuts.min_track_hits - kHitsToBePicked)) return;
 
-    const int index = atomic_add(work.counts->pass[pass].fits, 1);
-    const FitSlot fit(work, index);
-    work.trail_of_fit[index] = item;
-    // The error of t0 adds to that of each radius.
-    constexpr float kWithT0 = 1.4F;
-    for (int slot = 0; slot < kLayers; ++slot) fit.measure(slot, 0.0F, 0.0F, 0.0F);
-    for_links(candidate, [&](int slot, int link) {
-      const float time = window.time_of(hit_of(link)) - arrival_at(model, trail, slot / kStationLayers, 0.0F);
-      const float radius = max(drift_at(model, time).radius, 0.0F);
-      fit.measure(slot, window.entries.u[hit_of(link)], (link & 1) != 0 ? radius : -radius,
-                  kWithT0 * square(model.hit_sigma));
+    team.once([&] {
+      shared.index = atomic_add(work.counts->pass[pass].fits, 1);
+      work.trail_of_fit[shared.index] = item;
+      PrepareFits::seed_fit(work, candidate, FitSlot(work, shared.index));
     });
-    PrepareFits::seed_fit(work, candidate, fit);
+    const FitSlot fit(work, shared.index);
+    team.for_each(kLayers, [&](int slot) {
+      const int link = candidate.links[slot];
+      const int entry = hit_of(max(link, 0));
+      const float time =
+          link == kNoLink ? 0.0F : window.time_of(entry) - arrival_at(model, trail, slot / kStationLayers, 0.0F);
+      fit.measure(slot, link == kNoLink ? 0.0F : window.entries.u[entry],
+                  max(drift_at(model, time).radius, 0.0F) * to_float((link & 1) * 2 - 1),
+                  link == kNoLink ? 0.0F : kWithT0 * square(model.hit_sigma));
+    });
   }
 };
 

@@ -49,7 +49,9 @@ struct ByLayerAndTime {
   }
 
   HITWEAVE_FN void enter(int entry, int row) const {
-    work.entries.u[entry] = work.straws[work.slot[row]].u;
+    const Straw straw = work.straws[work.slot[row]];
+    work.entries.u[entry] = straw.u;
+    work.entries.y_span[entry] = straw.y_span;
     work.entries.tick[entry] = static_cast<int>(work.tick[row]);
   }
 
@@ -91,7 +93,8 @@ class Window {
         bins_(workspace, workspace.bunches[pivot.bunch]),
         tick_(workspace.tick[pivot.row]) {
     const int first = work.bunches[pivot.bunch].first_entry;
-    entries = {work.entries.u + first, work.entries.tick + first, work.entries.weight + first};
+    entries = {work.entries.u + first, work.entries.y_span + first, work.entries.tick + first,
+               work.entries.weight + first};
     rows = work.entry_rows + first;
     open(-work.timing->longest_drift, work.timing->longest_drift);
   }
@@ -185,7 +188,7 @@ HITWEAVE_FN std::uint64_t claim_of(const Workspace& work, int pass, Round round,
   constexpr int kTickBits = 19;
   constexpr int kStrawBits = 15;
   static_assert((1 << kTickBits) > 8 * straws::kLongestDriftNs * kTicksPerNs && kMaxStraws <= 1 << kStrawBits);
-  static_assert(kSeedsPerPivot * kTrailsPerLine <= 8 && kPasses * kRounds < 16);
+  static_assert(kTrailsPerLine <= 8 && kPasses * kRounds < 16);
   std::uint64_t claim = static_cast<std::uint64_t>(kRounds * pass + round + 1) << 23 | bits_of(score) >> 8;
   claim = claim << kStrawBits | static_cast<std::uint64_t>(work.slot[pivot.row]);
   claim = claim << kTickBits | static_cast<std::uint64_t>(work.tick[pivot.row] & ((1 << kTickBits) - 1));

@@ -16,12 +16,13 @@ inline constexpr int kMaxBunchHits = kMaxEventHits;
 
 struct Entries {
   float* u;
+  int* y_span;
   int* tick;      // its low bits
   float* weight;  // 1, or kClaimed once a track has the hit
 };
 
 /// A hit in the first layer of an axial double layer, with the nearest in time of the hits in each of the two straws
-/// behind it. `across` is 0 for none.
+/// behind it. `across` is 0 for none, which comes last.
 struct alignas(16) Doublets {
   float across[2], later[2];
 };
@@ -39,6 +40,7 @@ struct DoubletTimes {
 
 /// One search, among the hits that earlier ones left.
 struct Pass {
+  float widest_turn;            // of a seed, from the direction in which the target sees its pivot
   int stations;                 // whose segments start tracks, a bit each
   int partners[kDoubleLayers];  // the axial double layers that end a seed which each one begins, likewise
 };
@@ -55,14 +57,11 @@ struct Pivot {
   int bunch, row;
 };
 
-inline constexpr int kSeedsPerPivot = 3;
-
 /// A line in the ZOX projection of FT12 or FT56, and its t0.
 struct Line {
   Pivot pivot;
   Guess guess;
   float t0, slope_error, score;
-  int choice;  // which of its pivot's seeds it was
   std::int16_t links[kViewLayers];
 };
 
@@ -76,9 +75,10 @@ struct Trail {
   Candidate candidate;
   float slope_errors[2];  // of its segment, by view
   int station;            // of that
-  int choice;
+  int choice;             // which of its line's trails it is
   float t0, slowness;
-  float detour[kStations];  // the path to each station, less its z
+  float departure, sigma_departure;  // the t0 that is reported
+  float detour[kStations];           // the path to each station, less its z
   std::uint64_t claim;
 };
 

@@ -46,7 +46,9 @@ struct GroupMarks {
 
   HITWEAVE_FN void operator()(int item) const {
     const Mark& mark = marks.added[item];
-    marks.by_bunch[marks.of_bunch.starts[mark.bunch] + mark.place] = mark;
+    const int place = marks.of_bunch.starts[mark.bunch] + mark.place;
+    marks.by_bunch[place] = item;
+    marks.t0_by_bunch[place] = mark.t0;
   }
 };
 
@@ -56,14 +58,14 @@ struct RankMarks {
   Hits hits;
   Marks marks;
 
+  /// Of two with one t0.
   HITWEAVE_FN static bool goes_before(const Mark& a, const Mark& b) {
-    if (a.t0 != b.t0) return a.t0 < b.t0;
     if (a.witness != b.witness) return a.witness < b.witness;
     return a.key != b.key ? a.key > b.key : a.item < b.item;
   }
 
   HITWEAVE_FN void operator()(int item) const {
-    const Mark& mark = marks.by_bunch[item];
+    const Mark mark = marks.added[marks.by_bunch[item]];
     const BunchHeader& home = hits.bunches[mark.bunch];
     const int stray = hits.input.stray;
     int rank = marks.of_bunch.starts[home.first_near];
@@ -75,8 +77,18 @@ struct RankMarks {
         rank += count;
         continue;
       }
-      const Mark* others = marks.by_bunch + marks.of_bunch.starts[bunch];
-      rank += rank_among(count, [&](int i) { return goes_before(others[i], mark); });
+      const int first = marks.of_bunch.starts[bunch];
+      const std::int64_t* times = marks.t0_by_bunch + first;
+      int equal = bunch == mark.bunch ? -1 : 0;
+      for (int i = 0; i < count; ++i) {
+        rank += times[i] < mark.t0 ? 1 : 0;
+        equal += times[i] == mark.t0 ? 1 : 0;
+      }
+      for (int i = 0; equal > 0; ++i) {
+        if (times[i] != mark.t0 || first + i == item) continue;
+        rank += goes_before(marks.added[marks.by_bunch[first + i]], mark) ? 1 : 0;
+        --equal;
+      }
     }
     marks.in_time[rank] = mark;
   }

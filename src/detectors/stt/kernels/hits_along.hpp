@@ -14,7 +14,9 @@ HITWEAVE_FN ArcFit& fit_of(const Workspace& work, const Arc& arc, Hypothesis hyp
 }
 
 /// Whether it is soft enough to come back to the straws after it has left them.
-HITWEAVE_FN bool may_fly_inward(const Arc& arc) { return abs(arc.circle.curvature) > kWidestTurn; }
+HITWEAVE_FN bool may_fly_inward(const Arc& arc) {
+  return abs(arc.circle.curvature) > kWidestTurn && !arc.is_surely_outward;
+}
 
 /// Whether a positive particle would have flown against the direction in which the arc was found.
 template <class Number>

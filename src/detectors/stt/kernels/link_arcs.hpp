@@ -172,12 +172,14 @@ struct LinkArcs {
     float least_as_turn = kNoMatch;
     arcs.around(own, is_unsure ? kUnsureLinkNs : kLinkNs, [&](int rank) {
       const Arc& other = arcs[rank];
-      if (standing(other) < own_standing || (standing(other) == own_standing && other.claim <= arc.claim)) return;
+      const float apart = mismatch_in_time(arc, other);
+      if (kShareOfTime * apart >= least && (is_primary || abs(other.circle.curvature) < kReturningCurvature)) return;
+      const float other_standing = standing(other);
+      if (other_standing < own_standing || (other_standing == own_standing && other.claim <= arc.claim)) return;
       // Two particles that leave the target back to back lie on one circle too.
       if (is_primary && leaves_target(other) && !climbs_slowly(other)) return;
       const Offset offset = offset_of(arc, other.circle);
       const float as_turn = min(mismatch_as_turn(arc, other, offset), mismatch_as_nested(arc.circle, other.circle));
-      const float apart = mismatch_in_time(arc, other);
       least_as_turn = is_primary ? least_as_turn : min(least_as_turn, as_turn * (1.0F + min(apart, kMostExcuse)));
       const float match = min(as_turn, mismatch_as_piece(arc, other, offset)) + kShareOfTime * apart;
       parent = match < least ? rank : parent;

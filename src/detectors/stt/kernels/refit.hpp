@@ -187,6 +187,11 @@ struct Refit {
       }
       straws::add_mark(work.arc_marks,
                        {arc.t0, arc.claim, arc.sigma_t0, arc.bunch, 0, arcs[lane], 0, straws::Witness::stt});
+      // The next turn of a flat or a tight looper passes the target too.
+      constexpr float kLeastTanDip = 0.15F;
+      arc.is_surely_outward = fit.is_tied && arc.n_stereo >= kHitsForDip && abs(arc.tan_dip) > kLeastTanDip &&
+                              abs(arc.circle.curvature) < kLooperCurvature &&
+                              (lane_bits(starts_inside) >> lane & 1) == 0;
       const auto try_as = [&](Hypothesis other) {
         work.further_fits[atomic_add(work.counts->further_fits, 1)] = kHypotheses * arcs[lane] + other;
       };

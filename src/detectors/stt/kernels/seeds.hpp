@@ -124,7 +124,8 @@ struct Seeds {
     const int load = max(fan.count - layers, 0) / kHitsPerLoad;
     const auto partner_of = [&](int choice) { return static_cast<std::uint16_t>(fan.entries[choice % Fan::kRoom]); };
     push(work.seeds, load, {pivot, 0, partner_of(first)});
-    if (to_float(promise_of(second)) > kRunnerUpShare * to_float(promise_of(first)))
+    if ((!is_stream(work) || rules.in_stream.has_runner_up) &&
+        to_float(promise_of(second)) > kRunnerUpShare * to_float(promise_of(first)))
       push(work.seeds, load, {pivot, 1, partner_of(second)});
   }
 };

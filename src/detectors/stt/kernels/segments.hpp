@@ -132,24 +132,26 @@ struct Segments {
       score += weight;
     }
 
-    for_each_lane(live && score > kLeastScore, [&](int lane) {
-      Segment& segment = work.segments[atomic_add(work.counts->pass[pass].segments, 1)];
-      segment.seed = starts.seed[lane];
-      const Surroundings around(work, segment.seed.pivot);
-      segment.circle = circle_of(tracks.circle, lane);
-      segment.t0 = lane_of(tracks.t0, lane);
-      for (int i = 0; i < 3; ++i) segment.sway[i] = lane_of(sway[i] * scale, lane);
-      const std::uint64_t claim = claim_of(2 * pass, lane_of(score, lane), around, segment.seed.choice);
-      int kept = 0;
-      for (int i = 0; i < hits.count[lane] && kept < kMaxSegmentHits; ++i) {
-        if (weights[i][lane] == 0.0F) continue;
-        segment.entries[kept++] = hits.entry[i][lane];
-        atomic_max(work.claim[around.rows[hits.entry[i][lane]]], claim);
-      }
-      segment.claim = claim;
-      segment.n_hits = kept;
-      segment.n_road_hits = hits.count[lane];
-    });
+    for_each_lane(
+        live && score > max(kLeastScore, is_stream(work) ? model.passes[pass].in_stream.least_segment_score : 0.0F),
+        [&](int lane) {
+          Segment& segment = work.segments[atomic_add(work.counts->pass[pass].segments, 1)];
+          segment.seed = starts.seed[lane];
+          const Surroundings around(work, segment.seed.pivot);
+          segment.circle = circle_of(tracks.circle, lane);
+          segment.t0 = lane_of(tracks.t0, lane);
+          for (int i = 0; i < 3; ++i) segment.sway[i] = lane_of(sway[i] * scale, lane);
+          const std::uint64_t claim = claim_of(2 * pass, lane_of(score, lane), around, segment.seed.choice);
+          int kept = 0;
+          for (int i = 0; i < hits.count[lane] && kept < kMaxSegmentHits; ++i) {
+            if (weights[i][lane] == 0.0F) continue;
+            segment.entries[kept++] = hits.entry[i][lane];
+            atomic_max(work.claim[around.rows[hits.entry[i][lane]]], claim);
+          }
+          segment.claim = claim;
+          segment.n_hits = kept;
+          segment.n_road_hits = hits.count[lane];
+        });
   }
 };
 

@@ -81,8 +81,8 @@ struct Triplets {
           return;
         }
         work.triplets[row] = triplet_of(around);
-        // A track often lights several pivots in a row. In a stream the second pass starts from the first only.
-        const bool skips = pass == 1 && is_stream(work) && around.slot > 0 && around.hits_in(around.slot - 1) > 0;
+        const bool skips = is_stream(work) && work.model->passes[pass].in_stream.skips_neighbours && around.slot > 0 &&
+                           around.hits_in(around.slot - 1) > 0;
         if (!skips && work.triplets[row].hits > 0 && model.passes[pass].partner[layer] >= 0)
           work.pivots[atomic_add(work.counts->pass[pass].pivots, 1)] = {bunch, first + i};
       });
