@@ -7,6 +7,8 @@
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 
+HITWEAVE_FN int sizes_in(const compute::PrefixSums& sums) { return sums.used != nullptr ? *sums.used : sums.count; }
+
 struct SumTiles {
   static constexpr const char* kName = "PrefixSums";
   struct Shared {};
@@ -16,7 +18,7 @@ struct SumTiles {
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int tile) const {
     const int first = tile * compute::kPrefixTile;
     const auto total =
-        team.sum(min(compute::kPrefixTile, sums.count - first), [&](int i) { return sums.sizes[first + i]; });
+        team.sum(min(compute::kPrefixTile, sizes_in(sums) - first), [&](int i) { return sums.sizes[first + i]; });
     team.once([&] { sums.tile_sums[tile] = static_cast<int>(total); });
   }
 };
@@ -29,12 +31,13 @@ struct ScanTiles {
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int tile) const {
     const int first = tile * compute::kPrefixTile;
-    const int length = min(compute::kPrefixTile, sums.count - first);
+    const int length = min(compute::kPrefixTile, sizes_in(sums) - first);
+    if (length <= 0 && tile > 0) return;
     const int before = static_cast<int>(team.sum(tile, [&](int earlier) { return sums.tile_sums[earlier]; }));
     const int own = team.scan(
         length, [&](int i) { return sums.sizes[first + i]; },
         [&](int i, int start) { sums.starts[first + i] = before + start; });
-    if (first + length == sums.count) team.once([&] { *sums.total = sums.starts[sums.count] = before + own; });
+    if (first + length == sizes_in(sums)) team.once([&] { *sums.total = sums.starts[first + length] = before + own; });
   }
 };
 

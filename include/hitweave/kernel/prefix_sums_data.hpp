@@ -9,7 +9,8 @@ struct PrefixSums {
   int* sizes;
   int* starts;  // one more than there are sizes
   int* total;
-  int* tile_sums;  // scratch, one per tile
+  int* tile_sums;             // scratch, one per tile
+  const int* used = nullptr;  // if only so many of the sizes count
 };
 
 }  // namespace hitweave::compute

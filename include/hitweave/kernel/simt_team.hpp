@@ -16,9 +16,6 @@ namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 /// perhaps its own `take_slot`.
 template <class Group>
 struct SimtTeam : Group {
-  /// For the items of one operation, on a word that is the team's own.
-  HITWEAVE_FN void keep_least(std::uint32_t& least, std::uint32_t value) const { atomic_min(least, value); }
-
   /// Runs `body()` on one member.
   template <class Body>
   HITWEAVE_FN void once(Body body) const {

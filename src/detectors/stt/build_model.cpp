@@ -90,6 +90,7 @@ void add_straws(const Geometry& geometry, const Response& response, Constants& c
     straw.masked_neighbours = static_cast<std::uint8_t>(std::erase_if(neighbours, [&](int slot) {
       return response.channels.masked.contains(geometry.tubes[geometry.tube_of_slot[slot]].id);
     }));
+    std::ranges::sort(neighbours);
     neighbours.resize(kNeighbours, -1);
     std::ranges::transform(neighbours, std::begin(straw.neighbours),
                            [](int slot) { return static_cast<std::int16_t>(slot); });

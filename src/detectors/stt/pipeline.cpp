@@ -53,6 +53,7 @@ void launch_phase(compute::Queue& queue, const Workspace& work, straws::Phase ph
       launch_lanes(queue, Refit{work, true}, &work.counts->further_fits, (kHypotheses - 1) * most_arcs);
       straws::order_marks(queue, work, work.arc_marks);
       launch_items(queue, LinkArcs{work}, &work.counts->arcs, most_arcs);
+      launch_items(queue, FindRoots{work}, &work.counts->arcs, most_arcs);
       return launch_items(queue, JoinArcs{work}, &work.counts->arcs, most_arcs);
 
     case straws::Phase::write:

@@ -60,7 +60,7 @@ straws::TrackTables lay_out_as(const straws::Role& role, compute::Slice& slice, 
   slice.scratch(seeds, work.segments);
   slice.scratch(work.survivors.n_lists * survivors, work.survivors.items);
   slice.scratch(survivors, work.candidates);
-  slice.scratch(arcs, work.arcs);
+  slice.scratch(arcs, work.arcs, work.roots);
   slice.scratch(kHypotheses * arcs, work.arc_fits, work.further_fits);
   straws::lay_out_marks(slice, work, arcs, work.arc_marks);
   work.reported = work.arc_marks;

@@ -85,15 +85,15 @@ struct Arc : FittedArc {
   std::int64_t t0;  // likewise
   float sigma_t0;
   int first_hit;
-  int rank;                // in the order of time
-  int parent;              // in time order: the arc that it continues, or itself
-  bool is_surely_outward;  // it leaves the target so clearly that it is not fitted in the other direction
-  bool is_debris;          // it lies among the turns of a better one, without being one of them
-  int speaker;             // the arc whose helix stands for the track that this one begins
-  Hypothesis hypothesis;   // of that
-  float direction_chance;  // that the hypothesis has the right direction
-  float curvature_doubt;   // a variance that adds to the fit's
-  std::uint32_t is_continued;
+  int rank;                     // in the order of time
+  int parent;                   // in time order: the arc that it continues, or itself
+  bool is_surely_outward;       // it leaves the target so clearly that it is not fitted in the other direction
+  bool is_debris;               // it lies among the turns of a better one, without being one of them
+  int speaker;                  // the arc whose helix stands for the track that this one begins
+  Hypothesis hypothesis;        // of that
+  float direction_chance;       // that the hypothesis has the right direction
+  float curvature_doubt;        // a variance that adds to the fit's
+  int first_member, n_members;  // the rank of the earliest of the other arcs of its track, and how many there are
   int n_arcs, n_track_hits, n_track_stereo;  // with those that continue it; 0 if it begins no track
 };
 
@@ -205,6 +205,7 @@ struct Workspace : straws::Hits {
   WorkLists<int> survivors;
   Candidate* candidates;
   Arc* arcs;
+  int* roots;           // by rank
   int* further_fits;    // places in `arc_fits`
   ArcFit* arc_fits;     // kHypotheses for each arc
   ArcHit* arc_hits;     // in step with the entries

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "hitweave/kernel/cpu/team.hpp"
 #include "hitweave/kernel/queue.hpp"
-#include "hitweave/kernel/solo_team.hpp"
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -12,13 +12,13 @@ inline constexpr int kMostTeamsAtOnce = 1;
 template <class Kernel>
 HITWEAVE_WHOLE_KERNEL void start_teams(compute::Queue& /*queue*/, const Kernel kernel, int groups) {
   typename Kernel::Shared shared{};
-  for (int group = 0; group < groups; ++group) kernel(SoloTeam{}, shared, group);
+  for (int group = 0; group < groups; ++group) kernel(CpuTeam{}, shared, group);
 }
 
 template <class Kernel>
 HITWEAVE_WHOLE_KERNEL void start_lanes(compute::Queue& /*queue*/, const Kernel kernel, const int* count,
                                        int /*limit*/) {
-  SoloTeam{}.for_lanes(*count, kernel);
+  CpuTeam{}.for_lanes(*count, kernel);
 }
 
 }  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE

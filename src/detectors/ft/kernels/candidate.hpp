@@ -32,7 +32,7 @@ HITWEAVE_FN void adopt_segments(const Team& team, const Event& event, Candidate&
 
 /// Looks for a candidate's hits in one view of a station, within its reach of where it is expected.
 template <class Team, class Hits>
-HITWEAVE_FN void follow(const Team& team, typename Road<Hits>::Memory& memory, const Hits& hits, Candidate& candidate,
+HITWEAVE_FN void follow(const Team& team, typename Hits::Memory& memory, const Hits& hits, Candidate& candidate,
                         int station, int view) {
   // Stereo wires tell y only where x is known.
   if (view == kStereo && candidate.n_hits[station] == 0) return;

@@ -17,8 +17,20 @@ inline constexpr float kTried = 0.95F;
 
 HITWEAVE_FN int hit_of(int link) { return link >> 1; }
 
+/// The hits of one road; see road.hpp.
+template <int kRoom>
+struct RoadMemoryOf {
+  using Column = float[kRoom + kLanes];
+  Column t, v, r, weight, layer;
+  int hit[kRoom + kLanes];
+  Column anchor_t, anchor_v, anchor_layer;
+  float u[kWidestLanes], secant[kWidestLanes];  // of the guess, by layer
+  std::uint32_t links[kViewLayers];
+};
+
 struct Event {
   static constexpr int kRoadRoom = 112;
+  using Memory = RoadMemoryOf<kRoadRoom>;
 
   const Workspace& work;
   const Model& model;
@@ -73,7 +85,7 @@ struct Event {
   }
 
   /// Fills a road with the hits of a view that come within `reach` of its guess, and returns how many there are.
-  template <class Team, class Memory>
+  template <class Team>
   HITWEAVE_FN int collect(const Team& team, Memory& road, int station, int view, float reach) const {
     const View& own = model.views[2 * station + view];
     const int first = layers(station, view)[0];

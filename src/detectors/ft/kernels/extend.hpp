@@ -35,7 +35,7 @@ struct Extend {
 
   /// `slope_errors` are those of the candidate's segment.
   template <class Team, class Hits>
-  HITWEAVE_FN static void extend(const Team& team, typename Road<Hits>::Memory& memory, const Hits& hits,
+  HITWEAVE_FN static void extend(const Team& team, typename Hits::Memory& memory, const Hits& hits,
                                  Candidate& candidate, const float (&slope_errors)[2], int to) {
     team.once([&] { aim(hits.work, candidate, slope_errors, to); });
     const float score_before = candidate.score;

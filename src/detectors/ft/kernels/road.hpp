@@ -12,16 +12,7 @@
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
-template <int kRoom>
-struct RoadMemoryOf {
-  using Column = float[kRoom + kLanes];
-  Column t, v, r, weight, layer;
-  int hit[kRoom + kLanes];
-  Column anchor_t, anchor_v, anchor_layer;
-  float u[kWidestLanes], secant[kWidestLanes];  // of the guess, by layer
-  std::uint32_t links[kViewLayers];
-};
-using RoadMemory = RoadMemoryOf<Event::kRoadRoom>;
+using RoadMemory = Event::Memory;
 
 /// Where the line is expected, and how far off it may be before that costs a whole hit.
 struct Prior {
@@ -52,7 +43,7 @@ template <class Hits>
 class Road {
  public:
   static constexpr int kRoadRoom = Hits::kRoadRoom;
-  using Memory = RoadMemoryOf<kRoadRoom>;
+  using Memory = typename Hits::Memory;
 
   template <class Team>
   HITWEAVE_FN Road(const Team& team, Memory& memory, const Hits& hits, int station, int view, const Guess& guess,
@@ -119,7 +110,7 @@ class Road {
       const bool on_line = abs(miss(i, at)) < tolerance_;
       const int link = 2 * memory_.hit[i] + ((at - memory_.v[i]) * layers_.gain[layer] > 0.0F ? 1 : 0);
       const float weight = memory_.weight[i];
-      team.keep_least(memory_.links[layer], static_cast<std::uint32_t>(link) | (on_line ? 0U : ~0U));
+      atomic_min(memory_.links[layer], static_cast<std::uint32_t>(link) | (on_line ? 0U : ~0U));
       memory_.weight[i] = min(weight, on_line ? kClaimed : 1.0F);
       return static_cast<int>(on_line) & static_cast<int>(weight > kClaimed);
     });

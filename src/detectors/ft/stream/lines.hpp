@@ -2,7 +2,6 @@
 
 #include <cstdint>
 
-#include "detectors/ft/kernels/line_zoy.hpp"
 #include "detectors/ft/stream/window.hpp"
 #include "math/least_squares.hpp"
 
@@ -37,6 +36,7 @@ struct Lines {
     const float secant_squared = fused(seed.tx, seed.tx, 1.0F);
     const float secant = sqrt(secant_squared);
     const float bend = seed.qop * secant * secant_squared;
+    prepare_bunch(work, line.pivot.bunch, work.lines[max(item - 1, 0)].pivot.bunch);
     Window window(work, line.pivot);
     window.begin_at(line.t0);
 
@@ -102,65 +102,6 @@ struct Lines {
     const std::uint64_t claim = claim_of(work, pass, kOfLines, score, line.pivot, 0);
     for (const int link : line.links) {
       if (link != kNoLink) atomic_max(work.claim[window.rows[hit_of(link)]], claim);
-    }
-  }
-};
-
-/// Lets the lines go on that have most of their hits to themselves, and gives each up to two lines in y.
-struct Stereo {
-  static constexpr const char* kName = "Stereo";
-  Workspace work;
-  int pass;
-
-  HITWEAVE_FN void operator()(int item) const {
-    const Model& model = *work.model;
-    const Line& line = work.lines[item];
-    if (line.score == 0.0F) return;
-    Window window(work, line.pivot);
-    const std::uint64_t claim = claim_of(work, pass, kOfLines, line.score, line.pivot, 0);
-    int n_axial = 0;
-    int won = 0;
-    for (const int link : line.links) {
-      n_axial += link != kNoLink ? 1 : 0;
-      won += link != kNoLink && work.claim[window.rows[hit_of(link)]] == claim ? 1 : 0;
-    }
-    if (won < kHitsPerLine || 2 * won < n_axial) return;
-
-    const int station = station_of(work, line.pivot);
-    const SoloTeam team;
-    Road<Window>::Memory memory;
-    window.begin_at(line.t0);
-    const Road<Window> road(team, memory, window, station, kStereo, line.guess, stereo_prior(model, station));
-    int left = road.size();
-    for (int turn = 0; turn < kTrailsPerLine && left >= model.cuts.min_view_hits; ++turn) {
-      // Hits of other collisions seldom agree in a double layer, but each on its own would make two anchors.
-      constexpr int kFewHits = 14;
-      constexpr float kSureScore = 5;
-      ft::Line in_y = road.best_line(team, Anchors::doublets);
-      if (turn == 0 && in_y.score < kSureScore && left <= kFewHits) in_y = road.best_line(team, Anchors::any_two);
-      if (!(in_y.score > least_stereo_score(model))) return;
-      std::int16_t links[kViewLayers];
-      const Taken taken = road.take_hits(team, in_y, links);
-      if (taken.free < model.cuts.min_view_hits - 1) return;
-      left -= taken.free;
-
-      Trail& trail = work.trails[atomic_add(work.counts->pass[pass].trails, 1)];
-      Candidate& candidate = trail.candidate;
-      trail.pivot = line.pivot;
-      trail.station = station;
-      trail.choice = turn;
-      trail.t0 = line.t0;
-      trail.slope_errors[kAxial] = line.slope_error;
-      trail.slope_errors[kStereo] = in_y.slope_error;
-      for (std::int16_t& link : candidate.links) link = kNoLink;
-      for (int layer = 0; layer < kViewLayers; ++layer) {
-        candidate.links[station * kStationLayers + layer] = line.links[layer];
-        candidate.links[station * kStationLayers + kViewLayers + layer] = links[layer];
-      }
-      for (int& hits : candidate.n_hits) hits = 0;
-      candidate.n_hits[station] = n_axial + taken.layers;
-      candidate.at[station] = moved(line.guess, kStereo, in_y);
-      candidate.score = line.score + in_y.score;
     }
   }
 };

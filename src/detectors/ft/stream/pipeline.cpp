@@ -1,6 +1,7 @@
 #include "detectors/ft/stream/accept.hpp"
-#include "detectors/ft/stream/lines.hpp"
+#include "detectors/ft/stream/bend.hpp"
 #include "detectors/ft/stream/seeds.hpp"
+#include "detectors/ft/stream/stereo.hpp"
 #include "detectors/ft/stream/trails.hpp"
 #include "detectors/ft/stream/write_tracks.hpp"
 #include "hitweave/kernel/launch.hpp"
@@ -23,9 +24,9 @@ void launch_phase(compute::Queue& queue, const Workspace& work, straws::Phase ph
       launch_teams(queue, FindDoublets{work, pass}, work.n_bunches);
       launch_items(queue, PairDoublets{work, pass}, &counts->pivots, hits);
       launch_items(queue, Lines{work, pass}, &counts->seeds, hits);
-      launch_items(queue, Stereo{work, pass}, &counts->seeds, hits);
-      launch_items(queue, Bend{work}, &counts->trails, hits);
-      launch_items(queue, Onward{work, pass}, &counts->trails, hits);
+      launch_teams(queue, Stereo{work, pass}, &counts->seeds, hits);
+      launch_teams(queue, Bend{work}, &counts->trails, hits);
+      launch_teams(queue, Onward{work, pass}, &counts->trails, hits);
       launch_teams(queue, Enlist{work, pass}, &counts->trails, hits);
       launch_fit<kTarget>(queue, work, false, &counts->fits, work.fit_limit);
       launch_teams(queue, Retime{work}, &counts->fits, work.fit_limit);

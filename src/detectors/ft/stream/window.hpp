@@ -5,7 +5,6 @@
 #include "detectors/ft/kernels/road.hpp"
 #include "detectors/ft/stream/workspace.hpp"
 #include "detectors/straws/kernels/bunches.hpp"
-#include "hitweave/kernel/solo_team.hpp"
 
 namespace hitweave::ft::stream::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -79,7 +78,18 @@ HITWEAVE_FN Drift drift_at(const Model& model, float time) {
 /// pivot lies, and that is why results do not depend on the bunches.
 class Window {
  public:
-  static constexpr int kRoadRoom = 32;
+  static constexpr int kPerLayer = 5;  // of a road; later hits are left out
+  static constexpr int kRoadRoom = kPerLayer * kViewLayers;
+
+  /// Each member of a team looks at a layer, and their hits are then packed into the road.
+  struct Memory : RoadMemoryOf<kRoadRoom> {
+    struct Found {
+      int entry;
+      float v, r;
+    };
+    Found found[kViewLayers][kPerLayer];
+    int count[kViewLayers];
+  };
 
   const Workspace& work;
   const Model& model;
@@ -133,28 +143,41 @@ class Window {
     near(slot, 0.0F, 1e30F, visit);
   }
 
-  // What a `Road` asks of its hits. One that is too full leaves the rest out.
+  // What a `Road` asks of its hits.
 
-  [[nodiscard]] HITWEAVE_FN static int within_road_room(SoloTeam /*team*/, int count) { return min(count, kRoadRoom); }
+  template <class Team>
+  [[nodiscard]] HITWEAVE_FN static int within_road_room(const Team& /*team*/, int count) {
+    return min(count, kRoadRoom);
+  }
 
-  HITWEAVE_FN int collect(SoloTeam /*team*/, RoadMemoryOf<kRoadRoom>& road, int station, int view, float reach) const {
+  template <class Team>
+  HITWEAVE_FN int collect(const Team& team, Memory& road, int station, int view, float reach) const {
     const View& own = model.views[2 * station + view];
-    int count = 0;
-    for (int layer = 0; layer < kViewLayers; ++layer) {
+    team.for_each(kViewLayers, [&](int layer) {
       const float gain = own.gain[layer];
       const float secant = road.secant[layer];
       const int slot = station * kStationLayers + view * kViewLayers + layer;
+      int count = 0;
       near(slot, road.u[layer], fused(model.straw_radius, secant, reach * own.per_gain[layer]), [&](int entry) {
-        road.t[count] = own.dz[layer];
-        const float v = road.v[count] = (entries.u[entry] - road.u[layer]) * gain;
-        const float r = road.r[count] = max(drift_at(model, time_of(entry) - t0_).radius, 0.0F) * secant * abs(gain);
-        road.weight[count] = entries.weight[entry];
-        road.layer[count] = to_float(layer);
-        road.hit[count] = entry;
-        count += static_cast<int>(abs(v) - r < reach) & static_cast<int>(count < kRoadRoom);
+        const float v = (entries.u[entry] - road.u[layer]) * gain;
+        const float r = max(drift_at(model, time_of(entry) - t0_).radius, 0.0F) * secant * abs(gain);
+        if (abs(v) - r < reach && count < kPerLayer) road.found[layer][count++] = {entry, v, r};
       });
-    }
-    return count;
+      road.count[layer] = count;
+    });
+    return team.scan(
+        kViewLayers, [&](int layer) { return road.count[layer]; },
+        [&](int layer, int before) {
+          for (int i = 0; i < road.count[layer]; ++i) {
+            const Memory::Found hit = road.found[layer][i];
+            road.t[before + i] = own.dz[layer];
+            road.v[before + i] = hit.v;
+            road.r[before + i] = hit.r;
+            road.weight[before + i] = entries.weight[hit.entry];
+            road.layer[before + i] = to_float(layer);
+            road.hit[before + i] = hit.entry;
+          }
+        });
   }
 
  private:
@@ -178,6 +201,19 @@ class Window {
   int earliest_ = 0, latest_ = 0;  // in ticks after the pivot
   int first_bin_ = 0, end_bin_ = 0;
 };
+
+/// A CPU takes items bunch by bunch. With the first item of one, it starts to fetch that bunch's index.
+HITWEAVE_FN void prepare_bunch(const Workspace& work, int bunch, int bunch_before) {
+  if (kLanes == 1 || bunch == bunch_before) return;
+  const std::uint16_t* starts = straws::group_starts_of(work, bunch);
+  const int first = work.bunches[bunch].first_entry;
+  const int entries = starts[work.n_groups];
+  prefetch(starts, work.n_groups);
+  prefetch(work.entries.u + first, entries);
+  prefetch(work.entries.tick + first, entries);
+  prefetch(work.entries.weight + first, entries);
+  prefetch(work.entry_rows + first, entries);
+}
 
 /// The rounds in which the rivals of a pass write claims on their hits.
 enum Round : std::uint8_t { kOfLines, kOfTrails, kOfFits, kRounds };

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "detectors/ft/workspace.hpp"
 #include "detectors/panda/v0s/workspace.hpp"
 #include "hitweave/kernel/kernel.hpp"
 
@@ -16,10 +17,9 @@ struct Reset {
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int tile) const {
-    team.for_each(min(kTile, work.rows.count - tile * kTile), [&](int i) {
+    team.for_each(min(kTile, work.n_events - tile * kTile), [&](int i) {
       const int item = tile * kTile + i;
-      work.rows.sizes[item] = 0;
-      if (item < work.n_events) work.n_v0s[item] = work.n_crowded[item] = 0;
+      work.n_v0s[item] = work.n_crowded[item] = 0;
       if (item == 0) *work.counts = {};
     });
   }
@@ -40,20 +40,23 @@ struct ListPairs {
     const int first_ft = ft_base + static_cast<int>(work.collisions.first_ft_track[collision]);
     const int first_stt = stt_base + static_cast<int>(work.collisions.first_stt_track[collision]);
     const auto row_of = [&](int track) { return track < n_ft ? first_ft + track : first_stt + track - n_ft; };
-    const bool is_crowded = n_tracks > kMostTracks;
-    // Its low half suffices, and is what all devices can add to.
-    if (is_crowded) atomic_add(reinterpret_cast<int&>(work.n_crowded[event]), 1);
 
     std::uint32_t positive = 0;
     std::uint32_t negative = 0;
-    for (int track = 0; track < n_tracks && !is_crowded && work.gev_per_cm != 0.0F; ++track) {
+    int own_hits = 0;
+    for (int track = 0; track < min(n_tracks, kMostTracks) && work.gev_per_cm != 0.0F; ++track) {
       const int row = row_of(track);
       const bool is_usable = track < n_ft || (work.stt.has_z[row] != 0 && work.stt.ft_track[row] < 0);
       const int charge = is_usable ? (track < n_ft ? work.ft.charge[row] : work.stt.charge[row]) : 0;
+      own_hits += track < n_ft ? work.ft.n_hits[row] / ft::kTrackHitsPerHit : work.stt.n_hits[row];
       positive |= (charge > 0 ? 1U : 0U) << track;
       negative |= (charge < 0 ? 1U : 0U) << track;
     }
-    const int pairs = work.n_pairs[collision] = count_bits(positive) * count_bits(negative);
+    const bool is_crowded =
+        n_tracks > kMostTracks || kHitsPerPair * count_bits(positive) * count_bits(negative) > own_hits;
+    // Its low half suffices, and is what all devices can add to.
+    if (is_crowded) atomic_add(reinterpret_cast<int&>(work.n_crowded[event]), 1);
+    const int pairs = work.n_pairs[collision] = is_crowded ? 0 : count_bits(positive) * count_bits(negative);
     if (pairs == 0) return;
     int place = work.first_pair[collision] = atomic_add(work.counts->pairs, pairs);
     for (; positive != 0; positive &= positive - 1) {

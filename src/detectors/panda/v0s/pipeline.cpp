@@ -8,7 +8,7 @@ namespace hitweave::panda::v0s {
 template <compute::Target kTarget>
 void launch_kernels(compute::Queue& queue, const Workspace& work) {
   const Collisions& collisions = work.collisions;
-  launch_teams(queue, Reset{work}, (work.rows.count - 1) / Reset::kTile + 1);
+  launch_teams(queue, Reset{work}, (work.n_events - 1) / Reset::kTile + 1);
   launch_items(queue, ListPairs{work}, collisions.count, collisions.limit);
   launch_lanes(queue, FitPairs<kForward>{work}, work.counts->of_kind + kForward, work.pair_limit);
   launch_lanes(queue, FitPairs<kMixed>{work}, work.counts->of_kind + kMixed, work.pair_limit);

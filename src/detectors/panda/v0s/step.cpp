@@ -11,30 +11,30 @@
 namespace hitweave::panda::v0s {
 namespace {
 
-std::size_t name_input(compute::Slice& slice, FtTracks& in) {
+void name_input(compute::Slice& slice, FtTracks& in) {
   using namespace physics::plane_columns;
   const compute::Slice::Input table = slice.input("ft_tracks");
   in.event_offsets = table.event_offsets;
   table.column("charge", in.charge);
+  table.column("n_hits", in.n_hits);
   table.column("stt_track", in.stt_track);
   for (std::size_t i = 0; i < kParameterNames.size(); ++i) table.column(kParameterNames[i], in.parameter[i]);
   for (std::size_t i = 0; i < kSigmaNames.size(); ++i) table.column(kSigmaNames[i], in.sigma[i]);
   for (std::size_t i = 0; i < kCorrelationNames.size(); ++i) table.column(kCorrelationNames[i], in.correlation[i]);
-  return table.bound;
 }
 
-std::size_t name_input(compute::Slice& slice, SttTracks& in) {
+void name_input(compute::Slice& slice, SttTracks& in) {
   const compute::Slice::Input table = slice.input("stt_tracks");
   const compute::Slice::Input first = slice.input("stt_first_hits");
   in.event_offsets = table.event_offsets;
   table.column("charge", in.charge);
+  table.column("n_hits", in.n_hits);
   table.column("has_z", in.has_z);
   table.column("mass_gev", in.mass);
   table.column("pt_gev", in.pt);
   table.column("pt0_gev", in.pt0);
   table.column("ft_track", in.ft_track);
   name_first_state(in.first, [&](const char* name, const float*& values) { first.column(name, values); });
-  return table.bound;
 }
 
 void name_input(compute::Slice& slice, Collisions& in) {
@@ -68,13 +68,10 @@ void name_columns(const compute::Slice::Output& table, VertexOf<float*, std::int
 void lay_out(compute::Slice& slice, Workspace& work) {
   work.is_of_stream = slice.stream().has_value();
   work.n_events = slice.n_events();
-  const std::size_t ft_tracks = name_input(slice, work.ft);
-  const std::size_t stt_tracks = name_input(slice, work.stt);
+  name_input(slice, work.ft);
+  name_input(slice, work.stt);
   name_input(slice, work.collisions);
-  // Each bound is that for all hits being the one tracker's, but the Forward Tracker's has some to spare for each
-  // event.
-  const std::size_t pairs =
-      kPairsPerTrack * (work.is_of_stream ? std::max(ft_tracks, stt_tracks) : ft_tracks + stt_tracks);
+  const std::size_t pairs = slice.input("hits").bound / kHitsPerPair;
   const std::size_t collisions = std::max(work.collisions.limit, 1);
 
   const compute::Slice::Output table = slice.output("v0s", pairs, {"events", "n_v0s", "v0"});
@@ -90,6 +87,7 @@ void lay_out(compute::Slice& slice, Workspace& work) {
   slice.scratch(collisions, work.first_pair, work.n_pairs);
   slice.scratch_for_sums(collisions, work.rows);
   work.rows.total = table.count;
+  work.rows.used = work.collisions.count;
   if (!work.is_of_stream) work.rows.starts = reinterpret_cast<int*>(table.event_offsets);
 }
 

@@ -10,14 +10,15 @@
 
 namespace hitweave::panda::v0s {
 
-/// A collision with more tracks is counted as crowded, and gets no vertices.
+/// A collision with more tracks, or with fewer hits on them for each pair, is counted as crowded and gets no vertices.
 inline constexpr int kMostTracks = 32;
-inline constexpr int kPairsPerTrack = kMostTracks / 4;
+inline constexpr int kHitsPerPair = 2;
 
 struct FtTracks {
   const std::uint32_t* event_offsets;
   const std::int8_t* charge;
   const float *parameter[5], *sigma[5], *correlation[10];
+  const std::uint8_t* n_hits;
   const std::int64_t* stt_track;
 };
 
@@ -26,6 +27,7 @@ struct SttTracks {
   const std::int8_t* charge;
   const std::uint8_t* has_z;
   const float *mass, *pt, *pt0;
+  const int* n_hits;
   const std::int64_t* ft_track;
   stt::FirstStateOf<const float*> first;
 };

@@ -79,11 +79,13 @@ struct RankMarks {
       }
       const int first = marks.of_bunch.starts[bunch];
       const std::int64_t* times = marks.t0_by_bunch + first;
-      int equal = bunch == mark.bunch ? -1 : 0;
+      std::int64_t earlier = 0;
+      std::int64_t equal = bunch == mark.bunch ? -1 : 0;
       for (int i = 0; i < count; ++i) {
-        rank += times[i] < mark.t0 ? 1 : 0;
+        earlier += times[i] < mark.t0 ? 1 : 0;
         equal += times[i] == mark.t0 ? 1 : 0;
       }
+      rank += static_cast<int>(earlier);
       for (int i = 0; equal > 0; ++i) {
         if (times[i] != mark.t0 || first + i == item) continue;
         rank += goes_before(marks.added[marks.by_bunch[first + i]], mark) ? 1 : 0;

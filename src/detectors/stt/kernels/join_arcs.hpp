@@ -8,22 +8,32 @@ namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
 inline constexpr int kNoTrack = -1;
 
-/// The arc that begins another's track, or kNoTrack. Chains are cut, so that no result depends on hits far away in
-/// time.
-HITWEAVE_FN int root_of(const ArcsInTime& arcs, int own) {
-  int root = own;
-  for (int step = 0; step < kMostLinks; ++step) root = arcs[root].parent;
-  return arcs[root].parent == root ? root : kNoTrack;
-}
+/// Finds the arc that begins each one's track. Chains are cut, so that no result depends on hits far away in time.
+struct FindRoots {
+  static constexpr const char* kName = "LinkArcs";
+  Workspace work;
+
+  HITWEAVE_FN void operator()(int own) const {
+    const ArcsInTime arcs{work};
+    int root = own;
+    for (int step = 0; step < kMostLinks; ++step) root = arcs[root].parent;
+    root = work.roots[own] = arcs[root].parent == root ? root : kNoTrack;
+    if (root == own || root == kNoTrack) return;
+    atomic_min(arcs[root].first_member, own);
+    atomic_add(arcs[root].n_members, 1);
+  }
+};
 
 /// Runs `visit(arc)` for the arcs of a track, in order, but the one that begins it first.
 template <class Visit>
 HITWEAVE_FN void for_arcs_of(const ArcsInTime& arcs, int root, Visit visit) {
-  visit(arcs[root]);
-  if (arcs[root].is_continued == 0) return;
-  arcs.around(root, kMostLinks * kUnsureLinkNs, [&](int rank) {
-    if (rank != root && root_of(arcs, rank) == root) visit(arcs[rank]);
-  });
+  const Arc& first = arcs[root];
+  visit(first);
+  for (int rank = first.first_member, left = first.n_members; left > 0; ++rank) {
+    if (rank == root || arcs.roots[rank] != root) continue;
+    visit(arcs[rank]);
+    --left;
+  }
 }
 
 /// Counts the hits of each track, finds its direction, and picks the arc and the hypothesis that describe it.
@@ -108,7 +118,7 @@ struct JoinArcs {
     int n_arcs = 0;
     int hits = 0;
     int stereo = 0;
-    if (root_of(arcs, own) == own) {
+    if (work.roots[own] == own) {
       for_arcs_of(arcs, own, [&](const Arc& part) {
         ++n_arcs;
         hits += part.n_hits;

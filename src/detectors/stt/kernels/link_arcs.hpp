@@ -162,6 +162,7 @@ struct LinkArcs {
     Arc& arc = arcs[own];
     const bool is_primary = leaves_target(arc);
     arc.parent = own;
+    arc.first_member = arcs.size();
     arc.is_debris = false;
     if (is_primary && arc.n_hits >= kWholeTrackHits && abs(arc.circle.curvature) < kWidestTurn) return;
     // An arc along a line of wires, or among a looper's many hits, can be fitted with a t0 that is far off.
@@ -188,7 +189,6 @@ struct LinkArcs {
     arc.parent = parent;
     arc.is_debris = work.model->cuts.drops_debris && parent == own && least_as_turn < kDebrisMismatchInCrowd &&
                     (least_as_turn < kDebrisMismatch || crowding(arc) > kCrowdedNeighbours);
-    if (parent != own) atomic_or(arcs[parent].is_continued, 1);
   }
 };
 

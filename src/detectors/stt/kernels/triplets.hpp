@@ -12,7 +12,9 @@ struct Triplets {
   static constexpr const char* kName = "Triplets";
   static constexpr int kThreads = 128;
   static constexpr int kRegisters = 40;
-  struct Shared {};
+  struct Shared {
+    int before[kLayers + 1];  // the hits of the pivot layers before each
+  };
   Workspace work;
   int pass;
 
@@ -21,13 +23,27 @@ struct Triplets {
     Wire sum = work.wires[around.slot];
     int hits = 1;
     int all = 0;
-    for (const int slot : straw.neighbours) {
-      if (slot < 0) break;
-      const int own = around.hits_in(slot);
+    const auto add = [&](int slot, int own) {
       const int lit = min(own, 1);
       all += own;
       sum = {sum.x + to_float(lit) * work.wires[slot].x, sum.y + to_float(lit) * work.wires[slot].y};
       hits += lit;
+    };
+    // Most neighbours come in pairs that one look at the index finds.
+    for (int i = 0; i < kNeighbours && straw.neighbours[i] >= 0; ++i) {
+      const int first = straw.neighbours[i];
+      const int next = i + 1 < kNeighbours ? straw.neighbours[i + 1] : -1;
+      const int last = next > first && next <= first + 2 ? next : first;
+      int in_first = 0;
+      int in_last = 0;
+      around.in_slots(first, last, [&](Mask wanted, Ints /*entries*/, Ints words) {
+        in_first += count_true(wanted && (words & kVoidSlot) == first);
+        in_last += count_true(wanted && (words & kVoidSlot) == last);
+      });
+      add(first, in_first);
+      if (last == first) continue;
+      add(last, in_last);
+      ++i;
     }
     // Where a looper's turns pile up, a stream has too many ways to fit them. Its track is found elsewhere.
     if (is_stream(work) && all > work.model->passes[pass].most_neighbours) return {};
@@ -57,7 +73,7 @@ struct Triplets {
   }
 
   template <class Team>
-  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int bunch) const {
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int bunch) const {
     const Model& model = *work.model;
     const BunchHeader& header = work.bunches[bunch];
     const BunchIndex index(work, bunch);
@@ -65,28 +81,43 @@ struct Triplets {
     prepare_bunch(work, min(bunch + 1, work.n_bunches - 1), bunch, {true, true, false});
     team.for_each(starts[work.n_groups],
                   [&](int i) { index.words[i] |= work.state[index.rows[i]] == straws::kFree ? 0 : kVoidSlot; });
-    for (std::uint32_t layers = model.passes[pass].pivot_layers; layers != 0; layers &= layers - 1) {
-      const int layer = lowest_bit(layers);
-      const int first = starts[model.first_slot[layer] / kSlotsPerGroup];
-      const int count = starts[model.first_slot[layer + 1] / kSlotsPerGroup] - first;
-      team.for_each(count, [&](int i) {
-        const int row = index.rows[first + i];
-        if (row < header.first_row || row >= header.last_row || index.slot_of(first + i) == kVoidSlot) return;
-        const Surroundings around(work, {bunch, first + i});
-        if (is_blinded(around, layer, count)) {
-          work.triplets[row] = {};
-          // What a later pass sees depends on the neighbouring bunches, which a slice of a stream may lack.
-          if (pass == 0 || !is_stream(work)) atomic_or(work.bunches[bunch].is_given_up, 1U);
-          if (straws::Tally* tally = straws::tally_of(work, bunch, row)) atomic_or(tally->status, status::kTooComplex);
-          return;
-        }
-        work.triplets[row] = triplet_of(around);
-        const bool skips = is_stream(work) && work.model->passes[pass].in_stream.skips_neighbours && around.slot > 0 &&
-                           around.hits_in(around.slot - 1) > 0;
-        if (!skips && work.triplets[row].hits > 0 && model.passes[pass].partner[layer] >= 0)
-          work.pivots[atomic_add(work.counts->pass[pass].pivots, 1)] = {bunch, first + i};
-      });
-    }
+    const auto first_of = [&](int layer) -> int { return starts[model.first_slot[layer] / kSlotsPerGroup]; };
+    const int items = team.scan(
+        kLayers + 1,
+        [&](int layer) {
+          return layer < kLayers && (model.passes[pass].pivot_layers >> layer & 1) != 0
+                     ? first_of(layer + 1) - first_of(layer)
+                     : 0;
+        },
+        [&](int layer, int before) { shared.before[layer] = before; });
+    int* listed = work.unsorted_rows + header.first_entry;
+    team.for_each(kLayers, [&](int layer) {
+      for (int i = shared.before[layer]; i < shared.before[layer + 1]; ++i)
+        listed[i] = first_of(layer) + i - shared.before[layer];
+    });
+    const auto is_own_and_free = [&](int i) {
+      const int row = index.rows[listed[i]];
+      return static_cast<bool>(static_cast<int>(row >= header.first_row) & static_cast<int>(row < header.last_row) &
+                               static_cast<int>(index.slot_of(listed[i]) != kVoidSlot));
+    };
+    team.for_those(items, is_own_and_free, [&](int i) {
+      const int entry = listed[i];
+      const int row = index.rows[entry];
+      const int layer = work.tubes[index.slot_of(entry)].layer;
+      const Surroundings around(work, {bunch, entry});
+      if (is_blinded(around, layer, shared.before[layer + 1] - shared.before[layer])) {
+        work.triplets[row] = {};
+        // What a later pass sees depends on the neighbouring bunches, which a slice of a stream may lack.
+        if (pass == 0 || !is_stream(work)) atomic_or(work.bunches[bunch].is_given_up, 1U);
+        if (straws::Tally* tally = straws::tally_of(work, bunch, row)) atomic_or(tally->status, status::kTooComplex);
+        return;
+      }
+      work.triplets[row] = triplet_of(around);
+      const bool skips = is_stream(work) && work.model->passes[pass].in_stream.skips_neighbours && around.slot > 0 &&
+                         around.hits_in(around.slot - 1) > 0;
+      if (!skips && work.triplets[row].hits > 0 && model.passes[pass].partner[layer] >= 0)
+        work.pivots[atomic_add(work.counts->pass[pass].pivots, 1)] = {bunch, entry};
+    });
   }
 };
 

@@ -6,13 +6,9 @@
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// A team of one thread. On a CPU it is the only kind, and spends its SIMD lanes where a GPU spends threads. On any
-/// device, the kernel of an item may use it to call what was written for teams. simt_team.hpp documents the operations.
-struct SoloTeam {
-  HITWEAVE_FN void keep_least(std::uint32_t& least, std::uint32_t value) const {
-    least = value < least ? value : least;
-  }
-
+/// A team of one CPU thread, which spends its SIMD lanes where a GPU spends threads.
+/// simt_team.hpp documents the operations.
+struct CpuTeam {
   template <class Body>
   HITWEAVE_FN void once(Body body) const {
     body();
