@@ -26,6 +26,9 @@ class Arena {
     return static_cast<T*>(take_bytes(count * sizeof(T)));
   }
 
+  /// Goes back over bytes that were taken, so that they are handed out again, or ahead over those.
+  void move_mark(std::ptrdiff_t bytes) { taken_ += bytes; }
+
   /// Gives all memory back to the device. No work may still be using it.
   void release();
 

@@ -51,6 +51,11 @@ void* BoundSlice::take(Arena* arena, std::size_t& sum, std::size_t bytes) {
   return arena != nullptr ? arena->take_bytes(bytes) : nullptr;
 }
 
+void BoundSlice::set_scratch_taken(std::size_t bytes) {
+  if (room_.scratch != nullptr) room_.scratch->move_mark(static_cast<std::ptrdiff_t>(bytes - bytes_.scratch));
+  bytes_.scratch = bytes;
+}
+
 void* BoundSlice::upload(const void* values, std::size_t bytes) {
   void* copy = take_scratch(bytes);
   if (room_.queue != nullptr) room_.queue->copy(copy, values, bytes);

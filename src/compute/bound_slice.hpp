@@ -85,6 +85,8 @@ class BoundSlice final : public Slice {
                                          bool is_required) override;
   void* add_column(std::size_t table, std::string_view name, Type type) override;
   void* take_scratch(std::size_t bytes) override { return take(room_.scratch, bytes_.scratch, bytes); }
+  [[nodiscard]] std::size_t scratch_taken() const override { return bytes_.scratch; }
+  void set_scratch_taken(std::size_t bytes) override;
 
   void* take(Arena* arena, std::size_t& sum, std::size_t bytes);
   void* upload(const void* values, std::size_t bytes);

@@ -69,6 +69,18 @@ class Slice {
     ((buffers = static_cast<T*>(take_scratch(count * sizeof(T)))), ...);
   }
 
+  /// Runs both functions, which ask for scratch buffers, and gives them the same memory. The step must never need what
+  /// is in the buffers of both at once.
+  template <class First, class Second>
+  void overlay(First first, Second second) {
+    const std::size_t start = scratch_taken();
+    first();
+    const std::size_t end_of_first = scratch_taken();
+    set_scratch_taken(start);
+    second();
+    if (scratch_taken() < end_of_first) set_scratch_taken(end_of_first);
+  }
+
   /// The buffers for prefix sums over `count` sizes, whose total the caller points somewhere.
   void scratch_for_sums(std::size_t count, PrefixSums& sums) {
     sums.count = static_cast<int>(count);
@@ -86,6 +98,8 @@ class Slice {
                                                  bool is_required) = 0;
   virtual void* add_column(std::size_t table, std::string_view name, Type type) = 0;
   virtual void* take_scratch(std::size_t bytes) = 0;
+  [[nodiscard]] virtual std::size_t scratch_taken() const = 0;
+  virtual void set_scratch_taken(std::size_t bytes) = 0;
 };
 
 class Slice::Input : public Rows {

@@ -59,12 +59,8 @@ straws::TrackTables lay_out_stream(const straws::Role& role, compute::Slice& sli
 
   work.fit_limit = static_cast<int>(tracks);
   slice.scratch(entries, work.entries.u, work.entries.y_span, work.entries.tick, work.entries.weight);
-  slice.scratch(hits, work.doublets, work.pivots);
   slice.scratch(1, work.counts);
-  slice.scratch(hits, work.lines);
-  slice.scratch(stream::kTrailsPerLine * (hits / stream::kHitsPerLine), work.trails);
-  slice.scratch(tracks, work.trail_of_fit, work.fit_hits, work.found);
-  slice.scratch(tracks / kWidestLanes + 1, work.fit_blocks);
+  slice.scratch(tracks, work.found);
   if (tables.track_hits.is_needed) slice.scratch(kTrackHitsPerHit * hits, work.found_hits);
   straws::lay_out_marks(slice, work, tracks, work.marks);
   work.reported = work.marks;
@@ -111,7 +107,21 @@ straws::TrackTables lay_out_as(const straws::Role& role, compute::Slice& slice, 
   return work.is_of_stream ? lay_out_stream(role, slice, work.stream) : lay_out_events(role, slice, work.events);
 }
 
-void lay_out(compute::Slice& slice, Workspaces& work) { lay_out_as({}, slice, work); }
+void lay_out_search(compute::Slice& slice, Workspaces& both) {
+  if (!both.is_of_stream) return;
+  stream::Workspace& work = both.stream;
+  const std::size_t hits = work.input.n_hits;
+  const std::size_t fits = work.fit_limit;
+  slice.scratch(hits, work.doublets, work.pivots, work.lines);
+  slice.scratch(stream::kTrailsPerLine * (hits / stream::kHitsPerLine), work.trails);
+  slice.scratch(fits, work.trail_of_fit, work.fit_hits);
+  slice.scratch(fits / kWidestLanes + 1, work.fit_blocks);
+}
+
+void lay_out(compute::Slice& slice, Workspaces& work) {
+  lay_out_as({}, slice, work);
+  lay_out_search(slice, work);
+}
 
 template <compute::Target kTarget>
 void launch_kernels(compute::Queue& queue, const Workspaces& work) {

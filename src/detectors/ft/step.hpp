@@ -17,6 +17,9 @@ compute::StreamRules prepare(const Conditions& conditions, const straws::Channel
                              compute::Uploads& upload, Workspaces& both);
 straws::TrackTables lay_out_as(const straws::Role& role, compute::Slice& slice, Workspaces& work);
 
+/// The buffers that hold nothing from one pass to the next, which `lay_out_as` leaves out.
+void lay_out_search(compute::Slice& slice, Workspaces& both);
+
 std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::Device& device);
 
 }  // namespace hitweave::ft

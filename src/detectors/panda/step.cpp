@@ -71,6 +71,7 @@ void lay_out(compute::Slice& slice, Workspace& work) {
   slice.scratch(stt::kHypotheses * central.bound, work.stt.first_states);
   work.first_hits_count = first.count;
   work.first_hits_offsets = first.event_offsets;
+  slice.overlay([&] { ft::lay_out_search(slice, work.ft); }, [&] { stt::lay_out_search(slice, work.stt); });
   if (!slice.stream()) return;
   events.column("n_t0_candidates", work.events.n_t0_candidates);
   events.column("n_t0_set_aside", work.events.n_t0_set_aside);

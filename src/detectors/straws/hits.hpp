@@ -118,6 +118,7 @@ struct Hits {
   BunchHeader* bunches;
   std::uint16_t* group_starts;  // n_groups + 1 for each bunch
   int *entry_rows, *unsorted_rows;
+  std::uint16_t *listed_groups, *unsorted_groups;
   int* n_entries;
 
   CountColumns events;

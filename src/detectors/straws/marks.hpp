@@ -27,7 +27,7 @@ struct Mark {
 struct Marks {
   Mark *added, *in_time;
   int* by_bunch;
-  std::int64_t* t0_by_bunch;
+  float* rough_t0;  // in step with that; it orders all but the nearest
   int* count;
   int limit;
   compute::PrefixSums of_bunch;  // its total is the number of those that are sorted

@@ -123,14 +123,14 @@ std::size_t lay_out_hits(compute::Slice& slice, const Role& role, Hits& hits) {
   slice.scratch(slice.n_events(), hits.tallies);
   slice.scratch(bunches, hits.bunches);
   slice.scratch(bunches * (hits.n_groups + 1), hits.group_starts);
-  slice.scratch(entries, hits.entry_rows, hits.unsorted_rows);
+  slice.scratch(entries, hits.entry_rows, hits.unsorted_rows, hits.listed_groups, hits.unsorted_groups);
   slice.scratch(1, hits.n_entries);
   return entries;
 }
 
 void lay_out_marks(compute::Slice& slice, const Hits& hits, std::size_t limit, Marks& marks) {
   marks.limit = static_cast<int>(limit);
-  slice.scratch(limit, marks.added, marks.by_bunch, marks.t0_by_bunch, marks.in_time);
+  slice.scratch(limit, marks.added, marks.by_bunch, marks.rough_t0, marks.in_time);
   slice.scratch_for_sums(hits.n_bunches, marks.of_bunch);
   slice.scratch(1, marks.count, marks.of_bunch.total);
 }

@@ -49,17 +49,8 @@ straws::TrackTables lay_out_as(const straws::Role& role, compute::Slice& slice, 
   name_columns(tables.tracks, work.tracks);
   name_columns(tables.track_hits, work.track_hits);
 
-  const std::size_t seeds = kSeedsPerPivot * hits;
-  const std::size_t survivors = hits / kHitsPerCandidate;
-  work.seeds.room = static_cast<int>(seeds);
-  work.survivors.room = static_cast<int>(survivors);
-  slice.scratch(hits, work.triplets, work.pivots);
   slice.scratch(entries, work.entry_words, work.arc_hits);
   slice.scratch(1, work.counts);
-  slice.scratch(work.seeds.n_lists * seeds, work.seeds.items);
-  slice.scratch(seeds, work.segments);
-  slice.scratch(work.survivors.n_lists * survivors, work.survivors.items);
-  slice.scratch(survivors, work.candidates);
   slice.scratch(arcs, work.arcs, work.roots);
   slice.scratch(kHypotheses * arcs, work.arc_fits, work.further_fits);
   straws::lay_out_marks(slice, work, arcs, work.arc_marks);
@@ -67,7 +58,23 @@ straws::TrackTables lay_out_as(const straws::Role& role, compute::Slice& slice, 
   return tables;
 }
 
-void lay_out(compute::Slice& slice, Workspace& work) { lay_out_as({}, slice, work); }
+void lay_out_search(compute::Slice& slice, Workspace& work) {
+  const std::size_t hits = work.input.n_hits;
+  const std::size_t seeds = kSeedsPerPivot * hits;
+  const std::size_t survivors = hits / kHitsPerCandidate;
+  work.seeds.room = static_cast<int>(seeds);
+  work.survivors.room = static_cast<int>(survivors);
+  slice.scratch(hits, work.triplets, work.pivots);
+  slice.scratch(work.seeds.n_lists * seeds, work.seeds.items);
+  slice.scratch(seeds, work.segments);
+  slice.scratch(work.survivors.n_lists * survivors, work.survivors.items);
+  slice.scratch(survivors, work.candidates);
+}
+
+void lay_out(compute::Slice& slice, Workspace& work) {
+  lay_out_as({}, slice, work);
+  lay_out_search(slice, work);
+}
 
 compute::StreamRules prepare(const Conditions& conditions, const straws::ChannelRange& channels,
                              compute::Uploads& upload, Workspace& work) {

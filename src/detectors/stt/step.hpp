@@ -17,6 +17,9 @@ compute::StreamRules prepare(const Conditions& conditions, const straws::Channel
                              compute::Uploads& upload, Workspace& work);
 straws::TrackTables lay_out_as(const straws::Role& role, compute::Slice& slice, Workspace& work);
 
+/// The buffers that hold nothing from one pass to the next, which `lay_out_as` leaves out.
+void lay_out_search(compute::Slice& slice, Workspace& work);
+
 std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::Device& device);
 
 }  // namespace hitweave::stt

@@ -85,7 +85,6 @@ struct Bend {
     const Model& model = *work.model;
     Trail& trail = work.trails[item];
     Candidate& candidate = trail.candidate;
-    prepare_bunch(work, trail.pivot.bunch, work.trails[max(item - 1, 0)].pivot.bunch);
     Window window(work, trail.pivot);
     window.begin_at(trail.t0);
     const BendsToFt34 bends(work, trail.station, candidate.at[trail.station]);

@@ -36,7 +36,6 @@ struct Lines {
     const float secant_squared = fused(seed.tx, seed.tx, 1.0F);
     const float secant = sqrt(secant_squared);
     const float bend = seed.qop * secant * secant_squared;
-    prepare_bunch(work, line.pivot.bunch, work.lines[max(item - 1, 0)].pivot.bunch);
     Window window(work, line.pivot);
     window.begin_at(line.t0);
 

@@ -115,7 +115,6 @@ struct Retime {
     const Model& model = *work.model;
     const FitSlot fit(work, item);
     Trail& trail = work.trails[work.trail_of_fit[item]];
-    prepare_bunch(work, trail.pivot.bunch, work.trails[work.trail_of_fit[max(item - 1, 0)]].pivot.bunch);
     Window window(work, trail.pivot);
     window.begin_at(arrival_at(model, trail, kFt34, 0.0F));
     const int slots = (fit.block.seed_station[fit.lane] + 1) * kStationLayers;

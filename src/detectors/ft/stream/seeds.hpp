@@ -41,7 +41,6 @@ struct PairDoublets {
     constexpr float kCostOfNearness = 1;  // for each double layer before the last
     const Model& model = *work.model;
     const Pivot pivot = work.pivots[item];
-    prepare_bunch(work, pivot.bunch, work.pivots[max(item - 1, 0)].bunch);
     const Window window(work, pivot);
     const int slot = work.layer_of_straw[work.slot[pivot.row]];
     const int station = slot / kStationLayers;

@@ -48,7 +48,6 @@ struct Stereo {
   HITWEAVE_FN void operator()(const Team& team, Shared& shared, int item) const {
     const Model& model = *work.model;
     const Line& line = work.lines[item];
-    prepare_bunch(work, line.pivot.bunch, work.lines[max(item - 1, 0)].pivot.bunch);
     if (line.score == 0.0F) return;
     Window window(work, line.pivot);
     const std::uint64_t claim = claim_of(work, pass, kOfLines, line.score, line.pivot, 0);

@@ -20,7 +20,6 @@ struct Onward {
   HITWEAVE_FN void operator()(const Team& team, Shared& shared, int item) const {
     Trail& trail = work.trails[item];
     Candidate& candidate = trail.candidate;
-    prepare_bunch(work, trail.pivot.bunch, work.trails[max(item - 1, 0)].pivot.bunch);
     if (candidate.n_hits[kFt34] < kLeastFt34Hits) return;
     const int to = kFt56 - trail.station;
     Window window(work, trail.pivot);

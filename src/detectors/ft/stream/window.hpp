@@ -56,7 +56,9 @@ struct ByLayerAndTime {
 
   [[nodiscard]] HITWEAVE_FN bool is_repeat(int first_entry, int i) const {
     const int* rows = work.entry_rows + first_entry;
-    return i > 0 && work.slot[rows[i - 1]] == work.slot[rows[i]] && work.tick[rows[i - 1]] == work.tick[rows[i]];
+    const int* ticks = work.entries.tick + first_entry;
+    return i > 0 && ticks[i - 1] == ticks[i] && work.slot[rows[i - 1]] == work.slot[rows[i]] &&
+           work.tick[rows[i - 1]] == work.tick[rows[i]];
   }
 };
 
@@ -201,19 +203,6 @@ class Window {
   int earliest_ = 0, latest_ = 0;  // in ticks after the pivot
   int first_bin_ = 0, end_bin_ = 0;
 };
-
-/// A CPU takes items bunch by bunch. With the first item of one, it starts to fetch that bunch's index.
-HITWEAVE_FN void prepare_bunch(const Workspace& work, int bunch, int bunch_before) {
-  if (kLanes == 1 || bunch == bunch_before) return;
-  const std::uint16_t* starts = straws::group_starts_of(work, bunch);
-  const int first = work.bunches[bunch].first_entry;
-  const int entries = starts[work.n_groups];
-  prefetch(starts, work.n_groups);
-  prefetch(work.entries.u + first, entries);
-  prefetch(work.entries.tick + first, entries);
-  prefetch(work.entries.weight + first, entries);
-  prefetch(work.entry_rows + first, entries);
-}
 
 /// The rounds in which the rivals of a pass write claims on their hits.
 enum Round : std::uint8_t { kOfLines, kOfTrails, kOfFits, kRounds };

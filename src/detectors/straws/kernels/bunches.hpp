@@ -127,14 +127,18 @@ struct Bunches {
     int* unsorted = work.unsorted_rows + first_entry;
     std::uint16_t* starts = group_starts_of(work, bunch);
     int* rows = work.entry_rows + first_entry;
+    std::uint16_t* groups = work.listed_groups + first_entry;
+    std::uint16_t* dealt_groups = work.unsorted_groups + first_entry;
     team.for_each(words, [&](int word) { shared.filled[word] = 0; });
     team.once([&] { shared.listed = 0; });
     for_rows(header, source, [&](int first, int count) {
       team.for_those(
           count, [&](int i) { return belongs(first + i); },
           [&](int i) {
-            count_in(shared, order.group_of(first + i));
-            rows[atomic_add(shared.listed, 1)] = first + i;
+            const int place = atomic_add(shared.listed, 1);
+            const int group = groups[place] = static_cast<std::uint16_t>(order.group_of(first + i));
+            rows[place] = first + i;
+            count_in(shared, group);
           });
     });
     const auto low = [&](int word) { return shared.filled[word] & 0xFFFF; };
@@ -146,10 +150,14 @@ struct Bunches {
           shared.filled[word] = static_cast<int>(before | static_cast<std::uint32_t>(before + low(word)) << 16);
         });
     team.once([&] { starts[work.n_groups] = static_cast<std::uint16_t>(hits); });
-    team.for_each(hits, [&](int i) { unsorted[count_in(shared, order.group_of(rows[i]))] = rows[i]; });
+    team.for_each(hits, [&](int i) {
+      const int place = count_in(shared, groups[i]);
+      unsorted[place] = rows[i];
+      dealt_groups[place] = groups[i];
+    });
     team.for_each(hits, [&](int i) {
       const int row = unsorted[i];
-      const int group = order.group_of(row);
+      const int group = dealt_groups[i];
       const int first = starts[group];
       const int size = starts[group + 1] - first;
       const int entry = first_entry + first + rank_among(size > 1 ? size : 0, [&](int j) {

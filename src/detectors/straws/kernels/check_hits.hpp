@@ -124,7 +124,7 @@ struct CheckTiles {
     const Stamps stamps(hits.input, run / kRuns);
     for (int row = run * kRunRows; row < min((run + 1) * kRunRows, hits.input.n_hits); ++row) {
       const double time = stamps[row];
-      latest = is_time(time) && time <= stamps.horizon && time > latest ? time : latest;
+      latest = time <= stamps.horizon && time > latest ? time : latest;
     }
     return latest;
   }

@@ -42,13 +42,15 @@ HITWEAVE_FN void add_mark(const Marks& marks, Mark mark) {
 
 struct GroupMarks {
   static constexpr const char* kName = "TimeOrder";
+  Hits hits;
   Marks marks;
 
   HITWEAVE_FN void operator()(int item) const {
     const Mark& mark = marks.added[item];
     const int place = marks.of_bunch.starts[mark.bunch] + mark.place;
     marks.by_bunch[place] = item;
-    marks.t0_by_bunch[place] = mark.t0;
+    marks.rough_t0[place] =
+        is_stream(hits) ? static_cast<float>(ns_of(mark.t0) - hits.input.place.clocks[compute::kTilesAhead]) : 0.0F;
   }
 };
 
@@ -58,8 +60,8 @@ struct RankMarks {
   Hits hits;
   Marks marks;
 
-  /// Of two with one t0.
   HITWEAVE_FN static bool goes_before(const Mark& a, const Mark& b) {
+    if (a.t0 != b.t0) return a.t0 < b.t0;
     if (a.witness != b.witness) return a.witness < b.witness;
     return a.key != b.key ? a.key > b.key : a.item < b.item;
   }
@@ -67,6 +69,7 @@ struct RankMarks {
   HITWEAVE_FN void operator()(int item) const {
     const Mark mark = marks.added[marks.by_bunch[item]];
     const BunchHeader& home = hits.bunches[mark.bunch];
+    const float rough = marks.rough_t0[item];
     const int stray = hits.input.stray;
     int rank = marks.of_bunch.starts[home.first_near];
     for (int bunch = home.first_near; bunch < home.last_near; ++bunch) {
@@ -78,18 +81,12 @@ struct RankMarks {
         continue;
       }
       const int first = marks.of_bunch.starts[bunch];
-      const std::int64_t* times = marks.t0_by_bunch + first;
-      std::int64_t earlier = 0;
-      std::int64_t equal = bunch == mark.bunch ? -1 : 0;
-      for (int i = 0; i < count; ++i) {
-        earlier += times[i] < mark.t0 ? 1 : 0;
-        equal += times[i] == mark.t0 ? 1 : 0;
-      }
-      rank += static_cast<int>(earlier);
-      for (int i = 0; equal > 0; ++i) {
-        if (times[i] != mark.t0 || first + i == item) continue;
-        rank += goes_before(marks.added[marks.by_bunch[first + i]], mark) ? 1 : 0;
-        --equal;
+      for (int next = first; next < first + count; next += kLanes) {
+        const Floats others = load(marks.rough_t0 + next);
+        const Mask is_there = count_from(next) < first + count;
+        rank += count_true(is_there && others < rough);
+        for_each_lane(is_there && others == rough,
+                      [&](int lane) { rank += goes_before(marks.added[marks.by_bunch[next + lane]], mark) ? 1 : 0; });
       }
     }
     marks.in_time[rank] = mark;
@@ -98,7 +95,7 @@ struct RankMarks {
 
 inline void order_marks(compute::Queue& queue, const Hits& hits, const Marks& marks) {
   prefix_sums(queue, marks.of_bunch);
-  launch_items(queue, GroupMarks{marks}, marks.count, marks.limit);
+  launch_items(queue, GroupMarks{hits, marks}, marks.count, marks.limit);
   launch_items(queue, RankMarks{hits, marks}, marks.count, marks.limit);
 }
 

@@ -34,6 +34,7 @@ struct BySlot {
   [[nodiscard]] HITWEAVE_FN bool is_repeat(int first_entry, int i) const {
     const auto tick_of = [&](int entry) { return work.tick[work.entry_rows[first_entry + entry]]; };
     const auto slot_of = [&](int entry) { return work.entry_words[first_entry + entry] & kVoidSlot; };
+    if (i == 0 || slot_of(i - 1) != slot_of(i)) return false;
     int earlier = 0;
     for (int j = i - 1; j >= 0 && earlier < kMaxPileUp; --j) {
       if (slot_of(j) != slot_of(i) || tick_of(i) - tick_of(j) > work.model->coincidence) break;

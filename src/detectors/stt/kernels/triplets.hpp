@@ -14,6 +14,7 @@ struct Triplets {
   static constexpr int kRegisters = 40;
   struct Shared {
     int before[kLayers + 1];  // the hits of the pivot layers before each
+    bool may_be_blinded[kLayers];
   };
   Workspace work;
   int pass;
@@ -52,14 +53,26 @@ struct Triplets {
     return {sum.x / to_float(hits), sum.y / to_float(hits), is_enough ? hits : 0};
   }
 
+  /// So many of a layer's straws are never lit by tracks.
+  [[nodiscard]] HITWEAVE_FN int blinding_straws(int layer) const {
+    constexpr float kBlindShare = 0.875F;
+    constexpr int kLeastBlindStraws = 24;  // for a layer that is mostly masked
+    return max(truncate(kBlindShare * to_float(work.model->layer_straws[layer])), kLeastBlindStraws);
+  }
+
+  /// Whether that many fire in the whole bunch.
+  [[nodiscard]] HITWEAVE_FN bool may_be_blinded(const BunchIndex& index, int layer, int first, int end) const {
+    if (end - first < blinding_straws(layer)) return false;
+    int lit = 1;
+    for (int entry = first + 1; entry < end; ++entry)
+      lit += work.slot[index.rows[entry]] != work.slot[index.rows[entry - 1]] ? 1 : 0;
+    return lit >= blinding_straws(layer);
+  }
+
   /// Whether nearly all of a layer fired at once, as in a spark or a beam loss.
-  [[nodiscard]] HITWEAVE_FN bool is_blinded(const Surroundings& around, int layer, int layer_entries) const {
+  [[nodiscard]] HITWEAVE_FN bool is_blinded(const Surroundings& around, int layer) const {
     const int first = work.model->first_slot[layer];
     const int last = work.model->first_slot[layer + 1] - 1;
-    constexpr float kBlindShare = 0.875F;  // of its straws, which no tracks light
-    constexpr int kLeastBlindStraws = 24;  // for a layer that is mostly masked
-    const int limit = max(truncate(kBlindShare * to_float(work.model->layer_straws[layer])), kLeastBlindStraws);
-    if (layer_entries < limit) return false;
     int lit = 0;
     int previous = -1;
     around.in_slots(first, last, [&](Mask wanted, Ints /*entries*/, Ints words) {
@@ -69,7 +82,7 @@ struct Triplets {
         previous = slot;
       });
     });
-    return lit >= limit;
+    return lit >= blinding_straws(layer);
   }
 
   template <class Team>
@@ -92,6 +105,8 @@ struct Triplets {
         [&](int layer, int before) { shared.before[layer] = before; });
     int* listed = work.unsorted_rows + header.first_entry;
     team.for_each(kLayers, [&](int layer) {
+      const int own = shared.before[layer + 1] - shared.before[layer];
+      shared.may_be_blinded[layer] = own > 0 && may_be_blinded(index, layer, first_of(layer), first_of(layer) + own);
       for (int i = shared.before[layer]; i < shared.before[layer + 1]; ++i)
         listed[i] = first_of(layer) + i - shared.before[layer];
     });
@@ -105,7 +120,7 @@ struct Triplets {
       const int row = index.rows[entry];
       const int layer = work.tubes[index.slot_of(entry)].layer;
       const Surroundings around(work, {bunch, entry});
-      if (is_blinded(around, layer, shared.before[layer + 1] - shared.before[layer])) {
+      if (shared.may_be_blinded[layer] && is_blinded(around, layer)) {
         work.triplets[row] = {};
         // What a later pass sees depends on the neighbouring bunches, which a slice of a stream may lack.
         if (pass == 0 || !is_stream(work)) atomic_or(work.bunches[bunch].is_given_up, 1U);
