@@ -106,7 +106,7 @@ int main(int count, char** words) {
     io::EventBatch sample;
     if (!open_input(detector_named(detector), input)->read(sample, batch_events + 1, 1 << 24, nullptr))
       throw InputError(input + " has no events");
-    cli::Workload workload(sample, 1, batch_events, reconstructor.input_memory());
+    cli::Workload workload(sample, 1, batch_events, reconstructor.input_memory(), 0);
     return soak(reconstructor, workload, batch_events, events);
   } catch (const std::exception& error) {
     fmt::print(stderr, "error: {}\n", error.what());

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "hitweave/reconstructor.hpp"
+#include "hitweave/straws.hpp"
 
 /// PANDA's Forward Tracker. docs/ft.md describes the method, the settings and the result's columns.
 namespace hitweave::ft {
@@ -16,15 +17,21 @@ struct Hits {
   std::span<const float> drift_time_ns = {};  ///< used where `radius_cm` is empty
 };
 
+using straws::StreamHits;
+
 Conditions default_conditions();
 
+/// Every call returns the tables `events`, `tracks` and `track_hits`, valid until the next one.
 class Reconstructor : public hitweave::Reconstructor {
  public:
   explicit Reconstructor(const Conditions& conditions, const Options& options = {});
 
-  /// The tables `events`, `tracks` and `track_hits`, valid until the next call.
   const Tables& run(const Hits& hits);
   using hitweave::Reconstructor::run;
+
+  /// The tracks that these hits settle, by t0. `hit` counts from the start of the stream. `finish` gives the rest.
+  const Tables& push(const StreamHits& hits);
+  using hitweave::Reconstructor::push;
 };
 
 }  // namespace hitweave::ft

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "hitweave/reconstructor.hpp"
+#include "hitweave/straws.hpp"
 
 /// PANDA's Straw Tube Tracker. docs/stt.md describes the method, the settings and the result's columns.
 namespace hitweave::stt {
@@ -16,12 +17,7 @@ struct Hits {
   std::span<const float> drift_time_ns = {};  ///< used where `radius_cm` is empty
 };
 
-/// The next hits of a stream, in time order to within `stream.window_ns`.
-struct StreamHits {
-  std::span<const std::int32_t> straw;
-  std::span<const double> time_ns;
-  std::span<const std::int64_t> stamp_ns = {};  ///< used where `time_ns` is empty; see `StreamTiming`
-};
+using straws::StreamHits;
 
 Conditions default_conditions();
 

@@ -107,9 +107,8 @@ class Engine {
  private:
   /// A GPU reads its own pinned copies faster than NumPy's memory.
   std::vector<ColumnView> views_of(const Arrays& hits, bool is_stream) {
-    const std::vector<Schema> forms =
-        is_stream ? std::vector<Schema>(1, detector_.stream.hits) : input_forms(detector_, false);
-    if (forms.front().empty()) throw InputError(detector_.name + " reads events, not a stream");
+    const std::vector<Schema> forms = is_stream ? detector_.stream.forms() : input_forms(detector_, false);
+    if (forms.empty()) throw InputError(detector_.name + " reads events, not a stream");
     std::vector<ColumnView> views;
     for (const io::Binding& binding : io::bind_all_columns(columns_of(hits), forms, "hits")) {
       const Array& array = hits[binding.source].second;
@@ -163,7 +162,7 @@ std::vector<Schema> input_forms(const Detector& detector, bool with_event) {
   if (!detector.raw_hits.empty()) forms.push_back(detector.raw_hits);
   if (!with_event) return forms;
   for (Schema& form : forms) form = io::forms_of(form, {}).front();
-  if (!detector.stream.hits.empty()) forms.push_back(detector.stream.hits);
+  for (const Schema& form : detector.stream.forms()) forms.push_back(form);
   return forms;
 }
 

@@ -20,6 +20,7 @@
 #include "flow/jobs/inputs.hpp"
 #include "hitweave/extrapolate.hpp"
 #include "hitweave/kernel/step.hpp"
+#include "hitweave/panda.hpp"
 #include "interruptible.hpp"
 #include "io/time_slices.hpp"
 
@@ -95,7 +96,7 @@ nb::tuple evaluate(const std::string& name, const Changes& changes, const std::m
   });
   nb::list all;
   for (const Figure& own : figures) all.append(nb::make_tuple(own.name, own.value, own.unit, own.samples, own.rows));
-  std::erase_if(sample.tables, [](const Table& table) { return table.name != "particles"; });
+  std::erase_if(sample.tables, [](const Table& table) { return !table.name.ends_with("particles"); });
   return nb::make_tuple(all, to_python(std::move(sample)));
 }
 
@@ -209,6 +210,8 @@ NB_MODULE(_core, module) {
   module.def("ft_resolution", ft_resolution);
   module.def("pf_current_id", pf_current_id);
   module.attr("VELO_SHAPE") = nb::make_tuple(lhcb::kSensors, lhcb::kColumns, lhcb::kRows);
+  module.attr("PANDA_FIRST_STT_CHANNEL") = panda::kFirstSttChannel;
+  module.attr("PANDA_CANDIDATE_CHANNEL") = panda::kCandidateChannel;
   module.attr("TPC_SECTORS") = tpc::kSectors;
   module.attr("TPC_DRIFT_CM") = tpc::kDriftLength;
   module.attr("TPC_DOUBLING_DRIFT_CM") = tpc::kDoublingDrift;

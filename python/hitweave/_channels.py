@@ -129,6 +129,7 @@ OWN_OCCUPANCY = {"ft": _straws, "stt": _straws, "velo": _sensors, "pf": _cells, 
 
 
 def occupancy_of(run: Run) -> Occupancy:
+    run.require_one_detector()
     return OWN_OCCUPANCY.get(run.detector, _any_channels)(run)
 
 

@@ -19,6 +19,8 @@ Found: TypeAlias = tuple[_Tables, _Health, dict[str, int], list[int], int, list[
 Finished: TypeAlias = tuple[dict[str, tuple[int, list[str]]], _Health, dict[str, int]]
 
 VELO_SHAPE: tuple[int, int, int]
+PANDA_FIRST_STT_CHANNEL: int
+PANDA_CANDIDATE_CHANNEL: int
 TPC_SECTORS: int
 TPC_DRIFT_CM: float
 TPC_DOUBLING_DRIFT_CM: float

@@ -92,8 +92,6 @@ def _wanted_columns(detector: str, columns: dict[str, Any]) -> tuple[dict[str, A
     """The columns under the library's names, and the factors to its units."""
     prefix = PANDAROOT_PREFIXES.get(detector)
     paths = [path for path in columns if f"{prefix}SortedHits." in path]
-    if paths and not _core.takes_streams(detector):
-        raise InputError(f"the entries of a time-based production are not collisions, and {detector} needs events")
     is_time_based = bool(paths)
     paths = [path for path in paths if not path.endswith("fIsochrone")]
     paths = paths or [path for path in columns if f"{prefix}Hit." in path] or list(columns)
@@ -129,10 +127,11 @@ def _without_stamps(hits: Hits, may_be_stream: bool) -> Hits:
     if not _core.are_time_slices(entries, stamps[:TELLING_ROWS].astype(np.float64)):
         return hits
     if may_be_stream:
-        return _stream({"straw": hits.columns["straw"], "time_ns": stamps})
+        names = {name: hits.columns[name] for name in ("straw", "channel") if name in hits.columns}
+        return _stream(names | {"time_ns": stamps})
     raise InputError(
         "by their time stamps, these events are slices of one stream and not collisions, so tracks would be cut apart. "
-        "stt reads the table as a stream if it has no column event"
+        "Without its column event, the table is read as a stream"
     )
 
 
@@ -220,6 +219,7 @@ def _from_jagged(wanted: dict[str, Any], group_rows: bool) -> Hits:
         name: as_array(name, ak.flatten(own)) if name in sizes else np.repeat(as_array(name, own), counts)
         for name, own in arrays.items()
     }
-    if "event" in columns or ("time_ns" in columns and "straw" in columns):
+    is_stream = bool({"time_ns", "tick"} & set(columns) and {"straw", "channel"} & set(columns))
+    if "event" in columns or is_stream:
         return _from_flat(columns, group_rows)
     return Hits(columns, _offsets(np.cumsum(counts)), keys["event"], runs=keys.get("run"))

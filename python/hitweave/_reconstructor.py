@@ -84,7 +84,7 @@ class Reconstructor:
         self._asked = self._engine.asked()
         self._failures_told = 0
         self._turn = threading.RLock()
-        self._tracks_pushed: int | None = None  # None outside a stream
+        self._stream_counts: dict[str, int] | None = None  # None outside a stream
         self._stream_notices: list[str] = []
         self._note_conditions(None)
 
@@ -106,7 +106,7 @@ class Reconstructor:
         with self._turn:
             self._adopt(own.carried)
             found = self._engine.run(np.ascontiguousarray(own.offsets, np.uint32), _arrays_of(own))
-            result = self._result(found, own, 0 if own.is_stream else None)
+            result = self._result(found, own, {} if own.is_stream else None)
         pass_on(result.provenance.notices)
         return result
 
@@ -131,22 +131,23 @@ class Reconstructor:
         if not own.is_stream:
             raise _core.InputError("push takes a stream, which has times and no column event")
         with self._turn:
-            if self._tracks_pushed is None:
+            if self._stream_counts is None:
                 self._adopt(own.carried)
                 self._stream_notices = []
-            before, self._tracks_pushed = self._tracks_pushed or 0, None
+            before, self._stream_counts = self._stream_counts or {}, None
             try:
                 result = self._stream_result(self._engine.push(_arrays_of(own)), before)
             except BaseException:
                 self._engine.abandon_stream()
                 raise
-            self._tracks_pushed = before + int(result["events"][_core.nesting(self.detector)[1][2]].sum())
+            counts = {name: int(own.sum()) for name, own in result["events"].items() if name.startswith("n_")}
+            self._stream_counts = {name: before.get(name, 0) + count for name, count in counts.items()}
             return result
 
     def finish(self) -> Tables:
         """End the stream, and return the tracks that were left."""
         with self._turn:
-            before, self._tracks_pushed = self._tracks_pushed or 0, None
+            before, self._stream_counts = self._stream_counts or {}, None
             return self._stream_result(self._engine.finish(), before)
 
     def set_settings(self, settings: Settings) -> None:
@@ -188,11 +189,10 @@ class Reconstructor:
             self._failures_told = len(self._engine.device_failures())
         return Health(*health), notices
 
-    def _result(self, found: "_core.Found", hits: Hits, first_of_stream: int | None) -> Tables:
+    def _result(self, found: "_core.Found", hits: Hits, counts_before: dict[str, int] | None) -> Tables:
         tables, health, counts, hit_order, origin, notices = found
         tables["events"] |= hits.labels
-        numbered = partial(numbered_on_host, first_of_stream=first_of_stream)
-        keyed = with_keys(self.detector, tables, hits.keys, self._asked, repeated_on_host, numbered)
+        keyed = with_keys(self.detector, tables, hits.keys, self._asked, repeated_on_host, numbered_on_host, counts_before)
         result = Tables(keyed, self.detector, self._used, hits.source)
         failures = self._engine.device_failures()
         pass_on(failures[self._failures_told :])
@@ -204,8 +204,8 @@ class Reconstructor:
             result.provenance = result.provenance._replace(time_origins_ns=[origin] if origin else [], notices=notices)
         return result
 
-    def _stream_result(self, found: "_core.Found", tracks_before: int) -> Tables:
-        result = self._result(found, Hits({}, np.empty(0, np.uint32), np.zeros(1, np.int64)), tracks_before)
+    def _stream_result(self, found: "_core.Found", counts_before: dict[str, int]) -> Tables:
+        result = self._result(found, Hits({}, np.empty(0, np.uint32), np.zeros(1, np.int64)), counts_before)
         pass_on(notice for notice in result.provenance.notices if notice not in self._stream_notices)
         self._stream_notices = list(result.provenance.notices)
         return result

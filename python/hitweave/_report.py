@@ -12,9 +12,11 @@ from hitweave import _core, plots
 from hitweave._columns import Array
 from hitweave._core import InputError
 from hitweave._run import Run
+from hitweave._samples import Figure as Measure
 from hitweave.plots._style import Figure
 
 MOST_ROWS = 50
+MOST_COLUMNS = 12
 STATUS_BITS = {1: "bad hits set aside", 2: "too many hits", 4: "too complex", 8: "corrupt raw data"}
 STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 76em; margin: 2em auto; padding: 0 1em; color: #1b1b1b }
@@ -54,16 +56,20 @@ def _picture(draw: Callable[[Run], Figure], run: Run) -> str:
     return _paragraph(caption) + _image(draw(run), caption)
 
 
-def _quality(run: Run) -> dict[str, str]:
-    if run.truth is None:
-        return {"Quality": _paragraph("Give --truth for efficiency, ghosts and pulls.")}
-    figures = run.evaluation.figures
+def _figures(figures: Mapping[str, Measure]) -> str:
     rows = [
         (name, f"{own.value:,.4g} {own.unit}" if own.unit else f"{own.value:,.0f}")
         for name, own in figures.items()
         if own.value is not None
     ]
-    sections = {"Quality": _table([], rows)}
+    return _table([], rows)
+
+
+def _quality(run: Run) -> dict[str, str]:
+    if run.truth is None:
+        return {"Quality": _paragraph("Give --truth for efficiency, ghosts and pulls.")}
+    figures = run.evaluation.figures
+    sections = {"Quality": _figures(figures)}
     if "efficiency" in figures and "ghosts" in figures:
         sections |= {"Efficiency": _picture(plots.efficiency, run), "Ghosts": _picture(plots.ghosts, run)}
     if any(name.startswith("pull") and own.value for name, own in figures.items()):
@@ -86,7 +92,8 @@ def _mask_text(suspects: Mapping[str, Array]) -> str:
     return "".join(",".join(map(str, row)) + "\n" for row in [suspects, *zip(*suspects.values(), strict=True)])
 
 
-def _occupancy(run: Run, suspects: dict[str, Array]) -> str:
+def _occupancy(run: Run) -> str:
+    suspects = plots.suspect_channels(run)
     hot = int(suspects["is_hot"].sum())
     text = _picture(plots.occupancy, run) + _paragraph(
         f"{len(suspects['is_hot']) - hot} channels look dead and {hot} hot. "
@@ -98,10 +105,37 @@ def _occupancy(run: Run, suspects: dict[str, Array]) -> str:
     return f"{text}<p>{link}Save them as a file for --mask</a></p>{_first_rows(suspects)}"
 
 
-def _page(run: Run, name: str, events: Sequence[int] | None, suspects: dict[str, Array]) -> str:
+def _displays(run: Run, events: Sequence[int] | None) -> str:
+    typical, busiest = run.events["event"][[run.row_of(None), int(np.argmax(run.events["n_hits"]))]]
+    shown = dict.fromkeys(events or (typical, busiest))
+    return "".join(_image(plots.event_display(run, own), f"Event {own}") for own in shown)
+
+
+def _of_one_detector(run: Run, events: Sequence[int] | None) -> dict[str, str]:
+    sections = _quality(run)
+    if "track_hits" in run.result:
+        sections["Residuals"] = _picture(plots.residuals, run)
+    return sections | {"Occupancy": _occupancy(run), "Event displays": _displays(run, events)}
+
+
+def _of_chain(run: Run, events: Sequence[int] | None) -> dict[str, str]:
+    sections = {}
+    if "v0s" in run.result:
+        sections["Masses"] = _picture(plots.masses, run)
+    if run.truth is not None:
+        sections["Lambdas"] = _figures({name: own for name, own in run.evaluation.figures.items() if "lambda" in name})
+    for tracker in map(run.tracker, run.trackers):
+        if len(tracker.hits["straw"]) > 0:
+            own = {"Tracks": _picture(plots.spectra, tracker)} | _of_one_detector(tracker, events)
+            sections |= {f"{tracker.detector.upper()}: {heading}": text for heading, text in own.items()}
+    return sections
+
+
+def _page(run: Run, name: str, events: Sequence[int] | None) -> str:
     counts = {name: f"{int(column.sum()):,}" for name, column in run.events.items() if name.startswith("n_")}
     totals = {"events": f"{run.events.rows:,}", "flagged": f"{np.count_nonzero(run.events['status']):,}"} | counts
-    sections = {"Summary": _table(list(totals), [totals.values()])}
+    is_wide = len(totals) > MOST_COLUMNS
+    sections = {"Summary": _table([], totals.items()) if is_wide else _table(list(totals), [totals.values()])}
     sections["Summary"] += _paragraph(
         " ".join([f"The run is {run.result.health.verdict}.", *run.result.health.findings])
     )
@@ -109,13 +143,10 @@ def _page(run: Run, name: str, events: Sequence[int] | None, suspects: dict[str,
         sections["Summary"] += _picture(plots.spectra, run) + (
             "" if run.is_stream else _picture(plots.multiplicity, run)
         )
-        sections |= _quality(run)
-        if "track_hits" in run.result:
-            sections["Residuals"] = _picture(plots.residuals, run)
-        sections |= {"Occupancy": _occupancy(run, suspects), "Flagged events": _flagged(run)}
-        typical, busiest = run.events["event"][[run.row_of(None), int(np.argmax(run.events["n_hits"]))]]
-        shown = dict.fromkeys(events or (typical, busiest))
-        sections["Event displays"] = "".join(_image(plots.event_display(run, own), f"Event {own}") for own in shown)
+        if run.is_stream:
+            sections["A microsecond"] = _picture(plots.stream_display, run)
+        sections |= _of_chain(run, events) if run.detector == "panda" else _of_one_detector(run, events)
+        sections["Flagged events"] = _flagged(run)
     stated = [own for own in run.settings.items() if own[1] is not None and not own[0].startswith("simulate.")]
     sections["Settings"] = _table([], stated)
     title = escape(f"{run.detector}: {name}")
@@ -144,10 +175,11 @@ def write_report(
     inputs = [str(path) for path in (result, *hits, truth, *files) if path]
     if mask_output and os.path.realpath(mask_output) == os.path.realpath(output):
         raise InputError("the page and the mask need different names")
+    if mask_output and run.detector == "panda":
+        raise InputError("panda has two masks, ft.mask and stt.mask; leave out --mask-output, and save them from the page")
     _core.write_for_report(output, True, inputs, force, None)
     if mask_output:
         _core.write_for_report(mask_output, False, inputs, force, None)
-    suspects = plots.suspect_channels(run)
-    _core.write_for_report(output, True, inputs, force, _page(run, result, events, suspects).encode(errors="replace"))
+    _core.write_for_report(output, True, inputs, force, _page(run, result, events).encode(errors="replace"))
     if mask_output:
-        _core.write_for_report(mask_output, False, inputs, force, _mask_text(suspects).encode())
+        _core.write_for_report(mask_output, False, inputs, force, _mask_text(plots.suspect_channels(run)).encode())

@@ -1,7 +1,8 @@
 """A result beside the hits that it was made from."""
 
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,7 +12,12 @@ from hitweave._core import InputError
 from hitweave._hits import Hits, as_hits
 from hitweave._samples import Evaluation, as_result, evaluate_in_detail, geometry, settings_for_viewing
 from hitweave._settings import Settings, default_settings, overridden
-from hitweave._tables import Table
+from hitweave._tables import Table, Tables
+
+Value = TypeVar("Value")
+
+FIRST_CHANNELS = {"ft": 0, "stt": _core.PANDA_FIRST_STT_CHANNEL}
+END_CHANNELS = {"ft": _core.PANDA_FIRST_STT_CHANNEL, "stt": _core.PANDA_CANDIDATE_CHANNEL}
 
 
 def look_up(keys: Array, wanted: Array) -> Array:
@@ -82,6 +88,31 @@ class Run:
         self.offsets = np.cumsum(np.concatenate([[0], *sizes]), dtype=np.int64)
 
     @property
+    def trackers(self) -> list[str]:
+        """Those of a `panda` result whose tracks it has."""
+        return [name for name in FIRST_CHANNELS if self.detector == "panda" and f"{name}_tracks" in self.result]
+
+    def tracker(self, name: str) -> "Run":
+        """The tracks and hits of "ft" or "stt" in a `panda` result, to be drawn like that tracker's own."""
+        if name not in self.trackers:
+            raise InputError(f"this result of {self.detector} has no table {name}_tracks")
+        return _TrackerOfChain(self, name)
+
+    def require_one_detector(self) -> None:
+        if self.detector == "panda":
+            raise InputError('this is drawn for one tracker at a time; give it run.tracker("ft") or run.tracker("stt")')
+
+    @cached_property
+    def hit_times_ns(self) -> Array:
+        """A stream's times, on the clock of its tracks."""
+        if "time_ns" in self.hits:
+            return (self.hits["time_ns"] - self.result.time_origin_ns).astype(np.float64)
+        ticks = self.hits["tick"].astype(np.uint32)
+        steps = np.diff(ticks, prepend=ticks[:1]).astype(np.int32)
+        times: Array = (ticks[:1] + np.cumsum(steps, dtype=np.int64)) * self.settings["stream.tick_ns"]
+        return times
+
+    @property
     def found(self) -> Table:
         return self.result[self.found_name]
 
@@ -129,3 +160,44 @@ class Run:
         if len(rows) == 0:
             raise InputError(f"the result has no event {event}")
         return int(rows[0])
+
+
+def _of_tracker(named: Mapping[str, Value], tracker: str) -> dict[str, Value]:
+    """`ft_tracks` as `tracks`, and `n_ft_hits` as `n_hits`."""
+    prefixes = (f"{tracker}_", f"n_{tracker}_")
+    return {name.replace(prefixes[0], "", 1): own for name, own in named.items() if name.startswith(prefixes)}
+
+
+class _TrackerOfChain(Run):
+    def __init__(self, chain: Run, name: str) -> None:
+        self._chain, self.detector, self.truth = chain, name, chain.truth
+        self.found_name, self._found_count = "tracks", "n_tracks"
+        self.is_stream, self.is_raw = chain.is_stream, False
+        self.settings = {
+            key: chain.settings.get(f"{name}.{key}", chain.settings.get(key, default))
+            for key, default in default_settings(name).items()
+        }
+        self.events = Table({"event": chain.events["event"], **_of_tracker(chain.events, name)})
+        self.result = Tables({"events": self.events, **_of_tracker(chain.result, name)}, name, self.settings)
+        self.result.provenance = chain.result.provenance
+        channels = chain.hits["channel"].astype(np.int64)
+        self._rows = np.flatnonzero((channels >= FIRST_CHANNELS[name]) & (channels < END_CHANNELS[name]))
+        self.hits = {key: own[self._rows] for key, own in chain.hits.items()}
+        self.hits["straw"] = channels[self._rows] - FIRST_CHANNELS[name]
+        self.offsets = np.searchsorted(self._rows, chain.offsets)
+
+    @cached_property
+    def used(self) -> Array:
+        if "track_hits" not in self.result:
+            return np.empty(0, np.int64)
+        events = np.arange(self.events.rows)
+        of_hit = np.repeat(events, np.diff(self.offsets))
+        of_used = np.repeat(events, np.diff(self.found_offsets))[self.track_of_used]
+        names = self.hits["row"] if "row" in self.hits else self._rows - self._chain.offsets[of_hit]
+        span = int(names.max(initial=0)) + 1
+        return look_up(of_hit * span + names, of_used * span + self.result["track_hits"]["hit"])
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        figures, tables = self._chain.evaluation
+        return Evaluation(_of_tracker(figures, self.detector), _of_tracker(tables, self.detector))

@@ -50,7 +50,7 @@ class Figure(NamedTuple):
 
 class Evaluation(NamedTuple):
     figures: dict[str, Figure]
-    particles: Table
+    tables: dict[str, Table]  # the sample's particles
 
 
 def as_result(result: Any) -> Tables:
@@ -67,7 +67,7 @@ def settings_for_viewing(result: Tables, settings: Settings | None, detector: st
     """Only the geometry has to be as it was in the run; but some evaluations repeat the run."""
     repeats_run = _core.evaluation_repeats_run(detector)
     recorded = {
-        key: str(value) if isinstance(value, RecordedPath) and key != "geometry" and not repeats_run else value
+        key: str(value) if isinstance(value, RecordedPath) and not key.endswith("geometry") and not repeats_run else value
         for key, value in flattened(detector, result.settings).items()
     }
     return overridden(recorded, flattened(detector, settings))
@@ -95,7 +95,7 @@ def evaluate_in_detail(detector: str, result: Tables, truth: Any, settings: Sett
             name: Figure(value, unit, np.array(own), np.array(rows, np.int64))
             for name, value, unit, own, rows in figures
         },
-        Table(tables.get("particles", {})),
+        {name: Table(own) for name, own in tables.items()},
     )
 
 

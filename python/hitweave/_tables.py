@@ -180,9 +180,13 @@ def repeated_on_host(values: Array, counts: Array) -> Array:
     return np.repeat(values, counts.astype(np.int64))
 
 
-def numbered_on_host(counts: Array, first_of_stream: int | None) -> Array:
+def numbered_on_host(counts: Array) -> Array:
     within = np.arange(counts.sum(dtype=np.int64)) - np.repeat(np.cumsum(counts, dtype=np.int64) - counts, counts)
-    return within.astype(np.int32) if first_of_stream is None else within + first_of_stream
+    return within.astype(np.int32)
+
+
+def _numbered_in_stream(first: int, counts: Array) -> Array:
+    return np.arange(first, first + counts.sum(dtype=np.int64))
 
 
 def with_keys(
@@ -192,8 +196,12 @@ def with_keys(
     asked: Collection[str],
     repeated: Callable[[Any, Any], Any],
     numbered: Callable[[Any], Any],
+    counts_before: Mapping[str, int] | None = None,
 ) -> dict[str, Table]:
-    """The tables that were asked for, each with the keys of the rows above it before its columns."""
+    """The tables that were asked for, each with the keys of the rows above it before its columns.
+
+    A stream has `counts_before`: what the columns of `events` have counted in its earlier results.
+    """
 
     def later(make: Callable[..., Any], parent: Table, *columns: str) -> Callable[[], Any]:
         return lambda: make(*(parent[name] for name in columns))
@@ -204,7 +212,10 @@ def with_keys(
         if name not in found:
             continue
         own = {key: later(repeated, tables[parent], key, count_column) for key in keys[parent]}
-        if index_column:
+        if index_column and counts_before is not None:
+            numbered_on = partial(_numbered_in_stream, counts_before.get(count_column, 0))
+            own[index_column] = later(numbered_on, tables[parent], count_column)
+        elif index_column:
             own[index_column] = later(numbered, tables[parent], count_column)
         keys[name] = [*own, *list(found[name])[: int(first_is_key)]]
         tables[name] = Table({**own, **found[name]})

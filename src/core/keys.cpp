@@ -64,9 +64,8 @@ void add_counts_of(const Table& events, std::size_t first, std::size_t last, std
 Tables with_keys(Tables result, const std::vector<ResultSpec>& specs, const Table& event_keys,
                  const RowCounts* rows_before, const Memory& memory) {
   std::map<std::string, std::size_t> key_count;
-  for (std::size_t i = 0; i < specs.size(); ++i) {
-    Table& table = result.tables.at(i);
-    const Nesting& nesting = specs[i].nesting;
+  for (Table& table : result.tables) {
+    const Nesting& nesting = spec_of(specs, table.name).nesting;
     std::vector<Column> keys = nesting.parent.empty() ? event_keys.columns : std::vector<Column>();
     if (!nesting.parent.empty()) {
       const Table& parent = result[nesting.parent];

@@ -1,6 +1,7 @@
 #include "io/columns.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -152,7 +153,7 @@ std::vector<Binding> bind_all_columns(const std::vector<FileColumn>& columns, st
                                       std::string_view origin) {
   std::vector<std::string> names(columns.size());
   std::ranges::transform(columns, names.begin(), &FileColumn::name);
-  std::string missing;
+  std::vector<std::string> missing;
   for (const Schema& schema : schemas) {
     std::vector<Binding> bindings = bind_columns(names, schema, origin);
     const std::string lacked = missing_column(bindings, schema);
@@ -161,11 +162,12 @@ std::vector<Binding> bind_all_columns(const std::vector<FileColumn>& columns, st
       fit_to_types(bindings, columns);
       return bindings;
     }
-    if (lacked != missing) missing += (missing.empty() ? "" : ", nor ") + lacked;
+    if (std::ranges::count(missing, lacked) == 0) missing.push_back(lacked);
   }
   constexpr std::size_t kMostShown = 40;
   const std::span some(names.data(), std::min(names.size(), kMostShown));
-  throw InputError(fmt::format("{}: there is no column {}; the columns are {}", origin, missing, listed(some, shown)));
+  throw InputError(fmt::format("{}: there is no column {}; the columns are {}", origin, fmt::join(missing, ", nor "),
+                               listed(some, shown)));
 }
 
 const char* why_unfit(const Binding& binding, double value) {

@@ -41,7 +41,7 @@ TEST_F(Command, ConvertsWithoutLoss) {
 TEST_F(Command, CompareNamesTheFirstDifference) {
   ok("simulate ft -n 20 -o sample");
   ok("reco ft sample -o a");
-  ok("reco ft sample -o b --set material.mass_gev=0.5");
+  ok("reco ft sample -o b --set material.mass_gev=0.15");
   ok("reco ft sample -o c --events :10");
   expect_failure("compare a b", 1, "column residual_cm");
   expect_failure("compare a c", 1, "the second ends after 10 rows");

@@ -26,7 +26,14 @@ TEST_P(ChosenTables, AreThoseOfTheWholeResultAndHaveItsHealth) {
       Reconstructor reconstructor(form.detector->name, form.conditions(), chosen);
       const Tables& result = reconstructor.run(hits.view());
       EXPECT_GT(table.rows(), 0);
-      EXPECT_TRUE(same_bits(only(result, table.name), only(expected, table.name)));
+      // A step that is not run does not count its rows either.
+      Tables wanted = only(expected, table.name);
+      if (result.find("v0s") == nullptr) {
+        std::erase_if(wanted.tables.front().columns, [](const Column& column) {
+          return column.name() == "n_v0s" || column.name() == "n_crowded_collisions";
+        });
+      }
+      EXPECT_TRUE(same_bits(only(result, table.name), wanted));
       EXPECT_EQ(reconstructor.health().figures, whole.health().figures);
       if (&table != &expected.tables.back()) {
         EXPECT_EQ(result.find(expected.tables.back().name), nullptr);

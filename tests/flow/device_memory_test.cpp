@@ -45,14 +45,16 @@ class DeviceMemory : public OnDevice {
 };
 HITWEAVE_ON_EVERY_DEVICE(DeviceMemory);
 
-/// From the count columns, for each table but `events`.
-std::vector<std::uint32_t> event_offsets_of(const Tables& result, const Detector& detector, std::size_t table) {
-  std::vector<std::uint32_t> offsets(result["events"].rows() + 1);
-  std::iota(offsets.begin(), offsets.end(), 0);
-  for (std::size_t level = 1; level <= table; ++level) {
-    const Nesting& nesting = detector.result[level].nesting;
-    for (std::uint32_t& offset : offsets) offset = sum_of(result[nesting.parent][nesting.count_column], 0, offset);
+/// From the count columns.
+std::vector<std::uint32_t> event_offsets_of(const Tables& result, const Detector& detector, const std::string& table) {
+  const Nesting& nesting = spec_of(detector.result, table).nesting;
+  if (nesting.parent.empty()) {
+    std::vector<std::uint32_t> offsets(result[table].rows() + 1);
+    std::iota(offsets.begin(), offsets.end(), 0);
+    return offsets;
   }
+  std::vector<std::uint32_t> offsets = event_offsets_of(result, detector, nesting.parent);
+  for (std::uint32_t& offset : offsets) offset = sum_of(result[nesting.parent][nesting.count_column], 0, offset);
   return offsets;
 }
 
@@ -74,7 +76,7 @@ TEST_P(DeviceMemory, GivesTheHostsResultWithEachEventsRows) {
         const DeviceTable& table = result[expected.tables[i].name];
         EXPECT_EQ(download(table.rows, 1).front(), expected.tables[i].rows());
         EXPECT_EQ(download(table.event_offsets, expected["events"].rows() + 1),
-                  event_offsets_of(expected, *form.detector, i));
+                  event_offsets_of(expected, *form.detector, expected.tables[i].name));
       }
     }
     EXPECT_EQ(results.back().first.judge().health().figures, on_host.health().figures);

@@ -17,7 +17,7 @@ FtSample simulate_ft(int events, const Conditions& conditions) {
   FtSample sample{FtEvents(events), made["particles"], hits[2].name() == "drift_time_ns"};
   for (std::size_t row = 0; row < hits[0].size(); ++row) {
     sample.events[hits[0].integer(row)].push_back(
-        {hits[1].values<int>()[row], hits[2].values<float>()[row], hits[3].values<int>()[row]});
+        {hits[1].values<int>()[row], hits[2].values<float>()[row], static_cast<int>(hits[3].integer(row))});
   }
   return sample;
 }

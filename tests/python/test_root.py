@@ -103,12 +103,27 @@ def test_slices_of_time_are_one_stream(branch, with_root):
     with_root("reco", "stt", "sliced.root", "-o", "out", "--set", "field.bz_t=2")
     hitweave.reconstruct("stt", stream).write("expected")
     with_root("compare", "out", "expected")
-    write_tree(
-        "forward.root",
-        "pndsim",
-        {branch.replace("STT", "FTS") + name: ak.unflatten(own, counts) for name, own in columns.items()},
-    )
-    assert "needs events" in with_root("reco", "ft", "forward.root", "-o", "no", code=2)
+
+
+def test_a_time_based_production_gives_collisions(with_root):
+    hits = hitweave.simulate("panda", 200, settings={"simulate.stream": True, "simulate.t0_efficiency": 0})["hits"]
+    branches, kept = {}, hits["channel"] < 65535
+    for branch, first in (("FTSSortedHits.", 0), ("STTSortedHits.", 32768)):
+        own = kept & (hits["channel"] // 32768 == first // 32768)
+        counts = np.bincount((hits["time_ns"][own] // 50).astype(int).clip(0), minlength=400)
+        columns = {"fTubeID": hits["channel"][own] - first, "fTimeStamp": hits["time_ns"][own]}
+        branches |= {branch + name: ak.unflatten(column, counts) for name, column in columns.items()}
+    write_tree("digi.root", "pndsim", branches)
+    settings = {"beam.momentum_gev": 8.9}
+    forward = hits["channel"] < 32768
+    for detector, given, table in (
+        ("panda", {"channel": hits["channel"][kept], "time_ns": hits["time_ns"][kept]}, "v0s"),
+        ("ft", {"straw": hits["channel"][forward], "time_ns": hits["time_ns"][forward]}, "tracks"),
+    ):
+        with_root("reco", detector, "digi.root", "-o", detector, "--set", "beam.momentum_gev=8.9")
+        expected = hitweave.reconstruct(detector, given, settings=settings)[table]
+        assert expected.rows > 50
+        assert np.array_equal(hitweave.read(detector)[table]["chi2"].astype(np.float32), expected["chi2"])
 
 
 def test_a_branch_run_tells_events_apart(hits, with_root):

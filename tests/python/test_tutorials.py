@@ -29,3 +29,10 @@ def test_your_own_straw_geometry(follow):
     figures = json.JSONDecoder().raw_decode(follow("Your own straw geometry"))[0]
     assert figures["efficiency"] > 98
     assert figures["p_resolution"] < 1
+
+
+def test_from_the_raw_stream_to_a_mass_peak(follow):
+    count, mass = re.match(r"(\d+) anti-Lambdas at (\S+) MeV", follow("From the raw stream to a mass peak")).groups()
+    assert int(count) > 200
+    assert float(mass) == pytest.approx(1115.7, abs=0.6)
+    assert Path("peak.png").read_bytes().startswith(b"\x89PNG")

@@ -81,6 +81,12 @@ HITWEAVE_ON_EVERY_DEVICE(Regression);
 
 TEST_P(Regression, ForwardTracker) {
   expect_as_committed({"ft", "ft", 600, {{"field.dipole_tm", 1.176}, {"simulate.particles", 5}}});
+  expect_as_committed({"ft_stream", "ft", 600, {{"field.dipole_tm", 1.176}, {"simulate.stream", true}}});
+}
+
+TEST_P(Regression, BothTrackers) {
+  expect_as_committed({"panda", "panda", 400, {{"simulate.lambdas", 0.5}}});
+  expect_as_committed({"panda_stream", "panda", 400, {{"simulate.lambdas", 0.5}, {"simulate.stream", true}}});
 }
 
 TEST_P(Regression, StrawTubeTracker) {

@@ -17,6 +17,7 @@ Conditions conditions_of(const Detector& detector, const Changes& changes) {
     const std::string& key = detector.condition.sources.front();
     conditions.settings.set(key, conditions.settings.at(key).value);
   }
+  if (detector.name == "panda") conditions.settings.set("field.bz_t", 2.0);
   for (const auto& [key, value] : changes) conditions.settings.set(key, value);
   return conditions;
 }

@@ -20,7 +20,10 @@ using namespace std::string_literals;
 std::vector<Form> make_forms() {
   const auto columns = [](const Schema& schema, std::size_t count) {
     Table table;
-    for (const ColumnSpec& spec : std::span(schema).first(count)) table.columns.emplace_back(spec.name, spec.type);
+    for (const ColumnSpec& spec : schema) {
+      const bool is_row_name = spec.name == "row" && spec.need == ColumnSpec::Need::optional;
+      if (table.columns.size() < count && !is_row_name) table.columns.emplace_back(spec.name, spec.type);
+    }
     return table;
   };
   const auto form = [&](const char* name, std::size_t count, Changes small, std::vector<Changes> variants) {
@@ -28,16 +31,19 @@ std::vector<Form> make_forms() {
     variants.insert(variants.begin(), Changes{});
     return Form{name, &detector, columns(detector.hits, count), std::move(small), std::move(variants)};
   };
-  const Form stt = form("stt", 2, {}, {{{"field.bz_t", 0.0}}, {{"field.bz_t", -1.0}, {"vertex.sigma_cm", 0.0}}});
+  const auto stream = [&](const char* name, const char* of, Changes variant) {
+    const Detector& detector = detector_named(of);
+    const Changes small{{"simulate.stream", true}, {"simulate.burst_events", 4}, {"stream.bunch_hits", 256}};
+    return Form{name, &detector, columns(detector.stream.hits, 2), small, {{}, std::move(variant)}};
+  };
   const Form velo = form("velo", 3, {{"simulate.clusters", 60.0}}, {{{"method", "mask"s}}});
   return {
       form("ft", 2, {}, {{{"field.dipole_tm", 0.0}}, {{"find.min_view_hits", 3}, {"select.min_hits", 8}}}),
-      stt,
-      {"stream",
-       stt.detector,
-       columns(stt.detector->stream.hits, 2),
-       {{"simulate.stream", true}, {"simulate.burst_events", 4}, {"stream.bunch_hits", 256}},
-       {{}, {{"stream.window_ns", 0.0}, {"field.bz_t", 0.0}}}},
+      form("stt", 2, {}, {{{"field.bz_t", 0.0}}, {{"field.bz_t", -1.0}, {"vertex.sigma_cm", 0.0}}}),
+      stream("stream", "stt", {{"stream.window_ns", 0.0}, {"field.bz_t", 0.0}}),
+      stream("ft_stream", "ft", {{"stream.window_ns", 0.0}, {"field.dipole_tm", 0.0}}),
+      form("panda", 2, {{"simulate.lambdas", 1.0}}, {{{"field.bz_t", 0.0}}, {{"v0.mass_window_gev", 100.0}}}),
+      stream("panda_stream", "panda", {{"stream.window_ns", 0.0}, {"t0.drop_lone_tracks", false}}),
       velo,
       {"banks", velo.detector, {"", {{lhcb::kRawColumn, Type::uint32}}}, velo.small, velo.variants},
       form("pf", 3, {{"simulate.particles", 20.0}, {"simulate.jets", 1.0}, {"simulate.readout_gev", 0.35}},
@@ -144,6 +150,7 @@ std::string Form::fault_in(const Tables& result, const std::vector<HitRows>& eve
       return fmt::format("event {} has {} hits, not {}", event, events[event].size(), counts["n_hits"].integer(event));
   }
   for (const ResultSpec& spec : detector->result) {
+    if (spec.nesting.is_on_request) continue;
     const Table& table = result[spec.columns.name];
     if (std::string fault = fault_in_values(table); !fault.empty()) return fault;
     const Nesting& nesting = spec.nesting;
@@ -151,7 +158,10 @@ std::string Form::fault_in(const Tables& result, const std::vector<HitRows>& eve
         total_of(result[nesting.parent][nesting.count_column]) != static_cast<double>(table.rows()))
       return fmt::format("{} does not add up to the rows of {}", nesting.count_column, table.name);
   }
-  return fault_in_references(with_keys(result, detector->result, keys).tables.back(), events);
+  for (const Table& keyed : with_keys(result, detector->result, keys).tables) {
+    if (std::string fault = fault_in_references(keyed, events); !fault.empty()) return fault;
+  }
+  return "";
 }
 
 }  // namespace hitweave::test

@@ -24,7 +24,7 @@ struct Form {
   Changes small;                  ///< settings for quick events that still have results
   std::vector<Changes> variants;  ///< settings that take other paths through the kernels
 
-  [[nodiscard]] bool is_stream() const { return name == "stream"; }
+  [[nodiscard]] bool is_stream() const { return name.ends_with("stream"); }
   [[nodiscard]] bool is_raw() const { return name == "banks"; }
   [[nodiscard]] Conditions conditions(std::size_t variant = 0) const;
 

@@ -9,19 +9,23 @@ from hitweave._channels import suspect_channels
 from hitweave._run import Run
 from hitweave.plots._displays import event_display
 from hitweave.plots._health import multiplicity, occupancy
+from hitweave.plots._masses import masses
 from hitweave.plots._quality import efficiency, ghosts, pulls, residuals, spectra
 from hitweave.plots._speed import scan
+from hitweave.plots._stream import stream_display
 
 __all__ = [
     "Run",
     "efficiency",
     "event_display",
     "ghosts",
+    "masses",
     "multiplicity",
     "occupancy",
     "pulls",
     "residuals",
     "scan",
     "spectra",
+    "stream_display",
     "suspect_channels",
 ]

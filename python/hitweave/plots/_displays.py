@@ -34,9 +34,9 @@ def _circles(axes: Axes, x: Array, y: Array, radii: Array | float, colour: str, 
     )
 
 
-def _tracks(run: Run, row: int, most: int | None = None) -> list[tuple[int, Array]]:
-    """Each track's row, and those of its hits."""
-    tracks = np.arange(run.found_offsets[row], run.found_offsets[row + 1])[:most]
+def _tracks(run: Run, row: int) -> list[tuple[int, Array]]:
+    """Each track's row, and those of its hits. Of a stream, only the first few."""
+    tracks = np.arange(run.found_offsets[row], run.found_offsets[row + 1])[: STREAM_TRACKS if run.is_stream else None]
     bounds = np.searchsorted(run.track_of_used, [tracks, tracks + 1])
     return [(int(track), run.used[first:last]) for track, first, last in zip(tracks, *bounds, strict=True)]
 
@@ -57,7 +57,7 @@ def _forward_tracker(run: Run, row: int) -> Figure:
         whole.plot([layer, layer], [x[z == layer].min(), x[z == layer].max()], color="0.85", lw=0.6, zorder=0)
     front = axial & (z < z.min() + 20)
     _circles(near, z[front], x[front], run.settings["straw.radius_cm"], "0.85", 0.5)
-    hits = np.arange(run.offsets[row], run.offsets[row + 1])
+    hits = np.arange(run.offsets[row], run.offsets[row + 1])[: 0 if run.is_stream else None]
     lit = _draw_straws(near, run, hits, "z_cm", "x_cm", axial, "0.4")
     whole.plot(z[lit], x[lit], ".", color="0.4", ms=3)
     tracks, ends = run.found, np.array([z.min() - 1.5, z[front].max() + 1.5])
@@ -75,7 +75,8 @@ def _forward_tracker(run: Run, row: int) -> Figure:
         whole.legend(loc="upper left")
     first = run.found_offsets[row]
     centre = tracks["x_cm"][first] + 8 * tracks["tx"][first] if run.found_offsets[row + 1] > first else 0
-    whole.set(xlabel="z [cm]", ylabel="x [cm]", title="Axial layers from above")
+    title = "The first tracks from above" if run.is_stream else "Axial layers from above"
+    whole.set(xlabel="z [cm]", ylabel="x [cm]", title=title)
     near.set(xlabel="z [cm]", xlim=ends, ylim=(centre - 11, centre + 11), aspect="equal", title="Drift circles in FT1")
     return figure
 
@@ -85,7 +86,7 @@ def _straw_tube_tracker(run: Run, row: int) -> Figure:
     x, y, skewed = run.geometry["x_cm"], run.geometry["y_cm"], np.abs(run.geometry["dir_z"]) < 0.9999
     _circles(axes, x[~skewed], y[~skewed], run.settings["straw.radius_cm"], "0.88", 0.4)
     _circles(axes, x[skewed], y[skewed], run.settings["straw.radius_cm"], "#dce8f5", 0.4)
-    tracks = _tracks(run, row, STREAM_TRACKS if run.is_stream else None)
+    tracks = _tracks(run, row)
     everywhere = np.ones(len(x), bool)
     if not run.is_stream:
         _draw_straws(axes, run, np.arange(run.offsets[row], run.offsets[row + 1]), "x_cm", "y_cm", everywhere, "0.4")
@@ -198,6 +199,7 @@ OWN_DISPLAYS = {
 @styled
 def event_display(run: Run, event: int | None = None) -> Figure:
     """The hits of the event with this number, with its tracks or clusters. The default is a typical one."""
+    run.require_one_detector()
     row = run.row_of(event)
     figure = OWN_DISPLAYS.get(run.detector, _any_detector.event_display)(run, row)
     count = run.found_offsets[row + 1] - run.found_offsets[row]

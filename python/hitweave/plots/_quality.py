@@ -54,6 +54,7 @@ def _share(axes: Axes, values: Array, is_true: Array, label: str, unit: str) -> 
 
 
 def _shares(run: Run, name: str, table: Table, title: str) -> Figure:
+    run.require_one_detector()
     if name not in run.evaluation.figures:
         raise InputError(f"the evaluation of {run.detector} has no {name}; `evaluate` gives its figures")
     measure: Measure = run.evaluation.figures[name]
@@ -70,7 +71,7 @@ def _shares(run: Run, name: str, table: Table, title: str) -> Figure:
 @styled
 def efficiency(run: Run) -> Figure:
     """The share of findable particles that were found, against momentum, angle and multiplicity."""
-    return _shares(run, "efficiency", run.evaluation.particles, "Efficiency [%]")
+    return _shares(run, "efficiency", run.evaluation.tables.get("particles", Table({})), "Efficiency [%]")
 
 
 @styled
@@ -112,7 +113,7 @@ def layers_of_used(run: Run) -> Array:
     if run.detector == "tpc":
         return run.hits["row"][run.used]
     if run.detector not in ("ft", "stt"):
-        return numbered_on_host(run.found["n_hits"].astype(np.int64), None)
+        return numbered_on_host(run.found["n_hits"].astype(np.int64))
     layers = run.geometry["layer_id" if run.detector == "ft" else "layer"]
     return layers[look_up(run.geometry["straw"], run.hits["straw"][run.used])]
 
@@ -120,6 +121,7 @@ def layers_of_used(run: Run) -> Array:
 @styled
 def residuals(run: Run) -> Figure:
     """For each layer, the median and the central 68 % of the residuals, and of those over the hits' resolution."""
+    run.require_one_detector()
     if "track_hits" not in run.result:
         raise InputError("this result has no table track_hits, and so no residuals")
     layers = layers_of_used(run)
@@ -143,7 +145,7 @@ def residuals(run: Run) -> Figure:
 
 @styled
 def spectra(run: Run) -> Figure:
-    """The main quantities of the tracks or clusters."""
+    """The main quantities of the tracks, clusters or collisions."""
     found = run.found
     if run.detector == "velo":
         shown = {
@@ -153,6 +155,9 @@ def spectra(run: Run) -> Figure:
         }
     elif run.detector == "pf":
         shown = {"Energy [GeV]": found["energy_gev"], "η": found["eta"], "Cells": found["n_hits"]}
+    elif run.detector == "panda":
+        shown = {"FT tracks": found["n_ft_tracks"], "STT tracks": found["n_stt_tracks"]}
+        shown |= {"Error of t0 [ns]": found["sigma_t0_ns"]} if run.is_stream else {}
     elif run.detector not in TRACKERS:
         shown = main_quantities(found)
     else:

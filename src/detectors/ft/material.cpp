@@ -44,7 +44,11 @@ std::vector<physics::Matter::Sheet> Material::upstream(double slope, double radi
 }
 
 physics::Matter Material::in_the_way(const Geometry& geometry, double slope) const {
-  physics::Matter matter{upstream(slope), gap_x0_per_cm, scattering_per_x0, loss_gev_per_x0, mass_gev};
+  physics::Matter matter{{}, gap_x0_per_cm, scattering_per_x0, loss_gev_per_x0, mass_gev};
+  // The pipe that it grazed has changed its slope, so it may have left through another section.
+  for (const auto& [factor, chance] : {std::pair(0.75, 0.2), {1.0, 0.6}, {1.25, 0.2}}) {
+    for (const auto& [z, x0] : upstream(factor * slope)) matter.sheets.push_back({z, chance * x0});
+  }
   for (const Layer& layer : geometry) {
     if (!layer.wires.empty()) matter.sheets.push_back({layer.z, layer_x0});
   }

@@ -16,4 +16,6 @@ const Tables& Reconstructor::run(const Hits& hits) {
   return run(Batch{hits.event_offsets, columns});
 }
 
+const Tables& Reconstructor::push(const StreamHits& hits) { return push(hits.columns()); }
+
 }  // namespace hitweave::ft

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "detectors/panda/channels.hpp"
 #include "detectors/panda/formats/parts.hpp"
 #include "detectors/panda/settings.hpp"
+#include "hitweave/panda.hpp"
 #include "physics/units.hpp"
 #include "quality/matching.hpp"
 #include "quality/statistics.hpp"

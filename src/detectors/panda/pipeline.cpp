@@ -80,7 +80,7 @@ void launch_kernels(compute::Queue& queue, const Workspace& work) {
     stt::launch_kernels<kTarget>(queue, work.stt);
     launch_teams(queue,
                  WriteEvents{results, work.rows, ft.events, work.stt.events, ft.track_rows.starts,
-                             work.stt.rows.track_offsets, events},
+                             work.stt.rows.track_offsets, work.stt.input.event_offsets, events},
                  (events - 1) / compute::kTileRows + 1);
   }
   launch_teams(

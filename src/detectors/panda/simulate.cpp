@@ -3,11 +3,11 @@
 #include <array>
 
 #include "detectors/ft/simulate.hpp"
-#include "detectors/panda/channels.hpp"
 #include "detectors/panda/generator.hpp"
 #include "detectors/panda/settings.hpp"
 #include "detectors/straws/magnets.hpp"
 #include "detectors/stt/simulate.hpp"
+#include "hitweave/panda.hpp"
 
 namespace hitweave::panda {
 namespace {

@@ -4,13 +4,13 @@
 
 #include "compute/bound_slice.hpp"
 #include "detectors/ft/step.hpp"
-#include "detectors/panda/channels.hpp"
 #include "detectors/panda/columns.hpp"
 #include "detectors/panda/settings.hpp"
 #include "detectors/panda/v0s/step.hpp"
 #include "detectors/panda/way_back.hpp"
 #include "detectors/panda/workspace.hpp"
 #include "detectors/stt/step.hpp"
+#include "hitweave/panda.hpp"
 
 namespace hitweave::panda {
 namespace {

@@ -16,11 +16,6 @@ const Tables& Reconstructor::run(const Hits& hits) {
   return run(Batch{hits.event_offsets, columns});
 }
 
-const Tables& Reconstructor::push(const StreamHits& hits) {
-  const std::array columns{ColumnView("straw", hits.straw), hits.time_ns.empty() && !hits.stamp_ns.empty()
-                                                                ? ColumnView("time_ns", hits.stamp_ns)
-                                                                : ColumnView("time_ns", hits.time_ns)};
-  return push(std::span<const ColumnView>(columns));
-}
+const Tables& Reconstructor::push(const StreamHits& hits) { return push(hits.columns()); }
 
 }  // namespace hitweave::stt

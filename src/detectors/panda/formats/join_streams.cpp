@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "core/stop.hpp"
-#include "detectors/panda/channels.hpp"
 #include "detectors/panda/formats/parts.hpp"
+#include "hitweave/panda.hpp"
 #include "io/stream_clock.hpp"
 #include "io/time_origin.hpp"
 

@@ -6,8 +6,8 @@
 
 #include "detectors/ft/detector.hpp"
 #include "detectors/open_input.hpp"
-#include "detectors/panda/channels.hpp"
 #include "detectors/stt/detector.hpp"
+#include "hitweave/panda.hpp"
 
 namespace hitweave::panda {
 namespace {
@@ -19,6 +19,16 @@ io::Path csv_in(const io::Path& folder, const std::string& table) {
     if (fs::exists(folder / (table + ending))) return folder / (table + ending);
   }
   return {};
+}
+
+void refuse_lone_tracker(const io::Path& folder) {
+  constexpr auto kOptional = ColumnSpec::Need::optional;
+  const Table shape =
+      io::open_table(folder, "hits", {{"channel", Type::int32, kOptional}, {"straw", Type::int32, kOptional}})->shape();
+  if (shape.find("straw") == nullptr || shape.find("channel") != nullptr) return;
+  throw InputError(fmt::format(
+      "{} has one tracker's hits, and does not say whose. Give panda a folder that has it under the name ft or stt",
+      folder.string()));
 }
 
 }  // namespace
@@ -66,6 +76,7 @@ std::unique_ptr<io::EventSource> open_parts(const Detector& /*detector*/, const 
   if (inputs.empty() && is_folder && csv_in(path, "hits").empty())
     throw InputError(
         fmt::format("{} has no folder ft or stt, and no hits.csv with the channels of both", path.string()));
+  if (inputs.empty() && is_folder) refuse_lone_tracker(path);
   if (inputs.empty()) return nullptr;
 
   const io::EventSource& first = *inputs.front().source;

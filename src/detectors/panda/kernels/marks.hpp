@@ -1,9 +1,9 @@
 #pragma once
 
-#include "detectors/panda/channels.hpp"
 #include "detectors/panda/workspace.hpp"
 #include "detectors/straws/kernels/time_order.hpp"
 #include "detectors/stt/kernels/hits_along.hpp"
+#include "hitweave/panda.hpp"
 #include "physics/units.hpp"
 
 namespace hitweave::panda::inline HITWEAVE_TARGET_NAMESPACE {

@@ -64,7 +64,7 @@ struct CountStream {
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int /*group*/) const {
     team.once([&] {
       *events.status = *ft.status | *stt.status | (candidates->set_aside > 0 ? status::kBadHits : 0);
-      *events.n_hits = *ft.n_hits + *stt.n_hits;
+      *events.n_hits = *ft.n_hits + *stt.n_hits + candidates->all;
       *events.n_t0_candidates = candidates->all;
       *events.n_t0_set_aside = candidates->set_aside;
     });
@@ -97,7 +97,7 @@ struct WriteEvents {
   ft::EventColumns ft;
   straws::CountColumns stt;
   const int* ft_starts;
-  const std::uint32_t* stt_starts;
+  const std::uint32_t *stt_starts, *hit_offsets;
   int n_events;
 
   template <class Team>
@@ -111,7 +111,7 @@ struct WriteEvents {
       results.write(event, {first_ft, ft_starts[event + 1] - first_ft, first_stt, n_stt, first_ft, first_stt}, 0, 0.0F,
                     0);
       results.events.status[event] = ft.status[event] | stt.status[event];
-      results.events.n_hits[event] = ft.n_hits[event] + stt.n_hits[event];
+      results.events.n_hits[event] = static_cast<int>(hit_offsets[event + 1] - hit_offsets[event]);
       rows.event_tracks[event] = 1;
       rows.track_offsets[event + 1] = event + 1;
       if (event > 0) return;
