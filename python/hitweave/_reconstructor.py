@@ -192,7 +192,9 @@ class Reconstructor:
     def _result(self, found: "_core.Found", hits: Hits, counts_before: dict[str, int] | None) -> Tables:
         tables, health, counts, hit_order, origin, notices = found
         tables["events"] |= hits.labels
-        keyed = with_keys(self.detector, tables, hits.keys, self._asked, repeated_on_host, numbered_on_host, counts_before)
+        keyed = with_keys(
+            self.detector, tables, hits.keys, self._asked, repeated_on_host, numbered_on_host, counts_before
+        )
         result = Tables(keyed, self.detector, self._used, hits.source)
         failures = self._engine.device_failures()
         pass_on(failures[self._failures_told :])

@@ -111,11 +111,11 @@ def _displays(run: Run, events: Sequence[int] | None) -> str:
     return "".join(_image(plots.event_display(run, own), f"Event {own}") for own in shown)
 
 
-def _of_one_detector(run: Run, events: Sequence[int] | None) -> dict[str, str]:
+def _of_one_detector(run: Run) -> dict[str, str]:
     sections = _quality(run)
     if "track_hits" in run.result:
         sections["Residuals"] = _picture(plots.residuals, run)
-    return sections | {"Occupancy": _occupancy(run), "Event displays": _displays(run, events)}
+    return sections | {"Occupancy": _occupancy(run)}
 
 
 def _of_chain(run: Run, events: Sequence[int] | None) -> dict[str, str]:
@@ -126,7 +126,8 @@ def _of_chain(run: Run, events: Sequence[int] | None) -> dict[str, str]:
         sections["Lambdas"] = _figures({name: own for name, own in run.evaluation.figures.items() if "lambda" in name})
     for tracker in map(run.tracker, run.trackers):
         if len(tracker.hits["straw"]) > 0:
-            own = {"Tracks": _picture(plots.spectra, tracker)} | _of_one_detector(tracker, events)
+            own = {"Tracks": _picture(plots.spectra, tracker)} | _of_one_detector(tracker)
+            own["Event displays"] = _displays(tracker, events)
             sections |= {f"{tracker.detector.upper()}: {heading}": text for heading, text in own.items()}
     return sections
 
@@ -145,8 +146,10 @@ def _page(run: Run, name: str, events: Sequence[int] | None) -> str:
         )
         if run.is_stream:
             sections["A microsecond"] = _picture(plots.stream_display, run)
-        sections |= _of_chain(run, events) if run.detector == "panda" else _of_one_detector(run, events)
+        sections |= _of_chain(run, events) if run.detector == "panda" else _of_one_detector(run)
         sections["Flagged events"] = _flagged(run)
+        if run.detector != "panda":
+            sections["Event displays"] = _displays(run, events)
     stated = [own for own in run.settings.items() if own[1] is not None and not own[0].startswith("simulate.")]
     sections["Settings"] = _table([], stated)
     title = escape(f"{run.detector}: {name}")
@@ -176,7 +179,9 @@ def write_report(
     if mask_output and os.path.realpath(mask_output) == os.path.realpath(output):
         raise InputError("the page and the mask need different names")
     if mask_output and run.detector == "panda":
-        raise InputError("panda has two masks, ft.mask and stt.mask; leave out --mask-output, and save them from the page")
+        raise InputError(
+            "panda has two masks, ft.mask and stt.mask; leave out --mask-output, and save them from the page"
+        )
     _core.write_for_report(output, True, inputs, force, None)
     if mask_output:
         _core.write_for_report(mask_output, False, inputs, force, None)

@@ -106,7 +106,7 @@ class Run:
     def hit_times_ns(self) -> Array:
         """A stream's times, on the clock of its tracks."""
         if "time_ns" in self.hits:
-            return (self.hits["time_ns"] - self.result.time_origin_ns).astype(np.float64)
+            return np.asarray(self.hits["time_ns"] - self.result.time_origin_ns, np.float64)
         ticks = self.hits["tick"].astype(np.uint32)
         steps = np.diff(ticks, prepend=ticks[:1]).astype(np.int32)
         times: Array = (ticks[:1] + np.cumsum(steps, dtype=np.int64)) * self.settings["stream.tick_ns"]

@@ -67,7 +67,9 @@ def settings_for_viewing(result: Tables, settings: Settings | None, detector: st
     """Only the geometry has to be as it was in the run; but some evaluations repeat the run."""
     repeats_run = _core.evaluation_repeats_run(detector)
     recorded = {
-        key: str(value) if isinstance(value, RecordedPath) and not key.endswith("geometry") and not repeats_run else value
+        key: str(value)
+        if isinstance(value, RecordedPath) and not key.endswith("geometry") and not repeats_run
+        else value
         for key, value in flattened(detector, result.settings).items()
     }
     return overridden(recorded, flattened(detector, settings))

@@ -13,7 +13,7 @@ namespace hitweave::physics {
 namespace {
 
 /// `x0` is the thickness along z. It is negative against the particle's direction, and the energy then comes back.
-bool cross(const Matter& matter, double x0, UncertainTrack& track) {
+bool cross(const Matter& matter, double x0, UncertainTrack& track, double loss_share = 1) {
   constexpr double kStopsBelowGev = 0.01;
   auto& [x, y, tx, ty, qop] = track.parameters;
   const double stretch = track.stretch();
@@ -27,7 +27,7 @@ bool cross(const Matter& matter, double x0, UncertainTrack& track) {
   track.covariance[2][3] = track.covariance[3][2] += variance * tx * ty;
 
   const double kept =
-      1 - matter.loss_gev_per_x0 * x0 * stretch * slowing_factor(qop * qop, mass_squared) * std::abs(qop);
+      1 - loss_share * matter.loss_gev_per_x0 * x0 * stretch * slowing_factor(qop * qop, mass_squared) * std::abs(qop);
   if (!(kept > kStopsBelowGev * std::abs(qop))) return false;
   qop /= kept;
   for (int i = 0; i < 5; ++i) {
@@ -63,7 +63,8 @@ bool carry(const Field& field, const Matter& matter, double z, UncertainTrack& t
   const double way = z > track.z ? 1 : -1;
   for (std::ptrdiff_t i = 0; i < end - first; ++i) {
     const Matter::Sheet& sheet = way > 0 ? first[i] : end[-1 - i];
-    if (!fly(field, matter, sheet.z, track) || !cross(matter, way * track.sense * sheet.x0, track)) return false;
+    if (!fly(field, matter, sheet.z, track) || !cross(matter, way * track.sense * sheet.x0, track, sheet.loss_share))
+      return false;
   }
   return fly(field, matter, z, track);
 }

@@ -15,6 +15,7 @@ namespace hitweave::physics {
 struct Matter {
   struct Sheet {
     double z, x0;
+    double loss_share = 1;  ///< of `loss_gev_per_x0`; a metal takes less than a gas or a plastic
   };
   std::vector<Sheet> sheets = {};  ///< by z
   double x0_per_cm = 0;

@@ -3,10 +3,9 @@
 from pathlib import Path
 
 import awkward as ak
+import hitweave
 import numpy as np
 import pytest
-
-import hitweave
 from hitweave import plots
 
 STREAM = {"simulate.stream": True}

@@ -14,6 +14,7 @@ import pytest
 SMALL = {
     "ft": (30, {}),
     "stt": (30, {}),
+    "panda": (30, {}),
     "velo": (2, {"simulate.format": "table"}),
     "pf": (2, {"simulate.particles": 50}),
     "tpc": (2, {}),

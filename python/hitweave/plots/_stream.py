@@ -2,13 +2,14 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import TABLEAU_COLORS, to_rgba_array
 
 from hitweave._columns import Array
 from hitweave._core import PANDA_CANDIDATE_CHANNEL, InputError
 from hitweave._run import Run, look_up
 from hitweave.plots._style import Figure, styled
 
-COLOURS = {"cmap": "tab10", "vmin": 0, "vmax": 9}
+COLOURS = to_rgba_array([name for name in TABLEAU_COLORS if name != "tab:gray"])
 
 
 def _within(times: Array, span: tuple[float, float]) -> Array:
@@ -24,15 +25,15 @@ def _draw_hits(axes: Axes, run: Run, span: tuple[float, float]) -> None:
 
     axes.scatter(*places(_within(run.hit_times_ns, span)), 7, "0.75", linewidths=0)
     shown = _within(run.hit_times_ns[run.used], span)
-    colours = run.found["collision"][run.track_of_used[shown]] % 10
-    axes.scatter(*places(run.used[shown]), 9, colours, linewidths=0, **COLOURS)  # type: ignore[arg-type]
+    colours = COLOURS[run.found["collision"][run.track_of_used[shown]] % len(COLOURS)]
+    axes.scatter(*places(run.used[shown]), 9, colours, linewidths=0)
     axes.set(ylabel=f"{run.detector.upper()} layer")
 
 
 def _draw_times(axes: Axes, run: Run, span: tuple[float, float]) -> None:
     shown = _within(run.found["t0_ns"], span)
-    times, colours = run.found["t0_ns"][shown] - span[0], run.found["collision"][shown] % 10
-    axes.scatter(times, np.ones(len(times)), 150, colours, marker="|", **COLOURS)  # type: ignore[arg-type]
+    times, colours = run.found["t0_ns"][shown] - span[0], COLOURS[run.found["collision"][shown] % len(COLOURS)]
+    axes.scatter(times, np.ones(len(times)), 150, colours, marker="|")
     labels = {1: "t0"}
     if run.detector == "panda":
         candidates = run.hit_times_ns[run.hits["channel"] == PANDA_CANDIDATE_CHANNEL]

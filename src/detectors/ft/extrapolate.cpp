@@ -43,7 +43,7 @@ class Extrapolator {
     UncertainTrack track{{tracks_["z_cm"].number(row), {}},
                          physics::covariance_in(tracks_, row, kSigmaNames, kCorrelationNames)};
     for (int i = 0; i < 5; ++i) track.parameters[i] = tracks_[kParameterNames[i]].number(row);
-    physics::Matter matter = material_.in_the_way(geometry_, std::hypot(track.parameters[2], track.parameters[3]));
+    physics::Matter matter = material_.in_the_way(geometry_, slope_in_pipe(track));
     matter.unmeasured_qop = unmeasured_qop_;
     const bool is_nearer_to_exit =
         tracks_.find("z_exit_cm") != nullptr && z_ > (track.z + tracks_["z_exit_cm"].number(row)) / 2;
@@ -52,6 +52,20 @@ class Extrapolator {
   }
 
  private:
+  /// Grazing the pipe changes a track's slope a lot, so the place where it came out tells the slope before it better.
+  [[nodiscard]] double slope_in_pipe(UncertainTrack track) const {
+    constexpr double kStepCm = 6;
+    const double measured = std::hypot(track.parameters[2], track.parameters[3]);
+    const std::vector<Material::PipeSection> pipe = material_.pipe();
+    if (z_ >= track.z) return measured;
+    while (track.z > pipe.front().z_end + kStepCm && physics::carry(field_, {}, track.z - kStepCm, track)) {
+      const auto section = std::ranges::lower_bound(pipe, track.z, {}, &Material::PipeSection::z_end);
+      if (section != pipe.end() && std::hypot(track.parameters[0], track.parameters[1]) < section->radius)
+        return std::min(measured, section->radius / track.z);
+    }
+    return measured;
+  }
+
   /// The fit gives the track at its exit, but not its errors there. Those depend only on where the hits are, so a
   /// filter that runs downstream finds them again.
   bool go_to_exit(std::size_t row, physics::Matter matter, UncertainTrack& track) const {

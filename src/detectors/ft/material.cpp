@@ -34,7 +34,7 @@ std::vector<physics::Matter::Sheet> Material::upstream(double slope, double radi
   for (const PipeSection& section : pipe()) {
     const auto is_within = [&](double at) { return at > std::max(z, z_begin) && at <= section.z_end; };
     const double crossing = z + (section.radius - radius) / slope;
-    if (is_within(crossing)) sheets.push_back({crossing, section.x0 / slope});
+    if (is_within(crossing)) sheets.push_back({crossing, section.x0 / slope, kPipeLossShare});
     for (const physics::Matter::Sheet& disc : discs()) {
       if (is_within(disc.z) && disc.z > crossing) sheets.push_back(disc);
     }
@@ -45,9 +45,10 @@ std::vector<physics::Matter::Sheet> Material::upstream(double slope, double radi
 
 physics::Matter Material::in_the_way(const Geometry& geometry, double slope) const {
   physics::Matter matter{{}, gap_x0_per_cm, scattering_per_x0, loss_gev_per_x0, mass_gev};
-  // The pipe that it grazed has changed its slope, so it may have left through another section.
+  // The slope is known only roughly, so it may have left through another section of the pipe.
   for (const auto& [factor, chance] : {std::pair(0.75, 0.2), {1.0, 0.6}, {1.25, 0.2}}) {
-    for (const auto& [z, x0] : upstream(factor * slope)) matter.sheets.push_back({z, chance * x0});
+    for (const auto& [z, x0, loss_share] : upstream(factor * slope))
+      matter.sheets.push_back({z, chance * x0, loss_share});
   }
   for (const Layer& layer : geometry) {
     if (!layer.wires.empty()) matter.sheets.push_back({layer.z, layer_x0});

@@ -19,6 +19,9 @@ struct Material {
 
   explicit Material(const Settings& settings);
 
+  /// Titanium takes 24 MeV in a radiation length (Particle Data Group), and the straws take 60.
+  static constexpr double kPipeLossShare = 0.4;
+
   /// A part of the beam pipe, from the one before it on.
   struct PipeSection {
     double z_end, radius, x0;

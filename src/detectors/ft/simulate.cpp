@@ -110,7 +110,7 @@ class Chambers : public straws::Exposure {
 
  private:
   /// False if the particle stops, or turns too far away from the beam's direction.
-  bool cross_material(Particle& particle, double x0, math::Random& random) const {
+  bool cross_material(Particle& particle, double x0, math::Random& random, double loss_share = 1) const {
     constexpr double kStopsBelowGev = 0.02;
     constexpr double kLongestStretch = 4;
     const double mass_squared = particle.mass * particle.mass;
@@ -123,8 +123,8 @@ class Chambers : public straws::Exposure {
     const double flat = std::sqrt(1 + tx * tx);
     ty += stretch * (across_x * tx * ty + across_y * stretch) / flat;
     tx += stretch * across_x * flat;
-    const double p =
-        1 / std::abs(qop) - material_.loss_gev_per_x0 * x0 * stretch * physics::slowing_factor(qop * qop, mass_squared);
+    const double p = 1 / std::abs(qop) - loss_share * material_.loss_gev_per_x0 * x0 * stretch *
+                                             physics::slowing_factor(qop * qop, mass_squared);
     qop = std::copysign(1 / std::max(p, kStopsBelowGev), qop);
     return p > kStopsBelowGev && particle.stretch() < kLongestStretch;
   }
@@ -181,9 +181,10 @@ class Chambers : public straws::Exposure {
     if (along_z < kLeastCosine) return history;
     const double first_layer = std::ranges::find_if(geometry_, [](const Layer& own) { return !own.wires.empty(); })->z;
     const auto [x, y, tx, ty, qop] = particle.parameters;
-    for (const auto& [z, x0] : material_.upstream(std::sqrt(tx * tx + ty * ty), std::sqrt(x * x + y * y), particle.z)) {
+    for (const auto& [z, x0, loss_share] :
+         material_.upstream(std::sqrt(tx * tx + ty * ty), std::sqrt(x * x + y * y), particle.z)) {
       if (z < particle.z || z > first_layer) continue;
-      if (!fly_to(particle, z, random) || !cross_material(particle, x0, random)) return history;
+      if (!fly_to(particle, z, random) || !cross_material(particle, x0, random, loss_share)) return history;
     }
     bool at_ft1 = true;
     bool has_hit = false;

@@ -40,7 +40,8 @@ WayBack way_back(const Conditions& ft, double solenoid_t, double target_z) {
               narrow(material.gap_x0_per_cm),
               narrow(physics::scattering_per_x0(kUsualX0)),
               narrow(material.loss_gev_per_x0),
-              narrow(material.mass_gev * material.mass_gev)};
+              narrow(material.mass_gev * material.mass_gev),
+              narrow(ft::Material::kPipeLossShare)};
   double z = z_first;
   for (const double edge : edges) {
     const double longest = edge >= kFringeFromCm && edge < kFringeToCm ? kLongestInFringeCm : kLongestCm;

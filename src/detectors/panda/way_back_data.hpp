@@ -18,6 +18,7 @@ struct WayBack {
   int n_strides;
   float z_first;
   float air_x0_per_cm, scattering_per_x0, loss_gev_per_x0, mass_squared;
+  float pipe_loss_share;
 };
 
 }  // namespace hitweave::panda

@@ -24,7 +24,8 @@ struct Upstream {
     const auto is_outside = radius_before > stride.pipe_radius;
     const F stretch = physics::path_per_z(track.sx, track.sy);
     const F path = dz * stretch;
-    cross(way, select(moves && is_outside, stride.disc_x0 - way.air_x0_per_cm * dz, F(0.0F)) * stretch, covariance);
+    cross(way, select(moves && is_outside, stride.disc_x0 - way.air_x0_per_cm * dz, F(0.0F)) * stretch, 1.0F,
+          covariance);
 
     // Half of the kick by the fields across the beam comes before the turn, and half after it.
     const F half_radial = 0.5F * stride.radial * dz;
@@ -61,7 +62,7 @@ struct Upstream {
     constexpr float kLeastGrazing = 0.01F;  // radians
     const auto is_through_wall = (radius_before - stride.pipe_radius) * (radius - stride.pipe_radius) < 0.0F;
     const F grazing = max(abs(radius - radius_before), kLeastGrazing * abs(path) + 1e-6F);
-    cross(way, select(is_through_wall, stride.pipe_x0 * abs(path) / grazing, F(0.0F)), covariance);
+    cross(way, select(is_through_wall, stride.pipe_x0 * abs(path) / grazing, F(0.0F)), way.pipe_loss_share, covariance);
     z += dz;
     bz = select(moves, F(stride.bz), bz);
   }
@@ -83,12 +84,12 @@ struct Upstream {
   }
 
  private:
-  HITWEAVE_FN void cross(const WayBack& way, F x0, physics::ForwardCovariance<F>* covariance) {
+  HITWEAVE_FN void cross(const WayBack& way, F x0, float loss_share, physics::ForwardCovariance<F>* covariance) {
     const F qop_squared = square(track.qop);
     if (covariance != nullptr)
       physics::scatter(*covariance, track,
                        way.scattering_per_x0 * x0 * physics::scattering_factor(qop_squared, way.mass_squared));
-    track.qop = track.qop / fused(way.loss_gev_per_x0 * x0 * abs(track.qop),
+    track.qop = track.qop / fused(loss_share * way.loss_gev_per_x0 * x0 * abs(track.qop),
                                   physics::slowing_factor(qop_squared, way.mass_squared), F(1.0F));
   }
 };
