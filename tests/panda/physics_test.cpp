@@ -47,6 +47,10 @@ TEST(PandaPhysics, CandidatesSharpenTheTimeAndAreNotNeeded) {
   EXPECT_LT(given["stt_t0_resolution_ns"], 0.8 * without["stt_t0_resolution_ns"]);
 }
 
+TEST(PandaPhysics, DoubtOfTheSolenoidWidensTheErrors) {
+  EXPECT_LT(sample().quality({{"v0.solenoid_doubt_gev", 0.01}})["pull_antilambda"], 0.6);
+}
+
 TEST(PandaPhysics, CandidatesAloneMakeNoCollision) {
   Signals only = sample().signals();
   std::erase_if(only, [](const Signal& signal) { return signal.channel != panda::kCandidateChannel; });

@@ -95,7 +95,7 @@ std::vector<ResultSpec> result_tables() {
 std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::Device& device) {
   const Settings& settings = conditions.settings;
   const Conditions of_ft = conditions_of_part("ft", conditions);
-  const WayBack way = way_back(of_ft, settings.number("field.bz_t"), settings.number("beam.z_cm"));
+  const WayBack way = way_back(conditions);
   compute::Uploads upload(device);
   Workspace work{};
   const compute::StreamRules forward = ft::prepare(of_ft, {0, kFirstSttChannel, kChannels, true}, upload, work.ft);

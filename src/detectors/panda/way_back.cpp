@@ -7,25 +7,29 @@
 
 #include "detectors/ft/field.hpp"
 #include "detectors/ft/material.hpp"
+#include "detectors/panda/settings.hpp"
 #include "detectors/straws/magnet_models.hpp"
 #include "physics/material.hpp"
 #include "physics/units.hpp"
 
 namespace hitweave::panda {
 
-WayBack way_back(const Conditions& ft, double solenoid_t, double target_z) {
+WayBack way_back(const Conditions& conditions) {
+  constexpr double kSolenoidEndCm = 193;
   constexpr double kBehindTargetCm = 20;  // as far as the error of a vertex reaches
   constexpr double kLongestCm = 24;
   constexpr double kFringeFromCm = 150;
   constexpr double kFringeToCm = 235;
   constexpr double kLongestInFringeCm = 12;
   constexpr double kUsualX0 = 0.05;  // of a wall that a track grazes, for Highland's logarithm
+  const Conditions ft = conditions_of_part("ft", conditions);
+  const Settings& settings = conditions.settings;
   const ft::Material material(ft.settings);
   physics::Field field = ft::load_dipole(ft).field;
-  if (field.at({0, 0, 0})[2] == 0) field.maps.push_back(straws::solenoid_model(solenoid_t));
+  if (field.at({0, 0, 0})[2] == 0) field.maps.push_back(straws::solenoid_model(settings.number("field.bz_t")));
   const ft::Geometry geometry = ft::load_geometry(ft);
   const double z_first = std::ranges::find_if(geometry, [](const ft::Layer& own) { return !own.wires.empty(); })->z;
-  const double z_last = std::min(target_z, z_first) - kBehindTargetCm;
+  const double z_last = std::min(settings.number("beam.z_cm"), z_first) - kBehindTargetCm;
 
   std::set<double, std::greater<>> edges{kFringeToCm, z_last};
   for (const physics::Matter::Sheet& disc : material.discs()) edges.insert(disc.z);
@@ -59,6 +63,7 @@ WayBack way_back(const Conditions& ft, double solenoid_t, double target_z) {
           narrow(end), narrow(z - end),         mean(0, 2),         mean(0, 1), mean(kAsideCm, 0) / kAsideCm,
           0,           narrow(section->radius), narrow(section->x0)};
       for (const physics::Matter::Sheet& disc : material.discs()) stride.disc_x0 += disc.z == z ? narrow(disc.x0) : 0;
+      if (z >= kSolenoidEndCm && end < kSolenoidEndCm) stride.doubt = narrow(settings.number("v0.solenoid_doubt_gev"));
       z = end;
     }
   }

@@ -7,7 +7,6 @@
 
 namespace hitweave::panda {
 
-/// `ft` has the Forward Tracker's own conditions.
-WayBack way_back(const Conditions& ft, double solenoid_t, double target_z);
+WayBack way_back(const Conditions& conditions);
 
 }  // namespace hitweave::panda

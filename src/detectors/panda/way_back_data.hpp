@@ -9,6 +9,7 @@ struct Stride {
   float radial;   // the field away from the beam, for each cm from it
   float disc_x0;  // at its downstream end
   float pipe_radius, pipe_x0;
+  float doubt = 0;  // GeV/c across the track, by which the field's kick there may be off
 };
 
 /// From the Forward Tracker's first layer to a little behind the target.

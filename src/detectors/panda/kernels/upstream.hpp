@@ -27,6 +27,9 @@ struct Upstream {
     cross(way, select(moves && is_outside, stride.disc_x0 - way.air_x0_per_cm * dz, F(0.0F)) * stretch, 1.0F,
           covariance);
 
+    if (covariance != nullptr && stride.doubt > 0)
+      physics::scatter(*covariance, track, select(moves, square(stride.doubt * track.qop), F(0.0F)));
+
     // Half of the kick by the fields across the beam comes before the turn, and half after it.
     const F half_radial = 0.5F * stride.radial * dz;
     const F half_by = 0.5F * stride.by * dz;
