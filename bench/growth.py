@@ -29,6 +29,7 @@ CASES = (
     Case("ft", 40_000, {"particles": 3, "noise": 0.0005}),
     Case("stt", 70_000, {"particles": 2, "noise_hits": 1}),
     Case("stt stream", 70_000, {"particles": 2, "noise_hits": 1}, ("stream=true",)),
+    Case("panda stream", 35_000, {"particles": 4}, ("stream=true",)),
     Case("velo", 1_500, {"clusters": 1900}, suffix=".mdf"),
     Case("pf", 450, {"particles": 700, "jets": 4}),
     Case("tpc", 450, {"scale": 1}),
