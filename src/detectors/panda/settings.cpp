@@ -52,8 +52,7 @@ std::vector<Setting> reconstruction_settings() {
        "Whether a short track of a stream is left out if nothing else was seen at its t0."},
       {"v0.max_chi2", 15.0, "Largest chi2 of a two-track vertex, which has one degree of freedom.", 0, 1e6},
       {"v0.solenoid_doubt_gev", 0.0,
-       "How far the kick at the solenoid's end may be off. Use 0.01 for PandaRoot's events without their maps.", 0,
-       1},
+       "How far the kick at the solenoid's end may be off. Use 0.01 for PandaRoot's events without their maps.", 0, 1},
       {"v0.mass_window_gev", 0.08,
        "A vertex is kept if one of its masses is this close to the Lambda's or the K-short's.", 0, 100}};
   for (const Detector* part : {&stt::detector(), &ft::detector()}) {
