@@ -22,7 +22,7 @@ run_tests = ctest --test-dir build/$(1) --verbose --no-tests=error --parallel $(
 dpcpp_flags := -DCMAKE_CXX_COMPILER=$(DPCPP)/bin/icpx -DCMAKE_BUILD_RPATH=$(DPCPP)/lib -DCMAKE_INSTALL_RPATH=$(DPCPP)/lib
 fpga_flags := $(dpcpp_flags) -DHITWEAVE_FPGA_EMULATOR=$(FPGA_EMULATOR)/vendors
 
-.PHONY: release demo test expected sanitize fuzz test-threads lint lint-root format hip test-hip sycl test-sycl fpga test-fpga root test-root python test-python clean setup
+.PHONY: release demo test expected sanitize sanitize-long fuzz test-threads lint lint-root format hip test-hip sycl test-sycl fpga test-fpga root test-root python test-python clean setup
 
 release: setup
 	$(call build,release,hitweave_cli)
@@ -47,7 +47,12 @@ expected: setup
 sanitize: setup
 	@scripts/setup.sh clang
 	$(call build,sanitize,hitweave_tests hitweave_fuzz)
-	$(call run_tests,sanitize) --label-exclude 'packaging|threads'
+	$(call run_tests,sanitize) --label-exclude 'packaging|threads|long'
+
+sanitize-long: setup
+	@scripts/setup.sh clang
+	$(call build,sanitize,hitweave_tests)
+	$(call run_tests,sanitize) --label-regex long
 
 fuzz: setup
 	@scripts/setup.sh clang

@@ -52,8 +52,11 @@ add_test_group(samples "*Reference*")
 add_test_group(fpga "*Fpga*")
 add_test_group(properties "OnForm/Properties*:OnForm/Tabular*")
 add_test_group(threads "*Threads.*:Threads*")
-add_test_group(straws "Ft*:Stt*:Panda*-*Reference*")
-add_test_group(units "-Ft*:Stt*:Panda*:*OnDevice*:*Reference*:*Fpga*:OnForm/Properties*:OnForm/Tabular*:*Threads.*:Threads*")
+# These need thousands of collisions, which take minutes under a sanitizer.
+set(long_tests "*Physics.*:Of/StrawStream.*:OnForm/DeviceFaults.*stream:OnForm/SeveralDevices.*stream")
+add_test_group(long "${long_tests}")
+add_test_group(straws "Ft*:Stt*:Panda*-*Reference*:${long_tests}")
+add_test_group(units "-${long_tests}:Ft*:Stt*:Panda*:*OnDevice*:*Reference*:*Fpga*:OnForm/Properties*:OnForm/Tabular*:*Threads.*:Threads*")
 
 add_test(NAME soak COMMAND soak ft ${PROJECT_SOURCE_DIR}/examples/ft_minbias --backend cpu --batch 37 --events 20000)
 set_tests_properties(soak PROPERTIES LABELS packaging)

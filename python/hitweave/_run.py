@@ -96,7 +96,11 @@ class Run:
         """The tracks and hits of "ft" or "stt" in a `panda` result, to be drawn like that tracker's own."""
         if name not in self.trackers:
             raise InputError(f"this result of {self.detector} has no table {name}_tracks")
-        return _TrackerOfChain(self, name)
+        return self._trackers[name]
+
+    @cached_property
+    def _trackers(self) -> dict[str, "Run"]:
+        return {name: _TrackerOfChain(self, name) for name in self.trackers}
 
     def require_one_detector(self) -> None:
         if self.detector == "panda":

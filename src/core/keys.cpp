@@ -45,11 +45,15 @@ Column numbered(const std::string& name, const Column& counts, std::size_t rows,
 }
 
 std::int64_t first_of(const RowCounts& before, const Nesting& nesting) {
-  const auto found = before.find(nesting.count_column);
-  return found != before.end() && nesting.parent == "events" ? found->second : 0;
+  return nesting.parent == "events" ? rows_in(before, nesting.count_column) : 0;
 }
 
 }  // namespace
+
+std::int64_t rows_in(const RowCounts& counts, std::string_view count_column) {
+  const auto found = counts.find(count_column);
+  return found != counts.end() ? found->second : 0;
+}
 
 void add_counts_of(const Table& events, std::size_t first, std::size_t last, std::span<const ResultSpec> specs,
                    RowCounts& counts) {

@@ -13,6 +13,8 @@ namespace hitweave {
 /// The rows that the tables under `events` have had in a stream so far, by the names of their count columns.
 using RowCounts = std::map<std::string, std::int64_t, std::less<>>;
 
+std::int64_t rows_in(const RowCounts& counts, std::string_view count_column);
+
 /// Adds those of some rows of `events`.
 void add_counts_of(const Table& events, std::size_t first, std::size_t last, std::span<const ResultSpec> specs,
                    RowCounts& counts);

@@ -42,7 +42,7 @@ void shift(const StreamSpec::Reference& reference, std::span<const ResultSpec> s
   const Column& target_rows = result["events"][target_counts];
   std::span<std::int64_t> left =
       (*std::ranges::find(result.tables, reference.table, &Table::name))[reference.column].values<std::int64_t>();
-  std::int64_t first = before.contains(target_counts) ? before.at(target_counts) : 0;
+  std::int64_t first = rows_in(before, target_counts);
   for (std::size_t slice = 0; slice < own_rows.size(); ++slice) {
     const auto rows = static_cast<std::size_t>(own_rows.integer(slice));
     for (std::int64_t& row : left.first(rows)) row += row >= 0 ? first : 0;

@@ -41,12 +41,17 @@ void require_existing(const Path& path) {
     throw InputError(fmt::format("cannot read {}: {}", path.string(), cause.message()));
 }
 
+Path csv_in(const Path& folder, const std::string& table) {
+  for (const char* ending : {".csv", ".csv.gz"}) {
+    if (fs::exists(folder / (table + ending))) return folder / (table + ending);
+  }
+  return {};
+}
+
 Path file_of_table(const Path& path, const std::string& table) {
   if (!is_folder(path)) return path;
   if (table.empty()) throw InputError(fmt::format("{} is a folder, not a file", path.string()));
-  for (const char* ending : {".csv", ".csv.gz"}) {
-    if (fs::exists(path / (table + ending))) return path / (table + ending);
-  }
+  if (Path file = csv_in(path, table); !file.empty()) return file;
   throw InputError(fmt::format("{0} has no {1}.csv or {1}.csv.gz", path.string(), table));
 }
 
