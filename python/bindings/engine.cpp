@@ -33,8 +33,10 @@ class Engine {
     return flow::describe_devices(pipeline_.devices(), pipeline_.kernel_threads());
   }
   [[nodiscard]] std::vector<std::string> device_failures() { return pipeline_.device_failures(); }
+
+  /// Of the last call.
   [[nodiscard]] std::vector<std::string> asked() const {
-    return {pipeline_.plan()->asked.begin(), pipeline_.plan()->asked.end()};
+    return {pipeline_.last_plan().asked.begin(), pipeline_.last_plan().asked.end()};
   }
   [[nodiscard]] Used used() const { return used_in(detector_, pipeline_.conditions()); }
 
@@ -158,12 +160,9 @@ class Engine {
 }  // namespace
 
 std::vector<Schema> input_forms(const Detector& detector, bool with_event) {
-  std::vector<Schema> forms{detector.hits};
+  std::vector<Schema> forms = detector.event_forms();
   if (!detector.raw_hits.empty()) forms.push_back(detector.raw_hits);
-  if (!with_event) return forms;
-  for (Schema& form : forms) form = io::forms_of(form, {}).front();
-  for (const Schema& form : detector.stream.forms()) forms.push_back(form);
-  return forms;
+  return with_event ? io::forms_of(forms, detector.stream.forms()) : forms;
 }
 
 void bind_engine(nb::module_& module) {

@@ -69,9 +69,11 @@ nb::tuple simulate(const std::string& name, const Changes& changes, std::int64_t
   return nb::make_tuple(sample, used_in(detector, conditions));
 }
 
-Tables tables_from(const std::map<std::string, Arrays>& given, const std::map<std::string, Schema>& schemas) {
+Tables tables_from(const std::map<std::string, Arrays>& given, const std::map<std::string, Schema>& schemas,
+                   bool may_lack) {
   Tables tables;
   for (const auto& [name, schema] : schemas) {
+    if (may_lack && !given.contains(name)) continue;
     if (!given.contains(name)) throw InputError("the table " + name + " is missing");
     tables.tables.push_back(table_from(name, given.at(name), schema));
   }
@@ -89,9 +91,11 @@ nb::tuple evaluate(const std::string& name, const Changes& changes, const std::m
   Tables sample;
   const std::vector<Figure> figures = interruptible(0, [&] {
     const auto* path = std::get_if<std::string>(&truth);
-    sample = path != nullptr ? read_sample(detector, *path, known_hits)
-                             : tables_from(std::get<1>(truth), with_run_columns(detector.truth));
-    Tables found = tables_from(result, flow::result_schemas(detector, result.contains("events")));
+    sample = path != nullptr
+                 ? read_sample(detector, *path, known_hits)
+                 : tables_from(std::get<1>(truth), with_run_columns(detector.truth), detector.evaluates_what_is_there);
+    Tables found = tables_from(result, flow::result_schemas(detector, result.contains("events")),
+                               detector.evaluates_what_is_there);
     return flow::evaluate(detector, conditions, sample, found, hit_order);
   });
   nb::list all;

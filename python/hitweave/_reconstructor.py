@@ -81,7 +81,6 @@ class Reconstructor:
         indices = ",".join(map(str, np.atleast_1d(device)))
         options = _core.Options(backend, indices, threads, isa, _bytes_in(memory), table_names(tables))
         self._engine = _core.Engine(detector, changes, options)
-        self._asked = self._engine.asked()
         self._failures_told = 0
         self._turn = threading.RLock()
         self._stream_counts: dict[str, int] | None = None  # None outside a stream
@@ -178,7 +177,7 @@ class Reconstructor:
             found = self._engine.enqueue(library.capsule(hits.offsets), columns, library.stream)
             shell = Tables({}, self.detector, self._used)
             shell.provenance = Provenance(table_hashes=self._table_hashes)
-        return DeviceTables(found, hits, library, self._asked, shell)
+            return DeviceTables(found, hits, library, self._engine.asked(), shell)
 
     def _run_files(
         self, inputs: list[str], output: str, events: str, force: bool, hashes: list[str]
@@ -193,7 +192,7 @@ class Reconstructor:
         tables, health, counts, hit_order, origin, notices = found
         tables["events"] |= hits.labels
         keyed = with_keys(
-            self.detector, tables, hits.keys, self._asked, repeated_on_host, numbered_on_host, counts_before
+            self.detector, tables, hits.keys, self._engine.asked(), repeated_on_host, numbered_on_host, counts_before
         )
         result = Tables(keyed, self.detector, self._used, hits.source)
         failures = self._engine.device_failures()

@@ -14,7 +14,8 @@ int evaluate(const Arguments& arguments) {
   const Detector& detector = detector_named(arguments.detector);
   const io::Path path = arguments.inputs.front();
   const io::RunRecord record = io::read_run_record(folder_of(path)).value_or(io::RunRecord());
-  Tables result = read_tables(path, flow::result_schemas(detector, record.tables.contains("events")));
+  Tables result = read_tables(path, flow::result_schemas(detector, record.tables.contains("events")),
+                              detector.evaluates_what_is_there);
   flow::ConditionLayers layers(detector);
   if (detector.evaluation_repeats_run) layers.apply(record, path.string());
   const auto needs_field = [&](const auto& table) {

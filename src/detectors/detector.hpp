@@ -84,6 +84,12 @@ struct Learning {
                                    const Conditions&) = nullptr;
 };
 
+/// An input of the positions that the detector's first step would make. It goes through the later steps alone.
+struct PointsSpec {
+  Schema hits;  ///< empty if there is no such input. The first column is in no other form
+  std::unique_ptr<compute::Step> (*make_step)(const Conditions&, compute::Device&) = nullptr;
+};
+
 /// The rows in a batch of `bench`.
 struct BenchmarkRows {
   double on_gpu = 0x1p26, per_thread = 0x1p19;
@@ -102,6 +108,7 @@ struct Detector {
   Schema hits;                       ///< after the `event` column
   Schema raw_hits = Schema();        ///< words that the kernels decode, which may stand in for those
   StreamSpec stream = StreamSpec();  // with braces, GCC 12 sees an unset string
+  PointsSpec points = PointsSpec();
   OwnFormats formats = OwnFormats();
   std::size_t max_event_rows;
   BenchmarkRows benchmark_rows = {};
@@ -117,6 +124,7 @@ struct Detector {
   std::map<std::string, Schema> evaluated;
   bool evaluation_repeats_run = false;         ///< with a plain algorithm, which needs the same settings
   std::string column_evaluated_in_field = {};  ///< `evaluate` needs the run's field for tracks that have this
+  bool evaluates_what_is_there = false;        ///< any of those tables may be missing
 
   std::unique_ptr<compute::Step> (*make_step)(const Conditions&, compute::Device&);
   std::unique_ptr<Simulator> (*make_simulator)(const Conditions&);
@@ -126,6 +134,14 @@ struct Detector {
   /// The field as a table, and tracks carried to a plane. Null for a detector that has none.
   Table (*field)(const Conditions&) = nullptr;
   Table (*extrapolate)(const Conditions&, const Table& tracks, double z_cm) = nullptr;
+
+  /// The form whose rows `track_hits` names.
+  [[nodiscard]] const Schema& hits_of_tracks() const { return points.hits.empty() ? hits : points.hits; }
+
+  /// The forms of a table of events, after its `event` column.
+  [[nodiscard]] std::vector<Schema> event_forms() const {
+    return points.hits.empty() ? std::vector<Schema>{hits} : std::vector{hits, points.hits};
+  }
 };
 
 }  // namespace hitweave

@@ -55,6 +55,9 @@ struct TrackHealth {
   std::string if_few_on_tracks;
   std::vector<Symptom> symptoms;
   PartNames of = {};
+
+  /// The count in `events` of the hits that were searched, where an earlier step makes those from the input.
+  std::string searched_column = {};
 };
 
 }  // namespace hitweave

@@ -9,7 +9,7 @@ std::unique_ptr<io::EventSource> open_input(const Detector& detector, const io::
   if (detector.formats.open_hits != nullptr) {
     if (auto own = detector.formats.open_hits(detector, path, reading)) return own;
   }
-  const std::vector<Schema> forms = io::forms_of(detector.hits, detector.stream.forms());
+  const std::vector<Schema> forms = io::forms_of(detector.event_forms(), detector.stream.forms());
   if (io::is_root(path)) {
     if (auto entries = io::open_root_events(path, "hits", forms, reading)) return entries;
   }

@@ -42,6 +42,7 @@ struct HealthMonitor::Rules {
     for (const SetAside& kind : detector.set_aside)
       searched -= kind.of.part == part.of.part ? count_in(events, kind.column, first, last) : 0;
     searched -= count_in(events, part.of("n_given_up"), first, last);
+    if (const Column* made = events.find(part.searched_column)) searched = sum_of(*made, first, last);
     const std::int64_t found = sum_of(events[part.of("n_tracks")], first, last);
     counts[part.of("searched_hits")] += searched;
     counts[part.of("tracks")] += found;
@@ -82,7 +83,7 @@ void HealthMonitor::add(const Tables& result) {
     counts_[kind.column] += count_in(events, kind.column, 0, events.rows());
   for (const TrackHealth& part : rules_->parts) {
     if (!part.of.part.empty()) counts_[part.of("hits")] += sum_of(events[part.of("n_hits")], 0, events.rows());
-    rules_->count_tracks(part, result, counts_);
+    if (events.find(part.of("n_tracks")) != nullptr) rules_->count_tracks(part, result, counts_);
   }
 }
 
@@ -105,7 +106,10 @@ Health HealthMonitor::health() const {
     find(kind.of, fmt::format("{:.0f} of {:.0f} hits are {}. {}", count(kind.column), hits, kind.reason, kind.if_most));
     health.is_misread = true;
   }
-  bool has_enough = rules_->parts.empty() && count("hits") >= kFewestHits;
+  const auto was_searched = [&](const TrackHealth& part) {
+    return part.searched_column.empty() || counts_.contains(part.of("searched_hits"));
+  };
+  bool has_enough = std::ranges::none_of(rules_->parts, was_searched) && count("hits") >= kFewestHits;
   for (const TrackHealth& rules : rules_->parts) {
     const double searched = count(rules.of("searched_hits"));
     const double tracks = count(rules.of("tracks"));

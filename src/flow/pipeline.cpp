@@ -52,15 +52,31 @@ void Pipeline::set_conditions(const Conditions& conditions) {
   use(completed(detector_, conditions));
 }
 
-void Pipeline::use(Conditions conditions) {
+std::shared_ptr<const Plan> Pipeline::make_plan(const Conditions& conditions, bool is_of_points) {
   // At the start, every device that was asked for has to work.
   const auto give_up = [this](std::size_t device, const Error& cause) {
     return plan_ && scheduler_.give_up(device, cause);
   };
-  plan_ = std::make_shared<const Plan>(detector_, conditions, scheduler_.sound_devices(), options_, give_up);
+  return std::make_shared<const Plan>(detector_, conditions, scheduler_.sound_devices(), options_, give_up,
+                                      is_of_points);
+}
+
+void Pipeline::use(Conditions conditions) {
+  plan_ = make_plan(conditions, false);
   conditions_ = std::move(conditions);
   stream_plan_.reset();
+  point_plan_.reset();
   footprint_.reset();
+}
+
+const std::shared_ptr<const Plan>& Pipeline::plan_for(bool is_of_points) {
+  if (is_of_points && !point_plan_) {
+    const std::string& skipped = detector_.result.at(1).columns.name;
+    if (std::ranges::count(options_.tables, skipped) > 0)
+      throw InputError(fmt::format("these hits are positions already, so there are no {} to be made of them", skipped));
+    point_plan_ = make_plan(conditions_, true);
+  }
+  return is_of_points ? point_plan_ : plan_;
 }
 
 bool Pipeline::is_learning() const {
@@ -76,7 +92,8 @@ void Pipeline::learn(std::span<const ColumnView> columns, std::size_t first, std
 const Footprint& Pipeline::footprint_for(std::span<const ColumnView> columns, bool is_stream) {
   if (!footprint_ || is_stream != footprint_is_of_stream_ ||
       !std::ranges::equal(columns, footprint_columns_, {}, &ColumnView::name)) {
-    footprint_ = footprint_of(plan_->chain(), plan_->needed, columns, is_stream);
+    const Plan& plan = *plan_for(last_was_of_points_);
+    footprint_ = footprint_of(plan.chain(), plan.needed, columns, is_stream);
     footprint_is_of_stream_ = is_stream;
     footprint_columns_.clear();
     for (const ColumnView& column : columns) footprint_columns_.push_back(column.name);
@@ -90,10 +107,13 @@ bool Pipeline::is_stream(const Batch& batch) const {
           has_column(batch.columns, detector_.stream.compact.back().name));
 }
 
-std::vector<ColumnView> Pipeline::event_columns(std::span<const ColumnView> given) const {
-  const bool is_raw = !detector_.raw_hits.empty() && has_column(given, detector_.raw_hits.front().name);
+std::vector<ColumnView> Pipeline::event_columns(std::span<const ColumnView> given) {
+  const auto has_form = [&](const Schema& form) { return !form.empty() && has_column(given, form.front().name); };
+  const bool is_raw = has_form(detector_.raw_hits);
+  last_was_of_points_ = !is_raw && has_form(detector_.points.hits) && !has_column(given, detector_.hits.back().name);
   std::vector<ColumnView> columns;
-  pick_columns(is_raw ? detector_.raw_hits : detector_.hits, given, columns);
+  pick_columns(is_raw ? detector_.raw_hits : (last_was_of_points_ ? detector_.points.hits : detector_.hits), given,
+               columns);
   return columns;
 }
 
@@ -106,6 +126,7 @@ void Pipeline::prepare_events(const Batch& batch, PendingBatch& pending) {
     if (column.size >= end && (!offsets.empty() || column.size == 0)) continue;
     throw InputError(fmt::format("event_offsets end at {}, but column {} has {} rows", end, column.name, column.size));
   }
+  if (last_was_of_points_) pending.plan = plan_for(true);
   if (offsets.size() < 2) return;
   learn(pending.columns, offsets.front(), end);
   pending.footprint = footprint_for(pending.columns, false);
@@ -286,8 +307,8 @@ DeviceTables Pipeline::enqueue(const DeviceBatch& batch, NativeQueue queue) {
     const Table on_host = lent_[index]->fetch(columns, queue);
     learn(std::vector<ColumnView>(on_host.columns.begin(), on_host.columns.end()), 0, n_hits);
   }
-  return lent_[index]->enqueue(plan_, {columns, 0, n_hits, n_events, batch.event_offsets.data(), {}, true, true},
-                               queue);
+  return lent_[index]->enqueue(plan_for(last_was_of_points_),
+                               {columns, 0, n_hits, n_events, batch.event_offsets.data(), {}, true, true}, queue);
 }
 
 std::size_t Pipeline::working_memory() {

@@ -41,7 +41,11 @@ class Pipeline {
   [[nodiscard]] const Detector& detector() const { return detector_; }
   [[nodiscard]] const Conditions& conditions() const { return conditions_; }
   [[nodiscard]] const Options& options() const { return options_; }
-  [[nodiscard]] const std::shared_ptr<const Plan>& plan() const { return plan_; }
+
+  /// For events of `Detector::points`, or of any other form.
+  const std::shared_ptr<const Plan>& plan_for(bool is_of_points);
+  [[nodiscard]] const Plan& last_plan() const { return *(last_was_of_points_ && point_plan_ ? point_plan_ : plan_); }
+
   [[nodiscard]] const std::vector<DeviceInfo>& devices() const { return infos_; }
   [[nodiscard]] std::vector<std::string> device_failures() { return scheduler_.failures(); }
   [[nodiscard]] Memory host_memory() const { return host_memory_; }
@@ -53,7 +57,8 @@ class Pipeline {
 
  private:
   [[nodiscard]] bool is_stream(const Batch& batch) const;
-  [[nodiscard]] std::vector<ColumnView> event_columns(std::span<const ColumnView> given) const;
+  std::vector<ColumnView> event_columns(std::span<const ColumnView> given);
+  std::shared_ptr<const Plan> make_plan(const Conditions& conditions, bool is_of_points);
   [[nodiscard]] bool is_learning() const;
   void learn(std::span<const ColumnView> columns, std::size_t first, std::size_t last);
   void use(Conditions conditions);
@@ -81,7 +86,8 @@ class Pipeline {
   std::vector<std::unique_ptr<LentQueueRuns>> lent_;
 
   Conditions conditions_;
-  std::shared_ptr<const Plan> plan_, stream_plan_;  // the second is made when it is first needed
+  std::shared_ptr<const Plan> plan_, stream_plan_, point_plan_;  // the others are made when they are first needed
+  bool last_was_of_points_ = false;
   std::vector<std::string_view> footprint_columns_;
   bool footprint_is_of_stream_ = false;
   std::optional<Footprint> footprint_;

@@ -12,9 +12,9 @@ namespace hitweave::flow {
 namespace {
 
 std::unique_ptr<compute::Step> chain_for(const Detector& detector, const Conditions& conditions,
-                                         compute::Device& device, const Options& options) {
+                                         compute::Device& device, const Options& options, bool is_of_points) {
   std::vector<std::unique_ptr<compute::Step>> steps;
-  steps.push_back(detector.make_step(conditions, device));
+  steps.push_back((is_of_points ? detector.points.make_step : detector.make_step)(conditions, device));
   for (const StepMaker& make : options.steps) {
     if (!make || !steps.emplace_back(make(device))) throw InputError("one of the options' steps is null");
   }
@@ -67,12 +67,12 @@ Tables shape_of(std::span<const ResultSpec> specs) {
 }  // namespace
 
 Plan::Plan(const Detector& detector, const Conditions& conditions, compute::Devices own_devices, const Options& options,
-           const GiveUp& give_up)
+           const GiveUp& give_up, bool is_of_points)
     : devices(std::move(own_devices)), unused_monitor(detector.name, conditions.settings) {
   chains.resize(devices.size());
   for (std::size_t i = 0; i < devices.size(); ++i) {
     try {
-      if (devices[i]) chains[i] = chain_for(detector, conditions, *devices[i], options);
+      if (devices[i]) chains[i] = chain_for(detector, conditions, *devices[i], options, is_of_points);
     } catch (const InputError&) {
       throw;
     } catch (const Error& cause) {
@@ -83,13 +83,23 @@ Plan::Plan(const Detector& detector, const Conditions& conditions, compute::Devi
 
   const std::vector<ResultSpec> all = tables_of(chain(), false);
   asked = tables_asked(all, options.tables);
-  besides_asked_ = for_health_ = columns_judged(detector, conditions.settings);
   add_key_columns(all, asked, besides_asked_);
   needed = asked;
-  for (const auto& [table, columns] : besides_asked_) needed.insert(table);
-  for (const auto& own : chains) {
-    if (own) own->keep_for(needed);
-  }
+  const auto drop_needless_steps = [&] {
+    for (const auto& [table, columns] : besides_asked_) needed.insert(table);
+    for (const auto& own : chains) {
+      if (own) own->keep_for(needed);
+    }
+  };
+  drop_needless_steps();
+
+  // Tracks are judged if they are found at all, but the verdict alone is no reason to find them.
+  const Tables made = shape_of(tables_of(chain(), false));
+  for_health_ = columns_judged(detector, conditions.settings);
+  std::erase_if(for_health_, [&](const auto& table) { return made.find(table.first) == nullptr; });
+  for (const auto& [table, columns] : for_health_) besides_asked_[table].insert(columns.begin(), columns.end());
+  add_key_columns(all, asked, besides_asked_);
+  drop_needless_steps();
   shape_result(false);
 }
 

@@ -19,9 +19,9 @@ struct Plan {
   /// Says whether the work can go on without a device that has failed.
   using GiveUp = std::function<bool(std::size_t device, const Error& cause)>;
 
-  /// A device that is null, or is given up, gets no chain.
+  /// A device that is null, or is given up, gets no chain. With `is_of_points` the input is `Detector::points`.
   Plan(const Detector& detector, const Conditions& conditions, compute::Devices own_devices, const Options& options,
-       const GiveUp& give_up);
+       const GiveUp& give_up, bool is_of_points = false);
 
   /// The same chains with the tables that they make of a stream, whose columns may be others.
   [[nodiscard]] Plan for_streams() const;

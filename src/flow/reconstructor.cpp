@@ -43,7 +43,7 @@ Health Reconstructor::run_files(const std::vector<std::string>& inputs, const st
 }
 
 Health Reconstructor::health() const {
-  HealthMonitor monitor = parts_->plan()->unused_monitor;
+  HealthMonitor monitor = parts_->last_plan().unused_monitor;
   monitor.add(parts_->result());
   return monitor.health();
 }

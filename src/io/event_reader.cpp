@@ -49,10 +49,12 @@ std::string EventRange::text() const {
   return fmt::format("{}:{}", first, last);
 }
 
-std::vector<Schema> forms_of(Schema event_columns, const std::vector<Schema>& stream_forms) {
-  event_columns.insert(event_columns.begin(), event_column());
-  event_columns.push_back(run_column());
-  std::vector<Schema> forms{event_columns};
+std::vector<Schema> forms_of(std::vector<Schema> event_forms, const std::vector<Schema>& stream_forms) {
+  std::vector<Schema> forms = std::move(event_forms);
+  for (Schema& form : forms) {
+    form.insert(form.begin(), event_column());
+    form.push_back(run_column());
+  }
   forms.insert(forms.end(), stream_forms.begin(), stream_forms.end());
   return forms;
 }

@@ -20,7 +20,7 @@ ColumnSpec run_column();
 bool is_hit_column(std::string_view name);
 
 /// The schemas that an input of hits may have: that of events, with `event` and `run`, and those of a stream.
-std::vector<Schema> forms_of(Schema event_columns, const std::vector<Schema>& stream_forms);
+std::vector<Schema> forms_of(std::vector<Schema> event_forms, const std::vector<Schema>& stream_forms);
 
 /// Whole events, with their numbers. The hits of a stream all belong to event 0.
 struct EventBatch {
@@ -91,6 +91,9 @@ class EventSource {
   [[nodiscard]] virtual bool is_stream() const { return false; }
   [[nodiscard]] virtual bool has_runs() const { return false; }
 
+  /// Whether it is a table that is read with this column.
+  [[nodiscard]] virtual bool has_column(std::string_view /*name*/) const { return false; }
+
   /// Once the range is read: whether events follow it.
   virtual bool has_more() = 0;
 
@@ -114,7 +117,8 @@ class EventReader : public EventSource {
   [[nodiscard]] std::uint64_t events_passed() const override { return events_passed_; }
   [[nodiscard]] double share_read() const override { return reader_->share_read(); }
   [[nodiscard]] bool is_stream() const override { return piece_.columns.front().name() != "event"; }
-  [[nodiscard]] bool has_runs() const override { return piece_.find("run") != nullptr; }
+  [[nodiscard]] bool has_runs() const override { return has_column("run"); }
+  [[nodiscard]] bool has_column(std::string_view name) const override { return piece_.find(name) != nullptr; }
   bool has_more() override;
   [[nodiscard]] std::vector<Path> files() const override { return {file_}; }
   [[nodiscard]] std::string form() const override { return is_stream() ? "a stream" : "a table of events"; }

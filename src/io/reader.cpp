@@ -48,6 +48,12 @@ Path csv_in(const Path& folder, const std::string& table) {
   return {};
 }
 
+bool has_table(const Path& path, const std::string& table) {
+  if (is_folder(path)) return !csv_in(path, table).empty();
+  const std::optional<RunRecord> record = read_run_record(path);
+  return record ? record->tables.contains(table) : table == "hits";
+}
+
 Path file_of_table(const Path& path, const std::string& table) {
   if (!is_folder(path)) return path;
   if (table.empty()) throw InputError(fmt::format("{} is a folder, not a file", path.string()));

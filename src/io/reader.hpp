@@ -51,6 +51,9 @@ std::unique_ptr<TableReader> open_table_as_one_of(const Path& path, const std::s
 /// An `InputError` with the reason, unless something is there.
 void require_existing(const Path& path);
 
+/// A file that does not record its tables is taken to have `hits` alone.
+bool has_table(const Path& path, const std::string& table);
+
 /// The CSV file of a folder's table, or an empty path.
 Path csv_in(const Path& folder, const std::string& table);
 

@@ -12,7 +12,7 @@ using testing::ElementsAre;
 
 io::EventBatch read_hits(const Path& path, io::EventRange range = {}) {
   io::EventBatch batch;
-  io::EventReader(io::open_table_as_one_of(path, "hits", io::forms_of(detector_named("ft").hits, {})), path,
+  io::EventReader(io::open_table_as_one_of(path, "hits", io::forms_of(detector_named("ft").event_forms(), {})), path,
                   {1000, range})
       .read(batch, 100, 100000, nullptr);
   return batch;

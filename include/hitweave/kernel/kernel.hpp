@@ -98,6 +98,15 @@ HITWEAVE_FN void for_each_lane(Mask mask, Body body) {
   }
 }
 
+/// Adds each lane's term to its own total of consecutive ones. Other items of the operation may do so too.
+HITWEAVE_FN void add_to_each(int* totals, Ints terms) {
+  if constexpr (kLanes == 1) {
+    atomic_add(*totals, first_lane(terms));
+  } else {
+    store(totals, load(totals) + terms);
+  }
+}
+
 /// An item's place in a short list: the number of others that `goes_before(other)`. Items find theirs side by side.
 template <class GoesBefore>
 HITWEAVE_FN int rank_among(int count, GoesBefore goes_before) {

@@ -44,6 +44,7 @@ HITWEAVE_FN float fused(float a, float b, float c) { return fmaf(a, b, c); }
 HITWEAVE_FN float copy_sign(float size, float sign) { return copysignf(size, sign); }
 HITWEAVE_FN int count_bits(std::uint32_t bits) { return static_cast<int>(__popc(bits)); }
 HITWEAVE_FN int lowest_bit(std::uint32_t bits) { return static_cast<int>(__ffs(static_cast<int>(bits))) - 1; }
+HITWEAVE_FN int highest_bit(std::uint32_t bits) { return 31 - static_cast<int>(__clz(static_cast<int>(bits))); }
 HITWEAVE_FN std::uint32_t bits_of(float value) { return __float_as_uint(value); }
 HITWEAVE_FN float float_of(std::uint32_t bits) { return __uint_as_float(bits); }
 
@@ -60,6 +61,7 @@ HITWEAVE_FN float abs(float value) { return __builtin_fabsf(value); }
 HITWEAVE_FN float copy_sign(float size, float sign) { return __builtin_copysignf(size, sign); }
 HITWEAVE_FN int count_bits(std::uint32_t bits) { return __builtin_popcount(bits); }
 HITWEAVE_FN int lowest_bit(std::uint32_t bits) { return __builtin_ctz(bits); }
+HITWEAVE_FN int highest_bit(std::uint32_t bits) { return 31 - __builtin_clz(bits); }
 HITWEAVE_FN std::uint32_t bits_of(float value) { return __builtin_bit_cast(std::uint32_t, value); }
 HITWEAVE_FN float float_of(std::uint32_t bits) { return __builtin_bit_cast(float, bits); }
 

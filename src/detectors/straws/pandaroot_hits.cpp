@@ -9,7 +9,7 @@ bool has_branch(const io::Path& path, const std::string& name) {
 
 std::unique_ptr<io::EventSource> open_pandaroot_hits(const std::string& prefix, const Detector& detector,
                                                      const io::Path& path, const io::Reading& reading) {
-  const std::vector<Schema> forms = io::forms_of(detector.hits, detector.stream.forms());
+  const std::vector<Schema> forms = io::forms_of(detector.event_forms(), detector.stream.forms());
   if (has_branch(path, prefix + "SortedHits"))
     return std::make_unique<io::EventReader>(io::open_table(path, prefix + "SortedHits", detector.stream.hits), path,
                                              reading);

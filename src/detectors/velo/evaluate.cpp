@@ -8,6 +8,7 @@
 #include "core/stop.hpp"
 #include "detectors/velo/flood_fill.hpp"
 #include "detectors/velo/geometry.hpp"
+#include "detectors/velo/tracks/evaluate.hpp"
 #include "quality/statistics.hpp"
 
 namespace hitweave::velo {
@@ -44,33 +45,7 @@ std::map<std::int64_t, std::vector<Pixel>> pixels_by_event(const Table& hits, co
   return events;
 }
 
-double position_of(const Model& model, const PlainCluster& cluster, int axis) {
-  const auto size = static_cast<double>(cluster.size);
-  const std::int64_t column = cluster.column_sum / cluster.size;
-  const double x = model.column_centre[column] +
-                   static_cast<double>(cluster.column_sum % cluster.size) / size * model.column_step[column];
-  const double y = (static_cast<double>(cluster.row_sum) / size + 0.5) * kRowPitchMm;
-  const auto& numbers = model.transform[axis];
-  return numbers[0][cluster.sensor] * x + numbers[1][cluster.sensor] * y + numbers[2][cluster.sensor];
-}
-
-}  // namespace
-
-std::map<std::string, Schema> truth_schemas() {
-  Schema hits{{"event", Type::int64}};
-  for (const char* name : {"sensor", "col", "row"})
-    hits.push_back({name, Type::int32, ColumnSpec::Need::required, {}, true});
-  return {{"hits", hits}};
-}
-
-std::map<std::string, Schema> evaluated_schemas() {
-  Schema clusters;
-  for (const char* name : {"event", "size", "lhcb_id"}) clusters.push_back({name, Type::int64});
-  for (const char* name : kAxes) clusters.push_back({name, Type::float64});
-  return {{"clusters", clusters}};
-}
-
-std::vector<Figure> evaluate(const Conditions& conditions, const Tables& sample, const Tables& result) {
+std::vector<Figure> evaluate_clusters(const Conditions& conditions, const Tables& sample, const Tables& result) {
   const Constants constants = build_model(conditions);
   const Table& found = result["clusters"];
   using Key = std::tuple<std::int64_t, std::int64_t, std::int64_t>;
@@ -90,8 +65,8 @@ std::vector<Figure> evaluate(const Conditions& conditions, const Tables& sample,
       const auto distance = [&](const auto& entry) {
         double own = 0;
         for (int axis = 0; axis < 3; ++axis)
-          own = std::max(
-              own, std::abs(positions.at(axis)->number(entry.second) - position_of(constants.model, cluster, axis)));
+          own = std::max(own,
+                         std::abs(positions.at(axis)->number(entry.second) - cluster.position(constants.model, axis)));
         return own;
       };
       const auto [first, last] = unmatched.equal_range({event, cluster.lhcb_id(), cluster.size});
@@ -109,6 +84,61 @@ std::vector<Figure> evaluate(const Conditions& conditions, const Tables& sample,
           {"missing_share", quality::percent(missing, clusters), "%"},
           {"extra_share", quality::percent(extra, clusters), "%"},
           {"worst_position_um", 1e3 * worst, "um"}};
+}
+
+Schema numbers(std::initializer_list<const char*> whole, std::initializer_list<const char*> real = {}) {
+  Schema schema{{"event", Type::int64}};
+  for (const char* name : whole) schema.push_back({name, Type::int64});
+  for (const char* name : real) schema.push_back({name, Type::float64, ColumnSpec::Need::required, {}, true});
+  return schema;
+}
+
+Schema with_optional(Schema schema, Type type, std::initializer_list<const char*> names) {
+  for (const char* name : names) schema.push_back({name, type, ColumnSpec::Need::optional, {}, type != Type::int64});
+  return schema;
+}
+
+}  // namespace
+
+std::map<std::string, Schema> truth_schemas() {
+  const Schema owned =
+      with_optional(with_optional(numbers({}), Type::int32, {"module"}), Type::int64, {"lhcb_id", "particle"});
+  return {{"hits", with_optional(owned, Type::int32, {"sensor", "col", "row"})},
+          {"clusters", owned},
+          {"more_owners", numbers({"hit", "particle"})},
+          {"particles", numbers({"particle"}, {"pdg", "p_gev", "eta", "is_long"})},
+          {"vertices", numbers({"n_tracks"}, {"x_mm", "y_mm", "z_mm", "z_error_mm"})}};
+}
+
+std::map<std::string, Schema> evaluated_schemas() {
+  return {{"events", with_optional(numbers({"n_hits"}), Type::int64, {"n_clusters"})},
+          {"clusters", numbers({"size", "lhcb_id"}, {"x_mm", "y_mm", "z_mm"})},
+          {"tracks", numbers({"track"})},
+          {"track_hits", numbers({"track", "hit"})},
+          {"vertices", numbers({}, {"x_mm", "y_mm", "z_mm", "z_error_mm"})}};
+}
+
+std::vector<Figure> evaluate(const Conditions& conditions, const Tables& sample, const Tables& result) {
+  const auto both_have = [&](const char* of_sample, const char* of_result) {
+    return sample.find(of_sample) != nullptr && result.find(of_result) != nullptr;
+  };
+  const auto has_pixels = [](const Table& hits) {
+    return hits.find(lhcb::kRawColumn) != nullptr ||
+           (hits.find("sensor") != nullptr && hits.find("col") != nullptr && hits.find("row") != nullptr);
+  };
+  // Retina clusters have no size, and their banks no pixels to compare them with.
+  const auto has_sizes = [](const Table& found) { return found.rows() == 0 || found["size"].integer(0) > 0; };
+  std::vector<Figure> figures;
+  const auto add = [&](const std::vector<Figure>& more) { figures.insert(figures.end(), more.begin(), more.end()); };
+  if (both_have("hits", "clusters") && has_pixels(sample["hits"]) && has_sizes(result["clusters"]))
+    add(evaluate_clusters(conditions, sample, result));
+  if (both_have("particles", "track_hits") && result.find("tracks") != nullptr) add(evaluate_tracks(sample, result));
+  if (both_have("vertices", "vertices")) add(evaluate_vertices(sample["vertices"], result["vertices"]));
+  if (!figures.empty()) return figures;
+  throw InputError(
+      "the result and the sample have nothing to compare. Clusters need the sample's pixels or super-pixels, tracks "
+      "and "
+      "track_hits need its particles, and vertices need its vertices");
 }
 
 }  // namespace hitweave::velo

@@ -16,6 +16,16 @@ std::uint32_t PlainCluster::lhcb_id() const {
   return static_cast<std::uint32_t>(0x80000000 | sensor << 18 | column_sum / size << 8 | row_sum / size);
 }
 
+double PlainCluster::position(const Model& model, int axis) const {
+  const auto pixels = static_cast<double>(size);
+  const std::int64_t column = column_sum / size;
+  const double x =
+      model.column_centre[column] + static_cast<double>(column_sum % size) / pixels * model.column_step[column];
+  const double y = (static_cast<double>(row_sum) / pixels + 0.5) * kRowPitchMm;
+  const auto& numbers = model.transform[axis];
+  return numbers[0][sensor] * x + numbers[1][sensor] * y + numbers[2][sensor];
+}
+
 std::vector<Pixel> pixels_of(std::span<const std::uint32_t> raw) {
   if (raw.size() < 2 || raw[0] > raw.size() - 2) return {};
   const auto offsets = raw.subspan(1, raw[0] + 1);
@@ -48,7 +58,8 @@ std::vector<Pixel> pixels_of(std::span<const std::uint32_t> raw) {
   return pixels;
 }
 
-std::vector<PlainCluster> flood_fill(std::vector<Pixel> pixels) {
+std::vector<PlainCluster> flood_fill(std::vector<Pixel> pixels,
+                                     const std::function<void(const Pixel&, std::size_t)>& on_pixel) {
   const auto exists = [](const Pixel& own) {
     return own.sensor >= 0 && own.sensor < kSensors && own.column >= 0 && own.column < kColumns && own.row >= 0 &&
            own.row < kRows;
@@ -69,6 +80,7 @@ std::vector<PlainCluster> flood_fill(std::vector<Pixel> pixels) {
       for (open.assign(1, *first); !open.empty();) {
         const Pixel own = open.back();
         open.pop_back();
+        if (on_pixel) on_pixel(own, clusters.size() - 1);
         cluster = {own.sensor, cluster.size + 1, cluster.column_sum + own.column, cluster.row_sum + own.row};
         for (int around = 0; around < 9; ++around) {
           const Pixel next{own.sensor, own.column + around / 3 - 1, own.row + around % 3 - 1};

@@ -70,24 +70,30 @@ void for_each_index(const Table& table, const char* name, int count, Take take) 
   if (missing != seen.end()) throw InputError(fmt::format("{} lacks {} {}", table.name, name, missing - seen.begin()));
 }
 
+void mask_pixels(int sensor, std::pair<int, int> columns, std::pair<int, int> rows, Constants& constants) {
+  int& page = constants.model.mask_page[sensor];
+  if (page < 0) {
+    page = static_cast<int>(constants.masks.size() / kSuperPixels);
+    constants.masks.resize(constants.masks.size() + kSuperPixels);
+  }
+  for (int x = columns.first; x < columns.second; ++x) {
+    for (int y = rows.first; y < rows.second; ++y)
+      constants.masks[page * kSuperPixels + x / 2 * lhcb::kSuperRows + y / 4] |= 1 << (x % 2 * 4 + y % 4);
+  }
+}
+
 void add_masks(const Table& table, Constants& constants) {
+  const bool names_modules = table.find("sensor") == nullptr;
   for (std::size_t i = 0; i < table.rows(); ++i) {
     const Row row(table, i);
-    int& page = constants.model.mask_page[row.integer("sensor", 0, kSensors - 1)];
-    if (page < 0) {
-      page = static_cast<int>(constants.masks.size() / kSuperPixels);
-      constants.masks.resize(constants.masks.size() + kSuperPixels);
-    }
     const auto range_of = [&](const char* name, int size) {
       const int own = table.find(name) == nullptr ? -1 : row.integer(name, -1, size - 1);
       return own < 0 ? std::pair(0, size) : std::pair(own, own + 1);
     };
-    const auto [first_column, last_column] = range_of("col", lhcb::kColumns);
-    const auto [first_row, last_row] = range_of("row", lhcb::kRows);
-    for (int x = first_column; x < last_column; ++x) {
-      for (int y = first_row; y < last_row; ++y)
-        constants.masks[page * kSuperPixels + x / 2 * lhcb::kSuperRows + y / 4] |= 1 << (x % 2 * 4 + y % 4);
-    }
+    const int count = names_modules ? lhcb::kSensorsPerModule : 1;
+    const int first = count * row.integer(names_modules ? "module" : "sensor", 0, kSensors / count - 1);
+    for (int sensor = first; sensor < first + count; ++sensor)
+      mask_pixels(sensor, range_of("col", lhcb::kColumns), range_of("row", lhcb::kRows), constants);
   }
 }
 
@@ -104,6 +110,12 @@ Table source_table(const Conditions& conditions, bool of_columns) {
 }
 
 }  // namespace
+
+bool Constants::is_masked(int sensor) const {
+  const std::ptrdiff_t page = model.mask_page[sensor];
+  return page >= 0 && std::all_of(masks.begin() + page * kSuperPixels, masks.begin() + (page + 1) * kSuperPixels,
+                                  [](std::uint8_t hitmap) { return hitmap == 0xFF; });
+}
 
 Constants build_model(const Conditions& conditions) {
   Constants constants{};

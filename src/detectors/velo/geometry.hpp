@@ -12,6 +12,9 @@ namespace hitweave::velo {
 struct Constants {
   Model model;
   std::vector<std::uint8_t> masks;
+
+  /// Whether all its pixels are.
+  [[nodiscard]] bool is_masked(int sensor) const;
 };
 
 Constants build_model(const Conditions& conditions);

@@ -9,7 +9,11 @@
 
 namespace hitweave::lhcb {
 
-inline constexpr int kSensors = 208;
+/// A station is two modules, one on either side of the beam, and a module is four sensors.
+inline constexpr int kStations = 26;
+inline constexpr int kModules = 2 * kStations;
+inline constexpr int kSensorsPerModule = 4;
+inline constexpr int kSensors = kSensorsPerModule * kModules;
 inline constexpr int kColumns = 768;
 inline constexpr int kRows = 256;
 
@@ -23,6 +27,9 @@ inline constexpr std::uint32_t kIsolatedFlag = 1U << 31;
 
 /// Version 0, which is what .bin files have there, means 2.
 inline constexpr int kVersionShift = 16;
+
+/// In the head of a bank of the readout's Retina clusters, which has a cluster in each word.
+inline constexpr std::uint32_t kRetinaBank = 1U << 24;
 
 /// The head of a bank that a reader could not make sense of.
 inline constexpr std::uint32_t kBrokenBank = ~0U;

@@ -21,4 +21,10 @@ const Tables& Reconstructor::run(const Pixels& pixels) {
   return run(Batch{pixels.event_offsets, columns});
 }
 
+const Tables& Reconstructor::run(const Hits& hits) {
+  const std::array columns{ColumnView("module", hits.module), ColumnView("x_mm", hits.x_mm),
+                           ColumnView("y_mm", hits.y_mm), ColumnView("z_mm", hits.z_mm)};
+  return run(Batch{hits.event_offsets, columns});
+}
+
 }  // namespace hitweave::velo

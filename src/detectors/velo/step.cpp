@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "compute/bound_slice.hpp"
 #include "core/text.hpp"
 #include "detectors/velo/fpga/design.hpp"
 #include "detectors/velo/geometry.hpp"
+#include "detectors/velo/tracks/step.hpp"
 #include "hitweave/kernel/kernel_step.hpp"
 
 namespace hitweave::velo {
@@ -74,8 +76,7 @@ void lay_out(compute::Slice& slice, Workspace& work) {
 }
 
 std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::Device& device) {
-  // An event has 30 times a tracker's hits, and a GPU needs as many events to be full.
-  constexpr compute::Slicing kSlicing{.gpu_scale = 8};
+  constexpr compute::Slicing kSlicing{.gpu_scale = kGpuScale};
   Workspace work{};
   work.method = method_of(conditions.settings, device.info().backend);
   const Constants constants = build_model(conditions);
@@ -84,7 +85,19 @@ std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::
   work.masks = upload(constants.masks);
   if (device.info().backend == Backend::fpga)
     return std::make_unique<FpgaStep<Workspace>>(work, std::move(upload), kSlicing);
-  return kernel_step("velo", work, std::move(upload), kSlicing);
+  std::vector<std::unique_ptr<compute::Step>> steps;
+  steps.push_back(kernel_step("velo", work, std::move(upload), kSlicing));
+  steps.push_back(tracks::step_after_clusters(conditions, device));
+  return std::make_unique<compute::Chain>(std::move(steps));
+}
+
+std::vector<ResultSpec> result_tables() {
+  return compute::tables_made_by([](compute::Slice& slice) {
+    Workspace clustering{};
+    lay_out(slice, clustering);
+    tracks::Workspace tracking{};
+    lay_out(slice, tracking);
+  });
 }
 
 }  // namespace hitweave::velo

@@ -2,6 +2,7 @@
 
 // The detector as the kernels see it, and the flat buffers of one slice. All pointers are device pointers.
 
+#include <cstddef>
 #include <cstdint>
 
 #include "detectors/velo/lhcb.hpp"
@@ -19,6 +20,9 @@ using lhcb::kSensorShift;
 
 inline constexpr int kSuperPixels = lhcb::kSuperColumns * lhcb::kSuperRows;  // of a sensor
 inline constexpr float kRowPitchMm = 0.055F;
+
+/// An event has 30 times a straw tracker's hits, and a GPU needs as many events to be full.
+inline constexpr std::size_t kGpuScale = 8;
 
 struct Model {
   /// For x, y and z: the factors on a sensor's own x and y, and the offset.
@@ -51,6 +55,9 @@ struct Sums {
   int *column, *row;
 };
 inline constexpr int kSizeBits = 20;
+
+/// A Retina cluster has no size. It has this bit above its sensor, and sums as if it had eight pixels.
+inline constexpr int kSizeUnknown = 1 << 28;
 
 struct EventColumns {
   std::uint32_t* status;

@@ -50,7 +50,7 @@ std::vector<std::int64_t> digest_of(const Detector& detector, const Table& hits,
     offsets.push_back(static_cast<std::uint32_t>(rows.size()));
   }
   Table gathered;
-  for (const ColumnSpec& spec : detector.hits) {
+  for (const ColumnSpec& spec : detector.hits_of_tracks()) {
     if (spec.type != Type::int32) continue;
     if (hits.find(spec.name) == nullptr) return {};
     Column& column = gathered.columns.emplace_back(spec.name, spec.type);
@@ -89,7 +89,7 @@ void require_same_hits(const Detector& detector, const Table& hits, const Table&
 std::map<std::string, Schema> result_schemas(const Detector& detector, bool has_events) {
   std::map<std::string, Schema> schemas = detector.evaluated;
   if (has_events && detector.track_health != nullptr)
-    schemas["events"] = {{"event", Type::int64}, {"n_hits", Type::int64}};
+    schemas.try_emplace("events", Schema{{"event", Type::int64}, {"n_hits", Type::int64}});
   return with_run_columns(std::move(schemas));
 }
 
@@ -98,7 +98,9 @@ std::vector<Figure> evaluate(const Detector& detector, const Conditions& conditi
   // A sample of several detectors may have a table of hits for each instead.
   const bool has_hits = sample.find("hits") != nullptr;
   if (has_hits) number_events_across_runs(sample, result);
-  if (const Table* events = result.find("events"); events != nullptr && has_hits)
+  // Tracks that were found in clusters name those, and not the sample's hits.
+  const Table* events = result.find("events");
+  if (events != nullptr && has_hits && events->find("n_clusters") == nullptr)
     require_same_hits(detector, sample["hits"], *events, hit_order);
   stop_if_asked();
   return detector.evaluate(conditions, sample, result);

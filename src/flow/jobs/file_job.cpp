@@ -82,8 +82,7 @@ class TimeRange {
   bool is_cut_ = false, reaches_start_ = true, reaches_end_ = true;
 };
 
-io::OutputOptions output_options(const FileJob& job, const Pipeline& pipeline) {
-  const compute::TableNames& tables = pipeline.plan()->asked;
+io::OutputOptions output_options(const FileJob& job, const Pipeline& pipeline, const compute::TableNames& tables) {
   io::Claim claim{"reco",
                   files_named(pipeline.detector(), pipeline.conditions().settings),
                   job.force,
@@ -96,12 +95,12 @@ io::OutputOptions output_options(const FileJob& job, const Pipeline& pipeline) {
 /// Gives the results of a `FileSource` their keys, and writes them with their record.
 class FileSink : public Sink {
  public:
-  FileSink(const FileJob& job, Pipeline& pipeline)
+  FileSink(const FileJob& job, Pipeline& pipeline, bool is_of_points)
       : job_(job),
         pipeline_(pipeline),
         detector_(pipeline.detector()),
-        plan_(pipeline.plan()),
-        output_(job.output, output_options(job, pipeline)),
+        plan_(pipeline.plan_for(is_of_points)),
+        output_(job.output, output_options(job, pipeline, plan_->asked)),
         tally_(detector_, pipeline.conditions().settings),
         time_range_(pipeline),
         failures_before_(pipeline.device_failures().size()),
@@ -205,7 +204,7 @@ class FileSink : public Sink {
 Tally reconstruct_files(const FileJob& job, Pipeline& pipeline) {
   if (pipeline.has_open_stream()) throw InputError("finish the stream that is being pushed before reading files");
   FileSource source(job.inputs, pipeline);
-  FileSink sink(job, pipeline);
+  FileSink sink(job, pipeline, source.is_of_points());
   pipeline.run(source, sink);
   return sink.commit(source);
 }

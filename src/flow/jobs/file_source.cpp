@@ -50,7 +50,8 @@ std::unique_ptr<io::EventSource> FileSource::open(std::size_t index, io::EventRa
 void FileSource::open_current() {
   reader_ = open(current_, range_);
   stream_is_open_ = reader_->is_stream() && range_.first == 0 && range_.last > 0;
-  const std::string form = reader_->form() + (reader_->has_runs() ? " with a column run" : "");
+  const std::string form =
+      (is_of_points() ? "a table of positions" : reader_->form()) + (reader_->has_runs() ? " with a column run" : "");
   if (current_ == 0) {
     form_ = form;
     has_runs_ = reader_->has_runs();
@@ -60,6 +61,13 @@ void FileSource::open_current() {
                                  inputs_.paths[current_], form));
   }
   for (const std::string& notice : reader_->notices()) inputs_.on_notice(notices_.emplace_back(notice));
+}
+
+bool FileSource::is_of_points() {
+  const Schema& points = detector_.points.hits;
+  if (points.empty()) return false;
+  if (!reader_) threads_.run([this] { open_current(); });
+  return reader_->has_column(points.front().name);
 }
 
 std::optional<Input> FileSource::read() {

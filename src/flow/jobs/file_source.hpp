@@ -42,6 +42,9 @@ class FileSource : public Source {
 
   [[nodiscard]] bool has_runs() const { return has_runs_; }
 
+  /// Whether the inputs are `Detector::points`, which decides the result's tables.
+  bool is_of_points();
+
   /// After the last batch: the inputs' names, sizes and hashes, and how much of them was read.
   void describe_in(io::RunRecord& record);
 

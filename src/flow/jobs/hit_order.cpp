@@ -7,7 +7,7 @@ namespace hitweave::flow {
 void HitOrder::add(const Detector& detector, const Batch& batch) {
   if (detector.track_health == nullptr || rows_ >= kEnoughRows) return;
   std::vector<const ColumnView*> channels;
-  for (const ColumnSpec& spec : detector.hits) {
+  for (const ColumnSpec& spec : detector.hits_of_tracks()) {
     const auto found = std::ranges::find(batch.columns, spec.name, &ColumnView::name);
     if (spec.type == Type::int32 && found != batch.columns.end()) channels.push_back(&*found);
   }

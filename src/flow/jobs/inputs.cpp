@@ -15,12 +15,15 @@ std::map<std::string, Schema> with_run_columns(std::map<std::string, Schema> sch
   return schemas;
 }
 
-Tables read_tables(const io::Path& path, const std::map<std::string, Schema>& schemas) {
+Tables read_tables(const io::Path& path, const std::map<std::string, Schema>& schemas, bool may_lack) {
+  io::require_existing(path);
   // A sample that is one table needs no folder.
-  const bool is_whole = schemas.size() == 1 && schemas.contains("hits");
+  const bool is_whole = schemas.contains("hits") && (schemas.size() == 1 || (may_lack && folder_of(path) != path));
   Tables tables;
-  for (const auto& [name, schema] : schemas)
+  for (const auto& [name, schema] : schemas) {
+    if (is_whole ? name != "hits" : may_lack && !io::has_table(folder_of(path), name)) continue;
     tables.tables.push_back(io::read_table(is_whole ? path : folder_of(path), name, schema));
+  }
   return tables;
 }
 
@@ -28,7 +31,7 @@ Tables read_sample(const Detector& detector, const io::Path& path, const io::Pat
   if (detector.formats.read_truth != nullptr) {
     if (std::optional<Tables> own = detector.formats.read_truth(detector, path, known_hits)) return std::move(*own);
   }
-  return read_tables(path, with_run_columns(detector.truth));
+  return read_tables(path, with_run_columns(detector.truth), detector.evaluates_what_is_there);
 }
 
 }  // namespace hitweave

@@ -33,7 +33,8 @@ void Tally::add(const Tables& result, const Column& event_numbers, bool goes_on)
   const auto numbers = event_numbers.values<std::int64_t>();
   const auto statuses = events["status"].values<std::uint32_t>();
   events_ += goes_on ? 0 : numbers.size();
-  found_ += sum_of(events[detector_.result.at(1).nesting.count_column], 0, events.rows());
+  if (events.find("n_tracks") != nullptr) main_table_ = &spec_of(detector_.result, "tracks");
+  found_ += sum_of(events[main_table_->nesting.count_column], 0, events.rows());
   monitor_.add(result);
   const Column& hits = events["n_hits"];
   for (std::size_t row = 0; row < numbers.size(); ++row) {
@@ -67,9 +68,8 @@ std::vector<std::string> Tally::report(double seconds) const {
     lines.push_back(fmt::format("{} {}; the first is event {} (status bit {})", counted(count->second.total, "events"),
                                 meaning, count->second.first_event, bit));
   }
-  lines.push_back(fmt::format("{} from {} in {}, {} flagged, in {:.2f} s",
-                              counted(found_, detector_.result.at(1).columns.name), counted(hits_, "hits"),
-                              counted(events_, "events"), flagged_, seconds));
+  lines.push_back(fmt::format("{} from {} in {}, {} flagged, in {:.2f} s", counted(found_, main_table_->columns.name),
+                              counted(hits_, "hits"), counted(events_, "events"), flagged_, seconds));
   return lines;
 }
 

@@ -13,7 +13,10 @@ namespace hitweave::flow {
 class Tally {
  public:
   Tally(const Detector& detector, const Settings& settings)
-      : detector_(detector), monitor_(detector.name, settings), set_aside_(detector.set_aside.size()) {}
+      : detector_(detector),
+        main_table_(&detector.result.at(1)),
+        monitor_(detector.name, settings),
+        set_aside_(detector.set_aside.size()) {}
 
   /// An event that `goes_on`, as a stream does, is counted with its last part.
   void add(const Tables& result, const Column& event_numbers, bool goes_on = false);
@@ -34,6 +37,7 @@ class Tally {
   };
 
   const Detector& detector_;
+  const ResultSpec* main_table_;
   HealthMonitor monitor_;
   std::uint64_t events_ = 0;
   std::uint64_t hits_ = 0;

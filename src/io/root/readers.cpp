@@ -89,7 +89,8 @@ class EntryReader : public EventSource {
 
   [[nodiscard]] std::uint64_t events_passed() const override { return next_; }
   [[nodiscard]] double share_read() const override { return share_of(next_, *tree_); }
-  [[nodiscard]] bool has_runs() const override { return tree_->shape().find("run") != nullptr; }
+  [[nodiscard]] bool has_runs() const override { return has_column("run"); }
+  [[nodiscard]] bool has_column(std::string_view name) const override { return tree_->shape().find(name) != nullptr; }
   bool has_more() override { return next_ < tree_->entries(); }
   [[nodiscard]] std::vector<Path> files() const override { return {file_}; }
   [[nodiscard]] std::string form() const override { return "a table of events"; }

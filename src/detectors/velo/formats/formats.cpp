@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "detectors/detector.hpp"
 #include "detectors/velo/formats/allen_files.hpp"
 #include "detectors/velo/formats/raw_reader.hpp"
 #include "detectors/velo/formats/raw_writer.hpp"
@@ -24,10 +25,10 @@ bool fits_mdf(const Settings& settings) {
 
 std::string sample_format(const io::Path& path, const Settings& settings, std::int64_t events) {
   const std::string& asked = settings.text("simulate.format");
-  if (asked != "auto" && asked != "mdf" && asked != "bin" && asked != "table")
-    throw InputError(fmt::format("simulate.format must be auto, mdf, bin or table, not {}", shown(asked)));
+  if (asked != "auto" && asked != "mdf" && asked != "bin" && asked != "table" && asked != "hits")
+    throw InputError(fmt::format("simulate.format must be auto, mdf, bin, table or hits, not {}", shown(asked)));
   const io::Ending ending = io::ending_of(path);
-  std::string named = ending == io::Ending::none ? "" : "table";
+  std::string named = ending == io::Ending::none ? "" : (asked == "hits" ? "hits" : "table");
   if (ending == io::Ending::mdf) named = "mdf";
   if (ending == io::Ending::bin) named = "bin";
   if (!named.empty() && asked != "auto" && asked != named)
@@ -40,16 +41,38 @@ std::string sample_format(const io::Path& path, const Settings& settings, std::i
   return fits_mdf(settings) ? "mdf" : "bin";
 }
 
+/// A CSV file has room for the hits alone.
+class HitsAlone : public SampleWriter {
+ public:
+  HitsAlone(const io::Path& path, const io::Claim& claim) : output_(path, {claim}) {}
+
+  void append(const Tables& sample, std::int64_t /*first_event*/, std::int64_t /*events*/) override {
+    output_.append(sample["hits"]);
+  }
+  void commit(io::RunRecord record) override { output_.commit(std::move(record)); }
+
+ private:
+  io::Output output_;
+};
+
 std::unique_ptr<SampleWriter> write_sample(const io::Path& path, const io::Claim& claim, const Settings& settings,
                                            std::int64_t events) {
   const std::string format = sample_format(path, settings, events);
-  if (format == "table") return nullptr;
+  const bool is_retina = settings.flag("simulate.retina");
+  if (is_retina && format != "mdf") throw InputError("only MDF holds Retina clusters; set simulate.format=mdf");
+  if (const io::Ending ending = io::ending_of(path); ending == io::Ending::csv || ending == io::Ending::text) {
+    io::Claim of_hits = claim;
+    of_hits.tables = {"hits"};
+    return std::make_unique<HitsAlone>(path, of_hits);
+  }
+  if (format == "table" || format == "hits") return nullptr;
   const std::string& codec = settings.text("simulate.compression");
   if (codec != "none" && codec != "zlib" && codec != "xz" && codec != "lz4")
     throw InputError(fmt::format("simulate.compression must be none, zlib, xz or lz4, not {}", shown(codec)));
   return std::make_unique<RawOutput>(
       path, claim,
-      RawOptions{format == "mdf", static_cast<int>(settings.integer("simulate.bank_version")), codec, events});
+      RawOptions{format == "mdf", static_cast<int>(settings.integer("simulate.bank_version")), codec, events,
+                 is_retina});
 }
 
 std::unique_ptr<io::EventSource> open_hits(const Detector& /*detector*/, const io::Path& path,
@@ -58,7 +81,7 @@ std::unique_ptr<io::EventSource> open_hits(const Detector& /*detector*/, const i
 }
 
 /// Raw events become a table `hits` with a row for each word.
-std::optional<Tables> read_truth(const Detector& /*detector*/, const io::Path& path, const io::Path& /*known_hits*/) {
+std::optional<Tables> read_truth(const Detector& detector, const io::Path& path, const io::Path& /*known_hits*/) {
   const auto source = open_raw_events(path, {});
   if (!source) return std::nullopt;
   Table hits{"hits", {{"event", Type::int64}, {kRawColumn, Type::uint32}}};
@@ -66,7 +89,12 @@ std::optional<Tables> read_truth(const Detector& /*detector*/, const io::Path& p
     for (std::size_t word = 0; word < batch.hits.rows(); ++word) hits.columns[0].append(batch.numbers, 0, 1);
     hits.columns[1].append(batch.hits.columns[0], 0, batch.hits.rows());
   }
-  return Tables{{hits}};
+  Tables sample{{hits}};
+  for (const auto& [name, schema] : detector.truth) {
+    if (name != "hits" && std::filesystem::is_directory(path) && io::has_table(path, name))
+      sample.tables.push_back(io::read_table(path, name, schema));
+  }
+  return sample;
 }
 
 void read_conditions(Conditions& conditions) {

@@ -134,8 +134,9 @@ void MdfReader::require_velo() {
     types.merge(ahead_[i].contents.other_types);
   }
   if (ahead_.empty()) return;
-  throw InputError(fmt::format("{} has no banks of the VELO's super-pixels (type 63); its bank types are {}",
-                               path().string(), listed(types, [](int type) { return std::to_string(type); })));
+  throw InputError(
+      fmt::format("{} has no banks of the VELO's super-pixels (type 63) or clusters (type 73); its bank types are {}",
+                  path().string(), listed(types, [](int type) { return std::to_string(type); })));
 }
 
 bool MdfReader::next(RawEvent& event) {
@@ -164,7 +165,9 @@ std::vector<std::uint8_t> mdf_record(const RawEvent& event, std::string_view cod
                                      static_cast<std::uint32_t>(event.number)};
   std::vector<std::uint8_t> payload;
   append_bank(payload, kOdinType, kOdinVersion << kVersionShift, odin);
-  for (const auto bank : banks_of(event.words)) append_bank(payload, kVeloType, bank[0], bank.subspan(1));
+  for (const auto bank : banks_of(event.words))
+    append_bank(payload, (bank[0] & kRetinaBank) != 0 ? kRetinaType : kVeloType, bank[0] & ~kRetinaBank,
+                bank.subspan(1));
   const bool packs = codec != "none";
   if (packs) payload = pack_frames(payload, codec);
 

@@ -1,7 +1,5 @@
 #include "detectors/velo/formats/mdf_banks.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <optional>
 
@@ -24,7 +22,7 @@ struct Bank {
   /// From Run 3 on, the top five bits of a source name its detector.
   [[nodiscard]] bool is_from_velo() const { return source >> 11 == 2 || source >> 11 == 3; }
   [[nodiscard]] bool has_super_pixels() const { return type == kVeloType || (type == kRun3VeloType && is_from_velo()); }
-  [[nodiscard]] bool has_retina_clusters() const { return type == 73 || type == 97; }
+  [[nodiscard]] bool has_retina_clusters() const { return type == kRetinaType || type == 97; }
   [[nodiscard]] bool marks_lost_fragment() const { return (type >= 89 && type <= 96) || type == 100 || type == 101; }
 };
 
@@ -49,26 +47,32 @@ void read_odin(const Bank& odin, RawEvent& event) {
 std::uint32_t head_of(const Bank& bank) {
   constexpr int kNumberInVelo = 0x1FF;
   if (bank.body.size() % 4 != 0 || bank.version == 0) return kBrokenBank;
-  return bank.version << kVersionShift | (bank.is_from_velo() ? bank.source & kNumberInVelo : bank.source);
+  return (bank.has_retina_clusters() ? kRetinaBank : 0) | bank.version << kVersionShift |
+         (bank.is_from_velo() ? bank.source & kNumberInVelo : bank.source);
+}
+
+bool has_source(const std::vector<Bank>& banks, int source) {
+  return std::ranges::count(banks, source, &Bank::source) > 0;
 }
 
 /// Simulations write both forms, and some runs write super-pixels for only a few sources beside the clusters.
-void refuse_retina(const std::vector<int>& retina_sources, const std::vector<int>& pixel_sources) {
-  if (pixel_sources.size() >= kSensors / 2) return;
-  for (const int source : retina_sources) {
-    if (std::ranges::count(pixel_sources, source) > 0) continue;
-    throw InputError(
-        fmt::format("source {} has the retina clusters of the VELO's readout (bank type 73) and no super-pixels; those "
-                    "are not decoded",
-                    source));
+/// Super-pixels tell more, so they are taken if they cover as much. A source that has only the other form counts as
+/// lost.
+void add_either(const std::vector<Bank>& pixels, const std::vector<Bank>& retina, RawEventBuilder& builder) {
+  const bool takes_pixels = pixels.size() >= kSensors / 2 || std::ranges::all_of(retina, [&](const Bank& own) {
+                              return has_source(pixels, own.source);
+                            });
+  for (const Bank& bank : takes_pixels ? pixels : retina) builder.add(head_of(bank), bank.body);
+  for (const Bank& bank : pixels) {
+    if (!takes_pixels && !has_source(retina, bank.source)) builder.add(kBrokenBank, {});
   }
 }
 
 void add_crossing(std::span<const std::uint8_t> bytes, RecordContents& contents) {
   RawEvent& event = contents.crossings.emplace_back();
   RawEventBuilder builder;
-  std::vector<int> retina_sources;
-  std::vector<int> pixel_sources;
+  std::vector<Bank> retina;
+  std::vector<Bank> pixels;
   for (bool is_lost = false; !bytes.empty();) {
     const std::optional<Bank> bank = bank_at(bytes);
     // After a broken header, the search for the next one goes word by word.
@@ -77,17 +81,17 @@ void add_crossing(std::span<const std::uint8_t> bytes, RecordContents& contents)
     is_lost = !bank;
     if (!bank) continue;
     if (bank->type == kOdinType) read_odin(*bank, event);
-    if (bank->has_retina_clusters()) retina_sources.push_back(bank->source);
-    if (bank->has_super_pixels()) {
-      builder.add(head_of(*bank), bank->body);
-      pixel_sources.push_back(bank->source);
+    if (bank->has_retina_clusters()) {
+      retina.push_back(*bank);
+    } else if (bank->has_super_pixels()) {
+      pixels.push_back(*bank);
     } else if (bank->marks_lost_fragment() && bank->is_from_velo()) {
       builder.add(kBrokenBank, {});
-    } else if (!contents.has_velo && pixel_sources.empty()) {
+    } else if (!contents.has_velo && pixels.empty() && retina.empty()) {
       contents.other_types.insert(bank->type);
     }
   }
-  refuse_retina(retina_sources, pixel_sources);
+  add_either(pixels, retina, builder);
   builder.finish(event.words);
   contents.has_velo = contents.has_velo || event.words.front() > 0;
 }

@@ -16,6 +16,7 @@ inline constexpr std::uint16_t kBankMagic = 0xCBCB;
 inline constexpr std::size_t kBankHeaderBytes = 8;
 inline constexpr std::uint8_t kOdinType = 16;
 inline constexpr std::uint8_t kVeloType = 63;
+inline constexpr std::uint8_t kRetinaType = 73;
 
 struct RecordContents {
   std::vector<RawEvent> crossings;  ///< at least one

@@ -6,11 +6,13 @@
 #include <fstream>
 #include <map>
 
+#include "detectors/velo/flood_fill.hpp"
 #include "detectors/velo/formats/allen_files.hpp"
 #include "detectors/velo/formats/mdf.hpp"
 #include "detectors/velo/formats/raw_reader.hpp"
 #include "detectors/velo/lhcb.hpp"
 #include "hitweave/error.hpp"
+#include "io/csv_writer.hpp"
 #include "io/output_name.hpp"
 #include "io/run_record.hpp"
 
@@ -29,42 +31,70 @@ bool is_isolated(const SuperPixels& lit, int place) {
   return true;
 }
 
-}  // namespace
-
-std::vector<std::uint32_t> encode_pixels(const Table& pixels, std::size_t first, std::size_t last, int bank_version) {
-  const auto sensors = pixels["sensor"].values<int>();
-  const auto columns = pixels["col"].values<int>();
-  const auto rows = pixels["row"].values<int>();
+/// `add_words(sensor, is_second, words)` gives a sensor's part of its bank.
+template <class AddWords>
+std::vector<std::uint32_t> encode_banks(int bank_version, std::uint32_t kind, AddWords add_words) {
   const int per_bank = bank_version == 4 ? 2 : 1;
   RawEventBuilder builder;
   std::vector<std::uint32_t> words;
   for (int source = 0; source < kSensors / per_bank; ++source) {
     words.assign(per_bank == 1 ? 1 : 0, 0);
-    for (int second = 0; second < per_bank; ++second) {
-      SuperPixels lit;
-      for (; first < last && sensors[first] == source * per_bank + second; ++first)
-        lit[columns[first] / 2 * kSuperRows + rows[first] / 4] |= 1U << (columns[first] % 2 * 4 + rows[first] % 4);
-      for (const auto& [place, hitmap] : lit)
-        words.push_back((is_isolated(lit, place) ? kIsolatedFlag : 0) | second << kSensorShift | place << kRowShift |
-                        hitmap);
-    }
+    for (int second = 0; second < per_bank; ++second) add_words(source * per_bank + second, second, words);
     if (per_bank == 1) words[0] = static_cast<std::uint32_t>(words.size() - 1);
-    builder.add(bank_version << kVersionShift | source,
+    builder.add(kind | bank_version << kVersionShift | source,
                 {reinterpret_cast<const std::uint8_t*>(words.data()), 4 * words.size()});
   }
   builder.finish(words);
   return words;
 }
 
+}  // namespace
+
+std::vector<std::uint32_t> encode_pixels(const Table& pixels, std::size_t first, std::size_t last, int bank_version) {
+  const auto sensors = pixels["sensor"].values<int>();
+  const auto columns = pixels["col"].values<int>();
+  const auto rows = pixels["row"].values<int>();
+  return encode_banks(bank_version, 0, [&](int sensor, int second, std::vector<std::uint32_t>& words) {
+    SuperPixels lit;
+    for (; first < last && sensors[first] == sensor; ++first)
+      lit[columns[first] / 2 * kSuperRows + rows[first] / 4] |= 1U << (columns[first] % 2 * 4 + rows[first] % 4);
+    for (const auto& [place, hitmap] : lit)
+      words.push_back((is_isolated(lit, place) ? kIsolatedFlag : 0) | second << kSensorShift | place << kRowShift |
+                      hitmap);
+  });
+}
+
+std::vector<std::uint32_t> encode_retina(const Table& pixels, std::size_t first, std::size_t last, int bank_version) {
+  std::vector<velo::Pixel> lit;
+  for (; first < last; ++first) {
+    const auto value = [&](const char* name) { return pixels[name].values<int>()[first]; };
+    lit.push_back({value("sensor"), value("col"), value("row")});
+  }
+  const std::vector<velo::PlainCluster> clusters = velo::flood_fill(std::move(lit));
+  const int fraction_bits = bank_version == 2 ? 3 : 2;
+  const int row_bits = 8 + fraction_bits;
+  auto next = clusters.begin();
+  return encode_banks(bank_version, kRetinaBank, [&](int sensor, int second, std::vector<std::uint32_t>& words) {
+    for (; next != clusters.end() && next->sensor == sensor; ++next) {
+      const auto mean_of = [&](std::int64_t sum) {
+        return static_cast<std::uint32_t>((sum << fraction_bits) / next->size);
+      };
+      words.push_back(second << 22 | mean_of(next->column_sum) << row_bits | mean_of(next->row_sum));
+    }
+  });
+}
+
 RawOutput::RawOutput(const io::Path& path, const io::Claim& claim, RawOptions options)
     : path_(path), is_folder_(io::ending_of(path) == io::Ending::none), options_(std::move(options)) {
   // Readers would take these in preference to the new files.
   std::set<std::string> names{"hits.csv", io::kSampleMdfName};
+  for (const std::string& table : claim.tables) names.insert(table + ".csv");
   for (std::int64_t event = 0; event < options_.events && !options_.as_mdf; ++event)
     names.insert(fmt::format("{}.bin", event));
   staging_ =
       is_folder_ ? std::make_unique<io::Staging>(path, names, claim) : std::make_unique<io::Staging>(path, claim);
   if (options_.as_mdf) write(file_for(io::kSampleMdfName), {});
+  if (is_folder_) truth_ = io::make_csv_folder_format(staging_->path(), path.string(), false);
 }
 
 void RawOutput::write(const io::Path& file, std::span<const std::byte> bytes) const {
@@ -75,13 +105,17 @@ void RawOutput::write(const io::Path& file, std::span<const std::byte> bytes) co
 }
 
 void RawOutput::append(const Tables& sample, std::int64_t first, std::int64_t count) {
+  for (const Table& table : sample.tables) {
+    if (truth_ && table.name != "hits") truth_->append(table);
+  }
   const Table& pixels = sample["hits"];
+  const auto encode = options_.is_retina ? encode_retina : encode_pixels;
   const auto events = pixels["event"].values<std::int64_t>();
   std::size_t row = 0;
   for (std::int64_t event = first; event < first + count; ++event) {
     const std::size_t first_row = row;
     while (row < events.size() && events[row] == event) ++row;
-    const RawEvent raw{encode_pixels(pixels, first_row, row, options_.as_mdf ? options_.bank_version : 0), 1, event};
+    const RawEvent raw{encode(pixels, first_row, row, options_.as_mdf ? options_.bank_version : 0), 1, event};
     if (options_.as_mdf) {
       const std::vector<std::uint8_t> record = mdf_record(raw, options_.codec);
       write(file_for(io::kSampleMdfName), std::as_bytes(std::span(record)));
@@ -93,9 +127,8 @@ void RawOutput::append(const Tables& sample, std::int64_t first, std::int64_t co
 
 void RawOutput::commit(io::RunRecord record) {
   record.written_by = staging_->claim().writer;
-  const std::string text = record.to_toml();
   if (is_folder_) {
-    write(staging_->path() / io::kRunRecordName, std::as_bytes(std::span(text)));
+    truth_->finish(record.to_toml());
   } else {
     io::mark_written(staging_->path(), record.written_by);
   }

@@ -13,13 +13,17 @@ struct RawOptions {
   int bank_version = 2;
   std::string codec = "zlib";
   std::int64_t events = 0;  ///< that will come
+  bool is_retina = false;
 };
 
 /// The banks for some rows of a table of pixels, which must exist and be in the order of their sensors.
 std::vector<std::uint32_t> encode_pixels(const Table& pixels, std::size_t first, std::size_t last, int bank_version);
 
+/// The same as Retina banks, of the exact clusters.
+std::vector<std::uint32_t> encode_retina(const Table& pixels, std::size_t first, std::size_t last, int bank_version);
+
 /// Writes a sample of pixels as LHCb's files, whole or not at all: one file if `path` ends in .mdf or .bin, or a
-/// folder.
+/// folder, which gets the truth too.
 class RawOutput : public SampleWriter {
  public:
   RawOutput(const io::Path& path, const io::Claim& claim, RawOptions options);
@@ -37,6 +41,7 @@ class RawOutput : public SampleWriter {
   io::Path path_;
   bool is_folder_;
   std::unique_ptr<io::Staging> staging_;
+  std::unique_ptr<io::Format> truth_;
   RawOptions options_;
 };
 

@@ -14,6 +14,7 @@ struct Bank {
   const std::uint32_t* words;
   int n_words;
   int first_sensor, n_sensors;  // none if it is corrupt
+  int version = 0;
 };
 
 /// A bank for each lane.
@@ -43,17 +44,23 @@ class RawEvent {
     return from <= to && (from | to) % 4 == 0 && to / 4 <= static_cast<std::uint32_t>(size_ - 2 - n_banks_);
   }
 
-  [[nodiscard]] HITWEAVE_FN Bank bank(int index) const {
-    const std::uint32_t* body = words_ + 2 + n_banks_ + words_[1 + index] / 4;
+  /// For a bank that is in place.
+  [[nodiscard]] HITWEAVE_FN bool is_retina(int bank) const {
+    return words_[2 + bank] > words_[1 + bank] && *body_of(bank) >> 24 == lhcb::kRetinaBank >> 24;
+  }
+
+  /// `kind` is kRetinaBank or 0, and a bank of the other kind is corrupt.
+  [[nodiscard]] HITWEAVE_FN Bank bank(int index, std::uint32_t kind = 0) const {
+    const std::uint32_t* body = body_of(index);
     const auto size = static_cast<int>((words_[2 + index] - words_[1 + index]) / 4);
     if (size == 0) return {};
-    const std::uint32_t version = body[0] >> lhcb::kVersionShift;
+    const auto version = static_cast<int>((body[0] ^ kind) >> lhcb::kVersionShift);
     const auto source = static_cast<int>(body[0] & 0xFFFF);
     if (version == 4)
-      return (source & 0x1FF) < kSensors / 2 ? Bank{body + 1, size - 1, 2 * (source & 0x1FF), 2} : Bank{};
+      return (source & 0x1FF) < kSensors / 2 ? Bank{body + 1, size - 1, 2 * (source & 0x1FF), 2, version} : Bank{};
     const bool is_known = version == 0 || version == 2 || version == 3;
     const bool adds_up = size >= 2 && body[1] == static_cast<std::uint32_t>(size - 2);
-    return is_known && adds_up && source < kSensors ? Bank{body + 2, size - 2, source, 1} : Bank{};
+    return is_known && adds_up && source < kSensors ? Bank{body + 2, size - 2, source, 1, version} : Bank{};
   }
 
   /// For consecutive banks. `words_before` holds only if all earlier ones are sound too.
@@ -74,6 +81,10 @@ class RawEvent {
   }
 
  private:
+  [[nodiscard]] HITWEAVE_FN const std::uint32_t* body_of(int bank) const {
+    return words_ + 2 + n_banks_ + words_[1 + bank] / 4;
+  }
+
   const std::uint32_t* words_;
   int size_, n_banks_;
   bool has_table_;

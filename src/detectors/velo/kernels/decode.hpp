@@ -14,11 +14,13 @@ struct DecodeMemory {
   std::uint32_t place[kSensors + 1];  // its bank, and then where its words begin among those of all sensors
   Tally tally;
   std::uint32_t oddities;
+  std::uint32_t bank_kind;  // kRetinaBank if any bank is one
 
   [[nodiscard]] HITWEAVE_FN int start_of(int sensor) const { return static_cast<int>(place[sensor]); }
 };
 
 /// In a `source`: the bank has a second sensor's words too; it cannot just be copied, for that or another reason.
+/// Retina banks are never copied, and the awkward ones among them count in eighths of a pixel.
 inline constexpr int kSharedBank = 1 << 29;
 inline constexpr int kAwkwardBank = 1 << 30;
 
@@ -27,9 +29,8 @@ HITWEAVE_FN void add_to(Tally& total, const Tally& own) {
   if (own.masked > 0) atomic_add(total.masked, own.masked);
 }
 
-/// Sorts a sensor's words, and joins those of one super-pixel. Spare places get no pixels.
-HITWEAVE_FN void sort_and_join(int* words, int count) {
-  // Shell's sort needs no memory, and little time for words that are nearly in order.
+/// Shell's sort needs no memory, and little time for words that are nearly in order.
+HITWEAVE_FN void sort_words(int* words, int count) {
   for (int gap = count; gap > 1;) {
     gap = gap < 8 ? 1 : (gap * 4 / 9) | 1;
     for (int i = gap; i < count; ++i) {
@@ -39,6 +40,11 @@ HITWEAVE_FN void sort_and_join(int* words, int count) {
       words[place] = own;
     }
   }
+}
+
+/// Sorts a sensor's words, and joins those of one super-pixel. Spare places get no pixels.
+HITWEAVE_FN void sort_and_join(int* words, int count) {
+  sort_words(words, count);
   for (int i = 1; i < count; ++i) {
     if (words[i] >> kRowShift != words[i - 1] >> kRowShift) continue;
     words[i] |= words[i - 1];
@@ -79,6 +85,7 @@ HITWEAVE_FN bool index_orderly_banks(const Team& team, const Model& model, const
     const int n_words = memory.start_of(kSensors - 1) + raw.bank(kSensors - 1).n_words;
     memory.place[kSensors] = static_cast<std::uint32_t>(n_words);
     memory.tally = {n_words, 0, 0, 0};
+    memory.bank_kind = 0;
   });
   return true;
 }
@@ -86,12 +93,20 @@ HITWEAVE_FN bool index_orderly_banks(const Team& team, const Model& model, const
 /// Finds each sensor's bank, and returns how many words they have.
 template <class Team>
 HITWEAVE_FN int index_banks(const Team& team, const Workspace& work, const RawEvent& raw, DecodeMemory& memory) {
-  if (!raw.has_table() || team.sum(raw.n_banks(), [&](int bank) { return raw.is_in_place(bank) ? 0 : 1; }) > 0) {
-    team.once([&] { memory.tally.corrupt_banks = max(raw.n_banks(), 1); });
+  const auto misplaced = team.sum(raw.n_banks(), [&](int bank) {
+    if (!raw.is_in_place(bank)) return 1;
+    if (raw.is_retina(bank)) atomic_or(memory.bank_kind, lhcb::kRetinaBank);
+    return 0;
+  });
+  if (!raw.has_table() || misplaced > 0) {
+    team.once([&] {
+      memory.tally.corrupt_banks = max(raw.n_banks(), 1);
+      memory.bank_kind = 0;
+    });
     return 0;
   }
   const auto hits = team.sum(raw.n_banks(), [&](int index) {
-    const Bank bank = raw.bank(index);
+    const Bank bank = raw.bank(index, memory.bank_kind);
     if (bank.n_sensors == 0) atomic_add(memory.tally.corrupt_banks, 1);
     for (int sensor = bank.first_sensor; sensor < bank.first_sensor + bank.n_sensors; ++sensor) {
       atomic_add(memory.source[sensor], 1);
@@ -103,7 +118,7 @@ HITWEAVE_FN int index_banks(const Team& team, const Workspace& work, const RawEv
 
   // Of two banks for one sensor, at least one has the wrong source id.
   const auto bank_of = [&](int sensor) {
-    return memory.source[sensor] == 1 ? raw.bank(static_cast<int>(memory.place[sensor])) : Bank{};
+    return memory.source[sensor] == 1 ? raw.bank(static_cast<int>(memory.place[sensor]), memory.bank_kind) : Bank{};
   };
   return team.scan(
       kSensors, [&](int sensor) { return bank_of(sensor).n_words; },
@@ -111,8 +126,9 @@ HITWEAVE_FN int index_banks(const Team& team, const Workspace& work, const RawEv
         if (memory.source[sensor] > 1) atomic_add(memory.tally.corrupt_banks, 1);
         const Bank bank = bank_of(sensor);
         memory.place[sensor] = static_cast<std::uint32_t>(first);
-        const bool may_be_plain =
-            bank.n_sensors == 1 && work.model->mask_page[sensor] < 0 && raw.words_after(bank) >= kLanes - 1;
+        const bool may_be_plain = memory.bank_kind != 0 ? bank.version > 2
+                                                        : bank.n_sensors == 1 && work.model->mask_page[sensor] < 0 &&
+                                                              raw.words_after(bank) >= kLanes - 1;
         memory.source[sensor] = bank.n_words == 0 ? 0
                                                   : raw.offset_of(bank) | (bank.n_sensors == 2 ? kSharedBank : 0) |
                                                         (may_be_plain ? 0 : kAwkwardBank);
@@ -166,6 +182,11 @@ HITWEAVE_FN bool read_banks(const Team& team, const Workspace& work, const std::
   return false;
 }
 
+HITWEAVE_FN std::uint32_t word_of_pixel(int column, int row) {
+  return static_cast<std::uint32_t>(column / 2 << kColumnShift | row / 4 << kRowShift |
+                                    1 << (column % 2 * 4 + row % 4));
+}
+
 /// Writes the words of a table of pixels in order, with empty ones between them, and returns how many there are.
 template <class Team>
 HITWEAVE_FN int gather_pixels(const Team& team, const Workspace& work, int first_row, int rows, DecodeMemory& memory,
@@ -186,11 +207,9 @@ HITWEAVE_FN int gather_pixels(const Team& team, const Workspace& work, int first
   team.once([&] { memory.tally = {rows, rows - pixels, 0, 0}; });
   team.for_each(rows, [&](int i) {
     if (!exists(i)) return;
-    const int raw =
-        columns[i] / 2 << kColumnShift | pixel_rows[i] / 4 << kRowShift | 1 << (columns[i] % 2 * 4 + pixel_rows[i] % 4);
     Tally tally{};
     words[atomic_add(memory.source[sensors[i]], 1)] =
-        SensorDecoder(work, sensors[i]).decode(static_cast<std::uint32_t>(raw), tally);
+        SensorDecoder(work, sensors[i]).decode(word_of_pixel(columns[i], pixel_rows[i]), tally);
     add_to(memory.tally, tally);
   });
   team.for_each(kSensors, [&](int sensor) {

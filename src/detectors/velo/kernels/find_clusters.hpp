@@ -3,6 +3,7 @@
 #include "detectors/velo/kernels/decode.hpp"
 #include "detectors/velo/kernels/exact.hpp"
 #include "detectors/velo/kernels/mask.hpp"
+#include "detectors/velo/kernels/retina.hpp"
 #include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
@@ -44,7 +45,10 @@ struct FindClusters {
           index_orderly_banks(team, *work.model, RawEvent(work.input.raw + first, rows), memory))
         return memory.start_of(kSensors);
     }
-    team.once([&] { memory.tally = {}; });
+    team.once([&] {
+      memory.tally = {};
+      memory.bank_kind = 0;
+    });
     team.for_each(kSensors, [&](int sensor) {
       memory.source[sensor] = 0;
       memory.place[sensor] = ~0U;
@@ -115,8 +119,9 @@ struct FindClusters {
     const std::uint32_t* raw = is_raw ? work.input.raw + first_row(work.input, event) : nullptr;
     const Sums sums = sums_of_event(work, event);
     const int n_words = index_sensors(team, memory, event, work.words + first);
-    int clusters = 0;
-    for (int sensor = 0, from = 0; from < n_words; from = memory.start_of(sensor)) {
+    const bool is_retina = memory.bank_kind != 0;
+    int clusters = is_retina ? read_retina_banks(team, work, raw, memory, work.words + first, sums) : 0;
+    for (int sensor = 0, from = 0; from < n_words && !is_retina; from = memory.start_of(sensor)) {
       const int lowest = sensor++;
       for (int step = 128; step > 0; step /= 2)
         sensor += sensor + step <= kSensors && memory.start_of(sensor + step) - from <= kMostWords ? step : 0;

@@ -25,7 +25,7 @@ HITWEAVE_FN Mean mean_of(Ints sum, Ints size) {
 /// Writes a cluster for each lane. Their sensors must ascend.
 HITWEAVE_FN void write_clusters(const Model& model, const SumOf<Ints>& sum, const ClusterColumns& out, int at) {
   const Ints size = sum.size & ((1 << kSizeBits) - 1);
-  const Ints sensor = sum.size >> kSizeBits;
+  const Ints sensor = (sum.size & (kSizeUnknown - 1)) >> kSizeBits;
   const Mean column = mean_of(sum.column, size);
   const Mean row = mean_of(sum.row, size);
   const Floats mean_row = to_float(row.whole) + row.rest;
@@ -44,7 +44,7 @@ HITWEAVE_FN void write_clusters(const Model& model, const SumOf<Ints>& sum, cons
   }
   constexpr int kIdMark = -0x7FFFFFFF - 1;
   store(reinterpret_cast<int*>(out.lhcb_id) + at, ((sensor * 1024 + column.whole) * 256 + row.whole) | kIdMark);
-  store(out.size + at, size);
+  store(out.size + at, select(sum.size < kSizeUnknown, size, Ints(0)));
   store(out.sensor + at, sensor);
   store(out.column + at, to_float(column.whole) + column.rest);
   store(out.row + at, mean_row);

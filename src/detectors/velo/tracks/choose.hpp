@@ -1,0 +1,196 @@
+#pragma once
+
+// Candidates compete for hits, and those that win enough become tracks.
+
+#include "detectors/velo/tracks/follow.hpp"
+
+namespace hitweave::velo::tracks::inline HITWEAVE_TARGET_NAMESPACE {
+
+template <class Body>
+HITWEAVE_FN void for_each_station(std::uint32_t stations, Body body) {
+  for (; stations != 0; stations &= stations - 1) body(lowest_bit(stations));
+}
+
+template <class Body>
+HITWEAVE_FN void for_each_hit(const Candidate& candidate, Body body) {
+  for_each_station(candidate.stations, [&](int station) { body(int{candidate.hit[station]}); });
+  for_each_station(candidate.twins_below, [&](int station) { body(candidate.hit[station] - 1); });
+  for_each_station(candidate.twins_above, [&](int station) { body(candidate.hit[station] + 1); });
+}
+
+HITWEAVE_FN int count_hits(const Candidate& candidate) {
+  return count_bits(candidate.stations) + count_bits(candidate.twins_below) + count_bits(candidate.twins_above);
+}
+
+/// Twins differ by this much in z at least. They are this close in x and y if they are in one module, and in phi if
+/// not.
+inline constexpr float kLeastTwinStepMm = 0.5F;
+inline constexpr float kSensorOverlapMm = 1.5F;
+inline constexpr float kModuleOverlapRad = 0.1F;
+
+/// A twin may miss the track by this much, and by this share of its distance from the other.
+inline constexpr float kTwinMissMm = 0.2F;
+inline constexpr float kTwinMissShare = 0.015F;
+
+/// *Twins* are two hits of one particle in one station, where its modules or two sensors of a module overlap. This
+/// lists the hits that may be the twin of the next, and returns how many there are.
+template <class Team>
+HITWEAVE_FN int list_twins(const Team& team, const Event& event) {
+  return team.pack(event.n_hits - 1, event.n_hits, [&](Ints items, auto keep) {
+    const Hits a = gather_hits(event.hits, items);
+    const Hits b = gather_hits(event.hits, items + 1);
+    const Mask is_close = sum_of_squares(a.x - b.x, a.y - b.y) < square(kSensorOverlapMm);
+    const Mask is_in_line = abs(less_product(a.x * b.y, a.y, b.x)) < kModuleOverlapRad * fused(a.x, b.x, a.y * b.y);
+    const Mask may_be = a.station() == b.station() && abs(a.z - b.z) > kLeastTwinStepMm &&
+                        (is_close || (!(a.module() == b.module()) && is_in_line));
+    keep(may_be)(event.twins, items);
+  });
+}
+
+/// What a track scores for being of its kind, and for each hole before its inner end and after its outer one. A
+/// particle may stop anywhere, but only a secondary may begin anywhere.
+struct Kind {
+  float score, inner_hole, outer_hole;
+};
+inline constexpr Kind kPrimary{6.0F, -3.5F, -2.0F};
+inline constexpr Kind kSecondary{1.0F, -0.5F, -2.0F};
+
+/// What it scores for each station beyond three, and for each hit that it has lost to a better candidate.
+inline constexpr float kStationScore = 3.0F;
+inline constexpr float kLostHitScore = -4.0F;
+
+/// A track keeps lost hits, up to this share of all, because clusters merge. Beyond it, it is a clone; unless it has so
+/// many hits of its own, and then it keeps only those.
+inline constexpr float kMostLostShare = 0.41F;
+inline constexpr int kLeastOwnHits = 5;
+
+inline constexpr int kPasses = 2;
+
+class Contest {
+ public:
+  HITWEAVE_FN Contest(const Event& event, int candidates, int pass) : event_(event), count_(candidates), pass_(pass) {}
+
+  /// Appends the winners with at least `least_score` to the `n_tracks` tracks, and returns their number.
+  template <class Team>
+  HITWEAVE_FN int choose(const Team& team, int n_twins, float least_score, int n_tracks) const {
+    const Event& event = event_;
+    finish_scores(team);
+    team.for_each(count_, [&](int index) {
+      const std::uint32_t claim = claim_of(index);
+      for_each_hit(event.candidates[index], [&](int hit) { atomic_min(event.claim[hit], claim); });
+    });
+    add_twins(team, n_twins);
+    int* const wins = event.links;
+    team.for_each(count_, [&](int index) { wins[index] = settle(index, least_score) ? 1 : 0; });
+    return team.compact(
+        count_, [&](int index) { return wins[index] != 0; },
+        [&](int index, int place) {
+          event.tracks[n_tracks + place] = event.candidates[index];
+          for_each_hit(event.candidates[index], [&](int hit) { atomic_min(event.claim[hit], kTaken); });
+        });
+  }
+
+ private:
+  static constexpr int kIndexBits = 15;
+  static constexpr int kScoreBits = 14;
+
+  /// The lowest claim wins: that of the latest pass, then of the highest score, then of the first candidate.
+  [[nodiscard]] HITWEAVE_FN std::uint32_t claim_of(int index) const {
+    constexpr int kTop = (1 << kScoreBits) - 1;
+    const int rank = kTop - clamp(event_.score[index], 0, kTop);
+    return static_cast<std::uint32_t>(kPasses - pass_) << (kIndexBits + kScoreBits) |
+           static_cast<std::uint32_t>(rank << kIndexBits | index);
+  }
+
+  /// A track is a primary, which points at the collisions, or a secondary, whichever scores more.
+  template <class Team>
+  HITWEAVE_FN void finish_scores(const Team& team) const {
+    const Event& event = event_;
+    team.for_each(count_, [&](int index) {
+      const Candidate& own = event.candidates[index];
+      event.links[index] = own.hit[lowest_bit(own.stations)] | own.hit[highest_bit(own.stations)] << 16;
+      event.score[index] += truncate(kStationScore * kStepsPerBit) * (count_bits(own.stations) - 3);
+    });
+    team.for_lanes(count_, [&](Ints items, Mask live) {
+      const int at = first_lane(items);
+      const Ints outer = select(live, load(event.links + at), Ints(0));
+      const Hits first = gather_hits(event.hits, outer & 0xFFFF);
+      const Hits last = gather_hits(event.hits, outer >> 16);
+      const Ints holes = select(live, load(event.holes + at), Ints(0));
+      const Floats before = to_float(holes & ((1 << kHoleBits) - 1));
+      const Floats after = to_float(holes >> kHoleBits);
+      const Mask is_forward = sum_of_squares(first.x, first.y) < sum_of_squares(last.x, last.y);
+      const auto score_as = [&](float score, float inner_hole, float outer_hole) {
+        return score + inner_hole * select(is_forward, before, after) + outer_hole * select(is_forward, after, before);
+      };
+      const Floats as_primary =
+          score_as(kPrimary.score, kPrimary.inner_hole, kPrimary.outer_hole) + score_of_pointing(first, last);
+      const Floats as_secondary = score_as(kSecondary.score, kSecondary.inner_hole, kSecondary.outer_hole);
+      const Ints score = select(live, load(event.score + at), Ints(0));
+      store(event.score + at, score + in_steps(max(as_primary, as_secondary)));
+    });
+  }
+
+  /// Whether the other hit of a pair lies on the candidate that has won this one.
+  [[nodiscard]] HITWEAVE_FN bool is_twin(int hit, int other) const {
+    const std::uint32_t claim = event_.claim[hit];
+    const int index = static_cast<int>(claim & ((1U << kIndexBits) - 1));
+    if (index >= count_ || claim != claim_of(index) || event_.claim[other] <= claim) return false;
+    const Candidate& candidate = event_.candidates[index];
+    const Hit& own = event_.hits[hit];
+    const Hit& twin = event_.hits[other];
+    const std::uint32_t bit = 1U << station_of(own);
+    const std::uint32_t before = candidate.stations & (bit - 1);
+    const std::uint32_t after = candidate.stations ^ before ^ bit;
+    const bool looks_back = after == 0 || (before != 0 && twin.z < own.z);
+    const Hit& next = event_.hits[candidate.hit[looks_back ? highest_bit(before) : lowest_bit(after)]];
+    const float share = (twin.z - own.z) / copy_sign(max(abs(next.z - own.z), kLeastLeverMm), next.z - own.z);
+    const float dx = (next.x - own.x) * share;
+    const float dy = (next.y - own.y) * share;
+    return sum_of_squares(twin.x - own.x - dx, twin.y - own.y - dy) <
+           fused(sum_of_squares(dx, dy), square(kTwinMissShare), square(kTwinMissMm));
+  }
+
+  template <class Team>
+  HITWEAVE_FN void add_twins(const Team& team, int n_twins) const {
+    const Event& event = event_;
+    auto* const takers = reinterpret_cast<std::uint32_t*>(event.links);
+    int* const steps = reinterpret_cast<int*>(event.triplet_score);
+    team.for_each(n_twins, [&](int i) {
+      const int lower = event.twins[i];
+      const int step = event.claim[lower] < event.claim[lower + 1] ? 1 : -1;
+      const int hit = step > 0 ? lower : lower + 1;
+      steps[i] = is_twin(hit, hit + step) ? step : 0;
+      takers[i] = event.claim[hit];
+    });
+    team.for_those(
+        n_twins, [&](int i) { return steps[i] != 0; },
+        [&](int i) {
+          const int twin = steps[i] > 0 ? event.twins[i] + 1 : event.twins[i];
+          Candidate& candidate = event.candidates[takers[i] & ((1U << kIndexBits) - 1)];
+          atomic_or(steps[i] > 0 ? candidate.twins_above : candidate.twins_below, 1U << station_of(event.hits[twin]));
+          atomic_min(event.claim[twin], takers[i]);
+        });
+  }
+
+  /// Whether a candidate becomes a track.
+  [[nodiscard]] HITWEAVE_FN bool settle(int index, float least_score) const {
+    Candidate& own = event_.candidates[index];
+    const std::uint32_t claim = claim_of(index);
+    int lost = 0;
+    for_each_hit(own, [&](int hit) { lost += event_.claim[hit] != claim ? 1 : 0; });
+    if (to_float(event_.score[index]) * (1 / kStepsPerBit) + kLostHitScore * to_float(lost) < least_score) return false;
+    if (to_float(lost) <= kMostLostShare * to_float(count_hits(own))) return true;
+    std::uint32_t won = 0;
+    for_each_station(own.stations,
+                     [&](int station) { won |= event_.claim[own.hit[station]] == claim ? 1U << station : 0; });
+    own.stations = won;
+    own.twins_below = own.twins_above = 0;
+    return count_bits(won) >= kLeastOwnHits;
+  }
+
+  const Event& event_;
+  int count_, pass_;
+};
+
+}  // namespace hitweave::velo::tracks::inline HITWEAVE_TARGET_NAMESPACE
