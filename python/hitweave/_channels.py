@@ -82,7 +82,16 @@ def _straws(run: Run) -> Occupancy:
     return Occupancy({"straw": wires["straw"]}, counts, place, layer, ("Straw within its layer", "Layer"), dead, hot)
 
 
+def _modules(run: Run) -> Occupancy:
+    module = np.arange(VELO_SENSORS // 4)
+    counts = _count(module, run.hits["module"])
+    dead, hot = _judge(counts, *_beside(counts, module % 2, module, reach=3))
+    return Occupancy({"module": module}, counts, module // 2, module % 2, ("Station", "Side"), dead, hot)
+
+
 def _sensors(run: Run) -> Occupancy:
+    if "sensor" not in run.hits:
+        return _modules(run)
     sensor = np.arange(VELO_SENSORS)
     counts = _count(sensor, run.hits["sensor"])
     dead, _ = _judge(counts, *_beside(counts, sensor % 8, sensor, reach=3))
@@ -154,7 +163,7 @@ def suspect_channels(run: Run) -> dict[str, Array]:
     table = {name: column[suspect] for name, column in own.names.items()} | {
         "is_hot": own.hot[suspect].astype(np.uint8)
     }
-    if OWN_OCCUPANCY.get(run.detector) is not _sensors:
+    if OWN_OCCUPANCY.get(run.detector) is not _sensors or "sensor" not in run.hits:
         return table
     pixels = _hot_pixels(run)
     pixels["is_hot"] = np.ones(len(pixels["sensor"]), np.uint8)

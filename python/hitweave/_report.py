@@ -13,6 +13,7 @@ from hitweave._columns import Array
 from hitweave._core import InputError
 from hitweave._run import Run
 from hitweave._samples import Figure as Measure
+from hitweave.plots._quality import has_residuals
 from hitweave.plots._style import Figure
 
 MOST_ROWS = 50
@@ -113,7 +114,9 @@ def _displays(run: Run, events: Sequence[int] | None) -> str:
 
 def _of_one_detector(run: Run) -> dict[str, str]:
     sections = _quality(run)
-    if "track_hits" in run.result:
+    if run.detector == "velo" and "vertices" in run.result:
+        sections["Vertices"] = _picture(plots.vertices, run)
+    if has_residuals(run):
         sections["Residuals"] = _picture(plots.residuals, run)
     return sections | {"Occupancy": _occupancy(run)}
 

@@ -50,6 +50,8 @@ class Run:
             raise InputError("this is no result of a reconstruction: it names no detector, or has no table events")
         # The detector's first table under `events`, such as `tracks`.
         self.found_name, _, self._found_count, _, _ = _core.nesting(self.detector)[1]
+        if "tracks" in self.result:
+            self.found_name, self._found_count = "tracks", "n_tracks"
         if self.found_name not in self.result:
             raise InputError(f"the result has no table {self.found_name}, which the plots draw; add it to --tables")
         self.settings = overridden(

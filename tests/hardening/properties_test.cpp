@@ -64,14 +64,15 @@ HitRows end_to_end(const HitRows& once) {
 /// Puts a digest of the hits' values in the place of their positions, which a shuffle changes.
 Tables with_hits_by_value(const Form& form, const Tables& result, const Events& events) {
   Tables keyed = with_keys(result, form.detector->result, {"", {form.batch_of(events).numbers}});
-  Table& last = keyed.tables.back();
-  if (last.find("hit") == nullptr) return keyed;
+  const auto names_hits = std::ranges::find_if(keyed.tables, [](const Table& own) { return own.find("hit") != nullptr; });
+  if (names_hits == keyed.tables.end()) return keyed;
+  Table& used = *names_hits;
   std::vector<double> digests;
-  for (std::size_t row = 0; row < last.rows(); ++row) {
-    const HitRow& hit = events[last["event"].integer(row)][last["hit"].integer(row)];
+  for (std::size_t row = 0; row < used.rows(); ++row) {
+    const HitRow& hit = events[used["event"].integer(row)][used["hit"].integer(row)];
     digests.push_back(std::accumulate(hit.begin(), hit.end(), 0.0, [](double sum, double x) { return 1e3 * sum + x; }));
   }
-  last["hit"] = Column("hit", digests);
+  used["hit"] = Column("hit", digests);
   return keyed;
 }
 
@@ -201,7 +202,7 @@ TEST_P(Properties, CutsAndNeighboursChangeNothing) {
 /// Raw banks and streams have an order, and their detectors' own tests vary it as far as it may.
 using Tabular = Properties;
 INSTANTIATE_TEST_SUITE_P(OnForm, Tabular,
-                         testing::Values(form_named("ft"), form_named("stt"), form_named("velo"), form_named("pf"),
+                         testing::Values(form_named("ft"), form_named("stt"), form_named("velo"), form_named("velo_hits"), form_named("pf"),
                                          form_named("tpc")),
                          testing::PrintToStringParamName());
 

@@ -43,6 +43,19 @@ def jagged(hits):
     return {name: ak.unflatten(hits[name], counts) for name in ("straw", "radius_cm")}
 
 
+def test_one_velo_reconstructor_gives_each_form_its_own_tables():
+    positions = hitweave.simulate("velo", 3, settings={"simulate.format": "hits"})
+    pixels = hitweave.simulate("velo", 3)
+    reconstructor = hitweave.Reconstructor("velo")
+    for _ in range(2):
+        found = reconstructor.run(positions["hits"].to_pandas())
+        assert list(found) == ["events", "tracks", "track_hits", "vertices"]
+        assert list(reconstructor.run(pixels["hits"])) == ["events", "clusters"]
+    assert hitweave.evaluate("velo", found, positions)["efficiency"] > 97
+    chained = hitweave.reconstruct("velo", pixels["hits"], tables="clusters,tracks,track_hits")
+    assert hitweave.evaluate("velo", chained, pixels)["efficiency"] > 97
+
+
 @pytest.mark.parametrize("detector", hitweave.DETECTORS)
 def test_python_and_the_command_agree(detector, command):
     events, settings = SMALL[detector]

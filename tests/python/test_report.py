@@ -45,6 +45,22 @@ def test_a_detector_that_the_plots_do_not_know_gets_them_all(detector, events):
         assert all(axes.has_data() and axes.get_ylabel() + axes.get_xlabel() for axes in draw(run).axes), draw.__name__
 
 
+@pytest.mark.parametrize(
+    ("form", "tables"), [("hits", []), ("mdf", ["--tables=clusters,tracks,track_hits,vertices"]), ("mdf", None)]
+)
+def test_velo_tracks_get_their_display_and_their_vertices(form, tables, command):
+    command("simulate", "velo", "-n", 3, "-o", "sample", f"--set=simulate.format={form}")
+    command("reco", "velo", "sample", "-o", "out", *(["--tables=tracks,vertices"] if tables is None else tables))
+    command("report", "out", "--hits", "sample", "--truth", "sample", "-o", "report.html")
+    headings = re.findall(r"<h2[^>]*>(.*?)</h2>", Path("report.html").read_text())
+    assert "Vertices" in headings
+    assert ("Efficiency" in headings) == (tables is not None)
+    run = plots.Run("out", "sample")
+    near = plots.event_display(run, 0).axes[1]
+    assert len(near.collections[0].get_segments()) == run.events["n_tracks"][0]
+    assert len(near.lines[0].get_xdata()) == run.events["n_vertices"][0]
+
+
 def test_a_result_with_chosen_tables_gets_the_pictures_that_they_allow(command):
     for detector in ("ft", "stt", "tpc"):
         command("simulate", detector, "-n", 3, "-o", "sample")

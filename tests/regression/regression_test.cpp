@@ -97,6 +97,7 @@ TEST_P(Regression, StrawTubeTracker) {
 TEST_P(Regression, VertexLocator) {
   expect_as_committed({"velo", "velo", 5, {}});
   expect_as_committed({"velo_mask", "velo", 5, {{"method", std::string("mask")}}});
+  expect_as_committed({"velo_tracks", "velo", 20, {{"simulate.format", std::string("hits")}}});
 }
 
 TEST_P(Regression, Calorimeter) {

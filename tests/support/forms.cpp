@@ -46,6 +46,8 @@ std::vector<Form> make_forms() {
       stream("panda_stream", "panda", {{"stream.window_ns", 0.0}, {"t0.drop_lone_tracks", false}}),
       velo,
       {"banks", velo.detector, {"", {{lhcb::kRawColumn, Type::uint32}}}, velo.small, velo.variants},
+      {"velo_hits", velo.detector, columns(velo.detector->points.hits, 4),
+       {{"simulate.clusters", 150.0}, {"simulate.format", "hits"s}}, {{}, {{"beam.x_mm", 0.5}, {"beam.sigma_mm", 1.0}}}},
       form("pf", 3, {{"simulate.particles", 20.0}, {"simulate.jets", 1.0}, {"simulate.readout_gev", 0.35}},
            {{{"merge_depths", true}, {"max_iterations", 5}}, {{"sigma_cm", 200.0}, {"limits.fractions_per_hit", 2}}}),
       form("tpc", 5, {{"simulate.scale", 0.15}}, {{{"field.bz_t", 0.0}}, {{"select.min_hits", 8}}}),
@@ -110,7 +112,8 @@ std::vector<HitRows> Form::simulate(std::uint64_t seed, int events) const {
   std::vector<HitRows> all;
   for (int event = 0; event < (is_stream() ? 1 : events); ++event) {
     Table hits = simulator->events(seed, event, is_stream() ? events : 1)["hits"];
-    if (is_raw()) hits = {"", {{lhcb::kRawColumn, lhcb::encode_pixels(hits, 0, hits.rows(), 2 + event % 3)}}};
+    const auto encode = (seed + event) % 4 == 3 ? lhcb::encode_retina : lhcb::encode_pixels;
+    if (is_raw()) hits = {"", {{lhcb::kRawColumn, encode(hits, 0, hits.rows(), 2 + event % 3)}}};
     HitRows& rows = all.emplace_back(hits.rows());
     for (std::size_t i = 0; i < columns.columns.size(); ++i) {
       const Column& column = hits[columns.columns[i].name()];
@@ -150,7 +153,7 @@ std::string Form::fault_in(const Tables& result, const std::vector<HitRows>& eve
       return fmt::format("event {} has {} hits, not {}", event, events[event].size(), counts["n_hits"].integer(event));
   }
   for (const ResultSpec& spec : detector->result) {
-    if (spec.nesting.is_on_request) continue;
+    if (result.find(spec.columns.name) == nullptr) continue;
     const Table& table = result[spec.columns.name];
     if (std::string fault = fault_in_values(table); !fault.empty()) return fault;
     const Nesting& nesting = spec.nesting;

@@ -71,9 +71,24 @@ TEST_F(VeloRun3, AFileWithoutSuperPixelsIsRefused) {
   const std::string other_detectors = run3_record(odin_bank(1) + run3_bank(64, 6, 7 << 11, {1}));
   expect_refused(other_detectors + other_detectors, "its bank types are 16, 64");
   EXPECT_EQ(events_of(other_detectors + run3_record(pixel_bank(63, 0))), "0,0,0,4294967297 0,1,0,-1\n");
-  expect_refused(run3_record(pixel_bank(73, 0)), "retina clusters");
-  expect_refused(run3_record(pixel_bank(63, 0) + pixel_bank(73, 1)), "retina clusters");
-  EXPECT_EQ(events_of(run3_record(pixel_bank(63, 0) + pixel_bank(73, 0))), "0,1,0,-1\n");
+}
+
+TEST_F(VeloRun3, SuperPixelsArePreferredWhereTheyCoverAsMuch) {
+  const std::string two_clusters = run3_bank(73, 4, 2 << 11, {0x28501, 0x38501});
+  EXPECT_EQ(events_of(run3_record(pixel_bank(63, 0) + two_clusters)), "0,1,0,-1\n");
+  EXPECT_EQ(events_of(run3_record(pixel_bank(63, 0) + two_clusters + pixel_bank(73, 1))), "0,3,0,-1\n");
+  EXPECT_EQ(events_of(run3_record(pixel_bank(63, 2) + two_clusters)), "8,2,1,-1\n");
+}
+
+TEST_F(VeloRun3, RetinaWordsAreMeansInEighthsOrQuarters) {
+  // Each has column 100.25 and row 7.5. Flags and shapes in the upper bits, zeros and repeats change nothing.
+  constexpr std::uint32_t kInEighths = 802 << 11 | 60;
+  constexpr std::uint32_t kInQuarters = 401 << 10 | 30;
+  const std::string banks = run3_bank(73, 2, 3, {3, kInEighths, 0, kInEighths}) +
+                            run3_bank(73, 3, 5, {2, kInQuarters, 3072 << 10}) +
+                            run3_bank(73, 4, 2 << 11 | 4, {0x5F800000 | 1 << 22 | kInQuarters});
+  EXPECT_EQ(events_of(run3_record(banks)), "1,3,0,-1\n");
+  EXPECT_EQ(shell("tail -n+2 out/clusters.csv | cut -d, -f2,3,5,6 | xargs").out, "3,0,100.25,7.5 5,0,100.25,7.5 9,0,100.25,7.5\n");
 }
 
 TEST_F(VeloRun3, TheGeometryMayEndInAMaskOfModules) {

@@ -13,6 +13,7 @@ from hitweave.plots._masses import masses
 from hitweave.plots._quality import efficiency, ghosts, pulls, residuals, spectra
 from hitweave.plots._speed import scan
 from hitweave.plots._stream import stream_display
+from hitweave.plots._velo import vertices
 
 __all__ = [
     "Run",
@@ -28,4 +29,5 @@ __all__ = [
     "spectra",
     "stream_display",
     "suspect_channels",
+    "vertices",
 ]

@@ -7,7 +7,7 @@ from matplotlib.colors import TABLEAU_COLORS, LogNorm
 
 from hitweave._columns import Array
 from hitweave._run import Run, look_up
-from hitweave.plots import _any_detector
+from hitweave.plots import _any_detector, _velo
 from hitweave.plots._style import Figure, panels, styled
 
 STREAM_TRACKS = 12
@@ -132,33 +132,6 @@ def _time_projection_chamber(run: Run, row: int) -> Figure:
     return figure
 
 
-def _vertex_locator(run: Run, row: int) -> Figure:
-    figure, (front, near) = panels(2, 5)
-    found = {name: column[slice(*run.found_offsets[row : row + 2])] for name, column in run.found.items()}
-    dots = front.scatter(found["x_mm"], found["y_mm"], 4, found["z_mm"], linewidths=0, rasterized=True)
-    figure.colorbar(dots, label="z [mm]")
-    front.set(xlabel="x [mm]", ylabel="y [mm]", aspect="equal", title="Clusters, along the beam")
-    if len(found["size"]) == 0:
-        return figure
-    largest = np.argmax(found["size"])
-    sensor, column, line = (int(found[name][largest]) for name in ("sensor", "col", "row"))
-    pixels = {name: values[slice(*run.offsets[row : row + 2])] for name, values in run.hits.items()}
-    edges = [np.arange(centre - 24.5, centre + 25) for centre in (column, line)]
-    here = pixels["sensor"] == sensor
-    lit = np.histogram2d(pixels["col"][here], pixels["row"][here], edges)[0].T > 0
-    near.pcolormesh(edges[0], edges[1], lit, cmap="Blues", vmax=1.5, vmin=0, edgecolors="white", linewidth=0.2)
-    near.plot(*(found[name][found["sensor"] == sensor] for name in ("col", "row")), "+", color="red", ms=9)
-    near.set(
-        xlabel="Column",
-        ylabel="Row",
-        xlim=edges[0][[0, -1]],
-        ylim=edges[1][[0, -1]],
-        aspect="equal",
-        title=f"The largest cluster, on sensor {sensor}",
-    )
-    return figure
-
-
 def _calorimeter(run: Run, row: int) -> Figure:
     figure, (axes,) = panels(1, 5.4)
     cells, rows = run.geometry, slice(*run.offsets[row : row + 2])
@@ -190,7 +163,7 @@ def _calorimeter(run: Run, row: int) -> Figure:
 OWN_DISPLAYS = {
     "ft": _forward_tracker,
     "stt": _straw_tube_tracker,
-    "velo": _vertex_locator,
+    "velo": _velo.event_display,
     "pf": _calorimeter,
     "tpc": _time_projection_chamber,
 }

@@ -9,6 +9,7 @@ from hitweave._run import Run, look_up
 from hitweave._samples import Figure as Measure
 from hitweave._settings import changes_of
 from hitweave._tables import Table, numbered_on_host
+from hitweave.plots import _velo
 from hitweave.plots._any_detector import main_quantities
 from hitweave.plots._style import Figure, edges_for, histogram, panels, styled
 
@@ -18,6 +19,8 @@ MICROMETRES = {"cm": 1e4, "mm": 1e3}
 
 def _kinematics(detector: str, table: Table) -> dict[str, Array]:
     """Momentum and angle of tracks or particles, as far as the table has them."""
+    if detector == "velo":
+        return {"p [GeV/c]": table["p_gev"], "η": table["eta"]} if "eta" in table else {"η": _velo.eta_of(table)}
     if detector not in TRACKERS:
         return main_quantities(table, 2)
     if detector == "ft":
@@ -109,6 +112,10 @@ def _hit_errors(run: Run) -> dict[str, Array]:
     return {f"residual_{axis}_cm": run.settings[f"clusters.sigma_{axis}_cm"] * diffusion for axis in "yz"}
 
 
+def has_residuals(run: Run) -> bool:
+    return any(name.startswith("residual") for name in run.result.get("track_hits", ()))
+
+
 def layers_of_used(run: Run) -> Array:
     if run.detector == "tpc":
         return run.hits["row"][run.used]
@@ -122,8 +129,8 @@ def layers_of_used(run: Run) -> Array:
 def residuals(run: Run) -> Figure:
     """For each layer, the median and the central 68 % of the residuals, and of those over the hits' resolution."""
     run.require_one_detector()
-    if "track_hits" not in run.result:
-        raise InputError("this result has no table track_hits, and so no residuals")
+    if not has_residuals(run):
+        raise InputError("this result has no table track_hits with residuals")
     layers = layers_of_used(run)
     order = np.argsort(layers, kind="stable")
     present, starts = np.unique(layers[order], return_index=True)
@@ -148,11 +155,7 @@ def spectra(run: Run) -> Figure:
     """The main quantities of the tracks, clusters or collisions."""
     found = run.found
     if run.detector == "velo":
-        shown = {
-            "Pixels": found["size"],
-            "Radius [mm]": np.hypot(found["x_mm"], found["y_mm"]),
-            "z [mm]": found["z_mm"],
-        }
+        shown = _velo.quantities(run)
     elif run.detector == "pf":
         shown = {"Energy [GeV]": found["energy_gev"], "η": found["eta"], "Cells": found["n_hits"]}
     elif run.detector == "panda":

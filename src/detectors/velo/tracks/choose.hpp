@@ -155,7 +155,7 @@ class Contest {
   HITWEAVE_FN void add_twins(const Team& team, int n_twins) const {
     const Event& event = event_;
     auto* const takers = reinterpret_cast<std::uint32_t*>(event.links);
-    int* const steps = reinterpret_cast<int*>(event.triplet_score);
+    int* const steps = event.scored_tags;
     team.for_each(n_twins, [&](int i) {
       const int lower = event.twins[i];
       const int step = event.claim[lower] < event.claim[lower + 1] ? 1 : -1;

@@ -28,8 +28,8 @@ HITWEAVE_FN Hits gather_hits(const Hit* hits, Ints index) {
   return {own.a, own.b, own.c, as_ints(own.d)};
 }
 
-HITWEAVE_FN int number_of(const Hit& hit) { return as_ints(hit.tag) & kMostHits; }
-HITWEAVE_FN int station_of(const Hit& hit) { return as_ints(hit.tag) >> (Hits::kModuleShift + 1) & 31; }
+HITWEAVE_FN int station_in(int tag) { return tag >> (Hits::kModuleShift + 1) & 31; }
+HITWEAVE_FN int station_of(const Hit& hit) { return station_in(as_ints(hit.tag)); }
 
 /// It rises from 0 to 1 with phi, and needs no arc tangent.
 HITWEAVE_FN Floats turn_of(Floats x, Floats y) {
@@ -60,7 +60,7 @@ HITWEAVE_FN Buffers buffers_of(const Workspace& work, int event) {
           all.free_hits + at,
           all.free_before + at,
           all.links + at,
-          all.triplet_score + at,
+          all.scored_tags + at,
           {ends.x + at, ends.y + at, ends.z + at, ends.tx + at, ends.ty + at, ends.lever + at, ends.progress + at},
           all.candidates + at / 2,
           all.tracks + at / 2,

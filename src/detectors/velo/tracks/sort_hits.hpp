@@ -30,7 +30,7 @@ class HitSorter {
     const Event& event = event_;
     int* const keys = event.links;
     int* const slots = event.free_before;
-    int* const keys_by_bin = reinterpret_cast<int*>(event.triplet_score) + kWidestLanes;
+    int* const keys_by_bin = event.scored_tags + kWidestLanes;
     int* const rows_by_bin = event.twins;
     const int cells = kStations * event.bins;
     team.for_lanes(cells + 1, [&](Ints items, Mask /*live*/) { store(event.cells + first_lane(items), Ints(0)); });

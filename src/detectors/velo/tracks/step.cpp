@@ -73,7 +73,7 @@ void name_columns(const compute::Slice::Output& table, VertexColumns& out) {
 }
 
 void take_buffers(compute::Slice& slice, std::size_t rows, Buffers& own) {
-  slice.scratch(rows, own.hits, own.row, own.twins, own.claim, own.free_before, own.links, own.triplet_score);
+  slice.scratch(rows, own.hits, own.row, own.twins, own.claim, own.free_before, own.links, own.scored_tags);
   slice.scratch(kCellsPerRow * rows, own.cells);
   slice.scratch(rows, own.free_hits);
   slice.scratch(rows, own.ends.x, own.ends.y, own.ends.z, own.ends.tx, own.ends.ty, own.ends.lever, own.ends.progress);

@@ -36,6 +36,9 @@ struct Partners {
 /// A link is the place in the pool of the hit before, and above 16 bits that of the hit after.
 inline constexpr int kNoLink = -1;
 
+/// A *scored tag* is a hit's tag with its triplet's score in the place of its edge.
+inline constexpr float kMostTripletScore = 100;
+
 template <int kNext, int kBeyond, class Team>
 HITWEAVE_FN void find_triplets(const Team& team, const Layout& layout, const Event& event, const Pool& pool) {
   using Side = Partners<kNext, kBeyond>;
@@ -76,40 +79,46 @@ HITWEAVE_FN void find_triplets(const Team& team, const Layout& layout, const Eve
                          select(max(i, j) < kNext, Floats(0.0F), Floats(kGapScore));
     const Mask is_good = as_floats(best) < square(kAbsurdSlope / 2) && score > 0.0F;
     store(event.links + first_lane(items), select(is_good, first | last << 16, Ints(kNoLink)));
-    store(event.triplet_score + first_lane(items), score);
+    const Ints steps = in_steps(clamp(score, 0.0F, kMostTripletScore));
+    store(event.scored_tags + first_lane(items), (middle.tag & ((1 << Hits::kEdgeShift) - 1)) | steps << Hits::kEdgeShift);
   });
 }
 
 /// Writes a candidate for each chain, as far as there is `room`, and returns how many chains there are.
 template <class Team>
 HITWEAVE_FN int chain_triplets(const Team& team, const Event& event, const Pool& pool, int room) {
-  const auto before = [&](int hit) { return event.links[hit] & 0xFFFF; };
-  const auto after = [&](int hit) { return event.links[hit] >> 16; };
-  const auto begins_chain = [&](int hit) {
-    const bool has_triplet = event.links[hit] != kNoLink;
-    return has_triplet & (after(has_triplet ? before(hit) : hit) != hit);
-  };
-  return team.compact(pool.count, begins_chain, [&](int first, int index) {
-    if (index >= room) return;
+  int* const heads = event.ends.progress;
+  const int chains = team.pack(pool.count, room, [&](Ints items, auto keep) {
+    const Ints link = load(event.links + first_lane(items));
+    const Ints before = clamp(link & 0xFFFF, 0, pool.count - 1);
+    keep(link >= 0 && !(gather(event.links, before) >> 16 == items))(heads, items);
+  });
+  team.for_each(min(chains, room), [&](int index) {
     Candidate& candidate = event.candidates[index];
     std::uint32_t stations = 0;
     const auto add = [&](int hit) {
-      candidate.hit[station_of(pool.hits[hit])] = static_cast<std::uint16_t>(number_of(pool.hits[hit]));
-      stations |= 1U << station_of(pool.hits[hit]);
+      const int tag = event.scored_tags[hit];
+      candidate.hit[station_in(tag)] = static_cast<std::uint16_t>(tag & kMostHits);
+      stations |= 1U << station_in(tag);
+      return tag >> Hits::kEdgeShift;
     };
-    add(before(first));
-    float score = 0;
-    int hit = first;
-    for (int last = before(first); before(hit) == last; hit = after(hit)) {
-      add(last = hit);
-      score += event.triplet_score[hit];
+    int hit = heads[index];
+    int link = event.links[hit];
+    int last = link & 0xFFFF;
+    int score = 0;
+    add(last);
+    while ((link & 0xFFFF) == last) {
+      score += add(last = hit);
+      hit = link >> 16;
+      link = event.links[hit];
     }
     add(hit);
     candidate.stations = stations;
     candidate.twins_below = candidate.twins_above = 0;
-    event.score[index] = truncate(score * kStepsPerBit);
+    event.score[index] = score;
     event.holes[index] = 0;
   });
+  return chains;
 }
 
 }  // namespace hitweave::velo::tracks::inline HITWEAVE_TARGET_NAMESPACE

@@ -61,7 +61,7 @@ HITWEAVE_FN BeamTracks tracks_near_beam(const Team& team, const Workspace& work,
 
   // The search has no more use for these buffers.
   const Ends& spare = event.ends;
-  const BeamTracks near{spare.x, spare.y, spare.z, spare.tx, spare.ty, spare.lever, event.triplet_score, slab_start};
+  const BeamTracks near{spare.x, spare.y, spare.z, spare.tx, spare.ty, spare.lever, reinterpret_cast<float*>(spare.progress), slab_start};
   team.deal(
       count, next, [&](int track) { return slab_of[track]; },
       [&](int track, int slot) {

@@ -81,7 +81,7 @@ struct Buffers {
   Hit* free_hits;    // those that no earlier pass has put on a track
   int* free_before;  // how many of them come before each hit
   int* links;        // the other two hits of each one's best triplet
-  float* triplet_score;
+  int* scored_tags;
   Ends ends;
 
   // These have one for two rows.
