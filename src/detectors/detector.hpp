@@ -88,6 +88,7 @@ struct Learning {
 struct PointsSpec {
   Schema hits;  ///< empty if there is no such input. The first column is in no other form
   std::unique_ptr<compute::Step> (*make_step)(const Conditions&, compute::Device&) = nullptr;
+  std::vector<std::string> tables_replaced = {};  ///< those of the first step
 };
 
 /// The rows in a batch of `bench`.

@@ -71,9 +71,11 @@ void Pipeline::use(Conditions conditions) {
 
 const std::shared_ptr<const Plan>& Pipeline::plan_for(bool is_of_points) {
   if (is_of_points && !point_plan_) {
-    const std::string& skipped = detector_.result.at(1).columns.name;
-    if (std::ranges::count(options_.tables, skipped) > 0)
-      throw InputError(fmt::format("these hits are positions already, so there are no {} to be made of them", skipped));
+    for (const std::string& table : options_.tables) {
+      if (std::ranges::count(detector_.points.tables_replaced, table) > 0)
+        throw InputError(
+            fmt::format("these hits are positions already, so the table {} cannot be made of them", table));
+    }
     point_plan_ = make_plan(conditions_, true);
   }
   return is_of_points ? point_plan_ : plan_;

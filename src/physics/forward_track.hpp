@@ -58,8 +58,9 @@ struct KickNear {
     x = fused(to_float(column), plane.width, plane.x_first);
     y = fused(to_float(row), plane.height, plane.y_first);
     const auto half = (row * kKickColumns + column) << 1;
-    gather_four(&cells[plane.first_cell].first, half, by, by_x, by_y, bx);
-    gather_four(&cells[plane.first_cell].second, half, bx_x, bz, bz_x, bz_y);
+    const RecordPlaces places(half);
+    places.read(&cells[plane.first_cell].first, by, by_x, by_y, bx);
+    places.read(&cells[plane.first_cell].second, bx_x, bz, bz_x, bz_y);
   }
 
   /// The kick on a track at the plane, which passes the centroid of the weights a little to the side. Far from the

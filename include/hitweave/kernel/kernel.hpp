@@ -132,14 +132,19 @@ struct Quartet {
   Floats a, b, c, d;
 };
 
-/// Each lane's record of four floats, which is read in one piece.
+/// Each lane's record of four floats, which is read in one piece. The same `places` may serve several arrays.
 template <class Record>
-HITWEAVE_FN Quartet gather_quartets(const Record* records, Ints index) {
+HITWEAVE_FN Quartet gather_quartets(const Record* records, const RecordPlaces<Ints>& places) {
   static_assert(sizeof(Record) == 4 * sizeof(float));
   static_assert(alignof(Record) == 4 * sizeof(float));
   Quartet quartet;
-  gather_four(records, index, quartet.a, quartet.b, quartet.c, quartet.d);
+  places.read(records, quartet.a, quartet.b, quartet.c, quartet.d);
   return quartet;
+}
+
+template <class Record>
+HITWEAVE_FN Quartet gather_quartets(const Record* records, Ints index) {
+  return gather_quartets(records, RecordPlaces<Ints>(index));
 }
 
 /// Where an event begins among the rows of a slice.

@@ -22,15 +22,26 @@ HITWEAVE_FN float to_float(int value) { return static_cast<float>(value); }
 HITWEAVE_FN float look_up(const float* table, int /*size*/, int index) { return table[index]; }
 HITWEAVE_FN float gather(const float* base, int index) { return base[index]; }
 HITWEAVE_FN int gather(const int* base, int index) { return base[index]; }
-template <class Record>
-HITWEAVE_FN void gather_four(const Record* records, int index, float& a, float& b, float& c, float& d) {
-  const auto [first, second, third, fourth] = records[index];
-  a = first;
-  b = second;
-  c = third;
-  d = fourth;
-}
 HITWEAVE_FN int truncate(float value) { return static_cast<int>(value); }
+
+/// A place in an array of records of four floats.
+template <class Index>
+class RecordPlaces {
+ public:
+  HITWEAVE_FN explicit RecordPlaces(Index index) : index_(index) {}
+
+  template <class Record>
+  HITWEAVE_FN void read(const Record* records, float& a, float& b, float& c, float& d) const {
+    const auto [first, second, third, fourth] = records[index_];
+    a = first;
+    b = second;
+    c = third;
+    d = fourth;
+  }
+
+ private:
+  Index index_;
+};
 
 // Targets differ in which of two zeros, or of a NaN and a number, `min` and `max` return.
 // Kernels keep NaNs out and do not let the sign of such a zero reach a result.

@@ -17,6 +17,7 @@ HITWEAVE_FN Ints count_from(int first) { return first; }
 HITWEAVE_FN int first_lane(Ints values) { return values; }
 HITWEAVE_FN Floats load(const float* from) { return *from; }
 HITWEAVE_FN Ints load(const int* from) { return *from; }
+HITWEAVE_FN Ints load(const std::uint8_t* from) { return *from; }
 HITWEAVE_FN void store(float* to, Floats values) { *to = values; }
 HITWEAVE_FN void store(int* to, Ints values) { *to = values; }
 HITWEAVE_FN void store(std::uint8_t* to, Ints values) { *to = static_cast<std::uint8_t>(values); }

@@ -13,8 +13,11 @@ void launch_kernels(compute::Queue& queue, const Workspace& work) {
   } else {
     launch_teams(queue, FindClusters<Method::mask>{work}, events);
   }
-  prefix_sums(queue, work.cluster_rows);
-  if (work.clusters.size != nullptr) launch_teams(queue, Positions{work}, Positions::kParts * events);
+  const bool has_clusters = work.clusters.size != nullptr;
+  const bool has_positions = work.positions.module != nullptr;
+  if (has_clusters) prefix_sums(queue, work.cluster_rows);
+  if (has_positions) prefix_sums(queue, work.position_rows);
+  if (has_clusters || has_positions) launch_teams(queue, Positions{work}, Positions::kParts * events);
 }
 
 template void launch_kernels<kThisTarget>(compute::Queue& queue, const Workspace& work);

@@ -32,6 +32,13 @@ void name_columns(const compute::Slice::Output& table, ClusterColumns& out) {
   table.column("z_mm", out.position[2]);
 }
 
+void name_columns(const compute::Slice::Output& table, PositionColumns& out) {
+  table.column("module", out.module);
+  table.column("x_mm", out.position[0]);
+  table.column("y_mm", out.position[1]);
+  table.column("z_mm", out.position[2]);
+}
+
 Method method_of(const Settings& settings, Backend backend) {
   const std::string& name = settings.text("method");
   if (name != "exact" && name != "mask")
@@ -49,6 +56,7 @@ class FpgaStep : public compute::KernelStep<Work> {
   void enqueue(compute::Queue& queue, compute::Slice& slice) const override {
     const Work work = this->workspace_for(slice);
     if (work.input.sensor != nullptr) throw InputError("the fpga back end reads raw banks, not a table of pixels");
+    if (work.positions.module != nullptr) throw InputError("the fpga back end has no table positions");
     if constexpr (compute::kFpgaIsBuilt) run_on_fpga(queue, work);
   }
 };
@@ -67,12 +75,16 @@ void lay_out(compute::Slice& slice, Workspace& work) {
 
   const std::size_t pieces = kPiecesPerWord * input.bound;
   const auto clusters = slice.output("clusters", pieces, {"events", "n_clusters"});
+  const auto positions =
+      slice.output("positions", pieces, {.parent = "events", .count_column = "n_clusters", .is_on_request = true});
   name_columns(slice.events(), work.events);
   name_columns(clusters, work.clusters);
+  name_columns(positions, work.positions);
 
   slice.scratch(pieces, work.words, work.parent, work.linked, work.sums.size, work.sums.column, work.sums.row);
   slice.scratch(pieces + (slice.n_events() + std::size_t{1}) * kWidestLanes, work.pieces);
   work.cluster_rows = clusters.sums_of(work.events.n_clusters);
+  work.position_rows = positions.sums_of(work.events.n_clusters);
 }
 
 std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::Device& device) {

@@ -72,6 +72,12 @@ struct ClusterColumns {
   float* position[3];
 };
 
+/// The part of the clusters that tracks are found in.
+struct PositionColumns {
+  std::uint8_t* module;
+  float* position[3];
+};
+
 struct Workspace {
   const Model* model;
   const std::uint8_t* masks;  // pages with a hitmap for each super-pixel of a sensor
@@ -81,10 +87,11 @@ struct Workspace {
   int* words;
   int *pieces, *parent, *linked;  // for sensors that do not fit into shared memory
   Sums sums;
-  compute::PrefixSums cluster_rows;
+  compute::PrefixSums cluster_rows, position_rows;
 
   EventColumns events;
   ClusterColumns clusters;
+  PositionColumns positions;
 };
 
 /// Queues all stages for one slice. Each compilation of pipeline.cpp defines it for its own target.

@@ -5,10 +5,12 @@
 
 #include <immintrin.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <xsimd/xsimd.hpp>
 
 #include "hitweave/kernel/qualifier.hpp"
+#include "hitweave/kernel/scalar_math.hpp"
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -38,6 +40,9 @@ HITWEAVE_FN FloatBatch permute(FloatBatch values, IntBatch at) { return _mm512_p
 HITWEAVE_FN FloatBatch pack(FloatBatch values, FloatBools keep) {
   return _mm512_mask_compress_ps(values, keep.data, values);
 }
+HITWEAVE_FN IntBatch load_bytes(const std::uint8_t* from) {
+  return _mm512_cvtepu8_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+}
 HITWEAVE_FN void store_bytes(std::uint8_t* to, IntBatch values) {
   _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm512_cvtepi32_epi8(values));
 }
@@ -51,9 +56,10 @@ HITWEAVE_FN FloatBatch fused(FloatBatch a, FloatBatch b, FloatBatch c) { return 
 HITWEAVE_FN FloatBatch less_product(FloatBatch c, FloatBatch a, FloatBatch b) { return _mm512_fnmadd_ps(a, b, c); }
 HITWEAVE_FN FloatBatch as_floats(IntBatch values) { return _mm512_castsi512_ps(values); }
 HITWEAVE_FN IntBatch as_ints(FloatBatch values) { return _mm512_castps_si512(values); }
-HITWEAVE_FN FloatBatch every_fourth(const __m128* records, const int* at) {
-  return _mm512_insertf32x8(_mm512_castps256_ps512(_mm256_set_m128(records[at[4]], records[at[0]])),
-                            _mm256_set_m128(records[at[12]], records[at[8]]), 1);
+template <class Record>
+HITWEAVE_FN FloatBatch every_fourth(Record record, int first) {
+  const __m512 low = _mm512_insertf32x4(_mm512_castps128_ps512(record(first)), record(first + 4), 1);
+  return _mm512_insertf32x4(_mm512_insertf32x4(low, record(first + 8), 2), record(first + 12), 3);
 }
 HITWEAVE_FN FloatBatch zip_low(FloatBatch a, FloatBatch b) { return _mm512_unpacklo_ps(a, b); }
 HITWEAVE_FN FloatBatch zip_high(FloatBatch a, FloatBatch b) { return _mm512_unpackhi_ps(a, b); }
@@ -77,6 +83,9 @@ HITWEAVE_FN FloatBatch pack(FloatBatch values, FloatBools keep) {
   return permute(values, _mm256_srlv_epi32(_mm256_set1_epi32(static_cast<int>(digits)),
                                            _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28)));
 }
+HITWEAVE_FN IntBatch load_bytes(const std::uint8_t* from) {
+  return _mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(from)));
+}
 HITWEAVE_FN void store_bytes(std::uint8_t* to, IntBatch values) {
   const __m128i shorts = _mm_packus_epi32(_mm256_castsi256_si128(values), _mm256_extracti128_si256(values, 1));
   _mm_storel_epi64(reinterpret_cast<__m128i*>(to), _mm_packus_epi16(shorts, shorts));
@@ -92,8 +101,9 @@ HITWEAVE_FN FloatBatch fused(FloatBatch a, FloatBatch b, FloatBatch c) { return 
 HITWEAVE_FN FloatBatch less_product(FloatBatch c, FloatBatch a, FloatBatch b) { return _mm256_fnmadd_ps(a, b, c); }
 HITWEAVE_FN FloatBatch as_floats(IntBatch values) { return _mm256_castsi256_ps(values); }
 HITWEAVE_FN IntBatch as_ints(FloatBatch values) { return _mm256_castps_si256(values); }
-HITWEAVE_FN FloatBatch every_fourth(const __m128* records, const int* at) {
-  return _mm256_set_m128(records[at[4]], records[at[0]]);
+template <class Record>
+HITWEAVE_FN FloatBatch every_fourth(Record record, int first) {
+  return _mm256_set_m128(record(first + 4), record(first));
 }
 HITWEAVE_FN FloatBatch zip_low(FloatBatch a, FloatBatch b) { return _mm256_unpacklo_ps(a, b); }
 HITWEAVE_FN FloatBatch zip_high(FloatBatch a, FloatBatch b) { return _mm256_unpackhi_ps(a, b); }
@@ -192,6 +202,7 @@ HITWEAVE_FN Floats gather(const float* base, Ints index) { return registers::gat
 HITWEAVE_FN Ints gather(const int* base, Ints index) { return registers::gather(base, index.batch); }
 HITWEAVE_FN Floats load(const float* from) { return FloatBatch::load_unaligned(from); }
 HITWEAVE_FN Ints load(const int* from) { return IntBatch::load_unaligned(from); }
+HITWEAVE_FN Ints load(const std::uint8_t* from) { return registers::load_bytes(from); }
 HITWEAVE_FN void store(float* to, Floats values) { values.batch.store_unaligned(to); }
 HITWEAVE_FN void store(int* to, Ints values) { values.batch.store_unaligned(to); }
 HITWEAVE_FN void store(std::uint8_t* to, Ints values) { registers::store_bytes(to, values.batch); }
@@ -212,19 +223,34 @@ HITWEAVE_FN int lane_of(Ints values, int lane) {
 HITWEAVE_FN unsigned lane_bits(Mask mask) { return registers::bits(mask.batch); }
 HITWEAVE_FN int count_true(Mask mask) { return __builtin_popcount(registers::bits(mask.batch)); }
 
-/// Plain loads and a transposition, which beat four gathers.
-HITWEAVE_FN void gather_four(const void* records, Ints index, Floats& a, Floats& b, Floats& c, Floats& d) {
-  using registers::zip_high;
-  using registers::zip_low;
-  int at[kLanes];
-  store(at, index);
-  const auto row = [&](int first) { return registers::every_fourth(static_cast<const __m128*>(records), at + first); };
-  const FloatBatch rows[4]{row(0), row(1), row(2), row(3)};
-  a = zip_low(zip_low(rows[0], rows[2]), zip_low(rows[1], rows[3]));
-  b = zip_high(zip_low(rows[0], rows[2]), zip_low(rows[1], rows[3]));
-  c = zip_low(zip_high(rows[0], rows[2]), zip_high(rows[1], rows[3]));
-  d = zip_high(zip_high(rows[0], rows[2]), zip_high(rows[1], rows[3]));
-}
+/// One for each lane. Plain loads and a transposition beat four gathers.
+template <>
+class RecordPlaces<Ints> {
+ public:
+  // An address can scale an index by 8 but not by 16. The indices go through memory, which costs less than taking each
+  // out of its register, as the compiler otherwise would.
+  HITWEAVE_FN explicit RecordPlaces(Ints index) {
+    store(halves_, index + index);
+    asm("" : "+m"(halves_));
+  }
+
+  HITWEAVE_FN void read(const void* records, Floats& a, Floats& b, Floats& c, Floats& d) const {
+    using registers::zip_high;
+    using registers::zip_low;
+    const auto record = [&](int lane) {
+      return _mm_load_ps(static_cast<const float*>(records) + 2 * std::ptrdiff_t{halves_[lane]});
+    };
+    const auto row = [&](int first) { return registers::every_fourth(record, first); };
+    const FloatBatch rows[4]{row(0), row(1), row(2), row(3)};
+    a = zip_low(zip_low(rows[0], rows[2]), zip_low(rows[1], rows[3]));
+    b = zip_high(zip_low(rows[0], rows[2]), zip_low(rows[1], rows[3]));
+    c = zip_low(zip_high(rows[0], rows[2]), zip_high(rows[1], rows[3]));
+    d = zip_high(zip_high(rows[0], rows[2]), zip_high(rows[1], rows[3]));
+  }
+
+ private:
+  alignas(sizeof(Ints)) int halves_[kLanes];
+};
 
 /// The kept lanes side by side, and anything after them.
 HITWEAVE_FN Floats packed(Mask keep, Floats values) { return registers::pack(values.batch, keep.batch); }

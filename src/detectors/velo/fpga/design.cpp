@@ -125,7 +125,7 @@ struct Consumer {
       for (ClusterPacket packet = Collected::read(); packet.ends != ClusterPacket::Ends::event;
            packet = Collected::read()) {
         for (int i = 0; i < packet.count && work.clusters.size != nullptr; ++i)
-          write_clusters(*work.model, packet.clusters[i], work.clusters, row + i);
+          write_clusters(*work.model, packet.clusters[i], work.clusters, {}, row + i);
         row += packet.count;
         bad += packet.bad;
         masked += packet.masked;

@@ -22,8 +22,9 @@ HITWEAVE_FN Mean mean_of(Ints sum, Ints size) {
   return {whole, to_float(sum - whole * size) * per_pixel};
 }
 
-/// Writes a cluster for each lane. Their sensors must ascend.
-HITWEAVE_FN void write_clusters(const Model& model, const SumOf<Ints>& sum, const ClusterColumns& out, int at) {
+/// Writes a cluster for each lane, to those tables that have memory. Their sensors must ascend.
+HITWEAVE_FN void write_clusters(const Model& model, const SumOf<Ints>& sum, const ClusterColumns& out,
+                                const PositionColumns& brief, int at) {
   const Ints size = sum.size & ((1 << kSizeBits) - 1);
   const Ints sensor = (sum.size & (kSizeUnknown - 1)) >> kSizeBits;
   const Mean column = mean_of(sum.column, size);
@@ -40,8 +41,13 @@ HITWEAVE_FN void write_clusters(const Model& model, const SumOf<Ints>& sum, cons
     const auto number = [&](int which) {
       return look_up(model.transform[axis][which] + lowest, span, sensor - lowest);
     };
-    store(out.position[axis] + at, number(0) * own_x + number(1) * own_y + number(2));
+    const Floats position = number(0) * own_x + number(1) * own_y + number(2);
+    if (out.size != nullptr) store(out.position[axis] + at, position);
+    if (brief.module != nullptr) store(brief.position[axis] + at, position);
   }
+  static_assert(lhcb::kSensorsPerModule == 4);
+  if (brief.module != nullptr) store(brief.module + at, sensor >> 2);
+  if (out.size == nullptr) return;
   constexpr int kIdMark = -0x7FFFFFFF - 1;
   store(reinterpret_cast<int*>(out.lhcb_id) + at, ((sensor * 1024 + column.whole) * 256 + row.whole) | kIdMark);
   store(out.size + at, select(sum.size < kSizeUnknown, size, Ints(0)));
@@ -63,8 +69,8 @@ struct Positions {
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int group) const {
     constexpr int kAlignment = 64;
     const int event = group / kParts;
-    const int event_start = work.cluster_rows.starts[event];
-    const int event_end = event_start + work.cluster_rows.sizes[event];
+    const int event_start = (work.clusters.size != nullptr ? work.cluster_rows : work.position_rows).starts[event];
+    const int event_end = event_start + work.events.n_clusters[event];
     const auto start_of = [&](int part) {
       const int even = event_start + (event_end - event_start) / kParts * part;
       return part == kParts ? event_end : max(even / kAlignment * kAlignment, event_start);
@@ -78,7 +84,7 @@ struct Positions {
       const int at = start - event_start + first_lane(items);
       const SumOf<Ints> sum{select(live, load(sums.size + at), Ints(spare)),
                             select(live, load(sums.column + at), Ints(0)), select(live, load(sums.row + at), Ints(0))};
-      write_clusters(*work.model, sum, work.clusters, event_start + at);
+      write_clusters(*work.model, sum, work.clusters, work.positions, event_start + at);
     });
   }
 };

@@ -37,8 +37,9 @@ inline constexpr float kTwinMissShare = 0.015F;
 template <class Team>
 HITWEAVE_FN int list_twins(const Team& team, const Event& event) {
   return team.pack(event.n_hits - 1, event.n_hits, [&](Ints items, auto keep) {
-    const Hits a = gather_hits(event.hits, items);
-    const Hits b = gather_hits(event.hits, items + 1);
+    const RecordPlaces places(items);
+    const Hits a = gather_hits(event.hits, places);
+    const Hits b = gather_hits(event.hits + 1, places);
     const Mask is_close = sum_of_squares(a.x - b.x, a.y - b.y) < square(kSensorOverlapMm);
     const Mask is_in_line = abs(less_product(a.x * b.y, a.y, b.x)) < kModuleOverlapRad * fused(a.x, b.x, a.y * b.y);
     const Mask may_be = a.station() == b.station() && abs(a.z - b.z) > kLeastTwinStepMm &&
@@ -70,11 +71,11 @@ class Contest {
  public:
   HITWEAVE_FN Contest(const Event& event, int candidates, int pass) : event_(event), count_(candidates), pass_(pass) {}
 
-  /// Appends the winners with at least `least_score` to the `n_tracks` tracks, and returns their number.
+  /// Lists the winners that have `least_score`, by their numbers from `first` on, and returns how many there are.
   template <class Team>
-  HITWEAVE_FN int choose(const Team& team, int n_twins, float least_score, int n_tracks) const {
+  HITWEAVE_FN int choose(const Team& team, int n_twins, float least_score, int first, int* winners) const {
     const Event& event = event_;
-    finish_scores(team);
+    team.for_lanes(count_, [&](Ints items, Mask live) { finish_scores(first_lane(items), live); });
     team.for_each(count_, [&](int index) {
       const std::uint32_t claim = claim_of(index);
       for_each_hit(event.candidates[index], [&](int hit) { atomic_min(event.claim[hit], claim); });
@@ -82,12 +83,10 @@ class Contest {
     add_twins(team, n_twins);
     int* const wins = event.links;
     team.for_each(count_, [&](int index) { wins[index] = settle(index, least_score) ? 1 : 0; });
-    return team.compact(
-        count_, [&](int index) { return wins[index] != 0; },
-        [&](int index, int place) {
-          event.tracks[n_tracks + place] = event.candidates[index];
-          for_each_hit(event.candidates[index], [&](int hit) { atomic_min(event.claim[hit], kTaken); });
-        });
+    if (pass_ + 1 < kPasses)
+      team.for_lanes(event.n_hits, [&](Ints items, Mask live) { take_hits(first_lane(items), live, wins); });
+    return team.pack(count_, count_,
+                     [&](Ints items, auto keep) { keep(load(wins + first_lane(items)) > 0)(winners, items + first); });
   }
 
  private:
@@ -102,33 +101,40 @@ class Contest {
            static_cast<std::uint32_t>(rank << kIndexBits | index);
   }
 
+  /// The first pass's winners keep their hits for good.
+  HITWEAVE_FN void take_hits(int at, Mask live, const int* wins) const {
+    int* const claims = reinterpret_cast<int*>(event_.claim) + at;
+    const Ints claim = load(claims);
+    const Ints index = claim & ((1 << kIndexBits) - 1);
+    const Mask is_claimed = live && index < count_;
+    const Mask is_taken = is_claimed && gather(wins, select(is_claimed, index, Ints(0))) > 0;
+    store(claims, select(is_taken, Ints(static_cast<int>(kTaken)), claim));
+  }
+
   /// A track is a primary, which points at the collisions, or a secondary, whichever scores more.
-  template <class Team>
-  HITWEAVE_FN void finish_scores(const Team& team) const {
+  HITWEAVE_FN void finish_scores(int at, Mask live) const {
     const Event& event = event_;
-    team.for_each(count_, [&](int index) {
-      const Candidate& own = event.candidates[index];
-      event.links[index] = own.hit[lowest_bit(own.stations)] | own.hit[highest_bit(own.stations)] << 16;
-      event.score[index] += truncate(kStationScore * kStepsPerBit) * (count_bits(own.stations) - 3);
+    PerLane<int> outer_hits{};
+    PerLane<int> stations{};
+    for_each_lane(live, [&](int lane) {
+      const Candidate& own = event.candidates[at + lane];
+      outer_hits[lane] = own.hit[lowest_bit(own.stations)] | own.hit[highest_bit(own.stations)] << 16;
+      stations[lane] = count_bits(own.stations);
     });
-    team.for_lanes(count_, [&](Ints items, Mask live) {
-      const int at = first_lane(items);
-      const Ints outer = select(live, load(event.links + at), Ints(0));
-      const Hits first = gather_hits(event.hits, outer & 0xFFFF);
-      const Hits last = gather_hits(event.hits, outer >> 16);
-      const Ints holes = select(live, load(event.holes + at), Ints(0));
-      const Floats before = to_float(holes & ((1 << kHoleBits) - 1));
-      const Floats after = to_float(holes >> kHoleBits);
-      const Mask is_forward = sum_of_squares(first.x, first.y) < sum_of_squares(last.x, last.y);
-      const auto score_as = [&](float score, float inner_hole, float outer_hole) {
-        return score + inner_hole * select(is_forward, before, after) + outer_hole * select(is_forward, after, before);
-      };
-      const Floats as_primary =
-          score_as(kPrimary.score, kPrimary.inner_hole, kPrimary.outer_hole) + score_of_pointing(first, last);
-      const Floats as_secondary = score_as(kSecondary.score, kSecondary.inner_hole, kSecondary.outer_hole);
-      const Ints score = select(live, load(event.score + at), Ints(0));
-      store(event.score + at, score + in_steps(max(as_primary, as_secondary)));
-    });
+    const Hits first = gather_hits(event.hits, outer_hits.get() & 0xFFFF);
+    const Hits last = gather_hits(event.hits, outer_hits.get() >> 16);
+    const Ints holes = select(live, load(event.holes + at), Ints(0));
+    const Floats before = to_float(holes & ((1 << kHoleBits) - 1));
+    const Floats after = to_float(holes >> kHoleBits);
+    const Mask is_forward = sum_of_squares(first.x, first.y) < sum_of_squares(last.x, last.y);
+    const auto score_as = [&](float score, float inner_hole, float outer_hole) {
+      return score + inner_hole * select(is_forward, before, after) + outer_hole * select(is_forward, after, before);
+    };
+    const Floats as_primary =
+        score_as(kPrimary.score, kPrimary.inner_hole, kPrimary.outer_hole) + score_of_pointing(first, last);
+    const Floats as_secondary = score_as(kSecondary.score, kSecondary.inner_hole, kSecondary.outer_hole);
+    const Floats of_length = kStationScore * to_float(stations.get() - 3);
+    store(event.score + at, load(event.score + at) + in_steps(max(as_primary, as_secondary) + of_length));
   }
 
   /// Whether the other hit of a pair lies on the candidate that has won this one.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "detectors/velo/tracks/choose.hpp"
+#include "detectors/velo/tracks/fit_tracks.hpp"
 #include "detectors/velo/tracks/sort_hits.hpp"
 #include "detectors/velo/tracks/triplets.hpp"
 
@@ -11,45 +11,55 @@ namespace hitweave::velo::tracks::inline HITWEAVE_TARGET_NAMESPACE {
 inline constexpr float kLeastFirstScore = 18.0F;
 inline constexpr float kLeastSecondScore = 9.5F;
 
-/// The second pass tries each hit with so many in the next station, and in the one after.
-inline constexpr int kNearestOfNext = 8;
-inline constexpr int kNearestBeyond = 2;
-
 /// A station gets a bin in phi for so many hits of the event, which makes three bins for each of its own.
 inline constexpr int kHitsPerBin = 8;
 inline constexpr int kFewestBins = 4;
 inline constexpr int kMostBins = 1023;
 
-/// From an event's hits to its tracks' lists of hits. The second pass searches what the first has left. Those hits
+/// From an event's hits to its fitted tracks. The second pass searches what the first has left. Those hits
 /// are sparser, so the nearest ones in phi reach further, to the tracks that do not point at the beam.
 struct FindTracks {
   static constexpr const char* kName = "FindTracks";
-  static constexpr int kThreads = 128;
+  static constexpr int kThreads = 256;
+
+  /// Narrow teams on a GPU would be too few if each had much shared memory.
+  static constexpr int kSharedWords = kTeamsMayBeWide || kLanes > 1 ? 11400 : 1024;
   struct Shared {
     Tally tally;
+    Layout layout;
     int all_ranges[Pool::kRanges], free_ranges[Pool::kRanges];
+    int words[kSharedWords];
   };
   Workspace work;
 
   template <class Team>
-  HITWEAVE_FN int search(const Team& team, Shared& shared, const Event& event) const {
+  HITWEAVE_FN int search(const Team& team, Shared& shared, Event event) const {
+    team.for_each(kModules, [&](int module) {
+      shared.layout.module_z[module] = work.layout->module_z[module];
+      shared.layout.live_sensors[module] = work.layout->live_sensors[module];
+      shared.layout.neighbours[module] = work.layout->neighbours[module];
+    });
     const Pool all = pool_of(team, event, event.hits, event.n_hits, nullptr, shared.all_ranges);
     const int n_twins = list_twins(team, event);
     const int room = (event.n_hits + kWidestLanes) / 2;
     int n_tracks = 0;
+    int earlier = 0;
     HITWEAVE_ROLLED
     for (int pass = 0; pass < kPasses; ++pass) {
       const Pool pool = pass == 0 ? all : pool_of_free_hits(team, event, shared.free_ranges);
       if (pass == 0) {
-        find_triplets<kNearest, 0>(team, *work.layout, event, pool);
+        find_triplets<NearPartners>(team, shared.layout, event, pool);
       } else {
-        find_triplets<kNearestOfNext, kNearestBeyond>(team, *work.layout, event, pool);
+        find_triplets<FarPartners>(team, shared.layout, event, pool);
       }
       const int chains = chain_triplets(team, event, pool, room);
       if (chains > room) team.once([&] { shared.tally.status |= status::kTooComplex; });
-      Follower(*work.layout, event, all).follow(team, min(chains, room));
-      n_tracks += Contest(event, min(chains, room), pass)
-                      .choose(team, n_twins, pass == 0 ? kLeastFirstScore : kLeastSecondScore, n_tracks);
+      const int count = min(chains, room);
+      Follower(shared.layout, event, all).follow(team, count);
+      const float least_score = pass == 0 ? kLeastFirstScore : kLeastSecondScore;
+      n_tracks += Contest(event, count, pass).choose(team, n_twins, least_score, earlier, event.tracks + n_tracks);
+      earlier += count;
+      event.candidates += count;
     }
     return n_tracks;
   }
@@ -61,15 +71,21 @@ struct FindTracks {
     const int room = static_cast<int>(work.room_offsets[index + 1] - work.room_offsets[index]);
     Event event{buffers_of(work, index), 0, clamp(rows / kHitsPerBin, kFewestBins, kMostBins)};
     const bool fits = rows <= min(room, kMostHits);
+    if (fits) move_into(shared.words, kSharedWords, rows, event.cell_words(), event);
     team.once([&] { shared.tally = {0, 0, fits ? 0 : status::kTooManyHits}; });
     if (fits) event.n_hits = HitSorter(work, event, first, rows).sort(team, shared.tally);
     const int n_tracks = event.n_hits >= 3 ? search(team, shared, event) : 0;
-    const auto n_track_hits = team.sum(n_tracks, [&](int track) { return count_hits(event.tracks[track]); });
+
+    // The search is done with the shared memory.
+    int* const lists = 2 * event.n_hits <= kSharedWords ? shared.words : event.track_hits;
+    const int n_track_hits = TrackFit(event, lists).fit_all(team, n_tracks);
+    if (work.track_hit != nullptr)
+      team.for_each(n_track_hits, [&](int i) { event.track_hits[i] = event.row[lists[i]]; });
     team.once([&] {
       const EventColumns& out = work.events;
       const Tally& tally = shared.tally;
       out.n_tracks[index] = n_tracks;
-      work.n_track_hits[index] = static_cast<int>(n_track_hits);
+      work.n_track_hits[index] = n_track_hits;
       out.status[index] =
           (work.reads_table ? 0 : out.status[index]) | tally.status | (tally.bad > 0 ? status::kBadHits : 0);
       if (!work.reads_table) return;

@@ -73,12 +73,31 @@ HITWEAVE_FN Floats step_to_beam(Floats x, Floats y, Floats tx, Floats ty) {
   return clamp(-fused(x, tx, y * ty) / (sum_of_squares(tx, ty) + 1e-12F), -kLongestFlightMm, kLongestFlightMm);
 }
 
-struct FitTracks {
-  static constexpr const char* kName = "FitTracks";
-  static constexpr int kThreads = 128;
-  struct Shared {};
-  Workspace work;
+class TrackFit {
+ public:
+  HITWEAVE_FN TrackFit(const Buffers& event, int* lists) : event_(event), lists_(lists) {}
 
+  /// Writes the states and the lists of hits, and returns how many hits those have.
+  template <class Team>
+  HITWEAVE_FN int fit_all(const Team& team, int n_tracks) const {
+    const Buffers& event = event_;
+    int* const begins = event.end_hits;
+    const int n_hits = team.scan(
+        n_tracks, [&](int track) { return count_hits(event.candidates[event.tracks[track]]); },
+        [&](int track, int begin) {
+          begins[track] = begin;
+          event.states.n_hits[track] = count_hits(event.candidates[event.tracks[track]]);
+          list_hits(event.candidates[event.tracks[track]], event.hits, lists_ + begin);
+        });
+    team.for_lanes(n_tracks, [&](Ints items, Mask live) {
+      const int at = first_lane(items);
+      const int* counts = event.states.n_hits + at;
+      fit(select(live, load(begins + at), Ints(begins[at])), select(live, load(counts), Ints(*counts)), at);
+    });
+    return n_hits;
+  }
+
+ private:
   /// In the order of z.
   HITWEAVE_FN static void list_hits(const Candidate& track, const Hit* hits, int* list) {
     int count = 0;
@@ -91,16 +110,19 @@ struct FitTracks {
     }
   }
 
-  HITWEAVE_FN void fit(const Hit* hits, const int* lists, Ints begin, Ints count, int row, Mask live) const {
-    const auto hit_at = [&](Ints place) { return gather_hits(hits, gather(lists, begin + place)); };
+  HITWEAVE_FN void fit(Ints begin, Ints count, int at) const {
+    const auto hit_at = [&](Ints place) { return gather_hits(event_.hits, gather(lists_, begin + place)); };
     const Hits first = hit_at(0);
     const Line chord = line_through(first, hit_at(count - 1));
     const Mask is_backward = step_to_beam(chord.x, chord.y, chord.tx, chord.ty) > -0.5F * chord.lever;
     const auto from_far_end = [&](Ints i) { return hit_at(select(is_backward, i, count - 1 - i)); };
     const Floats kink = kink_variance(chord.squared_slope());
     Filter filter = filter_from(from_far_end(0), from_far_end(1));
+    Hits ahead = from_far_end(2);
     for (int i = 2; any(i < count); ++i) {
-      const Hits hit = from_far_end(min(count - 1, Ints(i)));
+      // Reading a step ahead hides the wait for memory.
+      const Hits hit = ahead;
+      ahead = from_far_end(min(count - 1, Ints(i + 1)));
       Filter next = filter;
       next.move_to(hit.z, kink);
       next.update(hit);
@@ -112,66 +134,21 @@ struct FitTracks {
     const Floats path_factor = sqrt(1.0F + chord.squared_slope());
     filter.move_to(filter.z + step_to_beam(filter.x, filter.y, filter.tx, filter.ty),
                    kink * softness * path_factor * kFoilFactor);
-    filter.var_x = filter.var_x * softness;
-    filter.cov_x_tx = filter.cov_x_tx * softness;
-    filter.var_tx = filter.var_tx * softness;
-    write(filter, is_backward, row, live);
+    const States& out = event_.states;
+    store(out.x + at, filter.x);
+    store(out.y + at, filter.y);
+    store(out.z + at, filter.z);
+    store(out.tx + at, filter.tx);
+    store(out.ty + at, filter.ty);
+    store(out.var_x + at, filter.var_x * softness);
+    store(out.cov_x_tx + at, filter.cov_x_tx * softness);
+    store(out.var_tx + at, filter.var_tx * softness);
+    store(out.chi2 + at, filter.chi2);
+    store(out.backward + at, select(is_backward, Floats(1.0F), Floats(0.0F)));
   }
 
-  HITWEAVE_FN void write(const Filter& track, Mask is_backward, int row, Mask live) const {
-    const auto put = [&](float* column, Floats values) {
-      if (column != nullptr) store_if(column + row, live, values);
-    };
-    const States& states = work.states;
-    put(states.x, track.x);
-    put(states.y, track.y);
-    put(states.z, track.z);
-    put(states.tx, track.tx);
-    put(states.ty, track.ty);
-    put(states.var_x, track.var_x);
-    put(states.cov_x_tx, track.cov_x_tx);
-    put(states.var_tx, track.var_tx);
-    put(states.backward, select(is_backward, Floats(1.0F), Floats(0.0F)));
-    put(work.covariances.var_x, track.var_x);
-    put(work.covariances.cov_x_tx, track.cov_x_tx);
-    put(work.covariances.var_tx, track.var_tx);
-
-    const TrackColumns& out = work.tracks;
-    const Beam& beam = work.beam;
-    put(out.x, track.x + fused(track.z, beam.tx, beam.x));
-    put(out.y, track.y + fused(track.z, beam.ty, beam.y));
-    put(out.z, track.z);
-    put(out.tx, track.tx + beam.tx);
-    put(out.ty, track.ty + beam.ty);
-    put(out.chi2, track.chi2);
-    store(out.is_backward + row, select(is_backward, Ints(1), Ints(0)));
-  }
-
-  template <class Team>
-  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int index) const {
-    const Buffers event = buffers_of(work, index);
-    const int n_tracks = work.events.n_tracks[index];
-    int* const lists = event.cells;
-    int* const begins = event.links;
-    int* const counts = event.twins;
-    const int n_hits = team.scan(
-        n_tracks, [&](int track) { return count_hits(event.tracks[track]); },
-        [&](int track, int begin) {
-          begins[track] = begin;
-          counts[track] = count_hits(event.tracks[track]);
-          list_hits(event.tracks[track], event.hits, lists + begin);
-        });
-    if (work.track_hit != nullptr)
-      team.for_each(n_hits,
-                    [&](int i) { work.track_hit[work.track_hit_rows.starts[index] + i] = event.row[lists[i]]; });
-    team.for_lanes(n_tracks, [&](Ints items, Mask live) {
-      const int at = first_lane(items);
-      const int row = work.track_rows.starts[index] + at;
-      const Ints count = select(live, load(counts + at), Ints(counts[0]));
-      store(work.tracks.n_hits + row, count);
-      fit(event.hits, lists, select(live, load(begins + at), Ints(0)), count, row, live);
-    });
-  }
+  const Buffers& event_;
+  int* lists_;
 };
 
 }  // namespace hitweave::velo::tracks::inline HITWEAVE_TARGET_NAMESPACE

@@ -26,6 +26,7 @@ inline constexpr int kHoleBits = 8;
 
 /// An end of a candidate. Its number is twice the candidate's, and one more for the end at the larger z.
 struct End {
+  Ints hits;  // the outermost, and above 16 bits the next
   Line line;
   Ints number, station, misses;  // the station is the next to search
 
@@ -52,22 +53,30 @@ class Follower {
   HITWEAVE_FN Follower(const Layout& layout, const Event& event, const Pool& all)
       : layout_(layout), event_(event), all_(all) {}
 
-  /// Ends take one station at a time together, and those that stop leave the list, which keeps the lanes full.
+  /// Most ends stop at once, or after two misses. They leave the list at those times, which keeps the lanes full.
   template <class Team>
   HITWEAVE_FN void follow(const Team& team, int candidates) const {
-    team.for_each(candidates, [&](int index) { list_outer_hits(index); });
     int count = team.pack(2 * candidates, 2 * candidates, [&](Ints items, auto keep) {
-      const Ints pair = gather(event_.links, items);
-      const Hits last = gather_hits(event_.hits, pair & 0xFFFF);
-      End end{line_through(gather_hits(event_.hits, pair >> 16), last), items, last.station(), 0};
+      const Ints hits = load_within(event_.end_hits, 2 * candidates, items);
+      const Hits last = gather_hits(event_.hits, hits & 0xFFFF);
+      End end{hits, line_through(gather_hits(event_.hits, hits >> 16), last), items, last.station(), 0};
       end.station += end.direction();
-      append(keep(may_go_on(end)), end);
+      const Packer packer = keep(may_go_on(end, Crossing(layout_, end)));
+      packer(event_.links, hits);
+      packer(event_.end_progress, progress_of(end));
     });
-    while (count > 0) {
-      team.for_lanes(count, [&](Ints items, Mask live) { take_station(first_lane(items), live); });
+    HITWEAVE_ROLLED
+    for (int round = 0; round < 2; ++round) {
+      team.for_lanes(count, [&](Ints items, Mask live) {
+        advance(first_lane(items), live, round == 0 ? kMostMisses : kStations);
+      });
+      if (round > 0) break;
       count = team.pack(count, count, [&](Ints items, auto keep) {
-        const End end = load_end(first_lane(items));
-        append(keep(may_go_on(end)), end);
+        const Ints hits = load(event_.links + first_lane(items));
+        const Ints progress = load(event_.end_progress + first_lane(items));
+        const Packer packer = keep(progress >= 0);
+        packer.exactly(event_.links, hits);
+        packer.exactly(event_.end_progress, progress);
       });
     }
   }
@@ -76,48 +85,35 @@ class Follower {
   static constexpr int kStationShift = 16;
   static constexpr int kMissesShift = 22;
 
-  HITWEAVE_FN void list_outer_hits(int index) const {
-    const Candidate& candidate = event_.candidates[index];
-    const std::uint32_t stations = candidate.stations;
-    const int last = highest_bit(stations);
-    event_.links[2 * index] = candidate.hit[lowest_bit(stations)] | candidate.hit[lowest_bit(stations & (stations - 1))]
-                                                                        << 16;
-    event_.links[2 * index + 1] = candidate.hit[last] | candidate.hit[highest_bit(stations ^ 1U << last)] << 16;
+  HITWEAVE_FN static Ints progress_of(const End& end) {
+    return end.number | (end.station & 63) << kStationShift | end.misses << kMissesShift;
   }
 
-  [[nodiscard]] HITWEAVE_FN End load_end(int at) const {
-    const Ends& ends = event_.ends;
-    const Ints progress = load(ends.progress + at);
-    return {{load(ends.x + at), load(ends.y + at), load(ends.z + at), load(ends.tx + at), load(ends.ty + at),
-             load(ends.lever + at)},
-            progress & 0xFFFF,
-            (progress >> kStationShift & 63) - 1,
-            progress >> kMissesShift};
+  /// Takes the listed ends from `at` on through some stations. One that has stopped gets a progress of -1.
+  HITWEAVE_FN void advance(int at, Mask live, int stations) const {
+    const Ints hits = select(live, load(event_.links + at), Ints(event_.links[at]));
+    const Ints progress = select(live, load(event_.end_progress + at), Ints(event_.end_progress[at]));
+    End end{hits, line_through(gather_hits(event_.hits, hits >> 16), gather_hits(event_.hits, hits & 0xFFFF)),
+            progress & 0xFFFF, progress >> kStationShift & 63, progress >> kMissesShift};
+    Crossing crossing(layout_, end);
+    HITWEAVE_ROLLED
+    for (int i = 0; i < stations && any(live); ++i) {
+      take_station(end, crossing, live);
+      crossing = Crossing(layout_, end);
+      live = live && may_go_on(end, crossing);
+      end.station = clamp(end.station, 0, kStations - 1);
+    }
+    store(event_.links + at, end.hits);
+    store(event_.end_progress + at, select(live, progress_of(end), Ints(-1)));
   }
 
-  template <class Put>
-  HITWEAVE_FN void append(Put put, const End& end) const {
-    const Ends& ends = event_.ends;
-    put(ends.x, end.line.x);
-    put(ends.y, end.line.y);
-    put(ends.z, end.line.z);
-    put(ends.tx, end.line.tx);
-    put(ends.ty, end.line.ty);
-    put(ends.lever, end.line.lever);
-    put(ends.progress, end.number | (end.station + 1) << kStationShift | end.misses << kMissesShift);
-  }
-
-  [[nodiscard]] HITWEAVE_FN Mask may_go_on(const End& end) const {
-    const Crossing crossing(layout_, end);
+  [[nodiscard]] HITWEAVE_FN static Mask may_go_on(const End& end, const Crossing& crossing) {
     const Mask is_on_same_side = fused(crossing.x, end.line.x, crossing.y * end.line.y) > 0.0F;
     return end.station >= 0 && end.station < kStations && end.misses < kMostMisses && is_on_same_side &&
            crossing.reach > kInnerEdgeMm - kEdgeMarginMm && crossing.reach < kFurthestOuterEdgeMm;
   }
 
-  HITWEAVE_FN void take_station(int at, Mask live) const {
-    End end = load_end(at);
-    end.station = select(live, end.station, Ints(0));
-    const Crossing crossing(layout_, end);
+  HITWEAVE_FN void take_station(End& end, const Crossing& crossing, Mask live) const {
     const Floats turn = select(live, turn_of(crossing.x, crossing.y), Floats(0.0F));
     const Nearest nearest =
         all_.nearest(event_, end.station, truncate(fused(turn, to_float(event_.bins), 0.5F)), kNearest);
@@ -128,12 +124,12 @@ class Follower {
     const Hits hit = gather_hits(all_.hits, nearest[best & (kNearest - 1)]);
     const Floats score = score_of_hit(end.line, hit, hits_per_station(all_));
 
-    const Mask is_found = nearest.exist() && score > kLeastHitScore;
+    const Mask is_found = live && nearest.exist() && score > kLeastHitScore;
     const Mask is_working = gather(layout_.live_sensors, crossing.module) == lhcb::kSensorsPerModule &&
                             (abs(crossing.x - crossing.y) > kSlitMm || crossing.reach < kSlitFromMm);
     const Mask is_hole = !is_found && is_working && crossing.reach > kInnerEdgeMm + kEdgeMarginMm &&
                          crossing.reach < kNearestOuterEdgeMm;
-    const Ints steps = in_steps(select(live && is_found, score, Floats(0.0F)));
+    const Ints steps = in_steps(select(is_found, score, Floats(0.0F)));
     for_each_lane(live && (is_found || is_hole), [&](int lane) {
       const int index = lane_of(end.number, lane) / 2;
       if ((lane_bits(is_hole) >> lane & 1) != 0) {
@@ -150,9 +146,9 @@ class Follower {
     const auto either = [&](Floats found, Floats missed) { return select(is_found, found, missed); };
     end.line = {either(onward.x, end.line.x),   either(onward.y, end.line.y),   either(onward.z, end.line.z),
                 either(onward.tx, end.line.tx), either(onward.ty, end.line.ty), either(onward.lever, end.line.lever)};
+    end.hits = select(is_found, hit.number() | (end.hits & 0xFFFF) << 16, end.hits);
     end.misses = select(is_found, Ints(0), end.misses + select(is_working, Ints(1), Ints(0)));
     end.station += end.direction();
-    append([&](auto* array, auto values) { store(array + at, values); }, end);
   }
 
   const Layout& layout_;

@@ -2,8 +2,7 @@
 
 // An event's hits in the order of station and phi, and the search for those nearest to some phi.
 
-#include "detectors/velo/tracks/workspace.hpp"
-#include "hitweave/kernel/kernel.hpp"
+#include "detectors/velo/tracks/buffers.hpp"
 
 namespace hitweave::velo::tracks::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -23,7 +22,8 @@ struct Hits {
   [[nodiscard]] HITWEAVE_FN Ints edge() const { return tag >> kEdgeShift; }
 };
 
-HITWEAVE_FN Hits gather_hits(const Hit* hits, Ints index) {
+template <class Index>
+HITWEAVE_FN Hits gather_hits(const Hit* hits, const Index& index) {
   const Quartet own = gather_quartets(hits, index);
   return {own.a, own.b, own.c, as_ints(own.d)};
 }
@@ -38,47 +38,39 @@ HITWEAVE_FN Floats turn_of(Floats x, Floats y) {
   return select(x >= 0.0F, 1.0F + share, 3.0F - share) * 0.25F;
 }
 
-/// An event's part of the buffers.
+/// An entry of an array of 16-bit numbers, which lanes can read only as halves of words.
+HITWEAVE_FN int half_of(const int* words, int index) { return words[index >> 1] >> (index & 1) * 16 & 0xFFFF; }
+
+template <class Lanes>
+HITWEAVE_FN Lanes half_of(const int* words, Lanes index) {
+  const Lanes word = gather(words, index >> 1);
+  return select((index & 1) > 0, word >> 16, word & 0xFFFF);
+}
+
 struct Event : Buffers {
   int n_hits;
   int bins;  // in phi, for each station
+
+  /// A *cell* is a bin of a station. There is one more for the end, and they are handled four at a time.
+  [[nodiscard]] HITWEAVE_FN int cell_words() const { return (kStations * bins / 4 + 1) * 2; }
+
+  template <class Number>
+  [[nodiscard]] HITWEAVE_FN Number start_of(Number cell) const {
+    return half_of(cells, cell);
+  }
 };
-
-HITWEAVE_FN int first_buffer_row(const Workspace& work, int event) {
-  return static_cast<int>(work.room_offsets[event] - work.room_offsets[0]) + event * kSpareRows;
-}
-
-HITWEAVE_FN Buffers buffers_of(const Workspace& work, int event) {
-  const int at = first_buffer_row(work, event);
-  const Buffers& all = work.buffers;
-  const Ends& ends = all.ends;
-  return {all.hits + at,
-          all.row + at,
-          all.cells + std::int64_t{kCellsPerRow} * at,
-          all.twins + at,
-          all.claim + at,
-          all.free_hits + at,
-          all.free_before + at,
-          all.links + at,
-          all.scored_tags + at,
-          {ends.x + at, ends.y + at, ends.z + at, ends.tx + at, ends.ty + at, ends.lever + at, ends.progress + at},
-          all.candidates + at / 2,
-          all.tracks + at / 2,
-          all.score + at / 2,
-          all.holes + at / 2,
-          all.vertices + at / kRowsPerVertex};
-}
 
 /// A search looks at so many hits of a station. Its window in phi thus narrows where hits are dense, and its cost is
 /// the same everywhere.
 inline constexpr int kNearest = 4;
 
-/// Those hits, which may lie on both sides of where phi wraps around. A station with fewer repeats them.
+/// Those hits follow each other from `lowest` on, in a station from `first` to `end`.
 struct Nearest {
   Ints lowest, first, end;
 
   [[nodiscard]] HITWEAVE_FN Mask exist() const { return end > first; }
 
+  /// This goes around where phi does. A station with too few hits repeats them.
   [[nodiscard]] HITWEAVE_FN Ints operator[](Ints which) const {
     const Ints at = lowest + which;
     const Ints wrapped = select(at < first, at + (end - first), select(at < end, at, at - (end - first)));
@@ -99,7 +91,7 @@ struct Pool {
 
   [[nodiscard]] HITWEAVE_FN Nearest nearest(const Event& event, Ints station, Ints edge, int count) const {
     const Ints range = gather(ranges, station + kMargin);
-    Ints at = gather(event.cells, clamp(station, 0, kStations - 1) * event.bins + edge);
+    Ints at = event.start_of(clamp(station, 0, kStations - 1) * event.bins + edge);
     if (free_before != nullptr) at = gather(free_before, at);
     return {at - count / 2, range & 0xFFFF, range >> 16};
   }
@@ -110,7 +102,7 @@ HITWEAVE_FN Pool pool_of(const Team& team, const Event& event, const Hit* hits, 
                          int* ranges) {
   team.for_each(Pool::kRanges, [&](int i) {
     const auto start_of = [&](int station) {
-      const int at = event.cells[clamp(station, 0, kStations) * event.bins];
+      const int at = event.start_of(clamp(station, 0, kStations) * event.bins);
       return free_before != nullptr ? free_before[at] : at;
     };
     ranges[i] = start_of(i - Pool::kMargin) | start_of(i - Pool::kMargin + 1) << 16;
@@ -123,12 +115,15 @@ inline constexpr std::uint32_t kTaken = 0;
 
 template <class Team>
 HITWEAVE_FN Pool pool_of_free_hits(const Team& team, const Event& event, int* ranges) {
+  int* const numbers = event.links;
   const int count = team.scan(
-      event.n_hits + 1, [&](int hit) { return hit < event.n_hits && event.claim[hit] != kTaken ? 1 : 0; },
-      [&](int hit, int before) { event.free_before[hit] = before; });
-  team.for_those(
-      event.n_hits, [&](int hit) { return event.claim[hit] != kTaken; },
-      [&](int hit) { event.free_hits[event.free_before[hit]] = event.hits[hit]; });
+      event.n_hits + 1, [&](int hit) { return static_cast<int>(event.claim[hit] != kTaken); },
+      [&](int hit, int before) {
+        event.free_before[hit] = before;
+        // Only a GPU has to skip the others: on a CPU the next free hit writes over them, which spares a branch.
+        if (kLanes > 1 || event.claim[hit] != kTaken) numbers[before] = hit;
+      });
+  team.for_each(count, [&](int i) { event.free_hits[i] = event.hits[numbers[i]]; });
   return pool_of(team, event, event.free_hits, count, event.free_before, ranges);
 }
 

@@ -27,75 +27,98 @@ class HitSorter {
   /// Returns how many hits are usable.
   template <class Team>
   HITWEAVE_FN int sort(const Team& team, Tally& tally) const {
+    // The search has no use for these buffers yet.
     const Event& event = event_;
     int* const keys = event.links;
-    int* const slots = event.free_before;
-    int* const keys_by_bin = event.scored_tags + kWidestLanes;
-    int* const rows_by_bin = event.twins;
-    const int cells = kStations * event.bins;
-    team.for_lanes(cells + 1, [&](Ints items, Mask /*live*/) { store(event.cells + first_lane(items), Ints(0)); });
-    team.for_each(rows_, [&](int row) { slots[row] = usable_module(row, tally); });
-    team.for_lanes(rows_, [&](Ints items, Mask /*live*/) {
-      store(keys + first_lane(items), keys_of(min(items, Ints(rows_ - 1)), load(slots + first_lane(items))));
+    int* const slots = event.scored_tags;
+    int* const keys_by_bin = reinterpret_cast<int*>(event.claim) + kWidestLanes;
+    int* const rows_by_bin = event.free_before;
+    team.for_lanes(event.cell_words(),
+                   [&](Ints items, Mask /*live*/) { store(event.cells + first_lane(items), Ints(0)); });
+    team.for_lanes(rows_, [&](Ints items, Mask live) {
+      store(keys + first_lane(items), keys_of(min(items, Ints(rows_ - 1)), live, tally));
     });
     team.for_each(rows_, [&](int row) {
       if (keys[row] < 0) return;
-      slots[row] = atomic_add(event.cells[keys[row] >> kFineBits], 1);
+      const int cell = keys[row] >> kFineBits;
+      const int shift = (cell & 1) * 16;
+      slots[row] = atomic_add(event.cells[cell >> 1], 1 << shift) >> shift & 0xFFFF;
       if (slots[row] == kMostInBin) atomic_or(tally.status, status::kTooComplex);
     });
     if (tally.status != 0) return 0;
-    const int count = team.scan(
-        cells + 1, [&](int cell) { return event.cells[cell]; },
-        [&](int cell, int start) { event.cells[cell] = start; });
-    team.for_each(rows_, [&](int row) {
-      if (keys[row] < 0) return;
-      const int at = event.cells[keys[row] >> kFineBits] + slots[row];
-      keys_by_bin[at] = keys[row];
+    const int count = add_up_cells(team);
+    team.for_each(rows_, [keys, slots, keys_by_bin, rows_by_bin, cells = event.cells](int row) {
+      const int key = keys[row];
+      if (key < 0) return;
+      const int at = half_of(cells, key >> kFineBits) + slots[row];
+      keys_by_bin[at] = key;
       rows_by_bin[at] = row;
     });
     team.for_each(2 * kLanes, [&](int i) { keys_by_bin[i < kLanes ? i - kLanes : count + i - kLanes] = -1; });
     team.for_lanes(count, [&](Ints items, Mask live) {
-      store(slots + first_lane(items), places_of(items, live, keys_by_bin, rows_by_bin));
+      const int first = first_lane(items);
+      const Ints places = places_of(items, live, keys_by_bin, rows_by_bin);
+      store(slots + first, places);
+      store(keys + first, tags_of(places, load(keys_by_bin + first)));
     });
-    team.for_each(count, [&](int i) { write(slots[i], rows_by_bin[i], keys_by_bin[i]); });
+    write_hits(team, count, rows_by_bin, slots, keys);
+    // The first pass reads a little past the last hit.
+    team.for_each(kNearest, [&](int i) { event.hits[count + i] = {}; });
+
+    // No hit is claimed yet, but the one after the last is never free.
+    static_assert(kTaken == 0);
+    team.for_lanes(count + 1, [&](Ints items, Mask /*live*/) {
+      store(reinterpret_cast<int*>(event.claim) + first_lane(items), select(items < count, Ints(-1), Ints(0)));
+    });
     return count;
   }
 
  private:
-  /// A key is a hit's cell, above its place within the bin.
+  /// A key is a hit's cell, above its place within the bin. The lowest bit is its side.
   static constexpr int kFineBits = 16;
 
-  [[nodiscard]] HITWEAVE_FN int module_of(int row) const {
-    const Input& input = work_.input;
-    return input.module != nullptr ? input.module[first_ + row] : input.sensor[first_ + row] / lhcb::kSensorsPerModule;
-  }
-
-  /// Or -1.
-  HITWEAVE_FN int usable_module(int row, Tally& tally) const {
-    const Input& input = work_.input;
-    const int module = module_of(row);
-    if (input.module == nullptr) return module;
-    const bool is_sound = module >= 0 && module < kModules &&
-                          abs(input.z[first_ + row] - work_.layout->module_z[module]) < kMostOffModuleMm &&
-                          abs(input.x[first_ + row]) < kMostOffAxisMm && abs(input.y[first_ + row]) < kMostOffAxisMm;
-    if (is_sound && work_.layout->live_sensors[module] > 0) return module;
-    atomic_add(is_sound ? tally.masked : tally.bad, 1);
-    return -1;
-  }
-
-  [[nodiscard]] HITWEAVE_FN Ints keys_of(Ints rows, Ints modules) const {
+  /// Of consecutive rows; -1 for a hit that is set aside.
+  HITWEAVE_FN Ints keys_of(Ints rows, Mask live, Tally& tally) const {
     const Input& input = work_.input;
     const Beam& beam = work_.beam;
-    const auto value_of = [&](const float* column) {
-      return select(modules >= 0, load_within(column + first_, rows_, rows), Floats(0.0F));
-    };
-    const Floats z = value_of(input.z);
-    const Floats turn =
-        turn_of(value_of(input.x) - fused(z, beam.tx, beam.x), value_of(input.y) - fused(z, beam.ty, beam.y));
+    Floats x = load_within(input.x + first_, rows_, rows);
+    Floats y = load_within(input.y + first_, rows_, rows);
+    Floats z = load_within(input.z + first_, rows_, rows);
+    Ints module;
+    if (work_.reads_table) {
+      const Ints given = load_within(input.module + first_, rows_, rows);
+      module = clamp(given, 0, kModules - 1);
+      const Mask is_sound = module == given && abs(z - gather(work_.layout->module_z, module)) < kMostOffModuleMm &&
+                            abs(x) < kMostOffAxisMm && abs(y) < kMostOffAxisMm;
+      const Mask is_masked = is_sound && gather(work_.layout->live_sensors, module) == 0;
+      if (any(live && !is_sound)) atomic_add(tally.bad, count_true(live && !is_sound));
+      if (any(live && is_masked)) atomic_add(tally.masked, count_true(live && is_masked));
+      live = live && is_sound && !is_masked;
+      x = select(live, x, Floats(0.0F));
+      y = select(live, y, Floats(0.0F));
+      z = select(live, z, Floats(0.0F));
+    } else {
+      module = load(input.small_module + first_ + first_lane(rows));
+    }
+    const Floats turn = turn_of(x - fused(z, beam.tx, beam.x), y - fused(z, beam.ty, beam.y));
     const int steps = event_.bins << kFineBits;
-    const Ints station = min(modules >> 1, Ints(kStations - 1));
-    return select(modules >= 0, max(station, Ints(0)) * steps + min(truncate(turn * to_float(steps)), Ints(steps - 1)),
-                  Ints(-1));
+    const Ints step = min(truncate(turn * to_float(steps)), Ints(steps - 1));
+    return select(live, (module >> 1) * steps + (step & ~1) + (module & 1), Ints(-1));
+  }
+
+  /// Turns the cells' counts into their starts.
+  template <class Team>
+  HITWEAVE_FN int add_up_cells(const Team& team) const {
+    int* const cells = event_.cells;
+    const auto sum_of_halves = [](int word) { return (word & 0xFFFF) + (word >> 16); };
+    const auto starts_from = [](int start, int counts) { return start | (start + (counts & 0xFFFF)) << 16; };
+    return team.scan(
+        event_.cell_words() / 2, [&](int i) { return sum_of_halves(cells[2 * i] + cells[2 * i + 1]); },
+        [&](int i, int start) {
+          const int counts = cells[2 * i];
+          cells[2 * i] = starts_from(start, counts);
+          cells[2 * i + 1] = starts_from(start + sum_of_halves(counts), cells[2 * i + 1]);
+        });
   }
 
   [[nodiscard]] HITWEAVE_FN bool is_before(int row, int other) const {
@@ -129,17 +152,27 @@ class HitSorter {
     return place;
   }
 
-  HITWEAVE_FN void write(int place, int row, int key) const {
-    const Input& input = work_.input;
-    const Beam& beam = work_.beam;
-    const int module = module_of(row);
-    const int edge = ((key + (1 << (kFineBits - 1))) >> kFineBits) - module / 2 * event_.bins;
-    const float z = input.z[first_ + row];
-    event_.hits[place] = {input.x[first_ + row] - fused(z, beam.tx, beam.x),
-                          input.y[first_ + row] - fused(z, beam.ty, beam.y), z,
-                          as_floats(place | module << Hits::kModuleShift | edge << Hits::kEdgeShift)};
-    event_.row[place] = row;
-    event_.claim[place] = ~kTaken;
+  [[nodiscard]] HITWEAVE_FN Ints tags_of(Ints places, Ints keys) const {
+    const Ints cell = keys >> kFineBits;
+    const Ints station = truncate((to_float(cell) + 0.5F) * (1 / to_float(event_.bins)));
+    const Ints edge = cell - station * event_.bins + (keys >> (kFineBits - 1) & 1);
+    return places | (station * 2 + (keys & 1)) << Hits::kModuleShift | edge << Hits::kEdgeShift;
+  }
+
+  template <class Team>
+  HITWEAVE_FN void write_hits(const Team& team, int count, const int* rows, const int* places, const int* tags) const {
+    const float* const x = work_.input.x + first_;
+    const float* const y = work_.input.y + first_;
+    const float* const z = work_.input.z + first_;
+    const Beam beam = work_.beam;
+    Hit* const hits = event_.hits;
+    team.for_each(count, [&](int i) {
+      const int row = rows[i];
+      hits[places[i]] = {x[row] - fused(z[row], beam.tx, beam.x), y[row] - fused(z[row], beam.ty, beam.y), z[row],
+                         as_floats(tags[i])};
+    });
+    if (work_.track_hit != nullptr)
+      team.for_each(count, [&](int i) { event_.row[places[i]] = static_cast<std::uint16_t>(rows[i]); });
   }
 
   const Workspace& work_;

@@ -9,7 +9,7 @@ namespace hitweave::velo::tracks {
 namespace {
 
 void read_input(compute::Slice& slice, Workspace& work) {
-  const compute::Slice::Input input = slice.input(work.reads_table ? "hits" : "clusters");
+  const compute::Slice::Input input = slice.input(work.reads_table ? "hits" : "positions");
   work.input.n_events = slice.n_events();
   work.input.event_offsets = input.event_offsets;
   input.column("x_mm", work.input.x);
@@ -18,7 +18,7 @@ void read_input(compute::Slice& slice, Workspace& work) {
   if (work.reads_table) {
     input.column("module", work.input.module);
   } else {
-    input.column("sensor", work.input.sensor);
+    input.column("module", work.input.small_module);
   }
 }
 
@@ -74,11 +74,20 @@ void name_columns(const compute::Slice::Output& table, VertexColumns& out) {
 
 void take_buffers(compute::Slice& slice, std::size_t rows, Buffers& own) {
   slice.scratch(rows, own.hits, own.row, own.twins, own.claim, own.free_before, own.links, own.scored_tags);
-  slice.scratch(kCellsPerRow * rows, own.cells);
-  slice.scratch(rows, own.free_hits);
-  slice.scratch(rows, own.ends.x, own.ends.y, own.ends.z, own.ends.tx, own.ends.ty, own.ends.lever, own.ends.progress);
-  slice.scratch(rows / 2, own.candidates, own.tracks, own.score, own.holes);
-  slice.scratch(rows / kRowsPerVertex, own.vertices);
+  slice.scratch(2 * rows, own.cells, own.track_hits);
+  States& states = own.states;
+  slice.scratch(rows / 2, states.x, states.y, states.z, states.tx, states.ty, states.var_x, states.cov_x_tx,
+                states.var_tx, states.chi2, states.backward, states.n_hits);
+  BeamTracks& near = own.near_beam;
+  slice.overlay(
+      [&] {
+        slice.scratch(rows, own.free_hits, own.end_hits, own.end_progress, own.candidates);
+        slice.scratch(rows / 2, own.tracks, own.score, own.holes);
+      },
+      [&] {
+        slice.scratch(rows / 2, near.x, near.y, near.z, near.tx, near.ty, near.weight, near.backward);
+        slice.scratch(rows / 2, own.vertices, own.fitted_vertices);
+      });
 }
 
 Layout layout_of(const Constants& constants) {
@@ -89,12 +98,11 @@ Layout layout_of(const Constants& constants) {
     layout.live_sensors[module] += constants.is_masked(sensor) ? 0 : 1;
   }
   for (int module = 0; module < kModules; ++module) {
-    for (const int side : {0, 1}) {
-      const int direction = 2 * side - 1;
+    for (const int direction : {-1, 1}) {
       int station = module / 2 + direction;
       while (station >= 0 && station < kStations && layout.live_sensors[2 * station + module % 2] == 0)
         station += direction;
-      layout.neighbour[side][module] = station;
+      layout.neighbours[module] |= (station + 1) << (direction > 0 ? 8 : 0);
     }
   }
   return layout;
@@ -134,9 +142,6 @@ void lay_out(compute::Slice& slice, Workspace& work) {
   name_columns(covariances, work.covariances);
 
   take_buffers(slice, hits + std::size_t{kSpareRows} * slice.n_events(), work.buffers);
-  States& states = work.states;
-  slice.scratch(hits / 2, states.x, states.y, states.z, states.tx, states.ty, states.var_x, states.cov_x_tx,
-                states.var_tx, states.backward);
   slice.scratch(slice.n_events(), work.n_track_hits);
   work.track_rows = tracks.sums_of(work.events.n_tracks);
   work.track_hit_rows = track_hits.sums_of(work.n_track_hits);

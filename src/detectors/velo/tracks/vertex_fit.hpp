@@ -22,7 +22,7 @@ class VertexFit {
  public:
   /// One step of the fit, from the `count` vertices `old` to `fitted`. Seeds do not know their x and y yet.
   template <class Team>
-  HITWEAVE_FN void step(const Team& team, const BeamTracks& tracks, float beam_sigma, const Vertex* old, int count,
+  HITWEAVE_FN void step(const Team& team, const SortedTracks& tracks, float beam_sigma, const Vertex* old, int count,
                         bool are_seeds, Vertex* fitted) {
     for (int first = 0; first < count; first += kAtOnce) {
       const int some = min(kAtOnce, count - first);
@@ -44,13 +44,13 @@ class VertexFit {
   enum Sum : std::uint8_t { kOne, kTx, kTy, kTt, kRx, kRy, kTr, kShare, kBackward, kChi2, kSums };
   static constexpr int kAtOnce = 8;
 
-  HITWEAVE_FN static void add_up(const BeamTracks& tracks, const Vertex* vertices, int count, int index, int stripe,
+  HITWEAVE_FN static void add_up(const SortedTracks& tracks, const Vertex* vertices, int count, int index, int stripe,
                                  float doubt, Floats* sums) {
     const Vertex& own = vertices[index];
     HITWEAVE_UNROLLED
     for (int i = 0; i < kSums; ++i) sums[i] = 0.0F;
-    const int end = tracks.slab_start[BeamTracks::slab_at(own.z + kReachMm) + 1];
-    for (int at = tracks.slab_start[BeamTracks::slab_at(own.z - kReachMm)] + stripe; at < end; at += kStripes) {
+    const int end = tracks.slab_start[SortedTracks::slab_at(own.z + kReachMm) + 1];
+    for (int at = tracks.slab_start[SortedTracks::slab_at(own.z - kReachMm)] + stripe; at < end; at += kStripes) {
       const Mask live = count_from(at) < end;
       const auto of = [&](const float* column) { return select(live, load(column + at), Floats(0.0F)); };
       const Floats x = of(tracks.x);

@@ -2,8 +2,7 @@
 
 // The peaks in the density of tracks along the beam line, from which the fit of vertices starts.
 
-#include "detectors/velo/tracks/workspace.hpp"
-#include "hitweave/kernel/kernel.hpp"
+#include "detectors/velo/tracks/buffers.hpp"
 
 namespace hitweave::velo::tracks::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -29,9 +28,7 @@ inline constexpr float kBlurMm = 0.1F;
 inline constexpr float kBellFloorMm = 0.3F;
 inline constexpr float kLeastPeakPerMm = 1.25F;
 
-/// Those tracks in the order of their slabs. `weight` is one over the variance in x or y.
-struct BeamTracks {
-  float *x, *y, *z, *tx, *ty, *weight, *backward;
+struct SortedTracks : BeamTracks {
   const int* slab_start;
 
   [[nodiscard]] HITWEAVE_FN static int slab_at(float at_z) {
@@ -41,38 +38,34 @@ struct BeamTracks {
 
 /// `slab_start` and `next` have kSlabs + 1 entries.
 template <class Team>
-HITWEAVE_FN BeamTracks tracks_near_beam(const Team& team, const Workspace& work, const Buffers& event, int first,
-                                        int count, int* slab_start, int* next) {
-  const States& states = work.states;
+HITWEAVE_FN SortedTracks tracks_near_beam(const Team& team, const Workspace& work, const Buffers& event, int count,
+                                          int* slab_start, int* next) {
+  const States& states = event.states;
   int* const slab_of = event.links;
   team.for_each(kSlabs + 1, [&](int slab) { next[slab] = 0; });
   team.for_each(count, [&](int track) {
-    const int at = first + track;
-    const float variance = states.var_x[at] + square(work.beam.sigma);
-    const bool is_near = (sum_of_squares(states.x[at], states.y[at]) < kMostBeamChi2 * variance) &
-                         (variance < square(kMostSigmaZMm) * sum_of_squares(states.tx[at], states.ty[at])) &
-                         (states.z[at] > kLowestZMm) & (states.z[at] < kLowestZMm + kBins * kBinMm);
-    slab_of[track] = is_near ? BeamTracks::slab_at(states.z[at]) : kSlabs;
+    const float variance = states.var_x[track] + square(work.beam.sigma);
+    const bool is_near = (sum_of_squares(states.x[track], states.y[track]) < kMostBeamChi2 * variance) &
+                         (variance < square(kMostSigmaZMm) * sum_of_squares(states.tx[track], states.ty[track])) &
+                         (states.z[track] > kLowestZMm) & (states.z[track] < kLowestZMm + kBins * kBinMm);
+    slab_of[track] = is_near ? SortedTracks::slab_at(states.z[track]) : kSlabs;
     atomic_add(next[slab_of[track]], 1);
   });
   team.scan(
       kSlabs + 1, [&](int slab) { return next[slab]; },
       [&](int slab, int start) { slab_start[slab] = next[slab] = start; });
 
-  // The search has no more use for these buffers.
-  const Ends& spare = event.ends;
-  const BeamTracks near{spare.x, spare.y, spare.z, spare.tx, spare.ty, spare.lever, reinterpret_cast<float*>(spare.progress), slab_start};
+  const SortedTracks near{event.near_beam, slab_start};
   team.deal(
       count, next, [&](int track) { return slab_of[track]; },
       [&](int track, int slot) {
-        const int at = first + track;
-        near.x[slot] = states.x[at];
-        near.y[slot] = states.y[at];
-        near.z[slot] = states.z[at];
-        near.tx[slot] = states.tx[at];
-        near.ty[slot] = states.ty[at];
-        near.weight[slot] = 1 / states.var_x[at];
-        near.backward[slot] = states.backward[at];
+        near.x[slot] = states.x[track];
+        near.y[slot] = states.y[track];
+        near.z[slot] = states.z[track];
+        near.tx[slot] = states.tx[track];
+        near.ty[slot] = states.ty[track];
+        near.weight[slot] = 1 / states.var_x[track];
+        near.backward[slot] = states.backward[track];
       });
   return near;
 }
@@ -85,7 +78,7 @@ struct Histogram {
   int peaks[kMostVertices + kWidestLanes];
 
   template <class Team>
-  HITWEAVE_FN void fill(const Team& team, const BeamTracks& tracks, float beam_sigma) {
+  HITWEAVE_FN void fill(const Team& team, const SortedTracks& tracks, float beam_sigma) {
     team.for_lanes(kBins + 2, [&](Ints items, Mask /*live*/) { store(counts + first_lane(items), Ints(0)); });
     team.for_each(tracks.slab_start[kSlabs], [&](int track) {
       const float centre = (tracks.z[track] - kLowestZMm) * (1 / kBinMm);
@@ -104,15 +97,15 @@ struct Histogram {
     });
   }
 
-  /// Writes up to kMostVertices seeds in the order of z, and returns how many peaks there are.
+  /// Writes up to `room` seeds in the order of z, and returns how many peaks there are.
   template <class Team>
-  HITWEAVE_FN int find_peaks(const Team& team, Vertex* seeds) {
+  HITWEAVE_FN int find_peaks(const Team& team, int room, Vertex* seeds) {
     const int count = team.pack(kBins, kMostVertices, [&](Ints items, auto keep) {
       const int* at = counts + 1 + first_lane(items);
       const Ints own = load(at);
       keep(own > truncate(kLeastPeakPerMm * kCountsPerMm) && own > load(at - 1) && own >= load(at + 1))(peaks, items);
     });
-    team.for_each(min(count, kMostVertices), [&](int i) {
+    team.for_each(min(count, room), [&](int i) {
       // The top of the parabola through three bins.
       const int* at = counts + 1 + peaks[i];
       const float shift = 0.5F * to_float(at[1] - at[-1]) / to_float(2 * at[0] - at[1] - at[-1]);

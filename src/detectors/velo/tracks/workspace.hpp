@@ -30,8 +30,9 @@ struct Layout {
   /// How many of a module's sensors are not masked.
   int live_sensors[kModules];
 
-  /// The nearest station before and after a module that is not masked on its side. It may be -1 or kStations.
-  int neighbour[2][kModules];
+  /// The nearest station before a module that is not masked on its side, and above 8 bits the nearest after it. Each
+  /// has 1 added, so that those beyond the detector fit.
+  int neighbours[kModules];
 };
 
 /// Relative to the beam line. The tag has the hit's number, its module and its place in phi; see hit_index.hpp.
@@ -45,19 +46,13 @@ struct alignas(16) Candidate {
   std::uint16_t hit[kStations];
 };
 
-/// The clusters, or a table of hits.
+/// The clusters' positions, or a table of hits.
 struct Input {
   int n_events;
   const std::uint32_t* event_offsets;
   const float *x, *y, *z;
-  const std::uint8_t* sensor;
-  const int* module;  // in place of the sensor
-};
-
-/// The ends of candidates that are being followed.
-struct Ends {
-  float *x, *y, *z, *tx, *ty, *lever;
-  int* progress;
+  const std::uint8_t* small_module;  // of the clusters
+  const int* module;                 // of a table
 };
 
 /// Relative to the beam line. A track counts by its share, which is its chance of belonging here.
@@ -66,35 +61,44 @@ struct Vertex {
   float tracks, backward_tracks, chi2;
 };
 
-/// An event has a row of each buffer for each row or word of its input, and so many more.
-inline constexpr int kSpareRows = 4 * kWidestLanes;
-inline constexpr int kRowsPerVertex = 4;
-inline constexpr int kCellsPerRow = 4;
-
-struct Buffers {
-  Hit* hits;   // by station and phi
-  int* row;    // of each in the input
-  int* cells;  // where each bin in phi of each station begins among them; kCellsPerRow for a row
-  int* twins;  // the hits that may be of one particle with the next
-  std::uint32_t* claim;
-
-  Hit* free_hits;    // those that no earlier pass has put on a track
-  int* free_before;  // how many of them come before each hit
-  int* links;        // the other two hits of each one's best triplet
-  int* scored_tags;
-  Ends ends;
-
-  // These have one for two rows.
-  Candidate *candidates, *tracks;
-  int *score, *holes;
-
-  Vertex* vertices;  // one for kRowsPerVertex rows
-};
-
 /// Each track's state nearest to the beam line, relative to that line. x and y have the same errors.
 struct States {
-  float *x, *y, *z, *tx, *ty, *var_x, *cov_x_tx, *var_tx;
+  float *x, *y, *z, *tx, *ty, *var_x, *cov_x_tx, *var_tx, *chi2;
   float* backward;  // 0 or 1
+  int* n_hits;
+};
+
+/// The tracks that pass near the beam line, in the order of z. `weight` is one over the variance in x or y.
+struct BeamTracks {
+  float *x, *y, *z, *tx, *ty, *weight, *backward;
+};
+
+/// An event has a row of each buffer for each row or word of its input, and so many more.
+inline constexpr int kSpareRows = 4 * kWidestLanes;
+
+struct Buffers {
+  Hit* hits;           // by station and phi
+  std::uint16_t* row;  // of each in the input
+  int* twins;          // the hits that may be of one particle with the next
+  std::uint32_t* claim;
+
+  Hit* free_hits;                // those that no earlier pass has put on a track
+  int* free_before;              // how many of them come before each hit
+  int *links, *scored_tags;      // of each one's best triplet
+  int *end_hits, *end_progress;  // of the candidates' ends that are being followed
+
+  // These have two for a row.
+  int* cells;       // where each bin in phi of each station begins among the hits, in 16 bits
+  int* track_hits;  // their rows, track after track
+
+  Candidate* candidates;  // of both passes
+
+  // These have one for two rows.
+  int* tracks;  // the candidates that have won
+  int *score, *holes;
+  States states;
+  BeamTracks near_beam;
+  Vertex *vertices, *fitted_vertices;
 };
 
 struct EventColumns {
@@ -127,7 +131,6 @@ struct Workspace {
   const std::uint32_t* room_offsets;  // of the events in what the caller gave, which sizes the buffers
 
   Buffers buffers;
-  States states;
   int* n_track_hits;  // of each event
   compute::PrefixSums track_rows, track_hit_rows, covariance_rows, vertex_rows;
 
