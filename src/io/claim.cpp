@@ -121,8 +121,11 @@ std::set<std::string> files_of_output(const Path& folder, const RunRecord& recor
     const std::string plain = table + ".csv";
     if (table.find('/') == std::string::npos) files.insert(fs::exists(folder / plain) ? plain : twin_of(plain));
   }
-  if (!record.tables.empty() || !record.simulated_events) return files;
-  if (fs::exists(folder / kSampleMdfName)) return {kRunRecordName, kSampleMdfName};
+  if (record.tables.contains("hits") || !record.simulated_events) return files;
+  if (fs::exists(folder / kSampleMdfName)) {
+    files.insert(kSampleMdfName);
+    return files;
+  }
   for (std::int64_t event = 0; event < *record.simulated_events && fs::exists(folder / fmt::format("{}.bin", event));
        ++event)
     files.insert(fmt::format("{}.bin", event));

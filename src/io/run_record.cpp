@@ -129,6 +129,13 @@ std::optional<RunRecord> RunRecord::from_toml(std::string_view document, std::st
   return record;
 }
 
+void RunRecord::count(const Table& more) {
+  if (const auto [columns, is_new] = tables.try_emplace(more.name); is_new) {
+    for (const Column& column : more.columns) columns->second.emplace_back(column.name(), column.type());
+  }
+  rows[more.name] += static_cast<std::int64_t>(more.rows());
+}
+
 std::string RunRecord::to_toml() const {
   toml::table root{{"format_version", kFormatVersion}};
   for_each_field(*this, [&](std::string_view section, std::string_view key, const auto& value) {

@@ -54,6 +54,9 @@ struct RunRecord {
 
   /// Nothing for a TOML document that is no record. A format newer than this program's is an `InputError`.
   static std::optional<RunRecord> from_toml(std::string_view document, std::string_view origin);
+  /// Notes that these rows of a table were written.
+  void count(const Table& more);
+
   [[nodiscard]] std::string to_toml() const;
 
   [[nodiscard]] std::set<std::string> table_names() const;

@@ -36,10 +36,7 @@ Output::Output(const Path& path, const OutputOptions& options) {
 void Output::append(const Table& rows) {
   if (rows.name.find('/') != std::string::npos)
     throw InputError(fmt::format("{} cannot name a table", shown(rows.name)));
-  if (const auto [columns, is_new] = written_.tables.try_emplace(rows.name); is_new) {
-    for (const Column& column : rows.columns) columns->second.emplace_back(column.name(), column.type());
-  }
-  written_.rows[rows.name] += static_cast<std::int64_t>(rows.rows());
+  written_.count(rows);
   format_->append(rows);
   staging_->start_flush();
 }

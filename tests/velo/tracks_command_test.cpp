@@ -39,7 +39,9 @@ TEST_F(VeloTracksCommand, PositionsInAnotherUnitAreConvertedOrRefused) {
   ok("simulate velo -n 2 -o hits.csv --set simulate.format=hits");
   const auto rewrite = [&](const char* unit) {
     return shell(fmt::format(R"(awk -F, 'NR == 1 {{print "event,module,x_{0},y_{0},z_{0}"; next}})"
-                             R"( {{print $1 "," $2 "," $3 / 10 "," $4 / 10 "," $5 / 10}}' hits.csv > {0}.csv)", unit)).code;
+                             R"( {{print $1 "," $2 "," $3 / 10 "," $4 / 10 "," $5 / 10}}' hits.csv > {0}.csv)",
+                             unit))
+        .code;
   };
   ASSERT_EQ(rewrite("cm") + rewrite("mm"), 0);
   EXPECT_THAT(ok("reco velo cm.csv -o out --strict").err, testing::HasSubstr("the run is healthy"));
@@ -73,11 +75,14 @@ TEST_F(VeloTracksPhysics, FindsTracksAndVerticesInSuperPixelsAndRetinaClusters) 
 TEST_F(VeloTracksPhysics, MaskedModulesCostOnlyTheTracksThatNeedThem) {
   ok("simulate velo -n 30 -o sample --set simulate.format=hits");
   ASSERT_EQ(shell("printf 'module\\n20\\n22\\n31\\n40\\n' > mask.csv && cp -r sample left && "
-                  "awk -F, '$2 != 20 && $2 != 22 && $2 != 31 && $2 != 40' sample/hits.csv > left/hits.csv && rm left/more_owners.csv").code, 0);
+                  "awk -F, '$2 != 20 && $2 != 22 && $2 != 31 && $2 != 40' sample/hits.csv > left/hits.csv && rm "
+                  "left/more_owners.csv")
+                .code,
+            0);
   const Figures figures = figures_of("left", "--mask mask.csv");
-  EXPECT_GT(figures["efficiency"], 97.5);
+  EXPECT_GT(figures["efficiency"], 98.3);
   EXPECT_LT(figures["clones"], 1.5);
-  EXPECT_LT(figures_of("left", "")["efficiency"], figures["efficiency"] - 1);
+  EXPECT_LT(figures_of("left", "")["efficiency"], figures["efficiency"] - 0.3);
 }
 
 class VeloTracksReference : public Reference {

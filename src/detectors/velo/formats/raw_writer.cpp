@@ -106,7 +106,9 @@ void RawOutput::write(const io::Path& file, std::span<const std::byte> bytes) co
 
 void RawOutput::append(const Tables& sample, std::int64_t first, std::int64_t count) {
   for (const Table& table : sample.tables) {
-    if (truth_ && table.name != "hits") truth_->append(table);
+    if (!truth_ || table.name == "hits") continue;
+    written_.count(table);
+    truth_->append(table);
   }
   const Table& pixels = sample["hits"];
   const auto encode = options_.is_retina ? encode_retina : encode_pixels;
@@ -128,6 +130,8 @@ void RawOutput::append(const Tables& sample, std::int64_t first, std::int64_t co
 void RawOutput::commit(io::RunRecord record) {
   record.written_by = staging_->claim().writer;
   if (is_folder_) {
+    record.tables = written_.tables;
+    record.rows = written_.rows;
     truth_->finish(record.to_toml());
   } else {
     io::mark_written(staging_->path(), record.written_by);

@@ -42,6 +42,7 @@ class RawOutput : public SampleWriter {
   bool is_folder_;
   std::unique_ptr<io::Staging> staging_;
   std::unique_ptr<io::Format> truth_;
+  io::RunRecord written_;
   RawOptions options_;
 };
 
