@@ -17,7 +17,8 @@ HITWEAVE_FN Buffers buffers_of(const Workspace& work, int event) {
   Buffers own = work.buffers;
   advance(at, own.hits, own.row, own.twins, own.claim, own.free_hits, own.free_before, own.links, own.scored_tags,
           own.end_hits, own.end_progress, own.candidates);
-  advance(2 * at, own.cells, own.track_hits);
+  advance(2 * at, own.cells);
+  advance(kTrackHitsPerRow * at, own.track_hits);
   advance(at / 2, own.tracks, own.score, own.holes);
   States& states = own.states;
   advance(at / 2, states.x, states.y, states.z, states.tx, states.ty, states.var_x, states.cov_x_tx, states.var_tx,

@@ -60,9 +60,9 @@ inline constexpr Kind kSecondary{1.0F, -0.5F, -2.0F};
 inline constexpr float kStationScore = 3.0F;
 inline constexpr float kLostHitScore = -4.0F;
 
-/// A track keeps lost hits, up to this share of all, because clusters merge. Beyond it, it is a clone; unless it has so
-/// many hits of its own, and then it keeps only those.
-inline constexpr float kMostLostShare = 0.41F;
+/// A track keeps lost hits, up to this share of all, because the clusters of an electron pair merge. Beyond it, it is a
+/// clone; unless it has so many hits of its own, and then it keeps only those.
+inline constexpr float kMostLostShare = 0.61F;
 inline constexpr int kLeastOwnHits = 5;
 
 inline constexpr int kPasses = 2;

@@ -69,15 +69,20 @@ struct FindTracks {
     const int first = first_row(work.input, index);
     const int rows = first_row(work.input, index + 1) - first;
     const int room = static_cast<int>(work.room_offsets[index + 1] - work.room_offsets[index]);
-    Event event{buffers_of(work, index), 0, clamp(rows / kHitsPerBin, kFewestBins, kMostBins)};
     const bool fits = rows <= min(room, kMostHits);
-    if (fits) move_into(shared.words, kSharedWords, rows, event.cell_words(), event);
     team.once([&] { shared.tally = {0, 0, fits ? 0 : status::kTooManyHits}; });
-    if (fits) event.n_hits = HitSorter(work, event, first, rows).sort(team, shared.tally);
+    Event event{buffers_of(work, index), 0, 0};
+    if (fits) {
+      const HitSorter sorter(work, event, first, rows);
+      if (work.reads_table) sorter.count_unusable(team, shared.tally);
+      event.bins = clamp((rows - shared.tally.bad - shared.tally.masked) / kHitsPerBin, kFewestBins, kMostBins);
+      move_into(shared.words, kSharedWords, rows, event.cell_words(), event);
+      event.n_hits = sorter.sort(team, shared.tally);
+    }
     const int n_tracks = event.n_hits >= 3 ? search(team, shared, event) : 0;
 
     // The search is done with the shared memory.
-    int* const lists = 2 * event.n_hits <= kSharedWords ? shared.words : event.track_hits;
+    int* const lists = kTrackHitsPerRow * event.n_hits <= kSharedWords ? shared.words : event.track_hits;
     const int n_track_hits = TrackFit(event, lists).fit_all(team, n_tracks);
     if (work.track_hit != nullptr)
       team.for_each(n_track_hits, [&](int i) { event.track_hits[i] = event.row[lists[i]]; });

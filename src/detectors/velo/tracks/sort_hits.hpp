@@ -24,6 +24,15 @@ class HitSorter {
   HITWEAVE_FN HitSorter(const Workspace& work, const Event& event, int first, int rows)
       : work_(work), event_(event), first_(first), rows_(rows) {}
 
+  template <class Team>
+  HITWEAVE_FN void count_unusable(const Team& team, Tally& tally) const {
+    team.for_lanes(rows_, [&](Ints items, Mask live) {
+      const Rows own = read(items);
+      if (any(live && own.is_bad)) atomic_add(tally.bad, count_true(live && own.is_bad));
+      if (any(live && own.is_masked)) atomic_add(tally.masked, count_true(live && own.is_masked));
+    });
+  }
+
   /// Returns how many hits are usable.
   template <class Team>
   HITWEAVE_FN int sort(const Team& team, Tally& tally) const {
@@ -35,9 +44,7 @@ class HitSorter {
     int* const rows_by_bin = event.free_before;
     team.for_lanes(event.cell_words(),
                    [&](Ints items, Mask /*live*/) { store(event.cells + first_lane(items), Ints(0)); });
-    team.for_lanes(rows_, [&](Ints items, Mask live) {
-      store(keys + first_lane(items), keys_of(min(items, Ints(rows_ - 1)), live, tally));
-    });
+    team.for_lanes(rows_, [&](Ints items, Mask /*live*/) { store(keys + first_lane(items), keys_of(read(items))); });
     team.for_each(rows_, [&](int row) {
       if (keys[row] < 0) return;
       const int cell = keys[row] >> kFineBits;
@@ -77,33 +84,40 @@ class HitSorter {
   /// A key is a hit's cell, above its place within the bin. The lowest bit is its side.
   static constexpr int kFineBits = 16;
 
-  /// Of consecutive rows; -1 for a hit that is set aside.
-  HITWEAVE_FN Ints keys_of(Ints rows, Mask live, Tally& tally) const {
-    const Input& input = work_.input;
-    const Beam& beam = work_.beam;
-    Floats x = load_within(input.x + first_, rows_, rows);
-    Floats y = load_within(input.y + first_, rows_, rows);
-    Floats z = load_within(input.z + first_, rows_, rows);
+  /// Consecutive rows of the input. Those of a table may be set aside.
+  struct Rows {
+    Floats x, y, z;
     Ints module;
-    if (work_.reads_table) {
-      const Ints given = load_within(input.module + first_, rows_, rows);
-      module = clamp(given, 0, kModules - 1);
-      const Mask is_sound = module == given && abs(z - gather(work_.layout->module_z, module)) < kMostOffModuleMm &&
-                            abs(x) < kMostOffAxisMm && abs(y) < kMostOffAxisMm;
-      const Mask is_masked = is_sound && gather(work_.layout->live_sensors, module) == 0;
-      if (any(live && !is_sound)) atomic_add(tally.bad, count_true(live && !is_sound));
-      if (any(live && is_masked)) atomic_add(tally.masked, count_true(live && is_masked));
-      live = live && is_sound && !is_masked;
-      x = select(live, x, Floats(0.0F));
-      y = select(live, y, Floats(0.0F));
-      z = select(live, z, Floats(0.0F));
-    } else {
-      module = load(input.small_module + first_ + first_lane(rows));
+    Mask is_bad, is_masked;
+  };
+
+  [[nodiscard]] HITWEAVE_FN Rows read(Ints items) const {
+    const Input& input = work_.input;
+    const Ints rows = min(items, Ints(rows_ - 1));
+    const auto of = [&](const auto* column) { return load_within(column + first_, rows_, rows); };
+    Rows own{of(input.x), of(input.y), of(input.z), 0, false, false};
+    if (!work_.reads_table) {
+      own.module = load(input.small_module + first_ + first_lane(rows));
+      return own;
     }
+    own.module = clamp(of(input.module), 0, kModules - 1);
+    own.is_bad = !(own.module == of(input.module) && abs(own.x) < kMostOffAxisMm && abs(own.y) < kMostOffAxisMm &&
+                   abs(own.z - gather(work_.layout->module_z, own.module)) < kMostOffModuleMm);
+    own.is_masked = !own.is_bad && gather(work_.layout->live_sensors, own.module) == 0;
+    return own;
+  }
+
+  /// -1 for a hit that is set aside.
+  [[nodiscard]] HITWEAVE_FN Ints keys_of(const Rows& rows) const {
+    const Beam& beam = work_.beam;
+    const Mask live = !(rows.is_bad || rows.is_masked);
+    const Floats x = select(live, rows.x, Floats(0.0F));
+    const Floats y = select(live, rows.y, Floats(0.0F));
+    const Floats z = select(live, rows.z, Floats(0.0F));
     const Floats turn = turn_of(x - fused(z, beam.tx, beam.x), y - fused(z, beam.ty, beam.y));
     const int steps = event_.bins << kFineBits;
     const Ints step = min(truncate(turn * to_float(steps)), Ints(steps - 1));
-    return select(live, (module >> 1) * steps + (step & ~1) + (module & 1), Ints(-1));
+    return select(live, (rows.module >> 1) * steps + (step & ~1) + (rows.module & 1), Ints(-1));
   }
 
   /// Turns the cells' counts into their starts.

@@ -74,7 +74,8 @@ void name_columns(const compute::Slice::Output& table, VertexColumns& out) {
 
 void take_buffers(compute::Slice& slice, std::size_t rows, Buffers& own) {
   slice.scratch(rows, own.hits, own.row, own.twins, own.claim, own.free_before, own.links, own.scored_tags);
-  slice.scratch(2 * rows, own.cells, own.track_hits);
+  slice.scratch(2 * rows, own.cells);
+  slice.scratch(kTrackHitsPerRow * rows, own.track_hits);
   States& states = own.states;
   slice.scratch(rows / 2, states.x, states.y, states.z, states.tx, states.ty, states.var_x, states.cov_x_tx,
                 states.var_tx, states.chi2, states.backward, states.n_hits);
@@ -129,11 +130,12 @@ void lay_out(compute::Slice& slice, Workspace& work) {
   const compute::Slice::Input given = slice.input("hits");
   work.room_offsets = given.event_offsets;
 
-  // A track has two hits of its own at least, and shares fewer than it owns. A vertex has two tracks.
+  // A track has two hits of its own at least, and a vertex two tracks.
   const std::size_t hits = given.bound;
   const bool is_on_request = !work.reads_table;
   const auto tracks = slice.output("tracks", hits / 2, {"events", "n_tracks", "track", false, is_on_request});
-  const auto track_hits = slice.output("track_hits", 2 * hits, {"tracks", "n_hits", "", false, is_on_request});
+  const auto track_hits =
+      slice.output("track_hits", kTrackHitsPerRow * hits, {"tracks", "n_hits", "", false, is_on_request});
   const auto vertices = slice.output("vertices", hits / 4, {"events", "n_vertices", "vertex", false, is_on_request});
   const auto covariances = slice.output("track_covariances", hits / 2, {"events", "n_tracks", "track", false, true});
   name_columns(tracks, work.tracks);

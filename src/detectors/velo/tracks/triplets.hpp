@@ -95,7 +95,7 @@ class FarPartners {
 /// A link is the place in the pool of the hit before, and above 16 bits that of the hit after.
 inline constexpr int kNoLink = -1;
 
-/// A *scored tag* is a hit's tag with its triplet's score in the place of its edge.
+/// A *scored tag* is a hit's tag with its triplet's score, up to this, in the place of its edge.
 inline constexpr float kMostTripletScore = 100;
 
 template <class Side, class Team>

@@ -76,6 +76,9 @@ struct BeamTracks {
 /// An event has a row of each buffer for each row or word of its input, and so many more.
 inline constexpr int kSpareRows = 4 * kWidestLanes;
 
+/// A track has two hits of its own at least, and over a third of its hits are its own.
+inline constexpr int kTrackHitsPerRow = 3;
+
 struct Buffers {
   Hit* hits;           // by station and phi
   std::uint16_t* row;  // of each in the input
@@ -87,9 +90,8 @@ struct Buffers {
   int *links, *scored_tags;      // of each one's best triplet
   int *end_hits, *end_progress;  // of the candidates' ends that are being followed
 
-  // These have two for a row.
-  int* cells;       // where each bin in phi of each station begins among the hits, in 16 bits
-  int* track_hits;  // their rows, track after track
+  int* cells;       // where each bin in phi of each station begins among the hits, in 16 bits; two words for a row
+  int* track_hits;  // their rows, track after track; kTrackHitsPerRow for a row
 
   Candidate* candidates;  // of both passes
 
