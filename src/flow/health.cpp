@@ -83,7 +83,9 @@ void HealthMonitor::add(const Tables& result) {
     counts_[kind.column] += count_in(events, kind.column, 0, events.rows());
   for (const TrackHealth& part : rules_->parts) {
     if (!part.of.part.empty()) counts_[part.of("hits")] += sum_of(events[part.of("n_hits")], 0, events.rows());
-    if (events.find(part.of("n_tracks")) != nullptr) rules_->count_tracks(part, result, counts_);
+    if (events.find(part.of("n_tracks")) == nullptr) continue;
+    counts_.try_emplace(part.of("searched_hits"), 0);
+    rules_->count_tracks(part, result, counts_);
   }
 }
 

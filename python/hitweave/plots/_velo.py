@@ -100,7 +100,7 @@ def quantities(run: Run) -> dict[str, Array]:
         "η": eta_of(found),
         "Hits": found["n_hits"],
         "χ² / ndf": (found["chi2"] / (2.0 * found["n_hits"] - 4)).clip(max=10),
-        "log₁₀ of the impact χ²": np.log10(found["ip_chi2"].clip(1e-3, 1e6)),
+        "log10 of the impact χ²": np.log10(found["ip_chi2"].clip(1e-3, 1e6)),
     }
 
 

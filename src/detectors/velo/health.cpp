@@ -7,7 +7,7 @@
 namespace hitweave::velo {
 namespace {
 
-/// Tracks pass the true beam line on all sides alike. One that is 0.06 mm off has 70 % of them on one side.
+/// Tracks pass the true beam line on all sides alike. One that is 0.07 mm off has 70 % of them on one side.
 Symptom passing_on_one_side(std::string name, std::string_view axis, float at_zero, float slope, float side) {
   constexpr double kLargestShare = 0.7;
   const auto is_there = [=](float place, float z) { return side * (place - at_zero - slope * z) > 0; };

@@ -149,7 +149,7 @@ std::vector<Figure> evaluate_tracks(const Tables& sample, const Tables& result) 
   quality::Share any_eta("efficiency");
   quality::Share forward("efficiency_2_to_5");
   quality::Share long_ones("efficiency_long");
-  quality::Share long_electrons("efficiency_long_electrons");
+  quality::Share long_electrons("efficiency_electrons");
   double matches = 0;
   double completeness = 0;
   const Table& listed = sample["particles"];
