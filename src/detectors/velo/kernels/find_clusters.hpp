@@ -153,7 +153,11 @@ struct FindClusters {
       clusters +=
           cluster(team, far, split(team, far_words, size, far.pieces, kPiecesPerWord * size), shared.n_hooked, out);
     }
-    team.once([&] { write_event(work.events, event, shared.decoding.tally, clusters); });
+    team.once([&] {
+      write_event(work.events, event, shared.decoding.tally, clusters);
+      // A table that is not needed gets no prefix sums, and stays empty.
+      if (event == 0) *work.cluster_rows.total = *work.position_rows.total = 0;
+    });
   }
 };
 

@@ -93,6 +93,8 @@ struct FindTracks {
       work.n_track_hits[index] = n_track_hits;
       out.status[index] =
           (work.reads_table ? 0 : out.status[index]) | tally.status | (tally.bad > 0 ? status::kBadHits : 0);
+      // A table that is not needed gets no prefix sums, and stays empty.
+      if (index == 0) *work.track_hit_rows.total = *work.covariance_rows.total = *work.vertex_rows.total = 0;
       if (!work.reads_table) return;
       out.n_hits[index] = rows;
       out.n_bad_value[index] = tally.bad;
