@@ -64,7 +64,8 @@ HitRows end_to_end(const HitRows& once) {
 /// Puts a digest of the hits' values in the place of their positions, which a shuffle changes.
 Tables with_hits_by_value(const Form& form, const Tables& result, const Events& events) {
   Tables keyed = with_keys(result, form.detector->result, {"", {form.batch_of(events).numbers}});
-  const auto names_hits = std::ranges::find_if(keyed.tables, [](const Table& own) { return own.find("hit") != nullptr; });
+  const auto names_hits =
+      std::ranges::find_if(keyed.tables, [](const Table& own) { return own.find("hit") != nullptr; });
   if (names_hits == keyed.tables.end()) return keyed;
   Table& used = *names_hits;
   std::vector<double> digests;
@@ -202,8 +203,8 @@ TEST_P(Properties, CutsAndNeighboursChangeNothing) {
 /// Raw banks and streams have an order, and their detectors' own tests vary it as far as it may.
 using Tabular = Properties;
 INSTANTIATE_TEST_SUITE_P(OnForm, Tabular,
-                         testing::Values(form_named("ft"), form_named("stt"), form_named("velo"), form_named("velo_hits"), form_named("pf"),
-                                         form_named("tpc")),
+                         testing::Values(form_named("ft"), form_named("stt"), form_named("velo"),
+                                         form_named("velo_hits"), form_named("pf"), form_named("tpc")),
                          testing::PrintToStringParamName());
 
 TEST_P(Tabular, TheOrderOfHitsChangesNothing) {

@@ -88,7 +88,8 @@ TEST_F(VeloRun3, RetinaWordsAreMeansInEighthsOrQuarters) {
                             run3_bank(73, 3, 5, {2, kInQuarters, 3072 << 10}) +
                             run3_bank(73, 4, 2 << 11 | 4, {0x5F800000 | 1 << 22 | kInQuarters});
   EXPECT_EQ(events_of(run3_record(banks)), "1,3,0,-1\n");
-  EXPECT_EQ(shell("tail -n+2 out/clusters.csv | cut -d, -f2,3,5,6 | xargs").out, "3,0,100.25,7.5 5,0,100.25,7.5 9,0,100.25,7.5\n");
+  EXPECT_EQ(shell("tail -n+2 out/clusters.csv | cut -d, -f2,3,5,6 | xargs").out,
+            "3,0,100.25,7.5 5,0,100.25,7.5 9,0,100.25,7.5\n");
 }
 
 TEST_F(VeloRun3, TheGeometryMayEndInAMaskOfModules) {

@@ -41,7 +41,8 @@ Points star_at(float z, int tracks) {
   for (int i = 0; i < tracks; ++i) {
     const float phi = 2.4F * static_cast<float>(i) + z;
     const float slope = 0.08F + 0.01F * static_cast<float>(i);
-    for (const Point& point : hits_of_line(0, 0, z, slope * std::cos(phi), slope * std::sin(phi))) points.push_back(point);
+    for (const Point& point : hits_of_line(0, 0, z, slope * std::cos(phi), slope * std::sin(phi)))
+      points.push_back(point);
   }
   return points;
 }
@@ -51,7 +52,8 @@ Points operator+(Points a, const Points& b) {
   return a;
 }
 
-Tables run_points(const std::vector<Points>& events, const Options& options, const Conditions& conditions = velo_conditions()) {
+Tables run_points(const std::vector<Points>& events, const Options& options,
+                  const Conditions& conditions = velo_conditions()) {
   std::vector<std::uint32_t> offsets{0};
   std::vector<int> modules;
   std::array<std::vector<float>, 3> places;
@@ -80,8 +82,14 @@ TEST_P(VeloTracks, ALineGivesItsStateAtTheBeamLine) {
   const Tables result = run_points({points}, options());
   const Table& tracks = result["tracks"];
   ASSERT_EQ(tracks.rows(), 1);
-  for (const auto& [name, value] : std::map<std::string, double>{
-           {"x_mm", 0.3}, {"y_mm", -0.6}, {"z_mm", -10}, {"tx", 0.1}, {"ty", 0.05}, {"chi2", 0}, {"is_backward", 0}, {"vertex", -1}})
+  for (const auto& [name, value] : std::map<std::string, double>{{"x_mm", 0.3},
+                                                                 {"y_mm", -0.6},
+                                                                 {"z_mm", -10},
+                                                                 {"tx", 0.1},
+                                                                 {"ty", 0.05},
+                                                                 {"chi2", 0},
+                                                                 {"is_backward", 0},
+                                                                 {"vertex", -1}})
     EXPECT_NEAR(tracks[name].number(0), value, 2e-3) << name;
   EXPECT_NEAR(tracks["ip_mm"].number(0), std::hypot(0.3, 0.6), 1e-3);
   std::vector<double> in_order(points.size());
@@ -114,7 +122,8 @@ TEST_P(VeloTracks, AGapOrASecondHitInAStationMakesNoClone) {
 }
 
 TEST_P(VeloTracks, VerticesHaveTheirTracksAndADisplacedOneStandsOut) {
-  const Tables result = run_points({star_at(-40, 12) + star_at(-37, 8) + hits_of_line(0.5F, 0, -37, 0, 0.1F)}, options());
+  const Tables result =
+      run_points({star_at(-40, 12) + star_at(-37, 8) + hits_of_line(0.5F, 0, -37, 0, 0.1F)}, options());
   const Table& vertices = result["vertices"];
   ASSERT_EQ(vertices.rows(), 2);
   EXPECT_NEAR(vertices["z_mm"].number(0), -40, 0.01);
@@ -183,7 +192,8 @@ TEST_P(VeloTracks, BanksGiveTheBitsOfTheirClustersAsATable) {
 }
 
 TEST_P(VeloTracks, RetinaBanksGiveTheClustersToAQuarterOfAPixel) {
-  const Table pixels = velo::detector().make_simulator(velo_conditions({{"simulate.clusters", 500.0}}))->events(1, 0, 1)["hits"];
+  const Table pixels =
+      velo::detector().make_simulator(velo_conditions({{"simulate.clusters", 500.0}}))->events(1, 0, 1)["hits"];
   const auto means_of = [&](const RawWords& raw) {
     const Table clusters = run_raw({raw}, velo_conditions(), options())["clusters"];
     std::vector<std::array<double, 3>> means;
@@ -196,7 +206,8 @@ TEST_P(VeloTracks, RetinaBanksGiveTheClustersToAQuarterOfAPixel) {
   };
   const auto expected = means_of(lhcb::encode_pixels(pixels, 0, pixels.rows(), 2));
   EXPECT_GT(expected.size(), 100);
-  for (const int version : {2, 3, 4}) EXPECT_EQ(means_of(lhcb::encode_retina(pixels, 0, pixels.rows(), version)), expected);
+  for (const int version : {2, 3, 4})
+    EXPECT_EQ(means_of(lhcb::encode_retina(pixels, 0, pixels.rows(), version)), expected);
 }
 
 }  // namespace
