@@ -13,7 +13,7 @@ namespace hitweave::velo {
 
 struct Pixel {
   int sensor, column, row;
-  auto operator<=>(const Pixel&) const = default;
+  auto operator<=>(const Pixel&) const = default;  // NOLINT(modernize-use-nullptr): clang 14 sees a 0 in it
 };
 
 struct PlainCluster {

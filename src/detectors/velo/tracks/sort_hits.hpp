@@ -154,7 +154,7 @@ class HitSorter {
       Mask is_in_bin = live;
       for (int step = direction;; step += direction) {
         const Ints other = load(keys + first + step);
-        is_in_bin = is_in_bin && other >> kFineBits == key >> kFineBits;
+        is_in_bin = is_in_bin && (other >> kFineBits) == (key >> kFineBits);
         if (!any(is_in_bin)) break;
         place += select(is_in_bin && (direction > 0 ? other < key : other > key), Ints(direction), Ints(0));
         for_each_lane(is_in_bin && other == key, [&](int lane) {

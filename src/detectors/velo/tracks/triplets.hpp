@@ -149,7 +149,7 @@ HITWEAVE_FN int chain_triplets(const Team& team, const Event& event, const Pool&
   const int chains = team.pack(pool.count, room, [&](Ints items, auto keep) {
     const Ints link = load(event.links + first_lane(items));
     const Ints before = clamp(link & 0xFFFF, 0, pool.count - 1);
-    keep(link >= 0 && !(gather(event.links, before) >> 16 == items))(heads, items);
+    keep(link >= 0 && !((gather(event.links, before) >> 16) == items))(heads, items);
   });
   team.for_each(min(chains, room), [&](int index) {
     Candidate& candidate = event.candidates[index];

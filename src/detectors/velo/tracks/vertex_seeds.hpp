@@ -45,9 +45,9 @@ HITWEAVE_FN SortedTracks tracks_near_beam(const Team& team, const Workspace& wor
   team.for_each(kSlabs + 1, [&](int slab) { next[slab] = 0; });
   team.for_each(count, [&](int track) {
     const float variance = states.var_x[track] + square(work.beam.sigma);
-    const bool is_near = (sum_of_squares(states.x[track], states.y[track]) < kMostBeamChi2 * variance) &
-                         (variance < square(kMostSigmaZMm) * sum_of_squares(states.tx[track], states.ty[track])) &
-                         (states.z[track] > kLowestZMm) & (states.z[track] < kLowestZMm + kBins * kBinMm);
+    const bool is_near = (sum_of_squares(states.x[track], states.y[track]) < kMostBeamChi2 * variance) &&
+                         (variance < square(kMostSigmaZMm) * sum_of_squares(states.tx[track], states.ty[track])) &&
+                         (states.z[track] > kLowestZMm) && (states.z[track] < kLowestZMm + kBins * kBinMm);
     slab_of[track] = is_near ? SortedTracks::slab_at(states.z[track]) : kSlabs;
     atomic_add(next[slab_of[track]], 1);
   });
