@@ -49,7 +49,7 @@ target_compile_options(hitweave_base INTERFACE
 include(cmake/Unity.cmake)
 
 # A folder with a detector.cpp is a detector. These come first, in this order.
-set(detectors ft stt panda velo pf tpc)
+set(detectors ft stt panda straws velo pf tpc)
 file(GLOB found CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src/detectors src/detectors/*/detector.cpp)
 list(TRANSFORM found REPLACE "/.*" "")
 list(APPEND detectors ${found})
@@ -71,11 +71,11 @@ list(APPEND host_sources ${PROJECT_BINARY_DIR}/generated/detectors/all_detectors
 # The command and the tests link this archive. Users link the shared library made of the same objects.
 add_library(hitweave_internal STATIC ${host_sources})
 # These depend on the back ends that are built. Without them, builds share the rest through ccache.
-hitweave_join_folders(hitweave_internal APART "/(detectors/.*/step|device|host_device|check_device|lent_queue|toml_library)\\.cpp$")
+hitweave_join_folders(hitweave_internal APART "/(detectors/.*/step|device|host_device|check_device|lent_queue|global_fit|toml_library)\\.cpp$")
 target_link_libraries(hitweave_internal
   PUBLIC hitweave_base fmt::fmt TBB::tbb
-  PRIVATE Boost::context FastFloat::fast_float HDF5::HDF5 Iconv::Iconv LibLZMA::LibLZMA PkgConfig::LZ4
-          ZLIB::ZLIB)
+  PRIVATE Boost::context Eigen3::Eigen FastFloat::fast_float HDF5::HDF5 Iconv::Iconv LibLZMA::LibLZMA
+          PkgConfig::LZ4 ZLIB::ZLIB)
 # src/core/toml_library.cpp compiles toml++, as its packaged library would write 1.176 as 1.1759999999999999.
 target_include_directories(hitweave_internal SYSTEM PRIVATE
   $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -12,6 +12,7 @@ dependencies:
   - ccache
   - python>=3.10
   - cli11
+  - eigen
   - fast_float
   - fmt
   - gmock

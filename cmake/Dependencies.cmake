@@ -14,6 +14,7 @@ endmacro()
 
 hitweave_need(Boost libboost-context-dev CONFIG COMPONENTS context)
 hitweave_need(CLI11 libcli11-dev)
+hitweave_need(Eigen3 libeigen3-dev NO_MODULE)
 hitweave_need(FastFloat libfast-float-dev)
 hitweave_need(fmt libfmt-dev 9)
 hitweave_need(HDF5 libhdf5-dev COMPONENTS C)

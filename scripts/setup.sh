@@ -93,7 +93,7 @@ case $target in
   build)
     in_conda_environment || install_packages g++ cmake ninja-build ccache python3 libboost-context-dev libcli11-dev \
       libfast-float-dev libfmt-dev libgmock-dev libgtest-dev libhdf5-dev libtbb-dev libtomlplusplus-dev libxsimd-dev \
-      liblz4-dev liblzma-dev librapidcheck-dev libxxhash-dev nlohmann-json3-dev pkgconf zlib1g-dev
+      libeigen3-dev liblz4-dev liblzma-dev librapidcheck-dev libxxhash-dev nlohmann-json3-dev pkgconf zlib1g-dev
     ;;
   lint)
     install_packages clang-format clang-tidy python3-venv

@@ -23,6 +23,7 @@ class CommandLine {
     app_.set_version_flag("--version", "hitweave " + std::string(version()));
     app_.require_subcommand(0, 1);
     add_reconstruction();
+    add_calibration();
     add_simulation();
     add_inspection();
     add_file_tools();
@@ -82,23 +83,31 @@ class CommandLine {
         ->check(CLI::Range(0, 1 << 16));
   }
 
-  void add_running(CLI::App* command) {
+  void add_devices(CLI::App* command) {
     command->add_option("--backend", arguments_.backend, "auto, cpu, cuda, hip, sycl or fpga; see `hitweave devices`");
     command
         ->add_option("--device", arguments_.devices, "Which of the back end's devices: one, a list such as 0,1, or all")
         ->type_name("LIST");
-    command->add_option("--tables", arguments_.tables, "Only these tables and events, as in tracks,track_hits")
-        ->type_name("LIST");
     command->add_option("--isa", arguments_.isa, "The CPU's instruction set: auto, scalar, avx2 or avx512");
     add_threads(command);
+  }
+
+  void add_event_range(CLI::App* command) {
+    command->add_option("--events", arguments_.event_range, "Only the events from position A up to, not including, B")
+        ->type_name("A:B");
+  }
+
+  void add_running(CLI::App* command) {
+    add_devices(command);
+    command->add_option("--tables", arguments_.tables, "Only these tables and events, as in tracks,track_hits")
+        ->type_name("LIST");
     command
         ->add_option("--batch", arguments_.batch,
                      "Events per batch, or hits of a stream (default: what suits the device)")
         ->check(CLI::Range(1, 1 << 30));
     command->add_option("--memory", arguments_.memory_bytes, "Cap on each device's working memory, such as 2GB")
         ->transform(CLI::AsSizeValue(false));
-    command->add_option("--events", arguments_.event_range, "Only the events from position A up to, not including, B")
-        ->type_name("A:B");
+    add_event_range(command);
   }
 
   void add_reconstruction() {
@@ -127,6 +136,16 @@ class CommandLine {
     time->add_option("--seconds", arguments_.seconds, "About how long to measure (default: 5)")
         ->check(CLI::Range(0.0, 1e6));
     time->add_flag("--json", arguments_.json, "Print JSON");
+  }
+
+  void add_calibration() {
+    CLI::App* fit =
+        command("calibrate", "Find a straw tracker's bad straws, times and alignment from its hits", calibrate, true);
+    fit->add_option("input", arguments_.inputs, "Raw hits, as `reco` takes them")->required();
+    fit->add_option("-o,--output", arguments_.output, "A folder for conditions.toml and its tables")->required();
+    add_force(fit);
+    add_devices(fit);
+    add_event_range(fit);
   }
 
   void add_simulation() {

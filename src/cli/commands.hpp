@@ -9,6 +9,7 @@
 namespace hitweave::cli {
 
 int reco(const Arguments& arguments);
+int calibrate(const Arguments& arguments);
 int simulate(const Arguments& arguments);
 int evaluate(const Arguments& arguments);
 int bench(const Arguments& arguments);

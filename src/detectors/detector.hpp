@@ -14,6 +14,8 @@
 
 namespace hitweave {
 
+struct Survey;
+
 /// Makes a sample: the table `hits`, and the truth.
 class Simulator {
  public:
@@ -135,6 +137,8 @@ struct Detector {
   /// The field as a table, and tracks carried to a plane. Null for a detector that has none.
   Table (*field)(const Conditions&) = nullptr;
   Table (*extrapolate)(const Conditions&, const Table& tracks, double z_cm) = nullptr;
+
+  Survey (*survey)(const Conditions&) = nullptr;  ///< null for a detector that `calibrate` does not take
 
   /// The form whose rows `track_hits` names.
   [[nodiscard]] const Schema& hits_of_tracks() const { return points.hits.empty() ? hits : points.hits; }

@@ -20,6 +20,7 @@ struct SetAside {
   std::string reason;
   std::string if_most;  ///< what is probably wrong if this befalls most hits; empty if that is no error
   PartNames of = {};    ///< whose hits they are; the column has that name already
+  double most = 0.5;    ///< the share of the hits from which that holds
 };
 
 /// Counts some of the tracks in a range of rows. It reads only `columns`.

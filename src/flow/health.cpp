@@ -104,7 +104,7 @@ Health HealthMonitor::health() const {
   };
   for (const SetAside& kind : rules_->detector.set_aside) {
     const double hits = count(kind.of("hits"));
-    if (hits < kFewestHits || kind.if_most.empty() || 2 * count(kind.column) <= hits) continue;
+    if (hits < kFewestHits || kind.if_most.empty() || count(kind.column) <= kind.most * hits) continue;
     find(kind.of, fmt::format("{:.0f} of {:.0f} hits are {}. {}", count(kind.column), hits, kind.reason, kind.if_most));
     health.is_misread = true;
   }

@@ -58,6 +58,16 @@ std::vector<ResultSpec> reduced(std::vector<ResultSpec> specs, const compute::Ta
   return specs;
 }
 
+std::vector<ResultSpec> without_idle_counts(std::vector<ResultSpec> specs, const compute::TableNames& asked) {
+  for (const ResultSpec& idle : specs) {
+    if (!idle.nesting.has_own_count || asked.contains(idle.columns.name)) continue;
+    const auto is_parent = [&](const ResultSpec& own) { return own.columns.name == idle.nesting.parent; };
+    std::erase_if(std::ranges::find_if(specs, is_parent)->columns.columns,
+                  [&](const Column& own) { return own.name() == idle.nesting.count_column; });
+  }
+  return specs;
+}
+
 Tables shape_of(std::span<const ResultSpec> specs) {
   Tables shape;
   for (const ResultSpec& spec : specs) shape.tables.push_back(spec.columns);
@@ -104,7 +114,7 @@ Plan::Plan(const Detector& detector, const Conditions& conditions, compute::Devi
 }
 
 void Plan::shape_result(bool is_of_stream) {
-  result = reduced(tables_of(chain(), is_of_stream), asked, besides_asked_);
+  result = reduced(without_idle_counts(tables_of(chain(), is_of_stream), asked), asked, besides_asked_);
   shape = shape_of(result);
   judged = shape_of(reduced(result, {"events"}, for_health_));
 }

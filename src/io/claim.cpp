@@ -121,6 +121,7 @@ std::set<std::string> files_of_output(const Path& folder, const RunRecord& recor
     const std::string plain = table + ".csv";
     if (table.find('/') == std::string::npos) files.insert(fs::exists(folder / plain) ? plain : twin_of(plain));
   }
+  if (record.written_by == kCalibrationWriter) files.insert(kConditionsName);
   if (record.tables.contains("hits") || !record.simulated_events) return files;
   if (fs::exists(folder / kSampleMdfName)) {
     files.insert(kSampleMdfName);

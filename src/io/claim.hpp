@@ -13,6 +13,10 @@ namespace hitweave::io {
 /// A sample of raw events has this file, or else 0.bin, 1.bin and so on. Its record lists no tables.
 inline constexpr const char* kSampleMdfName = "events.mdf";
 
+/// The folder of this subcommand has a file of settings besides its tables.
+inline constexpr const char* kCalibrationWriter = "calibrate";
+inline constexpr const char* kConditionsName = "conditions.toml";
+
 struct Claim {
   std::string writer;        ///< the subcommand
   std::vector<Path> inputs;  ///< files, or folders of them

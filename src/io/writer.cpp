@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <cerrno>
+#include <fstream>
+
 #include "core/text.hpp"
 #include "hitweave/error.hpp"
 #include "io/csv_writer.hpp"
@@ -19,7 +22,7 @@ Output::Output(const Path& path, const OutputOptions& options) {
     staging_ = std::make_unique<Staging>(path, options.claim);
     format_ = (ending == Ending::hdf5 ? make_hdf5_format : make_root_format)(staging_->path(), path.string());
   } else if (ending == Ending::none && !options.single_file) {
-    std::set<std::string> names;
+    std::set<std::string> names = options.other_files;
     for (const std::string& table : options.claim.tables) names.insert(table + (options.gzip ? ".csv.gz" : ".csv"));
     staging_ = std::make_unique<Staging>(path, names, options.claim);
     format_ = make_csv_folder_format(staging_->path(), path.string(), options.gzip);
@@ -39,6 +42,11 @@ void Output::append(const Table& rows) {
   written_.count(rows);
   format_->append(rows);
   staging_->start_flush();
+}
+
+void Output::add_file(const std::string& name, const std::string& text) {
+  if (!(std::ofstream(staging_->path() / name, std::ios::binary) << text).flush())
+    throw Error(fmt::format("cannot write {}: {}", name, std::generic_category().message(errno)));
 }
 
 void Output::commit(RunRecord record) {

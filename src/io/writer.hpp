@@ -19,8 +19,9 @@ class Format {
 
 struct OutputOptions {
   Claim claim;
-  bool gzip = false;         ///< for the tables in a folder
-  bool single_file = false;  ///< the one table is a CSV file even if the name has no ending
+  bool gzip = false;                       ///< for the tables in a folder
+  bool single_file = false;                ///< the one table is a CSV file even if the name has no ending
+  std::set<std::string> other_files = {};  ///< in a folder, for `add_file`
 };
 
 /// A result on its way to disk. It appears at its path, whole, with `commit`, and otherwise not at all.
@@ -32,6 +33,9 @@ class Output {
 
   /// Adds rows to the table of this name. The first call for a table fixes its columns.
   void append(const Table& rows);
+
+  /// One of the options' other files.
+  void add_file(const std::string& name, const std::string& text);
 
   /// `record` says how the tables were made; their rows and column types are added to it.
   void commit(RunRecord record);

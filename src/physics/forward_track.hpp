@@ -189,6 +189,31 @@ HITWEAVE_FN void smooth_over_drift(ForwardVector<F>& adjoint, const ForwardJacob
   add_product(adjoint[forward::kSy], jacobian.y_per_sy, adjoint[forward::kY]);
 }
 
+/// The same three for the adjoint's covariance. This one returns the variance of the smoothed u; `variance` is that of
+/// the measurement.
+template <class F>
+HITWEAVE_FN F smooth_u(ForwardCovariance<F>& adjoint, const Innovation<F>& innovation, float tilt, F variance) {
+  const ForwardVector<F> slopes{{F(1.0F), F(-tilt), F(0.0F), F(0.0F), F(0.0F)}};
+  const ForwardVector<F>& with_u = innovation.with_u;
+  const F unmeasured = dot(slopes, with_u) - between(adjoint, with_u.at, with_u.at);
+  ForwardVector<F> gain;
+  for (int i = 0; i < 5; ++i) gain[i] = with_u[i] * innovation.weight;
+  const F unbiased_weight = smooth_over_measurement(adjoint, slopes, gain, innovation.weight);
+  return max(select(variance > 0.0F, less_product(variance, square(variance), unbiased_weight), unmeasured), F(0.0F));
+}
+
+template <class F>
+HITWEAVE_FN void smooth_over_kick(ForwardCovariance<F>& adjoint, const ForwardJacobian<F>& jacobian) {
+  shear<forward::kQop, forward::kSx>(adjoint, jacobian.sx_per_qop);
+  shear<forward::kQop, forward::kSy>(adjoint, jacobian.sy_per_qop);
+}
+
+template <class F>
+HITWEAVE_FN void smooth_over_drift(ForwardCovariance<F>& adjoint, const ForwardJacobian<F>& jacobian) {
+  shear<forward::kSx, forward::kX>(adjoint, jacobian.x_per_sx);
+  shear<forward::kSy, forward::kY>(adjoint, jacobian.y_per_sy);
+}
+
 /// Turns the covariance of the slopes into that of the track's direction cosines.
 template <class F>
 HITWEAVE_FN void to_cosines(ForwardCovariance<F>& c, const ForwardTrack<F>& track) {

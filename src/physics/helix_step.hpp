@@ -35,6 +35,16 @@ HITWEAVE_FN void go_along(const CircleStep<Number>& step, Field field, Carried&&
   carried.template shear<kOffset, kAngle>(step.half_lever);
 }
 
+/// The transpose of that in the nominal field, for a smoother.
+template <class Number, class Carried>
+HITWEAVE_FN void go_back_along(const CircleStep<Number>& step, Carried&& carried) {
+  using namespace bend;
+  carried.template shear<kAngle, kOffset>(step.half_lever);
+  carried.template shear<kCurvature, kAngle>(step.lever);
+  carried.template shear<kOffset, kAngle>(-square(step.curvature) * step.lever);
+  carried.template shear<kAngle, kOffset>(step.half_lever);
+}
+
 template <int kSize, class Number>
 struct CarriedErrors {
   Covariance<kSize, Number>& c;

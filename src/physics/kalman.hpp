@@ -139,6 +139,25 @@ HITWEAVE_FN Vector<kSize, Number> update_first(Covariance<kSize, Number>& c, Num
   return gain;
 }
 
+/// A smoother walks the filter's steps in reverse, and `adjoint` is the covariance of the vector that it carries. This
+/// takes it back over a measurement with these `slopes`, and the `gain` and `weight` that `update` had. It returns 1
+/// over the variance of the hit's residual from the track through all other hits (de Jong, J. Am. Stat. Assoc. 84
+/// (1989) 1085).
+template <int kSize, class Number>
+HITWEAVE_FN Number smooth_over_measurement(Covariance<kSize, Number>& adjoint, const Vector<kSize, Number>& slopes,
+                                           const Vector<kSize, Number>& gain, Number weight) {
+  Vector<kSize, Number> with_gain{};
+  for (int i = 0; i < kSize; ++i) {
+    for (int j = 0; j < kSize; ++j) add_product(with_gain[i], adjoint(i, j), gain[j]);
+  }
+  const Number unbiased_weight = weight + max(dot(gain, with_gain), Number(0.0F));
+  for (int i = 0; i < kSize; ++i) {
+    for (int j = 0; j <= i; ++j)
+      adjoint(i, j) += slopes[i] * (unbiased_weight * slopes[j] - with_gain[j]) - with_gain[i] * slopes[j];
+  }
+  return unbiased_weight;
+}
+
 /// A covariance as results have it: standard deviations, and correlations in the order of the lower triangle's rows.
 template <int kSize, class Number>
 struct Errors {

@@ -147,6 +147,13 @@ HITWEAVE_FN Quartet gather_quartets(const Record* records, Ints index) {
   return gather_quartets(records, RecordPlaces<Ints>(index));
 }
 
+/// Splits `index` into `index / width` and the rest, without a division per lane. Exact below 2^22.
+struct GridIndex {
+  Ints row, column;
+  HITWEAVE_FN GridIndex(Ints index, int width)
+      : row(truncate((to_float(index) + 0.5F) * (1.0F / to_float(width)))), column(index - row * width) {}
+};
+
 /// Where an event begins among the rows of a slice.
 template <class Input>
 HITWEAVE_FN int first_row(const Input& input, int event) {

@@ -22,6 +22,7 @@ struct Nesting {
   std::string index_column = {};     ///< numbers the rows within their parent; empty if nothing refers to them
   bool first_column_is_key = false;  ///< rows below refer to them by that instead
   bool is_on_request = false;        ///< a result has it only if it is asked for by name
+  bool has_own_count = false;        ///< and only then has the count column
 };
 
 }  // namespace hitweave

@@ -9,6 +9,7 @@
 #include "detectors/ft/geometry.hpp"
 #include "detectors/ft/material.hpp"
 #include "detectors/ft/response.hpp"
+#include "detectors/straws/event_layout.hpp"
 #include "physics/kick_map.hpp"
 #include "physics/units.hpp"
 
@@ -16,18 +17,11 @@ namespace hitweave::ft {
 namespace {
 
 using math::integrate;
+using straws::kMaskedStraw;
+using straws::kUnknownStraw;
+using straws::sample;
 
 float narrow(double value) { return static_cast<float>(value); }
-
-template <int kPoints>
-void sample(const math::Curve& curve, double first, double last, SampledCurve<kPoints>& samples) {
-  samples = {narrow(first), narrow(last), narrow(kPoints / (last - first)), {}, {}};
-  const auto point = [&](int i) { return curve(first + (last - first) * i / kPoints); };
-  for (int i = 0; i < kPoints; ++i) {
-    samples.value[i] = narrow(point(i));
-    samples.rise[i] = narrow(point(i + 1) - point(i));
-  }
-}
 
 int y_span_of(const Wire& wire) {
   const auto steps = [](double y) {
@@ -273,9 +267,10 @@ class ModelBuilder {
     for (int slot = 0; slot < kLayers; ++slot) {
       for (const Wire& wire : geometry_[layers[slot]].wires) {
         constants.entry_of_id.resize(std::max<std::size_t>(constants.entry_of_id.size(), wire.id + 1), kUnknownStraw);
-        constants.entry_of_id[wire.id] = response_.channels.masked.contains(wire.id)
-                                             ? kMaskedStraw
-                                             : slot << 16 | static_cast<int>(constants.straws.size());
+        const bool is_masked = response_.channels.masked.contains(wire.id);
+        constants.entry_of_id[wire.id] =
+            is_masked ? kMaskedStraw : slot << 16 | static_cast<int>(constants.straws.size());
+        constants.names.push_back({is_masked ? kMaskedStraw : wire.id, layers[slot] + 1});
         constants.straws.push_back({narrow(wire.u), y_span_of(wire)});
         constants.time_offsets.push_back(narrow(response_.channels.time_offset(wire.id)));
       }

@@ -10,6 +10,7 @@
 #include "detectors/ft/settings.hpp"
 #include "detectors/ft/simulate.hpp"
 #include "detectors/ft/step.hpp"
+#include "detectors/ft/survey.hpp"
 #include "detectors/straws/pandaroot.hpp"
 #include "detectors/straws/stream.hpp"
 #include "detectors/straws/tables.hpp"
@@ -58,6 +59,7 @@ const Detector& detector() {
       .evaluate = evaluate,
       .field = field_table,
       .extrapolate = extrapolate,
+      .survey = survey,
   };
   return forward_tracker;
 }

@@ -114,9 +114,16 @@ Table source_table(const Conditions& conditions) {
   return given != nullptr ? *given : panda_layers();
 }
 
-}  // namespace
+/// A layer turns about the beam.
+void align(Layer& layer, const straws::Move& move) {
+  const double tan = math::tan(move.turn_rad);
+  const double tilt = (layer.tilt + tan) / (1 - layer.tilt * tan);
+  for (Wire& wire : layer.wires) wire.u = (wire.u * cosine_of(layer.tilt) + move.shift_cm) / cosine_of(tilt);
+  layer.tilt = tilt;
+  layer.z += move.depth_cm;
+}
 
-Geometry load_geometry(const Conditions& conditions) {
+Geometry drawn_geometry(const Conditions& conditions) {
   const Table table = source_table(conditions);
   GeometryBuilder builder;
   for (std::size_t i = 0; i < table.rows(); ++i) {
@@ -129,8 +136,20 @@ Geometry load_geometry(const Conditions& conditions) {
   return builder.finish(table.name);
 }
 
+}  // namespace
+
+Geometry load_geometry(const Conditions& conditions) {
+  Geometry geometry = drawn_geometry(conditions);
+  std::set<int> present;
+  for (int i = 0; i < kLayers; ++i) {
+    if (!geometry[i].wires.empty()) present.insert(i + 1);
+  }
+  for (const auto& [layer, move] : straws::load_alignment(conditions, present)) align(geometry[layer - 1], move);
+  return geometry;
+}
+
 Table geometry_table(const Conditions& conditions, bool per_channel) {
-  const Geometry geometry = load_geometry(conditions);
+  const Geometry geometry = drawn_geometry(conditions);
   if (!per_channel) return source_table(conditions);
   std::vector<std::pair<const Wire*, int>> listed;
   for (int i = 0; i < kLayers; ++i) {

@@ -28,10 +28,10 @@ constexpr int slot_of(int layer) {
 }
 constexpr int view_of(int layer) { return slot_of(layer) / kViewLayers % 2; }
 
-/// From the conditions' table of layers or of straws, or else PANDA's.
+/// From the conditions' table of layers or of straws, or else PANDA's; and with their alignment.
 Geometry load_geometry(const Conditions& conditions);
 
-/// The table behind `load_geometry`, or its expansion to a row for each straw.
+/// The table behind `load_geometry`, or its expansion to a row for each straw. It has no alignment.
 Table geometry_table(const Conditions& conditions, bool per_channel);
 
 }  // namespace hitweave::ft

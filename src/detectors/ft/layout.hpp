@@ -6,6 +6,8 @@
 // (vertical wires) and stereo, and a view is 4 double layers. Kernels number layers view by view;
 // `slot` is that number, and `layer` the position along the beam.
 
+#include "detectors/straws/events.hpp"
+
 namespace hitweave::ft {
 
 inline constexpr int kStations = 3;
@@ -29,8 +31,7 @@ inline constexpr unsigned long long kSlotsInStation = 0x76FEDC5432BA9810;
 /// The z of the time-of-flight wall, where samples have their particles' true places.
 inline constexpr double kWallCm = 774;
 
-inline constexpr int kMaxStraws = 32768;
-inline constexpr int kMaxEventHits = 16384;  // usable ones: a link must fit 15 bits
-inline constexpr int kMaxEventRows = 65535;  // with those that are set aside
+inline constexpr int kMaxStraws = straws::kMaxRankedStraws;
+using straws::kMaxEventHits;
 
 }  // namespace hitweave::ft

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "detectors/ft/layout.hpp"
-#include "detectors/straws/hits.hpp"
+#include "detectors/straws/events.hpp"
 #include "hitweave/kernel/lane_limit.hpp"
 #include "physics/kick_map_data.hpp"
 
@@ -56,14 +56,8 @@ struct alignas(16) Stop {
 
 inline constexpr int kMaxStops = 65;
 
-/// Equally spaced samples of a function, and the rise from each to the next.
-template <int kPoints>
-struct SampledCurve {
-  float first, last, per_unit;
-  float value[kPoints], rise[kPoints];
-};
-
-inline constexpr int kDriftSteps = 512;
+using straws::kDriftSteps;
+using straws::SampledCurve;
 
 /// Straws are ranked by slot, then by their wire's x at y = 0, which is `u`.
 struct alignas(8) Straw {
@@ -73,10 +67,6 @@ struct alignas(8) Straw {
 
 inline constexpr float kYStep = 1.0F / 16;
 inline constexpr int kYBias = 1 << 15;
-
-/// A straw id's entry is its slot in the high half and its rank in the low, or one of these.
-using straws::kMaskedStraw;
-using straws::kUnknownStraw;
 
 /// See ft/settings.cpp for their meaning.
 struct Cuts {

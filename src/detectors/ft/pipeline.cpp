@@ -8,6 +8,7 @@
 #include "detectors/ft/kernels/match.hpp"
 #include "detectors/ft/kernels/pick_hits.hpp"
 #include "detectors/ft/kernels/prepare_fits.hpp"
+#include "detectors/ft/kernels/residuals.hpp"
 #include "detectors/ft/kernels/rewrite.hpp"
 #include "detectors/ft/kernels/select_tracks.hpp"
 #include "detectors/ft/kernels/sort_hits.hpp"
@@ -19,7 +20,8 @@ namespace hitweave::ft {
 
 template <compute::Target kTarget>
 void launch_fit(compute::Queue& queue, const Tracker& work, bool is_final, const int* count, int limit) {
-  launch_lanes(queue, Fit{work, is_final}, count, limit);
+  if (is_final && work.fit_errors != nullptr) return launch_lanes(queue, Fit<true>{work, is_final}, count, limit);
+  launch_lanes(queue, Fit<false>{work, is_final}, count, limit);
 }
 
 template <compute::Target kTarget>
@@ -27,7 +29,7 @@ void launch_kernels(compute::Queue& queue, const Workspace& work) {
   const int events = work.input.n_events;
   const int outer_stations = 2 * events;
 
-  launch_teams(queue, SortHits{work}, events);
+  launch_teams(queue, SortHits{{work}}, events);
 
   // Straight segments in FT12 and FT56.
   launch_teams(queue, LineZOX{work}, outer_stations);
@@ -57,6 +59,9 @@ void launch_kernels(compute::Queue& queue, const Workspace& work) {
   prefix_sums(queue, work.track_rows);
   prefix_sums(queue, work.track_hit_rows);
   launch_teams(queue, WriteTracks{work}, events);
+  if (!work.residuals.is_needed) return;
+  launch_teams(queue, EventResiduals{work}, events);
+  straws::write_residuals(queue, work.residuals);
 }
 
 template void launch_fit<kThisTarget>(compute::Queue& queue, const Tracker& work, bool is_final, const int* count,

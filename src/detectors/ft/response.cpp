@@ -1,9 +1,5 @@
 #include "detectors/ft/response.hpp"
 
-#include <algorithm>
-
-#include "core/conditions.hpp"
-
 namespace hitweave::ft {
 namespace {
 
@@ -16,14 +12,9 @@ math::Curve panda_drift_curve() {
 }  // namespace
 
 math::Curve load_resolution(const Conditions& conditions) {
-  math::Curve sigma{{0, 0.1, 0.2, 0.3, 0.4}, {168, 129, 101, 80, 65}};
-  if (const Table* table = table_in(conditions, "straw.resolution")) {
-    sigma = math::curve_from(*table, "radius_cm", "sigma_um");
-    if (*std::min_element(sigma.y.begin(), sigma.y.end()) < 1)
-      throw InputError(table->name + ": sigma_um must be at least 1");
-  }
-  for (double& value : sigma.y) value *= 1e-4;
-  return sigma;
+  math::Curve panda{{0, 0.1, 0.2, 0.3, 0.4}, {168, 129, 101, 80, 65}};
+  for (double& micrometres : panda.y) micrometres *= 1e-4;
+  return straws::load_resolution(conditions, conditions.settings.number("straw.radius_cm")).value_or(panda);
 }
 
 Response load_response(const Conditions& conditions, const Geometry& geometry) {

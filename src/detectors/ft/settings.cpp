@@ -19,6 +19,7 @@ std::vector<Setting> reconstruction_settings() {
   constexpr int kMostBunchHits = 4096;
   std::vector<Setting> settings{
       {"geometry", ""s, "File of layers or of straws, as `hitweave geometry ft` writes. Empty: PANDA's 12,224 straws."},
+      {"alignment", ""s, "File of where the layers stand against the geometry: layer, shift_cm, turn_rad, depth_cm."},
       {"mask", ""s, "File of dead or noisy straws, in the column `straw`. Their hits are set aside."},
       straws::beam_momentum_setting({"field.dipole_tm", "field.map", "field.solenoid_t"}),
       without_default({"field.dipole_tm", straws::kNominalDipoleTm,
@@ -130,7 +131,8 @@ std::map<std::string, Schema> file_schemas() {
         real("bx_t", Need::optional),
         real("bz_t", Need::optional),
         whole("map", Need::optional)}},
-      {"straw.resolution", {real("radius_cm"), real("sigma_um")}},
+      {"straw.resolution", straws::resolution_columns()},
+      {"alignment", straws::alignment_columns()},
   });
 }
 

@@ -262,8 +262,8 @@ std::unique_ptr<Simulator> make_simulator(const Conditions& conditions) {
   if (settings.number("simulate.p_min_gev") > settings.number("simulate.p_max_gev"))
     throw InputError("simulate.p_min_gev is above simulate.p_max_gev");
   return straws::simulator_of(
-      settings, make_exposure(conditions), [settings](math::Random& random) { return shoot(settings, random); },
-      settings.flag("simulate.drift_times"));
+      settings, straws::Beam(settings), make_exposure(conditions),
+      [settings](math::Random& random) { return shoot(settings, random); }, settings.flag("simulate.drift_times"));
 }
 
 }  // namespace hitweave::ft

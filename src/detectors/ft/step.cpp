@@ -2,6 +2,7 @@
 
 #include "detectors/ft/build_model.hpp"
 #include "detectors/ft/stream/prepare.hpp"
+#include "detectors/straws/event_layout.hpp"
 #include "hitweave/kernel/kernel_step.hpp"
 #include "physics/plane_columns.hpp"
 
@@ -9,16 +10,6 @@ namespace hitweave::ft {
 namespace {
 
 using namespace physics::plane_columns;
-
-void name_columns(const compute::Slice::Output& table, const PartNames& names, EventColumns& out) {
-  table.column(names("status"), out.status);
-  table.column(names("n_hits"), out.n_hits);
-  table.column(names("n_tracks"), out.n_tracks);
-  table.column(names("n_unknown_straw"), out.n_unknown_straw);
-  table.column(names("n_bad_value"), out.n_bad_value);
-  table.column(names("n_masked"), out.n_masked);
-  table.column(names("n_repeated"), out.n_repeated);
-}
 
 void name_columns(const compute::Slice::Output& table, TrackColumns& out) {
   table.column("charge", out.charge);
@@ -44,6 +35,11 @@ void name_columns(const compute::Slice::Output& table, TrackHitColumns& out) {
   table.column("residual_cm", out.residual);
 }
 
+void lay_out_fits(compute::Slice& slice, std::size_t fits, Tracker& work) {
+  slice.scratch(fits / kWidestLanes + 1, work.fit_blocks);
+  if (work.residuals.is_needed) slice.scratch(fits / kWidestLanes + 1, work.fit_errors);
+}
+
 straws::TrackTables lay_out_stream(const straws::Role& role, compute::Slice& slice, stream::Workspace& work) {
   const std::size_t entries = straws::lay_out_hits(slice, role, work);
   const std::size_t hits = work.input.n_hits;
@@ -56,6 +52,7 @@ straws::TrackTables lay_out_stream(const straws::Role& role, compute::Slice& sli
   tables.tracks.column("collision", work.collision);
   tables.track_hits.column("hit", work.hit);
   tables.track_hits.column("residual_cm", work.residual);
+  straws::lay_out_residuals(slice, role.names, tables, work.residuals);
 
   work.fit_limit = static_cast<int>(tracks);
   slice.scratch(entries, work.entries.u, work.entries.y_span, work.entries.tick, work.entries.weight);
@@ -68,33 +65,23 @@ straws::TrackTables lay_out_stream(const straws::Role& role, compute::Slice& sli
 }
 
 straws::TrackTables lay_out_events(const straws::Role& role, compute::Slice& slice, Workspace& work) {
-  const compute::Slice::Input input = slice.input("hits");
-  work.input.n_events = slice.n_events();
-  work.input.event_offsets = input.event_offsets;
-  input.column(role.channel, work.input.straw);
-  if (role.row != nullptr) input.optional_column(role.row, work.input.row_names);
-  work.input.measures_time = !input.optional_column("radius_cm", work.input.measurement);
-  if (work.input.measures_time) input.column("drift_time_ns", work.input.measurement);
-
   const std::size_t events = slice.n_events();
-  const std::size_t hits = input.bound;
+  const std::size_t hits = straws::lay_out_sort(slice, role, kLayers, work);
   const std::size_t candidates = hits / kHitsPerCandidate + events * kSpareCandidates;
   const straws::TrackTables tables = straws::add_track_tables(slice, role.names, candidates, kTrackHitsPerHit * hits);
   const auto& [tracks, track_hits] = tables;
-  name_columns(slice.events(), role.names, work.events);
   name_columns(tracks, work.tracks);
   name_columns(track_hits, work.track_hits);
 
   work.candidate_limit = static_cast<int>(candidates);
   SortedHits& sorted = work.hits;
   slice.scratch(hits, sorted.u, sorted.radius, sorted.dz, sorted.weight, sorted.slot, sorted.y_span, sorted.row);
-  slice.scratch(hits, work.entry_of_row, work.per_hit);
-  slice.scratch(events * (kLayers + 1), work.first_hit);
   slice.scratch(events, work.counts, work.seeded_events, work.track_hit_rows.sizes);
   slice.scratch(hits / kHitsPerSegment, work.lines, work.kept_lines, work.segments);
   slice.scratch(1, work.totals);
   slice.scratch(candidates, work.candidates, work.fit_hits, work.ranked_fits, work.fit_of_track);
-  slice.scratch(candidates / kWidestLanes + 1, work.fit_blocks);
+  straws::lay_out_residuals(slice, role.names, tables, work.residuals);
+  lay_out_fits(slice, candidates, work);
   work.track_rows = tracks.sums_of(work.events.n_tracks);
   work.track_hit_rows = track_hits.sums_of(work.track_hit_rows.sizes);
   return tables;
@@ -115,7 +102,7 @@ void lay_out_search(compute::Slice& slice, Workspaces& both) {
   slice.scratch(hits, work.doublets, work.pivots, work.lines);
   slice.scratch(stream::kTrailsPerLine * (hits / stream::kHitsPerLine), work.trails);
   slice.scratch(fits, work.trail_of_fit, work.fit_hits);
-  slice.scratch(fits / kWidestLanes + 1, work.fit_blocks);
+  lay_out_fits(slice, fits, work);
 }
 
 void lay_out(compute::Slice& slice, Workspaces& work) {
@@ -136,6 +123,7 @@ compute::StreamRules prepare(const Conditions& conditions, const straws::Channel
   work.straws = upload(constants.straws);
   work.kicks = upload(constants.kicks);
   work.time_offsets = upload(constants.time_offsets);
+  work.residuals.names = upload(constants.names);
   const std::vector<int> entries = straws::slots_of_channels(constants.entry_of_id, channels);
   work.entry_of_id = upload(entries);
   work.n_ids = static_cast<int>(entries.size());

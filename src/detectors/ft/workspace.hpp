@@ -6,6 +6,7 @@
 
 #include "detectors/ft/layout.hpp"
 #include "detectors/ft/model.hpp"
+#include "detectors/straws/residuals.hpp"
 #include "hitweave/kernel/prefix_sums_data.hpp"
 #include "hitweave/kernel/queue.hpp"
 #include "hitweave/kernel/target.hpp"
@@ -106,6 +107,12 @@ struct FitBlockOf {
   int double_layers[kWidth];
 };
 
+/// What unbiased residuals need besides: in each layer, the variance of the smoothed track's u, and du/dz.
+template <int kWidth>
+struct FitErrorsOf {
+  float variance[kLayers][kWidth], slope[kLayers][kWidth];
+};
+
 /// No track touches more than two straws in every layer.
 inline constexpr int kMaxTrackHits = 2 * kLayers;
 
@@ -123,20 +130,6 @@ inline constexpr int kSpareCandidates = 8;
 
 /// SelectTracks keeps no track that has less than one hit in this many to itself.
 inline constexpr int kTrackHitsPerHit = 3;
-
-struct Input {
-  int n_events;
-  const std::uint32_t* event_offsets;  // the first need not be 0; the columns start there
-  const int* straw;
-  const float* measurement;
-  const std::int64_t* row_names;  // may be null; else what results call each row
-  bool measures_time;
-};
-
-struct EventColumns {
-  std::uint32_t* status;
-  int *n_hits, *n_tracks, *n_unknown_straw, *n_bad_value, *n_masked, *n_repeated;
-};
 
 struct TrackColumns {
   std::int8_t* charge;
@@ -169,21 +162,15 @@ struct Tracker {
   const Model* model;
   const Straw* straws;
   const physics::KickCell* kicks;
-  FitBlockOf<kWidestLanes>* fit_blocks;  // each target divides them into blocks of its own width
+  FitBlockOf<kWidestLanes>* fit_blocks;   // each target divides them into blocks of its own width
+  FitErrorsOf<kWidestLanes>* fit_errors;  // in step with those; null unless the residuals are asked for
   TrackHits* fit_hits;
   TrackColumns tracks;
+  straws::Residuals residuals;
 };
 
-struct Workspace : Tracker {
-  const int* entry_of_id;
-  int n_ids;
-  const float* time_offsets;
-  Input input;
-
+struct Workspace : Tracker, straws::EventSort {
   SortedHits hits;
-  int* first_hit;  // kLayers + 1 for each event: where each slot starts among the event's hits
-  int* entry_of_row;
-  std::uint32_t* per_hit;
   EventCounts* counts;
   AxialLine *lines, *kept_lines;
   Segment* segments;
@@ -194,7 +181,6 @@ struct Workspace : Tracker {
   int *ranked_fits, *fit_of_track;
   compute::PrefixSums track_rows, track_hit_rows;
 
-  EventColumns events;
   TrackHitColumns track_hits;
 };
 

@@ -25,6 +25,7 @@ inline constexpr int kMaskedStraw = -2;
 inline constexpr int kBadValue = -3;
 inline constexpr int kOutOfOrder = -4;
 inline constexpr int kOfOtherPart = -5;  // of an input that several detectors share
+inline constexpr int kOutOfTime = -6;
 
 /// A tracker's stages come in these parts, between which a chain puts its own. A search is one pass.
 enum class Phase : std::uint8_t { reset, index, search, finish, write };

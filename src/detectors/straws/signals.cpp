@@ -113,8 +113,8 @@ namespace {
 
 class OneTracker : public Simulator {
  public:
-  OneTracker(const Settings& settings, std::unique_ptr<Exposure> tracker, Gun gun, bool timed)
-      : beam_(settings),
+  OneTracker(const Settings& settings, const Beam& beam, std::unique_ptr<Exposure> tracker, Gun gun, bool timed)
+      : beam_(beam),
         particles_(static_cast<int>(settings.integer("simulate.particles"))),
         tracker_(std::move(tracker)),
         gun_(std::move(gun)),
@@ -145,9 +145,9 @@ class OneTracker : public Simulator {
 
 }  // namespace
 
-std::unique_ptr<Simulator> simulator_of(const Settings& settings, std::unique_ptr<Exposure> tracker, Gun gun,
-                                        bool timed) {
-  return std::make_unique<OneTracker>(settings, std::move(tracker), std::move(gun), timed);
+std::unique_ptr<Simulator> simulator_of(const Settings& settings, const Beam& beam, std::unique_ptr<Exposure> tracker,
+                                        Gun gun, bool timed) {
+  return std::make_unique<OneTracker>(settings, beam, std::move(tracker), std::move(gun), timed);
 }
 
 }  // namespace hitweave::straws

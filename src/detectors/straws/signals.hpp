@@ -57,6 +57,8 @@ std::vector<Setting> stream_simulation_settings(bool has_dead_time);
 
 class Beam {
  public:
+  /// One that makes events.
+  Beam() = default;
   explicit Beam(const Settings& settings);
 
   [[nodiscard]] bool is_stream() const { return is_stream_; }
@@ -82,15 +84,15 @@ class Beam {
   [[nodiscard]] Table hits(std::vector<Signal> signals, const char* channel = "straw", bool timed = false) const;
 
  private:
-  bool is_stream_, has_dead_time_;
-  std::int64_t per_burst_;
-  double burst_ns_, pause_ns_, start_ns_;
+  bool is_stream_ = false, has_dead_time_ = false;
+  std::int64_t per_burst_ = 1;
+  double burst_ns_ = 0, pause_ns_ = 0, start_ns_ = 0;
 };
 
 using Gun = std::function<Particle(math::Random&)>;
 
 /// Shoots `simulate.particles` into one tracker in each collision.
-std::unique_ptr<Simulator> simulator_of(const Settings& settings, std::unique_ptr<Exposure> tracker, Gun gun,
-                                        bool timed = false);
+std::unique_ptr<Simulator> simulator_of(const Settings& settings, const Beam& beam, std::unique_ptr<Exposure> tracker,
+                                        Gun gun, bool timed = false);
 
 }  // namespace hitweave::straws

@@ -8,6 +8,7 @@
 #include "detectors/part_names.hpp"
 #include "detectors/straws/hits.hpp"
 #include "detectors/straws/marks.hpp"
+#include "detectors/straws/residuals.hpp"
 #include "hitweave/kernel/kernel_step.hpp"
 
 namespace hitweave::straws {
@@ -63,6 +64,9 @@ struct TrackTables {
 };
 
 TrackTables add_track_tables(compute::Slice& slice, const PartNames& names, std::size_t tracks, std::size_t track_hits);
+
+/// Adds the table `residuals`, after the last column of `tracks`.
+void lay_out_residuals(compute::Slice& slice, const PartNames& names, const TrackTables& tables, Residuals& residuals);
 
 /// Names the counts in `events`.
 void lay_out_rows(compute::Slice& slice, const Role& role, const TrackTables& tables, Hits& hits, TrackRows& rows);

@@ -3,12 +3,29 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/conditions.hpp"
 
 namespace hitweave::straws {
 
 using Need = ColumnSpec::Need;
+
+namespace {
+
+math::Curve curve_for_straws(const Table& table, const char* x, const char* y, double straw_radius) {
+  if (table.find(kStrawRadiusColumn) == nullptr) return math::curve_from(table, x, y);
+  Table own{fmt::format("{}, for straws of radius {} cm,", table.name, straw_radius),
+            {{x, Type::float64}, {y, Type::float64}}};
+  for (std::size_t i = 0; i < table.rows(); ++i) {
+    const Row row(table, i);
+    if (!is_same_radius(row.number(kStrawRadiusColumn), straw_radius)) continue;
+    for (Column& column : own.columns) column.push_back(row.number(column.name()));
+  }
+  return math::curve_from(own, x, y);
+}
+
+}  // namespace
 
 ColumnSpec straw_column(Need need, bool lenient) {
   return {"straw", Type::int32, need, {"tube_id", "ftubeid", "straw_id"}, lenient};
@@ -25,15 +42,31 @@ std::map<std::string, Schema> with_straw_files(std::map<std::string, Schema> fil
   const ColumnSpec straw = straw_column(Need::required, false);
   files["mask"] = {straw};
   files["mask"].front().role = ColumnSpec::Role::selector;
-  files["drift.curve"] = {{"time_ns", Type::float64, Need::required, {"drift_time_ns"}}, {"radius_cm", Type::float64}};
+  files["drift.curve"] = {{"time_ns", Type::float64, Need::required, {"drift_time_ns"}},
+                          {"radius_cm", Type::float64},
+                          {kStrawRadiusColumn, Type::float64, Need::optional}};
   files["drift.offsets"] = {straw, {"offset_ns", Type::float64, Need::required, {"time_offset_ns", "t0_ns"}}};
   return files;
 }
 
+Schema resolution_columns() {
+  return {
+      {"radius_cm", Type::float64}, {"sigma_um", Type::float64}, {kStrawRadiusColumn, Type::float64, Need::optional}};
+}
+
+Schema alignment_columns() {
+  return {{"layer", Type::int32, Need::required, {"layer_id"}},
+          {"shift_cm", Type::float64},
+          {"turn_rad", Type::float64, Need::optional},
+          {"depth_cm", Type::float64, Need::optional}};
+}
+
+bool is_same_radius(double a, double b) { return std::abs(a - b) <= 0.02 * std::max(a, b); }
+
 std::optional<math::Curve> load_drift_curve(const Conditions& conditions, double straw_radius) {
   const Table* table = table_in(conditions, "drift.curve");
   if (table == nullptr) return std::nullopt;
-  math::Curve curve = math::curve_from(*table, "time_ns", "radius_cm");
+  math::Curve curve = curve_for_straws(*table, "time_ns", "radius_cm", straw_radius);
   if (curve.x.size() < 2 || curve.y.front() < 0 || !std::is_sorted(curve.y.begin(), curve.y.end())) {
     throw InputError(table->name + ": the radius must rise with time from 0 or more, over at least two rows");
   }
@@ -42,6 +75,33 @@ std::optional<math::Curve> load_drift_curve(const Conditions& conditions, double
                                  curve.y.back()));
   }
   return curve;
+}
+
+std::optional<math::Curve> load_resolution(const Conditions& conditions, double straw_radius) {
+  const Table* table = table_in(conditions, "straw.resolution");
+  if (table == nullptr) return std::nullopt;
+  math::Curve sigma = curve_for_straws(*table, "radius_cm", "sigma_um", straw_radius);
+  if (std::ranges::min(sigma.y) < 1) throw InputError(table->name + ": sigma_um must be at least 1");
+  for (double& value : sigma.y) value *= 1e-4;
+  return sigma;
+}
+
+std::map<int, Move> load_alignment(const Conditions& conditions, const std::set<int>& layers) {
+  constexpr double kLargestShiftCm = 10;
+  constexpr double kLargestTurnRad = 0.1;
+  std::map<int, Move> moves;
+  const Table* table = table_in(conditions, "alignment");
+  for (std::size_t i = 0; table != nullptr && i < table->rows(); ++i) {
+    const Row row(*table, i);
+    const int layer = row.integer("layer", 0, kMaxStrawId);
+    const Move move{row.number("shift_cm"), row.number_or("turn_rad", 0), row.number_or("depth_cm", 0)};
+    if (!layers.contains(layer)) row.fail(fmt::format("the geometry has no layer {}", layer));
+    if (std::max(std::abs(move.shift_cm), std::abs(move.depth_cm)) > kLargestShiftCm ||
+        std::abs(move.turn_rad) > kLargestTurnRad)
+      row.fail(fmt::format("the limits are a shift of {} cm and a turn of {} rad", kLargestShiftCm, kLargestTurnRad));
+    if (!moves.emplace(layer, move).second) row.fail(fmt::format("layer {} is there twice", layer));
+  }
+  return moves;
 }
 
 double Channels::time_offset(int straw) const {

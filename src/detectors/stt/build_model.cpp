@@ -68,6 +68,7 @@ void add_straws(const Geometry& geometry, const Response& response, Constants& c
   constants.skews.resize(kMaxSlots);
   constants.tubes.resize(kMaxSlots);
   constants.time_offsets.resize(kMaxSlots);
+  constants.names.assign(kMaxSlots, {straws::kUnknownStraw, 0});
   constants.hits.delays_ns.resize(kMaxSlots);
   for (const Tube& tube : geometry.tubes) {
     const bool is_masked = response.channels.masked.contains(tube.id);
@@ -76,6 +77,7 @@ void add_straws(const Geometry& geometry, const Response& response, Constants& c
     const double flight = std::sqrt(tube.x * tube.x + tube.y * tube.y) / physics::kLightCmPerNs;
     const double sweep = std::sqrt(tube.dx_dz * tube.dx_dz + tube.dy_dz * tube.dy_dz) * std::max(-low, high);
     constants.hits.slot_of_id[tube.id] = is_masked ? straws::kMaskedStraw : tube.slot;
+    constants.names[tube.slot] = {is_masked ? straws::kMaskedStraw : tube.id, tube.layer};
     constants.wires[tube.slot] = {narrow(tube.x), narrow(tube.y)};
     constants.skews[tube.slot] = {narrow(tube.dx_dz), narrow(tube.dy_dz), narrow(low), narrow(high)};
     constants.time_offsets[tube.slot] = narrow(response.time_offset(tube.id));

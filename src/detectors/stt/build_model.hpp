@@ -16,6 +16,7 @@ struct Constants {
   std::vector<Skew> skews;
   std::vector<Straw> tubes;
   std::vector<float> time_offsets;
+  std::vector<straws::StrawName> names;
 };
 
 Material material_of(const Settings& settings);

@@ -11,6 +11,7 @@
 #include "detectors/stt/settings.hpp"
 #include "detectors/stt/simulate.hpp"
 #include "detectors/stt/step.hpp"
+#include "detectors/stt/survey.hpp"
 
 namespace hitweave::stt {
 
@@ -45,6 +46,7 @@ const Detector& detector() {
       .geometry = geometry_table,
       .evaluate = evaluate,
       .extrapolate = extrapolate,
+      .survey = survey,
   };
   return straw_tube_tracker;
 }

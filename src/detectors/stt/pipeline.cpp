@@ -6,6 +6,7 @@
 #include "detectors/stt/kernels/loose_seeds.hpp"
 #include "detectors/stt/kernels/order_arcs.hpp"
 #include "detectors/stt/kernels/refit.hpp"
+#include "detectors/stt/kernels/residuals.hpp"
 #include "detectors/stt/kernels/seeds.hpp"
 #include "detectors/stt/kernels/segments.hpp"
 #include "detectors/stt/kernels/sift.hpp"
@@ -59,7 +60,11 @@ void launch_phase(compute::Queue& queue, const Workspace& work, straws::Phase ph
     case straws::Phase::write:
       straws::place_tracks(queue, work, work.reported, work.rows);
       launch_teams(queue, straws::CountGivenUp{work}, bunches);
-      return launch_teams(queue, WriteTracks{work}, bunches);
+      launch_teams(queue, WriteTracks{work}, bunches);
+      if (!work.residuals.is_needed) return;
+      launch_items(queue, PlaceArcs{work}, work.reported.of_bunch.total, work.reported.limit);
+      launch_lanes(queue, ArcResiduals{work}, &work.counts->arcs, most_arcs);
+      return straws::write_residuals(queue, work.residuals);
   }
 }
 

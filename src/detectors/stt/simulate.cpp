@@ -131,7 +131,7 @@ std::unique_ptr<Simulator> make_simulator(const Conditions& conditions) {
     throw InputError("simulate.pt_min_gev is above simulate.pt_max_gev");
   if (settings.number("simulate.min_angle_deg") > settings.number("simulate.max_angle_deg"))
     throw InputError("simulate.min_angle_deg is above simulate.max_angle_deg");
-  return straws::simulator_of(settings, make_exposure(conditions),
+  return straws::simulator_of(settings, straws::Beam(settings), make_exposure(conditions),
                               [settings](math::Random& random) { return shoot(settings, random); });
 }
 

@@ -48,6 +48,7 @@ straws::TrackTables lay_out_as(const straws::Role& role, compute::Slice& slice, 
   straws::lay_out_rows(slice, role, tables, work, work.rows);
   name_columns(tables.tracks, work.tracks);
   name_columns(tables.track_hits, work.track_hits);
+  straws::lay_out_residuals(slice, role.names, tables, work.residuals);
 
   slice.scratch(entries, work.entry_words, work.arc_hits);
   slice.scratch(1, work.counts);
@@ -85,6 +86,7 @@ compute::StreamRules prepare(const Conditions& conditions, const straws::Channel
   work.skews = upload(constants.skews);
   work.tubes = upload(constants.tubes);
   work.time_offsets = upload(constants.time_offsets);
+  work.residuals.names = upload(constants.names);
   work.max_event_hits = static_cast<int>(conditions.settings.integer("limits.max_event_hits"));
   work.n_passes = conditions.settings.flag("find.loose_pass") ? kPasses : kLoosePass;
   work.n_groups = constants.model.first_slot[kLayers] / kSlotsPerGroup;

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "detectors/straws/marks.hpp"
+#include "detectors/straws/residuals.hpp"
 #include "detectors/stt/model.hpp"
 #include "hitweave/kernel/queue.hpp"
 #include "hitweave/kernel/target.hpp"
@@ -95,6 +96,8 @@ struct Arc : FittedArc {
   float curvature_doubt;        // a variance that adds to the fit's
   int first_member, n_members;  // the rank of the earliest of the other arcs of its track, and how many there are
   int n_arcs, n_track_hits, n_track_stereo;  // with those that continue it; 0 if it begins no track
+  bool is_reported;
+  int first_track_hit;  // if it is, and the residuals are asked for
 };
 
 inline constexpr int kParameters = 5;
@@ -216,6 +219,7 @@ struct Workspace : straws::Hits {
 
   TrackColumns tracks;
   TrackHitColumns track_hits;
+  straws::Residuals residuals;
 
   // Null unless a chain asks for them.
   FirstStateOf<float>* first_states;  // in step with `arc_fits`

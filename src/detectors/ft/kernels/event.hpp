@@ -3,6 +3,7 @@
 // One event's share of the workspace.
 
 #include "detectors/ft/workspace.hpp"
+#include "detectors/straws/kernels/curves.hpp"
 #include "hitweave/kernel/kernel.hpp"
 #include "hitweave/status.hpp"
 
@@ -111,18 +112,6 @@ struct Event {
 HITWEAVE_FN int event_of(int group) { return group >> 1; }
 HITWEAVE_FN int outer_station_of(int group) { return (group & 1) == 0 ? kFt12 : kFt56; }
 
-template <int kPoints, class F>
-HITWEAVE_FN F evaluate(const SampledCurve<kPoints>& curve, F at) {
-  const F place = clamp((at - curve.first) * curve.per_unit, 0.0F, to_float(kPoints));
-  const auto below = min(truncate(place), kPoints - 1);
-  return look_up(curve.value, kPoints, below) + look_up(curve.rise, kPoints, below) * (place - to_float(below));
-}
-
-/// Splits `index` into `index / width` and the rest, without a division per lane. Exact below 2^22.
-struct GridIndex {
-  Ints row, column;
-  HITWEAVE_FN GridIndex(Ints index, int width)
-      : row(truncate((to_float(index) + 0.5F) * (1.0F / to_float(width)))), column(index - row * width) {}
-};
+using straws::evaluate;
 
 }  // namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE

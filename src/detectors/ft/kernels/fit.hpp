@@ -9,7 +9,9 @@
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
 /// The Kalman filter and smoother through the field, one track a lane. The filter runs upstream, so
-/// that it ends at FT1 with everything known.
+/// that it ends at FT1 with everything known. Its results do not depend on whether it notes the track's errors in each
+/// layer too.
+template <bool kNotesErrors>
 struct Fit {
   static constexpr const char* kName = "Fit";
   Tracker work;
@@ -123,7 +125,7 @@ struct Fit {
     }
   };
 
-  HITWEAVE_FN void filter(FitBlock& block, Trace* traces) const {
+  HITWEAVE_FN void filter(FitBlock& block, Trace* traces, [[maybe_unused]] FitErrors* errors) const {
     const Model& model = *work.model;
     const Passage passage(model, block);
     Track track{};
@@ -169,6 +171,11 @@ struct Fit {
           trace.y = track.y;
           trace.secant = own_secant;
           trace.shift = shift;
+          if constexpr (kNotesErrors) {
+            store(errors->variance[stop.slots[0]], reading.variance);
+            for (const int slot : stop.slots)
+              store(errors->slope[slot], stretch * less_product(there.sx, stop.tilt, there.sy));
+          }
           const physics::Innovation<Floats> innovation =
               physics::measure_u(track, covariance, stop.tilt, reading.u, reading.variance);
           trace.innovation = innovation;
@@ -246,15 +253,33 @@ struct Fit {
     improve_seeds(block, kFt56, adjoint);
   }
 
+  /// Replaces the variances of the measurements, which the filter has noted, by those of the smoothed track.
+  HITWEAVE_FN void smooth_errors(const Trace* traces, FitErrors& errors) const {
+    const Model& model = *work.model;
+    Covariance adjoint{};
+    for (int i = model.n_stops - 1; i >= 0; --i) {
+      const Stop& stop = model.stops[i];
+      physics::smooth_over_drift(adjoint, traces[i].jacobian);
+      if (stop.slots[0] >= 0) {
+        const Floats variance =
+            physics::smooth_u(adjoint, traces[i].innovation, stop.tilt, load(errors.variance[stop.slots[0]]));
+        for (const int slot : stop.slots) store(errors.variance[slot], variance);
+      }
+      physics::smooth_over_kick(adjoint, traces[i].jacobian);
+    }
+  }
+
   HITWEAVE_FN void operator()(Ints fits, Mask live) const {
     FitBlock& block = FitSlot(work, first_lane(fits)).block;
+    FitErrors* errors = kNotesErrors ? &errors_of(work, first_lane(fits)) : nullptr;
     Trace traces[kMaxStops];
     // Lanes that need no leeway get the same from a second round, so they do not depend on their neighbours.
     for (bool first = !is_final;; first = false) {
-      filter(block, traces);
+      filter(block, traces, errors);
       if (!first || !any(loosen(block) && live)) break;
     }
     smooth(block, traces);
+    if constexpr (kNotesErrors) smooth_errors(traces, *errors);
   }
 };
 

@@ -6,6 +6,11 @@
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
 using FitBlock = FitBlockOf<kLanes>;
+using FitErrors = FitErrorsOf<kLanes>;
+
+HITWEAVE_FN FitErrors& errors_of(const Tracker& work, int fit) {
+  return reinterpret_cast<FitErrors*>(work.fit_errors)[fit / kLanes];
+}
 
 /// One candidate's place in the fit's buffers.
 struct FitSlot {

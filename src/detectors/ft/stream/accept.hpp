@@ -28,6 +28,7 @@ struct ClaimHits {
     team.once([&] {
       fit.hits.quality = quality;
       trail.claim = claim;
+      trail.first_hit = -1;
     });
   }
 };
@@ -59,7 +60,7 @@ struct Accept {
     const Model& model = *work.model;
     const FitSlot fit(work, item);
     if (fit.hits.quality == 0.0F) return;
-    const Trail& trail = work.trails[work.trail_of_fit[item]];
+    Trail& trail = work.trails[work.trail_of_fit[item]];
     const Window window(work, trail.pivot);
     const std::uint32_t counts = team.sum(fit.hits.count, [&](int i) {
       const int entry = fit.hits.hit[i];
@@ -75,7 +76,7 @@ struct Accept {
       return 1U << (8 * (shared.slot[i] / kStationLayers));
     });
     team.once([&] {
-      shared.first_hit = atomic_add(work.counts->track_hits, fit.hits.count);
+      trail.first_hit = shared.first_hit = atomic_add(work.counts->track_hits, fit.hits.count);
       list(fit, trail, hits_by_station, shared.first_hit);
     });
     team.for_each(work.hit != nullptr ? fit.hits.count : 0, [&](int i) {

@@ -1,5 +1,6 @@
 #include "detectors/ft/stream/accept.hpp"
 #include "detectors/ft/stream/bend.hpp"
+#include "detectors/ft/stream/residuals.hpp"
 #include "detectors/ft/stream/seeds.hpp"
 #include "detectors/ft/stream/stereo.hpp"
 #include "detectors/ft/stream/trails.hpp"
@@ -33,6 +34,7 @@ void launch_phase(compute::Queue& queue, const Workspace& work, straws::Phase ph
       launch_fit<kTarget>(queue, work, true, &counts->fits, work.fit_limit);
       launch_teams(queue, ClaimHits{work, pass}, &counts->fits, work.fit_limit);
       launch_teams(queue, Accept{work}, &counts->fits, work.fit_limit);
+      if (work.residuals.is_needed) launch_items(queue, StreamResiduals{work}, &counts->fits, work.fit_limit);
       return;
 
     case straws::Phase::finish:
@@ -41,7 +43,9 @@ void launch_phase(compute::Queue& queue, const Workspace& work, straws::Phase ph
     case straws::Phase::write:
       straws::place_tracks(queue, work, work.reported, work.rows);
       launch_teams(queue, straws::CountGivenUp{work}, work.n_bunches);
-      return launch_teams(queue, WriteTracks{work}, work.n_bunches);
+      launch_teams(queue, WriteTracks{work}, work.n_bunches);
+      if (work.residuals.is_needed) straws::write_residuals(queue, work.residuals);
+      return;
   }
 }
 

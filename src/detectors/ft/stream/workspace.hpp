@@ -80,6 +80,7 @@ struct Trail {
   float departure, sigma_departure;  // the t0 that is reported
   float detour[kStations];           // the path to each station, less its z
   std::uint64_t claim;
+  int first_hit;  // among those of all tracks once it is accepted, and until then -1
 };
 
 struct FoundTrack {

@@ -24,6 +24,7 @@ struct WriteTracks {
       const int row = work.rows.of_mark[first + i].row;
       if (row < 0) return;
       write_track(work, work.found[mark.item].fitted, row);
+      if (work.residuals.is_needed) work.residuals.spans[row] = {work.found[mark.item].first_hit, mark.n_hits};
       work.t0[row] = straws::ns_of(mark.t0);
       work.sigma_t0[row] = mark.sigma_t0;
       work.collision[row] = straws::begins_collision(in_time, first + i, work.collision_gap_ns) ? 1 : 0;

@@ -94,7 +94,7 @@ struct WriteEvents {
   struct Shared {};
   Results results;
   straws::TrackRows rows;
-  ft::EventColumns ft;
+  straws::EventColumns ft;
   straws::CountColumns stt;
   const int* ft_starts;
   const std::uint32_t *stt_starts, *hit_offsets;

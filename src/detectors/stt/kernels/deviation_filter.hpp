@@ -77,6 +77,11 @@ class DeviationFilter {
   struct Surprise {
     Floats chi2;
     Floats spread;  // the residual's variance over the hit's own
+
+    // What a smoother needs.
+    Vector gain;
+    Floats residual, weight;
+    Floats track_variance;
   };
 
   /// A measurement of offset + by_height * height + by_time * time. A hit that misses by more than
@@ -92,9 +97,16 @@ class DeviationFilter {
       with_value[i] = measured(covariance(i, kOffset), covariance(i, kHeight), covariance(i, kTime));
     const Floats residual =
         select(is_there, value - measured(deviation[kOffset], deviation[kHeight], deviation[kTime]), 0.0F);
-    const Floats expected = abs(measured(with_value[kOffset], with_value[kHeight], with_value[kTime])) + variance;
-    take(with_value, residual, select(is_there, 1.0F / max(expected, square(residual) * (1 / kOutlierChi2)), 0.0F));
-    return {square(residual) / expected, select(is_there, expected / variance, 1.0F)};
+    const Floats track_variance = abs(measured(with_value[kOffset], with_value[kHeight], with_value[kTime]));
+    const Floats expected = track_variance + variance;
+    const Floats weight = select(is_there, 1.0F / max(expected, square(residual) * (1 / kOutlierChi2)), 0.0F);
+    const Vector gain = take(with_value, residual, weight);
+    return {square(residual) / expected,
+            select(is_there, expected / variance, 1.0F),
+            gain,
+            residual,
+            weight,
+            track_variance};
   }
 
   template <int kWhich>
@@ -122,10 +134,11 @@ class DeviationFilter {
   }
 
  private:
-  HITWEAVE_FN void take(const Vector& with_value, Floats residual, Floats weight) {
+  HITWEAVE_FN Vector take(const Vector& with_value, Floats residual, Floats weight) {
     const Vector gain = physics::update(covariance, with_value, weight);
     HITWEAVE_UNROLLED
     for (int i = 0; i < 6; ++i) add_product(deviation[i], gain[i], residual);
+    return gain;
   }
 
   const ArcHelices& helix_;

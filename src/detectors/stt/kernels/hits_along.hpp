@@ -32,13 +32,17 @@ HITWEAVE_FN bool may_be_slow_proton(const Model& model, const Arc& arc) {
          square(model.gev_per_cm) * (1.0F + square(arc.tan_dip)) < square(kSlowBelowGev * arc.circle.curvature);
 }
 
-/// The least of its hypotheses.
+/// The one with the least chi2 of those that were fitted.
+HITWEAVE_FN Hypothesis best_fitting(const Workspace& work, const Arc& arc) {
+  Hypothesis best = kOutward;
+  const auto is_better = [&](Hypothesis other) { return fit_of(work, arc, other).chi2 < fit_of(work, arc, best).chi2; };
+  if (may_fly_inward(arc) && is_better(kInward)) best = kInward;
+  if (may_be_slow_proton(*work.model, arc) && is_better(kProton)) best = kProton;
+  return best;
+}
+
 HITWEAVE_FN float chi2_per_ndf(const Workspace& work, const Arc& arc) {
-  const ArcFit& outward = fit_of(work, arc, kOutward);
-  float chi2 = outward.chi2;
-  if (may_fly_inward(arc)) chi2 = min(chi2, fit_of(work, arc, kInward).chi2);
-  if (may_be_slow_proton(*work.model, arc)) chi2 = min(chi2, fit_of(work, arc, kProton).chi2);
-  return chi2 / to_float(max(outward.ndf, 1));
+  return fit_of(work, arc, best_fitting(work, arc)).chi2 / to_float(max(fit_of(work, arc, kOutward).ndf, 1));
 }
 
 /// The helices that the search has found, each turned to point along the flight. z counts from the middle of the
@@ -86,8 +90,7 @@ class HitsAlong {
       const int* rows = work.entry_rows + work.bunches[arc.bunch].first_entry;
       for (int i = 0; i < most; ++i) {
         const int row = rows[work.arc_hits[arc.first_hit + max(arc.n_hits - 1 - i, 0)].entry];
-        const auto fine_ticks = static_cast<int>(work.tick[row] * kFinePerTick - arc.drift_zero);
-        word_[i][lane] = fine_ticks / kFinePerTick * kMaxSlots + work.slot[row];
+        word_[i][lane] = word_of(work, arc, row);
       }
     }
     for (int i = 0; i < most; ++i) {
@@ -105,6 +108,14 @@ class HitsAlong {
   [[nodiscard]] HITWEAVE_FN Hit at(int i) const {
     const Ints word = word_[i].get();
     return {wire_of(word), path_[i].get(), to_float(word >> kSlotBits) * kNsPerTick};
+  }
+
+  [[nodiscard]] HITWEAVE_FN int word(int i, int lane) const { return word_[i][lane]; }
+
+  /// A row's drift time in ticks, above its slot.
+  HITWEAVE_FN static int word_of(const Workspace& work, const Arc& arc, int row) {
+    const auto fine_ticks = static_cast<int>(work.tick[row] * kFinePerTick - arc.drift_zero);
+    return fine_ticks / kFinePerTick * kMaxSlots + work.slot[row];
   }
 
   Ints count;
@@ -141,7 +152,7 @@ class HitsAlong {
   }
 
   const Workspace& work_;
-  PerLane<int> word_[kRoom];  // the drift time in ticks, above the slot
+  PerLane<int> word_[kRoom];
   PerLane<float> path_[kRoom];
 };
 

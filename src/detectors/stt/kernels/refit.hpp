@@ -39,9 +39,16 @@ struct Refit {
     Floats cost, logarithms;  // together, -2 ln of the likelihood
   };
 
-  /// The filter ends at `path`, that of the first hit.
+  /// A hit as the filter has taken it in.
+  struct Update {
+    Floats value, by_height, by_time;
+    Filter::Surprise surprise;
+  };
+
+  /// The filter ends at `path`, that of the first hit. It shows each update to `note(i, update)`.
+  template <class Note>
   HITWEAVE_FN Likelihood filter_hits(const HitsAlong& hits, const ArcHelices& helix, const Passage& passage,
-                                     Filter& filter, Floats& path) const {
+                                     Filter& filter, Floats& path, Note note) const {
     const DriftCurve& curve = drift_curve(work);
     const float variance = square(work.model->sigma);
     constexpr float kMostCostOfHit = 6;  // one that is further off belongs to another track
@@ -64,9 +71,11 @@ struct Refit {
                       variance + select(knows_better, own.variance, helix.misfit));
       // A lone skewed hit has chosen the helix's z itself.
       const Floats mean = select(helix.n_stereo == 1 && !(slope == 0.0F), 0.0F, side.mean);
+      const Floats value = less_product(wire.distance, mean, radius);
       const Filter::Surprise surprise =
-          filter.measure(less_product(wire.distance, mean, radius), -slope, -mean * drift.speed,
+          filter.measure(value, -slope, -mean * drift.speed,
                          fused(square(radius), less_product(1.0F, mean, mean), variance), hits.count > i);
+      note(i, Update{value, -slope, -mean * drift.speed, surprise});
       sum.chi2 += surprise.chi2;
       sum.cost += min(surprise.chi2, kMostCostOfHit);
       spread = spread * surprise.spread;
@@ -100,7 +109,7 @@ struct Refit {
     const Passage passage(model, helix);
     Filter filter(work, helix);
     Floats first_path;
-    const Likelihood likelihood = filter_hits(hits, helix, passage, filter, first_path);
+    const Likelihood likelihood = filter_hits(hits, helix, passage, filter, first_path, [](int, const Update&) {});
     const Floats chi2 = likelihood.chi2;
 
     // Without a tie the track may pass the beam far from the helix, so its own circle gives its closest approach.

@@ -11,8 +11,8 @@
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
 /// Visits the hits in some rows of a sector, a lane each, from one position along the row to another.
-template <class Visit>
-HITWEAVE_FN void in_rows(const Surroundings& around, const SectorRows& rows, int first_row, Mask wanted, Floats from_u,
+template <class Around, class Visit>
+HITWEAVE_FN void in_rows(const Around& around, const SectorRows& rows, int first_row, Mask wanted, Floats from_u,
                          Floats to_u, Visit& visit) {
   const Floats first_u = load(rows.first_u + first_row);
   const Floats slots_per_cm = load(rows.slots_per_cm + first_row);
@@ -74,8 +74,8 @@ HITWEAVE_FN Ints sectors_along(const Model& model, const Circles& circles, Float
 inline constexpr int kAxialSectors = (1 << kSectors) - 1;
 
 /// Visits a road's hits in one sector. Each row is crossed near the circle's point, and perhaps again beyond the apex.
-template <class Visit>
-HITWEAVE_FN void cross_rows(const Surroundings& around, const Road& road, int sector, Visit& visit) {
+template <class Around, class Visit>
+HITWEAVE_FN void cross_rows(const Around& around, const Road& road, int sector, Visit& visit) {
   constexpr float kLeastIncidence = 0.01F;  // the cosine to the rows' normal
   constexpr float kMostFlare = 3;           // times the road's own width
   const Model& model = *around.work.model;
@@ -125,9 +125,9 @@ HITWEAVE_FN void cross_rows(const Surroundings& around, const Road& road, int se
   }
 }
 
-/// Visits the hits on a road, sector by sector and layer by layer.
-template <class Visit>
-HITWEAVE_FN void follow(const Surroundings& around, const Road& road, Visit&& visit) {
+/// Visits the hits on a road, sector by sector and layer by layer. `Around` is `Surroundings`, or has its `in_slots`.
+template <class Around, class Visit>
+HITWEAVE_FN void follow(const Around& around, const Road& road, Visit&& visit) {
   for (std::uint32_t sectors = road.sectors; sectors != 0; sectors &= sectors - 1)
     cross_rows(around, road, lowest_bit(sectors), visit);
 }

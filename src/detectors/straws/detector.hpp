@@ -1,0 +1,9 @@
+#pragma once
+
+#include "detectors/detector.hpp"
+
+namespace hitweave::straws {
+
+const Detector& detector();
+
+}  // namespace hitweave::straws

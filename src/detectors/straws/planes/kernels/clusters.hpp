@@ -1,0 +1,71 @@
+#pragma once
+
+#include "detectors/straws/planes/kernels/event.hpp"
+
+namespace hitweave::straws::planes::inline HITWEAVE_TARGET_NAMESPACE {
+
+/// Joins the free hits of a module into runs of neighbours, each of which is one track's as a rule.
+class ClusterMaker {
+ public:
+  HITWEAVE_FN ClusterMaker(const Workspace& work, const Event& event, const Module& module)
+      : module_(module), out_(work.clusters), next_(event.offset + event.first_hit[module.first_layer]) {
+    const int first = next_;
+    const Hit* front = event.hits + event.first_hit[module.first_layer];
+    const Hit* back = event.hits + event.first_hit[module.first_layer + 1];
+    const Hit* const front_end = back;
+    const Hit* const back_end = event.hits + event.first_hit[module.end_layer];
+    while (front != front_end || back != back_end) {
+      const bool is_front = back == back_end || (front != front_end && front->straw.u <= back->straw.u);
+      const Hit& hit = is_front ? *front++ : *back++;
+      if (hit.is_free != 0) add(hit, is_front ? 1 : 2);
+    }
+    if (size_ > 0) close();
+    count = next_ - first;
+  }
+
+  int count;
+  int layers_with_hits = 0;  // a bit each
+
+ private:
+  HITWEAVE_FN void add(const Hit& hit, int layer_bit) {
+    constexpr float kTouching = 2.2F;  // radii
+    if (size_ > 0 &&
+        (hit.straw.u - last_->straw.u > kTouching * module_.radius || hit.straw.u - first_->straw.u > module_.widest))
+      close();
+    if (size_++ == 0) first_ = &hit;
+    last_ = &hit;
+    layers_ |= layer_bit;
+  }
+
+  HITWEAVE_FN void close() {
+    const float span = last_->straw.u - first_->straw.u;
+    float u = first_->straw.u + 0.5F * span;
+    float error = 0.25F * span + 0.3F * module_.radius;
+    float error_per_slope = 0.0F;
+    if (size_ == 1) {
+      error = 0.6F * first_->radius;
+      error_per_slope = error + 0.3F * module_.gap;
+    } else if (size_ == 2) {
+      // A track passes between two wires as a rule, and their radii then add up to the span. If it passes both on one
+      // side, half of what they miss that by is the error of this place.
+      u += 0.5F * (first_->radius - last_->radius);
+      error = 0.25F * abs(span - first_->radius - last_->radius);
+      error_per_slope = 0.25F * module_.gap + 0.15F * module_.radius;
+    }
+    out_.u[next_] = u;
+    out_.firm[next_] = sum_of_squares(error, module_.sigma);
+    out_.sway[next_] = square(error_per_slope);
+    out_.layers[next_] = layers_ == 3 ? 2.0F : 1.0F;
+    out_.claim[next_++] = 0;
+    layers_with_hits |= layers_;
+    size_ = layers_ = 0;
+  }
+
+  const Module& module_;
+  const Clusters& out_;
+  int next_;
+  const Hit *first_ = nullptr, *last_ = nullptr;
+  int size_ = 0, layers_ = 0;
+};
+
+}  // namespace hitweave::straws::planes::inline HITWEAVE_TARGET_NAMESPACE

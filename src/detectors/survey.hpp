@@ -1,0 +1,43 @@
+#pragma once
+
+// A straw tracker as `calibrate` sees it.
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "hitweave/settings.hpp"
+#include "math/curve.hpp"
+
+namespace hitweave {
+
+struct Survey {
+  struct Layer {
+    int label;
+    double straw_radius;
+    std::vector<int> straws;  ///< their ids, in the order in which they stand
+
+    // The rest is for the alignment, in a frame whose z runs across the layers.
+    int turn_group = 0;  ///< layers with the same one turn together
+    double across_x = 0, across_y = 0, z = 0;
+    double bend_cm = 0;     ///< how far the field has moved a track in x by here, for each unit of q/p
+    double scattering = 0;  ///< the variance of the angle from here to the next layer, at 1 GeV/c
+  };
+  std::vector<Layer> layers;
+
+  /// Of a track: 2 in a projection, 4 for a line, and 5 in a field. 0 if the layers cannot be aligned.
+  int track_parameters = 0;
+
+  /// The worst resolution that its search can work with, as a share of the radius. The first rounds assume it.
+  double widest_sigma = 0;
+
+  /// Changes the settings that depend on the resolution, in cm.
+  std::function<void(Settings&, double sigma)> allow_for;
+
+  bool aligns_depth = false;  ///< its tracks are steep enough to tell where the layers are along z
+
+  /// What a stream starts from, as it shows no drift spectrum.
+  std::optional<math::Curve> radius_of_time = std::nullopt;
+};
+
+}  // namespace hitweave

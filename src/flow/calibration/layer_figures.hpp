@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "flow/calibration/round.hpp"
+
+namespace hitweave::calibration {
+
+/// How a layer stands to the tracks of one round. A figure that cannot be counted is 0.
+struct LayerFigures {
+  double hits = 0, on_tracks = 0;
+  double crossed = 0, fired = 0, fitting = 0;  ///< of the straws that tracks go well inside of
+  double median_cm = 0, width_cm = 0, pull = 0;
+
+  [[nodiscard]] double efficiency() const { return crossed > 0 ? fired / crossed : 0; }
+};
+
+std::vector<LayerFigures> figures_of_layers(const Setup& setup, const Round& round);
+
+/// Throws an `InputError` that names the layers which do not fit the others, or that are further from the drawing than
+/// an alignment should move them.
+void refuse_wrong_layers(const Setup& setup, const Constants& constants, const std::vector<LayerFigures>& layers);
+
+}  // namespace hitweave::calibration

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "flow/calibration/setup.hpp"
+
+namespace hitweave::calibration {
+
+/// What a straw's own hits say of its offset. The weight is 1 over the variance, and 0 if they say nothing.
+struct Estimate {
+  double value = 0, weight = 0;
+};
+
+/// Draws each estimate of a kind of straws toward the mean of its neighbours', and that toward the mean of all, by as
+/// much as its error is larger than the scatter among them. Straws side by side share their cables and their
+/// electronics.
+void shrink_toward_neighbours(const Setup& setup, int kind, const std::vector<Estimate>& estimates,
+                              std::vector<double>& offsets);
+
+}  // namespace hitweave::calibration

@@ -1,0 +1,48 @@
+#include "flow/calibration/setup.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "detectors/straws/tables.hpp"
+
+namespace hitweave::calibration {
+
+Setup::Setup(const Detector& own, Conditions start, const Batch& hits)
+    : detector(own), given(std::move(start)), survey(own.survey(given)), batch(hits) {
+  std::set<int> ids;
+  for (const Survey::Layer& layer : survey.layers) ids.insert(layer.straws.begin(), layer.straws.end());
+  const std::set<int> masked = straws::load_channels(given, ids).masked;
+  places_.assign(*ids.rbegin() + 1, -1);
+  for (const Survey::Layer& layer : survey.layers) {
+    const auto is_alike = [&](double radius) { return straws::is_same_radius(radius, layer.straw_radius); };
+    const auto kind = static_cast<int>(std::ranges::find_if(radii, is_alike) - radii.begin());
+    if (kind == std::ssize(radii)) radii.push_back(layer.straw_radius);
+    first_straw.push_back(static_cast<int>(straws.size()));
+    for (const int id : layer.straws) {
+      places_[id] = static_cast<int>(straws.size());
+      straws.push_back({id, static_cast<int>(first_straw.size()) - 1, kind, masked.contains(id)});
+    }
+  }
+  first_straw.push_back(static_cast<int>(straws.size()));
+
+  if (is_stream() && detector.stream.hits.empty())
+    throw InputError(fmt::format("{} reads events, not a stream", detector.name));
+  const auto column = [&](std::string_view name) { return std::ranges::find(hits.columns, name, &ColumnView::name); };
+  std::vector<ColumnView> picked;
+  pick_columns(is_stream()
+                   ? Schema{column("tick") != hits.columns.end() ? detector.stream.compact[0] : detector.stream.hits[0]}
+                   : detector.hits,
+               hits.columns, picked);
+  const ColumnView& channels = picked.front();
+  for (std::size_t row = 0; row < channels.size; ++row) {
+    const int straw = straw_with(channels.type == Type::uint16 ? static_cast<const std::uint16_t*>(channels.data)[row]
+                                                               : static_cast<const int*>(channels.data)[row]);
+    straw_of_row.push_back(straw >= 0 && !straws[straw].is_masked ? straw : -1);
+  }
+  if (!is_stream() && picked[1].name == "drift_time_ns")
+    times = {static_cast<const float*>(picked[1].data), picked[1].size};
+  has_times = is_stream() || picked[1].name == "drift_time_ns";
+}
+
+}  // namespace hitweave::calibration
