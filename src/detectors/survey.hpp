@@ -4,9 +4,11 @@
 
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "hitweave/settings.hpp"
+#include "hitweave/table.hpp"
 #include "math/curve.hpp"
 
 namespace hitweave {
@@ -38,6 +40,13 @@ struct Survey {
 
   /// What a stream starts from, as it shows no drift spectrum.
   std::optional<math::Curve> radius_of_time = std::nullopt;
+
+  /// By how much the q/p of some tracks are too high, from those among them whose momentum is known.
+  struct MomentumCheck {
+    double excess_qop;
+    std::string source;  ///< such as "200 elastic antiprotons"
+  };
+  std::function<std::optional<MomentumCheck>(const Table& tracks)> check_momenta = nullptr;
 };
 
 }  // namespace hitweave

@@ -94,12 +94,16 @@ class Rounds {
     constexpr double kSigmaPerStep = 2;
     const double sigma = constants_.mean_sigma();
     const bool with_times = setup_.has_times && (has_settled_ || setup_.survey.track_parameters == 0);
+    if (has_settled_ && round.momenta) {
+      const double before = constants_.momenta ? constants_.momenta->excess_qop : 0;
+      constants_.momenta = {before + round.momenta->excess_qop, round.momenta->source};
+    }
     const GlobalStep global = fit_globally(setup_, round, with_times, constants_);
     const double step = std::hypot(global.size_cm, with_times ? fit_offsets(setup_, round, constants_) : 0);
     const double sigma_change = fit_resolution(setup_, round, std::min(kSigmaPerStep * step, sigma), constants_);
     fixed_modes_ = global.fixed_modes;
+    has_converged_ = has_settled_ && step < kConverged * sigma && sigma_change < kSteadySigma;
     has_settled_ = has_settled_ || (step < kSettled * sigma && sigma_change < kSettled);
-    has_converged_ = with_times == setup_.has_times && step < kConverged * sigma && sigma_change < kSteadySigma;
     return step;
   }
 

@@ -29,6 +29,7 @@ struct Constants {
   std::vector<straws::Move> first_moves, moves;  ///< by layer: those that were given, and the changes of them
   std::vector<double> offsets;                   ///< by straw, in ns
   std::vector<Response> responses;               ///< by kind
+  std::optional<Survey::MomentumCheck> momenta;  ///< with the excess that the moves take out of every q/p
   std::map<int, Fault> faults;                   ///< by straw
 
   [[nodiscard]] double mean_sigma() const;

@@ -121,21 +121,26 @@ Equations equations_of(const Setup& setup, const Round& round, const Parameters&
 /// Leaves out the modes of the alignment that tracks cannot see, or hardly.
 class FreeSpace {
  public:
-  FreeSpace(const Parameters& parameters, const MatrixXd& matrix)
-      : aligned_(parameters.n_alignment()), projector_(MatrixXd::Identity(parameters.size(), parameters.size())) {
+  FreeSpace(const Parameters& parameters, const Constants& constants, const MatrixXd& matrix)
+      : known(VectorXd::Zero(parameters.size())),
+        aligned_(parameters.n_alignment()),
+        projector_(MatrixXd::Identity(parameters.size(), parameters.size())) {
     if (aligned_ == 0) return;
-    const std::vector<Mode> modes = parameters.named_modes();
+    const std::vector<Mode> modes = parameters.named_modes(constants);
     for (const Mode& mode : modes) {
       const VectorXd rest = free_part_of(mode);
       if (!mode.is_never_seen || rest.norm() == 0) continue;
       fix(rest);
-      names.push_back(mode.name);
+      const double length = rest.dot(VectorXd(Eigen::Map<const VectorXd>(mode.pattern.data(), aligned_)));
+      known.head(aligned_) += mode.known.value_or(0) * length * rest;
+      if (!mode.known) names.push_back(mode.name);
     }
     fix_weak_modes(matrix.topLeftCorner(aligned_, aligned_), modes);
   }
 
   [[nodiscard]] const MatrixXd& projector() const { return projector_; }
 
+  VectorXd known;  // the parameters' part in the fixed modes
   std::vector<std::string> names;
 
  private:
@@ -201,13 +206,13 @@ MatrixXd priors_of(const Parameters& parameters) {
 GlobalStep fit_globally(const Setup& setup, const Round& round, bool with_times, Constants& constants) {
   const Parameters parameters(setup, with_times);
   const Equations equations = equations_of(setup, round, parameters);
-  const FreeSpace space(parameters, equations.matrix);
+  const FreeSpace space(parameters, constants, equations.matrix);
   const MatrixXd& free = space.projector();
   const std::vector<double> values = parameters.values_in(constants);
   const VectorXd before = Eigen::Map<const VectorXd>(values.data(), parameters.size());
-  const VectorXd right = equations.right + VectorXd(equations.matrix * before);
+  const VectorXd right = equations.right + VectorXd(equations.matrix * VectorXd(before - space.known));
   const MatrixXd matrix = MatrixXd(free * equations.matrix) * free;
-  const VectorXd after = solved(matrix + priors_of(parameters), VectorXd(free * right));
+  const VectorXd after = space.known + solved(matrix + priors_of(parameters), VectorXd(free * right));
   parameters.set({after.begin(), after.end()}, constants);
   const VectorXd step = after - before;
   return {std::sqrt(equations.mean_squares.dot(step.cwiseAbs2())), space.names};

@@ -67,7 +67,7 @@ void Parameters::set(const std::vector<double>& values, Constants& constants) co
   for_each(constants, [&](int i, double& constant, double unit) { constant = values[i] * unit; });
 }
 
-std::vector<Mode> Parameters::named_modes() const {
+std::vector<Mode> Parameters::named_modes(const Constants& constants) const {
   using Layer = Survey::Layer;
   const Survey& survey = setup_.survey;
   std::vector<Mode> modes;
@@ -89,6 +89,7 @@ std::vector<Mode> Parameters::named_modes() const {
   if (survey.track_parameters == 5) {
     add("shifts that bend like a track, which would add to every q/p", true, shift,
         [](const Layer& own) { return own.across_x * own.bend_cm; });
+    if (constants.momenta) modes.back().known = constants.momenta->excess_qop / kShiftCm;
   }
   if (survey.aligns_depth) {
     add("a move of all layers along z", true, depth, [](const Layer& /*own*/) { return 1.0; });

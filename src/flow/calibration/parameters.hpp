@@ -10,8 +10,9 @@ namespace hitweave::calibration {
 /// A change of the alignment that has a name.
 struct Mode {
   std::string name;
-  std::vector<double> pattern;  ///< over the parameters of the alignment
-  bool is_never_seen;           ///< whatever the tracks
+  std::vector<double> pattern;                 ///< over the parameters of the alignment
+  bool is_never_seen;                          ///< whatever the tracks
+  std::optional<double> known = std::nullopt;  ///< how much of the pattern there is, if something else has told that
 };
 
 /// The constants of the global fit in one list: the layers' shifts, depths and turns, and then the knots of r(t). Each
@@ -33,7 +34,7 @@ class Parameters {
   [[nodiscard]] std::vector<double> values_in(const Constants& constants) const;
   void set(const std::vector<double>& values, Constants& constants) const;
 
-  [[nodiscard]] std::vector<Mode> named_modes() const;
+  [[nodiscard]] std::vector<Mode> named_modes(const Constants& constants) const;
 
  private:
   /// Runs `visit(parameter, constant, unit)` for each constant.

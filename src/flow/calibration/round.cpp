@@ -80,10 +80,10 @@ Round::Round(const Setup& setup, const Constants& constants, const Tables& resul
   const Table& found = result["tracks"];
   const Column& n_tracks = events["n_tracks"];
   const auto sizes = found["n_residuals"].values<int>();
-  const Column* momenta = found.find("p_gev");
+  const Column* p_gev = found.find("p_gev");
   for (std::size_t event = 0, next = 0; event < events.rows(); ++event) {
     for (std::int64_t left = n_tracks.integer(event); left > 0; --left) {
-      const double p = momenta != nullptr ? momenta->number(tracks.size()) : 0;
+      const double p = p_gev != nullptr ? p_gev->number(tracks.size()) : 0;
       FoundTrack track{next, next + sizes[tracks.size()], std::numeric_limits<int>::max(), 0, 1, p > 0 ? p : 1};
       for (; next < track.last; ++next) {
         Contact& own = contacts[next];
@@ -101,6 +101,7 @@ Round::Round(const Setup& setup, const Constants& constants, const Tables& resul
       tracks.push_back(track);
     }
   }
+  if (setup.survey.check_momenta) momenta = setup.survey.check_momenta(found);
   hits_searched = sum_of(events["n_hits"], 0, events.rows());
   for (const SetAside& kind : setup.detector.set_aside) {
     if (const Column* counts = events.find(kind.column)) hits_searched -= sum_of(*counts, 0, events.rows());

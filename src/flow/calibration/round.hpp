@@ -36,6 +36,7 @@ struct FoundTrack {
 struct Round {
   std::vector<Contact> contacts;
   std::vector<FoundTrack> tracks;
+  std::optional<Survey::MomentumCheck> momenta;
   std::size_t hits_on_tracks = 0, hits_searched = 0;
 
   Round(const Setup& setup, const Constants& constants, const Tables& result);

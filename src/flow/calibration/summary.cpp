@@ -114,6 +114,10 @@ std::vector<std::string> summary_of(const Setup& setup, const Constants& constan
   if (setup.survey.track_parameters > 0) {
     lines.push_back(describe_moves(setup, constants));
     lines.push_back(describe_modes(fixed_modes));
+    if (constants.momenta) {
+      lines.push_back(fmt::format("shifts that bend like a track were set by {}, whose q/p was off by {:.2g} per GeV/c",
+                                  constants.momenta->source, constants.momenta->excess_qop));
+    }
   }
   if (!unseen.empty())
     lines.push_back("no track has a hit in these layers, so their constants are not measured: " + listed(unseen));

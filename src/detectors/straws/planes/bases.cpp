@@ -131,6 +131,7 @@ std::optional<Basis> basis_of(const Model& model, std::uint64_t chosen) {
   for (int module = 0, i = 0; module < model.n_modules; ++module) {
     if ((chosen >> module & 1) == 0) {
       basis.other[basis.n_others++] = module;
+      basis.layers_of_others += model.modules[module].end_layer - model.modules[module].first_layer;
       continue;
     }
     const Plane& plane = model.modules[module].middle;

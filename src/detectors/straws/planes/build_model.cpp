@@ -35,10 +35,8 @@ void add_cuts(const Settings& settings, Model& model) {
   const auto number = [&](const char* key) { return narrow(settings.number(key)); };
   cuts = {.max_event_hits = static_cast<int>(settings.integer("limits.max_event_hits")),
           .min_layers = static_cast<int>(settings.integer("select.min_layers")),
-          .min_layer_share = number("select.min_layer_share"),
           .max_slope = number("find.max_slope"),
           .hit_gate = number("fit.hit_gate"),
-          .max_chi2_per_ndf = number("select.max_chi2_per_ndf"),
           .max_shared = number("select.max_shared")};
   if (cuts.min_layers == 0) {
     cuts.min_layers = std::min(std::max(model.n_layers / 2 + 1, model.n_parameters + 2), model.n_layers);
@@ -47,6 +45,28 @@ void add_cuts(const Settings& settings, Model& model) {
                                  model.n_layers));
   }
   if (cuts.max_slope == 0) cuts.max_slope = narrow(steepest_in(model));
+}
+
+/// A ghost that is accepted takes the hits of several tracks. So the first passes take only what leaves no doubt, and
+/// the user's cuts apply to the hits that are left after those.
+void add_passes(const Settings& settings, Model& model) {
+  struct Demand {
+    int bases;
+    double layer_share, chi2_per_ndf;
+  };
+  // With so many layers more than a line needs, a few that are missing leave no doubt either.
+  constexpr double kSureSurplus = 8.5;
+  constexpr double kOneInTen = 0.89, kOneInFive = 0.79;
+  const double sure_share = std::clamp((model.n_parameters + kSureSurplus) / model.n_layers, kOneInFive, kOneInTen);
+  for (const Demand& demand :
+       {Demand{3, sure_share, 2.2}, Demand{kMaxBases, kOneInFive, 3}, Demand{kMaxBases, 0, HUGE_VAL}}) {
+    // Tracks that share a cluster need a pass each.
+    for (int i = 0; i < std::clamp(model.n_bases, 2, demand.bases); ++i) {
+      model.passes[model.n_passes++] = {
+          i % model.n_bases, narrow(std::max(demand.layer_share, settings.number("select.min_layer_share"))),
+          narrow(std::min(demand.chi2_per_ndf, settings.number("select.max_chi2_per_ndf")))};
+    }
+  }
 }
 
 /// Returns the root mean square of each layer's resolution.
@@ -124,6 +144,7 @@ Constants build_model(const Conditions& conditions) {
   std::ranges::transform(geometry.origin, model.origin, narrow);
   add_cuts(conditions.settings, model);
   add_search(geometry, add_kinds(conditions, geometry, model), model);
+  add_passes(conditions.settings, model);
   return constants;
 }
 

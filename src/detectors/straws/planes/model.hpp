@@ -58,20 +58,23 @@ struct Basis {
   float share[kMaxPlanes][kParameters];     // by module: how its u changes with each of theirs
   float spread[kMaxPlanes];                 // by layer: the error of its u for an error of 1 in each of theirs
   float along_spread;                       // the same for v, in the worst layer
-  int n_others, other[kMaxPlanes];
+  int n_others, layers_of_others, other[kMaxPlanes];
 };
 
 inline constexpr int kMaxBases = 8;
 
-/// The first passes take only the tracks that leave no doubt. Then each basis gets its turn.
-inline constexpr int kStrictPasses = 2;
-inline constexpr int kMaxPasses = kStrictPasses + kMaxBases;
+/// One search, among the hits that earlier ones left.
+struct Pass {
+  int basis;
+  float min_layer_share, max_chi2_per_ndf;
+};
+inline constexpr int kMaxPasses = 3 * kMaxBases;
 
 /// See planes/settings.cpp for their meaning.
 struct Cuts {
   int max_event_hits;
   int min_layers;
-  float min_layer_share, max_slope, hit_gate, max_chi2_per_ndf, max_shared;
+  float max_slope, hit_gate, max_shared;
 };
 
 /// The hits of a road, in all layers together.
@@ -81,13 +84,14 @@ inline constexpr int kMostRowsPerLayer = 8;
 struct Model {
   Cuts cuts;
   int n_parameters;  // 2 if all wires are parallel; y and ty are then 0
-  int n_layers, n_modules, n_bases;
+  int n_layers, n_modules, n_bases, n_passes;
   int rows_per_layer;
   bool is_tilted;  // some plane is not across z
 
   Layer layers[kMaxPlanes];
   Module modules[kMaxPlanes];
   Basis bases[kMaxBases];
+  Pass passes[kMaxPasses];
   Kind kinds[kMaxKinds];
   int first_straw[kMaxPlanes + 1];
 

@@ -43,7 +43,8 @@ void lay_out(compute::Slice& slice, Workspace& work) {
   work.road_limit = static_cast<int>(roads);
   Clusters& clusters = work.clusters;
   slice.scratch(hits, work.hits, work.rows, clusters.claim);
-  slice.scratch(hits + 2 * kWidestLanes, clusters.u, clusters.firm, clusters.sway, clusters.layers);
+  slice.scratch(hits + 2 * kWidestLanes, clusters.u, clusters.firm, clusters.sway, clusters.layers, clusters.stagger,
+                clusters.front_radius, clusters.back_radius);
   slice.scratch(events, work.states, work.open_events[0], work.open_events[1], work.track_hit_rows.sizes);
   slice.scratch(1, work.counts);
   slice.scratch(roads, work.roads, work.candidates, work.ranked);
@@ -64,7 +65,7 @@ std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::
   work.entry_of_id = upload(constants.entry_of_id);
   work.n_ids = static_cast<int>(constants.entry_of_id.size());
   work.n_layers = constants.model.n_layers;
-  work.n_passes = kStrictPasses + std::max(constants.model.n_bases, 2);
+  work.n_passes = constants.model.n_passes;
   work.has_drift_curve = table_in(conditions, "drift.curve") != nullptr;
   return kernel_step("straws", work, std::move(upload), {.gpu_scale = 2});
 }

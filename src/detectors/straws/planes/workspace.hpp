@@ -27,7 +27,12 @@ struct alignas(32) Hit {
 /// A run of neighbouring hits in a module. The track is at u, with a variance of `firm` + `sway` * slope^2.
 struct Clusters {
   float *u, *firm, *sway;
-  float* layers;         // how many of the module's have a hit in it
+  float* layers;  // how many of the module's have a hit in it
+
+  // Of a cluster of two hits, one in each layer: how far the back wire is from the front one, and their radii. Others
+  // have radii of 0.
+  float *stagger, *front_radius, *back_radius;
+
   std::uint64_t* claim;  // of the best line through it
 };
 

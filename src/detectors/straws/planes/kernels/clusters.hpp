@@ -56,6 +56,12 @@ class ClusterMaker {
     out_.firm[next_] = sum_of_squares(error, module_.sigma);
     out_.sway[next_] = square(error_per_slope);
     out_.layers[next_] = layers_ == 3 ? 2.0F : 1.0F;
+    const bool is_doublet = size_ == 2 && layers_ == 3;
+    const Hit& front = first_->layer < last_->layer ? *first_ : *last_;
+    const Hit& back = first_->layer < last_->layer ? *last_ : *first_;
+    out_.stagger[next_] = back.straw.u - front.straw.u;
+    out_.front_radius[next_] = is_doublet ? front.radius : 0.0F;
+    out_.back_radius[next_] = is_doublet ? back.radius : 0.0F;
     out_.claim[next_++] = 0;
     layers_with_hits |= layers_;
     size_ = layers_ = 0;

@@ -25,9 +25,7 @@ struct Event {
   [[nodiscard]] HITWEAVE_FN int first_track_hit() const { return offset * kTrackHitsPerHit; }
 };
 
-HITWEAVE_FN const Basis& basis_of(const Model& model, int pass) {
-  return model.bases[(pass < kStrictPasses ? pass : pass - kStrictPasses) % model.n_bases];
-}
+HITWEAVE_FN const Basis& basis_of(const Model& model, int pass) { return model.bases[model.passes[pass].basis]; }
 
 /// The u of a wire, as a track with this slope and this v sees it.
 HITWEAVE_FN float wire_u(const Straw& straw, float v, float slope) {

@@ -16,6 +16,10 @@ struct FindRoads {
   struct Shared {
     int first[kMaxPlanes], count[kMaxPlanes];  // of each module's clusters
     int choice[kMostRoads + kLanes];
+
+    [[nodiscard]] HITWEAVE_FN Floats of_cluster(const float* column, int module, Ints cluster) const {
+      return look_up(column + first[module], count[module], cluster);
+    }
   };
   Workspace work;
   int pass;
@@ -30,7 +34,7 @@ struct FindRoads {
     HITWEAVE_FN Lines(const Workspace& work, const Shared& shared, const Basis& basis, Ints choice) {
       const Model& model = *work.model;
       const auto of_cluster = [&](const float* column, int i) {
-        return look_up(column + shared.first[basis.module[i]], shared.count[basis.module[i]], cluster[i]);
+        return shared.of_cluster(column, basis.module[i], cluster[i]);
       };
       Floats u[kParameters];
       HITWEAVE_UNROLLED
@@ -49,48 +53,71 @@ struct FindRoads {
     }
   };
 
+  /// The two radii of a doublet tell the slope, whichever sides they are on. This is how badly a line's agrees.
+  template <class OfCluster>
+  [[nodiscard]] HITWEAVE_FN Floats doublet_chi2(const Module& module, const Passage<Floats>& passage,
+                                                Floats slope_variance, OfCluster of_cluster) const {
+    constexpr float kMostChi2 = 16;  // one of the two may be another track's
+    const Floats front = of_cluster(work.clusters.front_radius);
+    const Floats back = of_cluster(work.clusters.back_radius);
+    const Floats secant = passage.secant();
+    const Floats apart = abs(less_product(of_cluster(work.clusters.stagger), module.gap, passage.slope));
+    const Floats miss =
+        min(abs(less_product(apart, front + back, secant)), abs(less_product(apart, abs(front - back), secant)));
+    const Floats variance = fused(square(module.gap), slope_variance, 2.0F * square(module.sigma * secant));
+    return select(front + back > 0.0F, min(square(miss) / variance, kMostChi2), 0.0F);
+  }
+
   /// In layers with a hit, less a little for how far off those are. It is 0 for a line that has too few.
   [[nodiscard]] HITWEAVE_FN Floats score_of(const Shared& shared, const Basis& basis, const Lines& lines,
                                             Mask live) const {
     constexpr float kMostChi2 = 16;
-    constexpr float kLayersPerChi2 = 1.0F / 20;
+    constexpr float kLayersPerChi2 = 1.0F / 12;
     constexpr float kFarCm = 1e9F;
     const Model& model = *work.model;
     const Clusters& clusters = work.clusters;
     const float needed = to_float(model.cuts.min_layers);
+    const Floats slope_variance = square(basis.slope_error) * max(max(lines.variance[0], lines.variance[1]),
+                                                                  max(lines.variance[2], lines.variance[3]));
     live = live && lines.slope2 < square(model.cuts.max_slope);
     Floats layers = lines.layers;
     Floats chi2 = 0.0F;
-    int to_come = 0;
-    for (int i = 0; i < basis.n_others; ++i)
-      to_come += model.modules[basis.other[i]].end_layer - model.modules[basis.other[i]].first_layer;
+    int to_come = basis.layers_of_others;
     for (int i = 0; i < basis.n_others; ++i) {
       if (!any(live && layers + to_float(to_come) >= needed)) return 0.0F;
       const int index = basis.other[i];
       const Module& module = model.modules[index];
       to_come -= module.end_layer - module.first_layer;
-      const Floats u = Passage<Floats>(module.middle, lines.line).u;
-      Floats line_variance = 0.0F;
-      HITWEAVE_UNROLLED
-      for (int j = 0; j < kParameters; ++j)
-        add_product(line_variance, square(basis.share[index][j]), lines.variance[j]);
+      if (shared.count[index] == 0) continue;
+      const Passage<Floats> passage(module.middle, lines.line);
       Floats miss = kFarCm;
       Ints nearest = 0;
       for (int own = 0; own < shared.count[index]; ++own) {
-        const Floats off = abs(u - clusters.u[shared.first[index] + own]);
+        const Floats off = abs(passage.u - clusters.u[shared.first[index] + own]);
         nearest = select(off < miss, Ints(own), nearest);
         miss = min(off, miss);
       }
-      if (shared.count[index] == 0) continue;
-      const auto of_nearest = [&](const float* column) {
-        return look_up(column + shared.first[index], shared.count[index], nearest);
-      };
-      const Floats own_chi2 =
-          square(miss) / fused(of_nearest(clusters.sway), lines.slope2, of_nearest(clusters.firm) + line_variance);
-      layers += select(own_chi2 < kMostChi2, of_nearest(clusters.layers), 0.0F);
-      chi2 += select(own_chi2 < kMostChi2, own_chi2, 0.0F);
+      const auto of_nearest = [&](const float* column) { return shared.of_cluster(column, index, nearest); };
+      Floats variance = fused(of_nearest(clusters.sway), lines.slope2, of_nearest(clusters.firm));
+      HITWEAVE_UNROLLED
+      for (int j = 0; j < kParameters; ++j) add_product(variance, square(basis.share[index][j]), lines.variance[j]);
+      const Floats own_chi2 = square(miss) / variance;
+      const Mask meets = own_chi2 < kMostChi2;
+      if (!any(meets && live)) continue;
+      layers += select(meets, of_nearest(clusters.layers), 0.0F);
+      chi2 += select(meets, own_chi2 + doublet_chi2(module, passage, slope_variance, of_nearest), 0.0F);
     }
-    return select(live && layers >= needed, less_product(layers, kLayersPerChi2, chi2), 0.0F);
+    live = live && layers >= needed;
+    if (!any(live)) return 0.0F;
+    HITWEAVE_UNROLLED
+    for (int i = 0; i < kParameters; ++i) {
+      if (i >= model.n_parameters) break;
+      const Module& module = model.modules[basis.module[i]];
+      chi2 += doublet_chi2(
+          module, Passage<Floats>(module.middle, lines.line), slope_variance,
+          [&](const float* column) { return shared.of_cluster(column, basis.module[i], lines.cluster[i]); });
+    }
+    return select(live, max(less_product(layers, kLayersPerChi2, chi2), 1.0F), 0.0F);
   }
 
   HITWEAVE_FN static int choice_in(std::uint64_t claim) { return static_cast<int>(~static_cast<std::uint32_t>(claim)); }

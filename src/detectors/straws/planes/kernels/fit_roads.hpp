@@ -99,15 +99,11 @@ struct FitRoads {
   /// A layer with a hit is worth one point, less its share of chi2: nothing at four standard deviations.
   [[nodiscard]] HITWEAVE_FN Floats quality_of(const Tally& tally) const {
     constexpr float kLayersPerChi2 = 1.0F / 16;
-    constexpr float kStrictLayerShare = 0.8F;
-    constexpr float kStrictChi2PerNdf = 3;
     const Cuts& cuts = work.model->cuts;
-    const bool is_strict = pass < kStrictPasses;
-    const float layer_share = max(cuts.min_layer_share, is_strict ? kStrictLayerShare : 0.0F);
-    const float chi2_per_ndf = is_strict ? min(cuts.max_chi2_per_ndf, kStrictChi2PerNdf) : cuts.max_chi2_per_ndf;
+    const Pass& own = work.model->passes[pass];
     const Mask is_good = tally.layers >= cuts.min_layers &&
-                         to_float(tally.layers) >= layer_share * to_float(tally.crossed) &&
-                         tally.chi2 < chi2_per_ndf * to_float(tally.hits - work.model->n_parameters);
+                         to_float(tally.layers) >= own.min_layer_share * to_float(tally.crossed) &&
+                         tally.chi2 < own.max_chi2_per_ndf * to_float(tally.hits - work.model->n_parameters);
     return select(is_good, max(less_product(to_float(tally.layers), kLayersPerChi2, tally.chi2), 1.0F), 0.0F);
   }
 
