@@ -10,6 +10,7 @@
 #include "hitweave/settings.hpp"
 #include "hitweave/table.hpp"
 #include "math/curve.hpp"
+#include "math/vector3.hpp"
 
 namespace hitweave {
 
@@ -21,9 +22,11 @@ struct Survey {
 
     // The rest is for the alignment, in a frame whose z runs across the layers.
     int turn_group = 0;  ///< layers with the same one turn together
-    double across_x = 0, across_y = 0, z = 0;
-    double bend_cm = 0;     ///< how far the field has moved a track in x by here, for each unit of q/p
-    double scattering = 0;  ///< the variance of the angle from here to the next layer, at 1 GeV/c
+    math::Vector3 across = {}, normal = {};
+    double z = 0;                    ///< of its middle
+    std::vector<double> rises = {};  ///< in a tilted layer: the z of each straw's middle, less that
+    double bend_cm = 0;              ///< how far the field has moved a track in x by here, for each unit of q/p
+    double scattering = 0;           ///< the variance of the angle from here to the next layer, at 1 GeV/c
   };
   std::vector<Layer> layers;
 

@@ -91,7 +91,8 @@ Survey survey(const Conditions& conditions) {
           material.scattering_per_x0 * (material.layer_x0 + material.gap_x0_per_cm * (own.z - all.layers.back().z));
     }
     // The fit takes a double layer as one measurement, so both of its layers must keep one direction.
-    Survey::Layer layer{index + 1, response.straw_radius, {}, index / 2, cosine, -own.tilt * cosine, own.z, bend};
+    Survey::Layer layer{
+        index + 1, response.straw_radius, {}, index / 2, {cosine, -own.tilt * cosine, 0}, {0, 0, 1}, own.z, {}, bend};
     for (const Wire& wire : own.wires) layer.straws.push_back(wire.id);
     all.layers.push_back(layer);
     if (bend != 0) all.track_parameters = 5;

@@ -1,6 +1,7 @@
 #include "flow/calibration/calibrate.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -56,6 +57,7 @@ class Rounds {
 
   Calibration run(const std::function<void(const std::string&)>& say) {
     constexpr int kMostRounds = 40;
+    constexpr double kRunningAway = 3;  // times the largest sound move
     Round round = find_tracks();
     const Snapshot before(setup_, round);
     for (int number = 1; number <= kMostRounds && !has_converged_; ++number) {
@@ -65,10 +67,12 @@ class Rounds {
                          sigma, step});
       say(fmt::format("round {}: {} tracks with a resolution of {:.0f} um; the constants move by {:.1f} um", number,
                       round.tracks.size(), 1e4 * sigma, 1e4 * step));
+      if (!excessive_moves(setup_, constants_, kRunningAway).empty()) break;
       round = find_tracks();
     }
-    constants_.faults = find_bad_straws(setup_, round);
-    refuse_wrong_layers(setup_, constants_, figures_of_layers(setup_, round));
+    const BadStraws bad = find_bad_straws(setup_, round);
+    refuse_wrong_drawing(round, bad.swaps);
+    constants_.faults = bad.faults;
     round = find_tracks();
     refuse_unless_sound(round);
 
@@ -92,6 +96,7 @@ class Rounds {
     constexpr double kSettled = 0.15, kConverged = 0.05;  // of the resolution
     constexpr double kSteadySigma = 0.015;
     constexpr double kSigmaPerStep = 2;
+    constexpr double kShareOfError = 0.6;
     const double sigma = constants_.mean_sigma();
     const bool with_times = setup_.has_times && (has_settled_ || setup_.survey.track_parameters == 0);
     if (has_settled_ && round.momenta) {
@@ -102,9 +107,26 @@ class Rounds {
     const double step = std::hypot(global.size_cm, with_times ? fit_offsets(setup_, round, constants_) : 0);
     const double sigma_change = fit_resolution(setup_, round, std::min(kSigmaPerStep * step, sigma), constants_);
     fixed_modes_ = global.fixed_modes;
-    has_converged_ = has_settled_ && step < kConverged * sigma && sigma_change < kSteadySigma;
+    // Each round has some other tracks, which moves the offsets by a part of their statistical error.
+    const double noise = with_times ? kShareOfError * std::sqrt(static_cast<double>(setup_.straws.size()) /
+                                                                static_cast<double>(round.hits_on_tracks))
+                                    : 0;
+    has_converged_ =
+        has_settled_ && step < std::clamp(noise, kConverged, kSettled) * sigma && sigma_change < kSteadySigma;
     has_settled_ = has_settled_ || (step < kSettled * sigma && sigma_change < kSettled);
     return step;
+  }
+
+  void refuse_wrong_drawing(const Round& round, const std::string& swaps) const {
+    std::vector<std::string> findings = misfits_among(setup_, figures_of_layers(setup_, round));
+    if (findings.empty()) findings = excessive_moves(setup_, constants_, 1);
+    if (!swaps.empty()) findings.insert(findings.begin(), swaps);
+    if (findings.empty()) return;
+    throw InputError(
+        fmt::format("the drawing does not fit the hits: {}. Check the cables there, the angle of the wires, and the "
+                    "place, pitch and "
+                    "order of the straws; or mask them",
+                    fmt::join(findings, "; ")));
   }
 
   void refuse_unless_sound(const Round& round) const {

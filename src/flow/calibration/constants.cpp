@@ -44,9 +44,13 @@ std::pair<Table, Table> time_tables(const Setup& setup, const Constants& constan
   std::vector<double> delays;
   for (std::size_t kind = 0; kind < setup.radii.size(); ++kind) {
     const math::Curve curve = with_even_radii(constants.responses[kind].radius_of_time(), setup.radii[kind]);
-    delays.push_back(curve.x.front());
+    // In a stream t0 takes up any common delay, so the mean drift time stays as it was given.
+    const std::vector<double>& given = constants.responses[kind].first_curve.x;
+    const double wander =
+        (std::reduce(curve.x.begin(), curve.x.end()) - std::reduce(given.begin(), given.end())) / kCurveKnots;
+    delays.push_back(curve.x.front() - (setup.is_stream() ? wander : 0));
     for (int knot = 0; knot < kCurveKnots; ++knot)
-      add_row(curves, {curve.x[knot] - delays.back(), curve.y[knot], setup.radii[kind]});
+      add_row(curves, {curve.x[knot] - curve.x.front(), curve.y[knot], setup.radii[kind]});
   }
   Table offsets = table_of("drift_offsets", {{"straw", Type::int32}}, {"offset_ns"});
   for (std::size_t i = 0; i < setup.straws.size(); ++i) {

@@ -26,7 +26,7 @@ class TrackModel {
     scattering_.setZero(std::ssize(layers), std::ssize(layers));
     for (Index i = 0; i < scattering_.rows(); ++i) {
       for (Index j = 0; j < scattering_.cols(); ++j) {
-        const double alike = layers[i].across_x * layers[j].across_x + layers[i].across_y * layers[j].across_y;
+        const double alike = math::dot(layers[i].across, layers[j].across);
         for (Index k = 0; k < std::min(i, j); ++k)
           scattering_(i, j) += alike * layers[k].scattering * (layers[i].z - layers[k].z) * (layers[j].z - layers[k].z);
       }
@@ -50,10 +50,14 @@ class TrackModel {
     for (Index i = 0; i < size; ++i) {
       const int index = setup_.straws[hits[i]->straw].layer;
       const Survey::Layer& layer = survey.layers[index];
-      const double z = layer.z - survey.layers.front().z;
-      const std::array slopes{layer.across_x, layer.across_x * z, layer.across_y, layer.across_y * z,
-                              layer.across_x * layer.bend_cm};
-      for (Index j = 0; j < jacobian.cols(); ++j) jacobian(i, j) = cosines[i] * slopes.at(j);
+      const double rise = layer.rises.empty() ? 0 : layer.rises[hits[i]->straw - setup_.first_straw[index]];
+      const double z =
+          layer.z - survey.layers.front().z + rise + hits[i]->along * math::cross(layer.normal, layer.across)[2];
+      // The direction from the wire to the track.
+      const math::Vector3 away =
+          math::plus(math::times(cosines[i], layer.across), -std::sin(hits[i]->angle), layer.normal);
+      const std::array slopes{away[0], away[0] * z, away[1], away[1] * z, away[0] * layer.bend_cm};
+      for (Index j = 0; j < jacobian.cols(); ++j) jacobian(i, j) = slopes.at(j);
       for (Index j = 0; j < size; ++j)
         covariance(i, j) =
             cosines[i] * cosines[j] * scattering_(index, setup_.straws[hits[j]->straw].layer) / (p_gev * p_gev);

@@ -38,13 +38,18 @@ std::string misfit_of(const LayerFigures& own, const std::vector<LayerFigures>& 
   return "";
 }
 
-std::string excess_of(const straws::Move& move, double straw_radius) {
-  constexpr double kMostTurnRad = 0.02;
-  constexpr double kMostDepthCm = 0.4;
-  if (std::abs(move.shift_cm) > straw_radius) return fmt::format("seems shifted by {:.2f} cm", move.shift_cm);
-  if (std::abs(move.depth_cm) > kMostDepthCm) return fmt::format("seems {:.1f} cm off in depth", move.depth_cm);
-  if (std::abs(move.turn_rad) > kMostTurnRad) return fmt::format("seems turned by {:.3f} rad", move.turn_rad);
-  return "";
+template <class Finding>
+std::vector<std::string> first_findings(const Setup& setup, Finding finding_of) {
+  constexpr std::size_t kMostShown = 4;
+  std::vector<std::string> findings;
+  std::size_t count = 0;
+  for (std::size_t index = 0; index < setup.survey.layers.size(); ++index) {
+    const std::string finding = finding_of(index);
+    if (!finding.empty() && ++count <= kMostShown)
+      findings.push_back(fmt::format("layer {} {}", setup.survey.layers[index].label, finding));
+  }
+  if (count > kMostShown) findings.push_back(fmt::format("and so on for {} more", count - kMostShown));
+  return findings;
 }
 
 }  // namespace
@@ -77,19 +82,29 @@ std::vector<LayerFigures> figures_of_layers(const Setup& setup, const Round& rou
   return layers;
 }
 
-void refuse_wrong_layers(const Setup& setup, const Constants& constants, const std::vector<LayerFigures>& layers) {
-  std::string findings;
-  for (std::size_t index = 0; index < layers.size(); ++index) {
-    const Survey::Layer& layer = setup.survey.layers[index];
-    std::string finding = misfit_of(layers[index], layers);
-    if (finding.empty()) finding = excess_of(constants.moves[index], layer.straw_radius);
-    if (!finding.empty()) findings += fmt::format("{}layer {} {}", findings.empty() ? "" : "; ", layer.label, finding);
-  }
-  if (findings.empty()) return;
-  throw InputError(
-      fmt::format("the drawing does not fit the hits: {}. Check the angle of the wires, the place, the pitch "
-                  "and the order of the straws there, and their cables; or mask those layers",
-                  findings));
+std::vector<std::string> misfits_among(const Setup& setup, const std::vector<LayerFigures>& layers) {
+  return first_findings(setup, [&](std::size_t index) { return misfit_of(layers[index], layers); });
+}
+
+std::vector<std::string> excessive_moves(const Setup& setup, const Constants& constants, double leeway) {
+  constexpr double kMostTurnRad = 0.02;
+  constexpr double kMostDepthCm = 0.4;
+  // The fit spreads one layer's fault over all, and the median takes that back.
+  const auto usual_move = [&](double straws::Move::*part) {
+    std::vector<double> values;
+    for (const straws::Move& move : constants.moves) values.push_back(move.*part);
+    return quality::median(values).value();
+  };
+  return first_findings(setup, [&](std::size_t index) -> std::string {
+    const straws::Move& move = constants.moves[index];
+    const double turn = move.turn_rad - usual_move(&straws::Move::turn_rad);
+    const double depth = move.depth_cm - usual_move(&straws::Move::depth_cm);
+    if (!(std::abs(move.shift_cm) < leeway * setup.survey.layers[index].straw_radius))
+      return fmt::format("seems shifted by {:.2f} cm", move.shift_cm);
+    if (std::abs(depth) > leeway * kMostDepthCm) return fmt::format("seems {:.1f} cm off in depth", depth);
+    if (std::abs(turn) > leeway * kMostTurnRad) return fmt::format("seems turned by {:.3f} rad", turn);
+    return "";
+  });
 }
 
 }  // namespace hitweave::calibration

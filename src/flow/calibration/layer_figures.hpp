@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "flow/calibration/round.hpp"
@@ -17,8 +18,10 @@ struct LayerFigures {
 
 std::vector<LayerFigures> figures_of_layers(const Setup& setup, const Round& round);
 
-/// Throws an `InputError` that names the layers which do not fit the others, or that are further from the drawing than
-/// an alignment should move them.
-void refuse_wrong_layers(const Setup& setup, const Constants& constants, const std::vector<LayerFigures>& layers);
+/// A finding for each of the first few layers that do not fit the others.
+std::vector<std::string> misfits_among(const Setup& setup, const std::vector<LayerFigures>& layers);
+
+/// The same for those that are further from the drawing than an alignment should move them, times `leeway`.
+std::vector<std::string> excessive_moves(const Setup& setup, const Constants& constants, double leeway);
 
 }  // namespace hitweave::calibration

@@ -71,36 +71,44 @@ std::vector<Mode> Parameters::named_modes(const Constants& constants) const {
   using Layer = Survey::Layer;
   const Survey& survey = setup_.survey;
   std::vector<Mode> modes;
-  const auto add = [&](const char* name, bool is_never_seen, auto parameter_of,
-                       const std::function<double(const Layer&)>& size) {
-    Mode& mode = modes.emplace_back(Mode{name, std::vector<double>(n_alignment_), is_never_seen});
-    for (int layer = 0; layer < n_layers_; ++layer) mode.pattern[parameter_of(layer)] = size(survey.layers[layer]);
-  };
-  const auto shift = [](int layer) { return layer; };
-  const auto depth = [&](int layer) { return n_layers_ + layer; };
-  const auto turn = [&](int layer) { return turn_of_layer_[layer]; };
   if (n_layers_ == 0) return modes;
-  const double middle = (survey.layers.front().z + survey.layers.back().z) / 2;
-  for (const auto across : {&Layer::across_x, &Layer::across_y}) {
-    if (across == &Layer::across_y && survey.track_parameters == 2) break;
-    add("a shift of all layers together", true, shift, [&](const Layer& own) { return own.*across; });
-    add("shifts in proportion to z", true, shift, [&](const Layer& own) { return own.*across * (own.z - middle); });
+  const auto begin = [&](const char* name, bool is_never_seen) -> std::vector<double>& {
+    return modes.emplace_back(Mode{name, std::vector<double>(n_alignment_), is_never_seen}).pattern;
+  };
+  const auto add_move = [&](const char* name, int axis, const std::function<double(const Layer&)>& size) {
+    std::vector<double>& pattern = begin(name, true);
+    for (int layer = 0; layer < n_layers_; ++layer) {
+      const Layer& own = survey.layers[layer];
+      pattern[layer] = size(own) * own.across.at(axis) / kShiftCm;
+      if (survey.aligns_depth) pattern[n_layers_ + layer] = size(own) * own.normal.at(axis) / kDepthCm;
+    }
+  };
+  const auto add_turn = [&](const char* name, bool is_never_seen, const std::function<double(const Layer&)>& size) {
+    std::vector<double>& pattern = begin(name, is_never_seen);
+    for (int layer = 0; layer < n_layers_; ++layer) pattern[turn_of_layer_[layer]] = size(survey.layers[layer]);
+  };
+  const auto alike = [](const Layer& /*own*/) { return 1.0; };
+  const auto by_z = [middle = (survey.layers.front().z + survey.layers.back().z) / 2](const Layer& own) {
+    return own.z - middle;
+  };
+  for (int axis = 0; axis < (survey.track_parameters == 2 ? 1 : 2); ++axis) {
+    add_move("a shift of all layers together", axis, alike);
+    add_move("shifts in proportion to z", axis, by_z);
   }
   if (survey.track_parameters == 5) {
-    add("shifts that bend like a track, which would add to every q/p", true, shift,
-        [](const Layer& own) { return own.across_x * own.bend_cm; });
-    if (constants.momenta) modes.back().known = constants.momenta->excess_qop / kShiftCm;
+    add_move("shifts that bend like a track, which would add to every q/p", 0, &Layer::bend_cm);
+    if (constants.momenta) modes.back().known = constants.momenta->excess_qop;
   }
   if (survey.aligns_depth) {
-    add("a move of all layers along z", true, depth, [](const Layer& /*own*/) { return 1.0; });
-    add("a stretch along z", true, depth, [&](const Layer& own) { return own.z - middle; });
+    add_move("a move of all layers along z", 2, alike);
+    add_move("a stretch along z", 2, by_z);
   }
   if (turn_of_layer_.empty()) return modes;
-  const auto shear = [](const Layer& own) { return own.across_x * own.across_x - own.across_y * own.across_y; };
-  add("a turn of all layers together", true, turn, [](const Layer& /*own*/) { return 1.0; });
-  add("a twist along z", false, turn, [&](const Layer& own) { return own.z - middle; });
-  add("a shear, which changes the angle between the wires of the views", false, turn, shear);
-  add("a shear in proportion to z", false, turn, [&](const Layer& own) { return shear(own) * (own.z - middle); });
+  const auto shear = [](const Layer& own) { return own.across[0] * own.across[0] - own.across[1] * own.across[1]; };
+  add_turn("a turn of all layers together", true, alike);
+  add_turn("a twist along z", false, by_z);
+  add_turn("a shear, which changes the angle between the wires of the views", false, shear);
+  add_turn("a shear in proportion to z", false, [&](const Layer& own) { return shear(own) * by_z(own); });
   return modes;
 }
 

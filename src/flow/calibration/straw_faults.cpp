@@ -75,7 +75,9 @@ class Census {
       double most = 0.6 * silences;
       for (const auto& [other, count] : others) {
         const double by_chance = silences * beside_any_track[other] / static_cast<double>(round_.tracks.size());
-        if (count - by_chance <= std::max(most, 5 * std::sqrt(by_chance))) continue;
+        if (other == straw || counts_[other].on_tracks > counts_[other].stray ||
+            count - by_chance <= std::max(most, 5 * std::sqrt(by_chance)))
+          continue;
         most = count - by_chance;
         found[straw] = other;
       }
@@ -118,7 +120,7 @@ class Census {
   std::vector<bool> is_stray_;  // by row
 };
 
-[[noreturn]] void refuse_swaps(const Setup& setup, const std::map<int, int>& stand_ins) {
+std::string describe_swaps(const Setup& setup, const std::map<int, int>& stand_ins) {
   constexpr std::size_t kMostShown = 4;
   std::set<int> layers;
   std::vector<std::string> examples;
@@ -128,12 +130,12 @@ class Census {
     if (index++ * kMostShown >= examples.size() * stand_ins.size())
       examples.push_back(fmt::format("{} fires for {}", setup.straws[firing].id, setup.straws[silent].id));
   }
-  throw InputError(
-      fmt::format("{} straws of layer{} {} are silent when a track crosses them, and other straws fire instead: {}. "
-                  "Their cables are "
-                  "swapped, or the drawing has them in the wrong place or order. Correct the drawing, or mask them",
-                  stand_ins.size(), layers.size() > 1 ? "s" : "",
-                  listed(layers, [](int own) { return std::to_string(own); }), listed(examples)));
+  return fmt::format(
+      "other straws fire when a track crosses {} of those in layer{} {} ({}), so their cables are swapped, or the "
+      "drawing has "
+      "them in the wrong place or order",
+      stand_ins.size(), layers.size() > 1 ? "s" : "", listed(layers, [](int own) { return std::to_string(own); }),
+      listed(examples));
 }
 
 }  // namespace
@@ -143,16 +145,17 @@ bool is_well_inside(const Setup& setup, const Contact& contact) {
   return std::abs(contact.distance) < kShareOfRadius * setup.radii[setup.straws[contact.straw].kind];
 }
 
-std::map<int, Fault> find_bad_straws(const Setup& setup, const Round& round) {
+BadStraws find_bad_straws(const Setup& setup, const Round& round) {
   const Census census(setup, round);
-  if (const std::map<int, int> stand_ins = census.stand_ins(); !stand_ins.empty()) refuse_swaps(setup, stand_ins);
+  if (const std::map<int, int> stand_ins = census.stand_ins(); !stand_ins.empty())
+    return {{}, describe_swaps(setup, stand_ins)};
   std::map<int, Fault> faults;
   for (int straw = 0; straw < std::ssize(setup.straws); ++straw) {
     if (setup.straws[straw].is_masked) continue;
     if (census.is_dead(straw)) faults[straw] = Fault::dead;
     if (census.is_hot(straw)) faults[straw] = Fault::hot;
   }
-  return faults;
+  return {faults, ""};
 }
 
 }  // namespace hitweave::calibration

@@ -110,7 +110,8 @@ std::vector<std::string> summary_of(const Setup& setup, const Constants& constan
                   describe_straws(setup, constants, Fault::hot, "hot"))};
   lines.push_back(setup.has_times ? describe_times(found) : "the hits have radii, so no times were calibrated");
   if (setup.is_stream())
-    lines.emplace_back("a stream cannot tell a delay of all straws from t0, so that stays about as it was given");
+    lines.emplace_back(
+        "a stream cannot tell a delay of all straws from t0, so the mean drift time stays as it was given");
   if (setup.survey.track_parameters > 0) {
     lines.push_back(describe_moves(setup, constants));
     lines.push_back(describe_modes(fixed_modes));

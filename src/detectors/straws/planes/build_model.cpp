@@ -39,7 +39,8 @@ void add_cuts(const Settings& settings, Model& model) {
           .hit_gate = number("fit.hit_gate"),
           .max_shared = number("select.max_shared")};
   if (cuts.min_layers == 0) {
-    cuts.min_layers = std::min(std::max(model.n_layers / 2 + 1, model.n_parameters + 2), model.n_layers);
+    cuts.min_layers =
+        std::max(model.n_layers / 2 + 1, model.n_parameters + (model.n_layers > model.n_parameters + 2 ? 2 : 1));
   } else if (cuts.min_layers <= model.n_parameters || cuts.min_layers > model.n_layers) {
     throw InputError(fmt::format("select.min_layers must be from {} to {} in this geometry", model.n_parameters + 1,
                                  model.n_layers));

@@ -27,7 +27,7 @@ std::vector<Setting> reconstruction_settings() {
       {"find.max_slope", 0.0, "Largest tangent of a track's angle to the planes' normal. 0: as the stand allows.", 0,
        10},
       {"fit.hit_gate", 4.5, "How far a fitted track may miss a hit, in standard deviations.", 2, 20},
-      {"select.min_layers", Int{0}, "Fewest layers with a hit. 0: more than half, and two more than a line needs.", 0,
+      {"select.min_layers", Int{0}, "Fewest layers with a hit. 0: more than half, and more than a line needs.", 0,
        kMaxPlanes},
       {"select.min_layer_share", 0.6, "Least share of the layers that a track crosses which must have a hit.", 0, 1},
       {"select.max_shared", 0.25, "Largest share of a track's hits that better tracks may have too.", 0, 0.33},

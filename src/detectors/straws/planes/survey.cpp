@@ -13,8 +13,11 @@ Survey survey(const Conditions& conditions) {
              .allow_for = [](Settings& /*settings*/, double /*sigma*/) {},
              .aligns_depth = true};
   for (const WirePlane& plane : geometry.layers) {
-    Survey::Layer layer{plane.label, plane.radius, {}, plane.label, plane.across[0], plane.across[1], plane.centre[2]};
-    for (const Wire& wire : plane.wires) layer.straws.push_back(wire.id);
+    Survey::Layer layer{plane.label, plane.radius, {}, plane.label, plane.across, plane.normal, plane.centre[2]};
+    for (const Wire& wire : plane.wires) {
+      layer.straws.push_back(wire.id);
+      layer.rises.push_back((wire.u - math::dot(plane.centre, plane.across)) * plane.across[2]);
+    }
     all.layers.push_back(layer);
   }
   return all;
