@@ -5,6 +5,8 @@
 #include "conditions.hpp"
 #include "detectors/registry.hpp"
 #include "device_arrays.hpp"
+#include "flow/calibration/calibrate.hpp"
+#include "flow/jobs/calibration_files.hpp"
 #include "flow/jobs/file_job.hpp"
 #include "flow/jobs/hit_order.hpp"
 #include "interruptible.hpp"
@@ -106,6 +108,31 @@ class Engine {
     return {judged(health), notices};
   }
 
+  /// The settings, the tables among them, the figures and the summary. It writes a folder unless `output` is empty.
+  nb::tuple calibrate(const Offsets& offsets, const Arrays& hits, const std::string& output,
+                      const std::vector<std::string>& inputs, bool force) {
+    Calibration found = interruptible([&] {
+      std::optional<flow::CalibrationFolder> folder;
+      if (!output.empty())
+        folder.emplace(output, detector_, pipeline_.conditions(), std::vector<io::Path>(inputs.begin(), inputs.end()),
+                       force);
+      const std::vector<ColumnView> views = views_of(hits, offsets.size() == 0);
+      Calibration own =
+          calibration::calibrate(pipeline_, {{offsets.data(), offsets.size()}, views}, [](const std::string&) {});
+      if (folder) folder->write(own, inputs);
+      return own;
+    });
+    Values values;
+    for (const Setting& setting : found.conditions.settings.all()) {
+      if (flow::belongs_to_calibration(found.conditions, setting.key)) values[setting.key] = setting.value;
+    }
+    Tables constants;
+    for (auto& [key, table] : found.conditions.tables) {
+      if (found.conditions.settings.text(key).empty()) constants.tables.push_back({key, std::move(table.columns)});
+    }
+    return nb::make_tuple(values, to_python(std::move(constants)), to_python(std::move(found.figures)), found.summary);
+  }
+
  private:
   /// A GPU reads its own pinned copies faster than NumPy's memory.
   std::vector<ColumnView> views_of(const Arrays& hits, bool is_stream) {
@@ -166,6 +193,8 @@ std::vector<Schema> input_forms(const Detector& detector, bool with_event) {
 }
 
 void bind_engine(nb::module_& module) {
+  module.def("tables_for_calibration",
+             [](const std::string& detector) { return calibration::options_for(detector_named(detector), {}).tables; });
   nb::class_<Options>(module, "Options").def(nb::new_(&options_of));
   nb::class_<Engine>(module, "Engine")
       .def(nb::init<const std::string&, const Changes&, const Options&>())
@@ -178,6 +207,7 @@ void bind_engine(nb::module_& module) {
       .def("adopt", &Engine::adopt)
       .def("abandon_stream", &Engine::abandon_stream)
       .def("set_conditions", &Engine::set_conditions)
+      .def("calibrate", &Engine::calibrate)
       .def("run", &Engine::run)
       .def("push", &Engine::push)
       .def("finish", &Engine::finish)

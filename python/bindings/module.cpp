@@ -6,8 +6,8 @@
 #include "cli/progress.hpp"
 #include "compute/drivers.hpp"
 #include "conditions.hpp"
+#include "core/conditions.hpp"
 #include "core/keys.hpp"
-#include "detectors/ft/response.hpp"
 #include "detectors/pf/geometry.hpp"
 #include "detectors/registry.hpp"
 #include "detectors/tpc/model.hpp"
@@ -109,6 +109,13 @@ nb::dict geometry(const std::string& name, const Changes& changes, bool per_chan
   return to_python(Tables{{geometry_table(detector, conditions_from(detector, changes), per_channel, of_field)}});
 }
 
+/// Empty if the conditions have no such table.
+nb::dict condition(const std::string& name, const Changes& changes, const std::string& key) {
+  const Conditions conditions = conditions_from(detector_named(name), changes);
+  const Table* table = table_in(conditions, key);
+  return to_python(table != nullptr ? Tables{{{key, table->columns}}} : Tables());
+}
+
 nb::dict extrapolate(const std::string& name, const Changes& changes, const Arrays& tracks, double z_cm) {
   const Conditions conditions = layers_from(detector_named(name), changes).for_a_run();
   const Table table = table_from("tracks", tracks, {});
@@ -123,11 +130,6 @@ nb::dict pixels_of(const nb::ndarray<const std::uint32_t, nb::ndim<1>, nb::c_con
     table.columns[2].push_back(pixel.row);
   }
   return to_python(Tables{{table}});
-}
-
-auto ft_resolution(const Changes& changes) {
-  const math::Curve sigma = ft::load_resolution(conditions_from(detector_named("ft"), changes));
-  return std::tuple(sigma.x, sigma.y);
 }
 
 std::int64_t pf_current_id(std::int64_t detid) {
@@ -206,12 +208,12 @@ NB_MODULE(_core, module) {
   module.def("simulate", python::simulate);
   module.def("evaluate", python::evaluate);
   module.def("geometry", python::geometry);
+  module.def("condition", python::condition);
   module.def("extrapolate", python::extrapolate);
   module.def("takes_streams",
              [](const std::string& detector) { return !detector_named(detector).stream.hits.empty(); });
   module.def("evaluation_repeats_run",
              [](const std::string& detector) { return detector_named(detector).evaluation_repeats_run; });
-  module.def("ft_resolution", ft_resolution);
   module.def("pf_current_id", pf_current_id);
   module.attr("VELO_SHAPE") = nb::make_tuple(lhcb::kSensors, lhcb::kColumns, lhcb::kRows);
   module.attr("PANDA_FIRST_STT_CHANNEL") = panda::kFirstSttChannel;

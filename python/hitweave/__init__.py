@@ -8,6 +8,7 @@
 """
 
 from hitweave import _core
+from hitweave._calibrate import Calibration, calibrate
 from hitweave._core import Error, InputError
 from hitweave._extrapolate import extrapolate
 from hitweave._health import Health, HealthError
@@ -22,6 +23,7 @@ DETECTORS = tuple(_core.detectors())
 
 __all__ = [
     "DETECTORS",
+    "Calibration",
     "Device",
     "Error",
     "Health",
@@ -31,6 +33,7 @@ __all__ = [
     "Reconstructor",
     "Table",
     "Tables",
+    "calibrate",
     "default_settings",
     "devices",
     "evaluate",

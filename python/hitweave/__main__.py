@@ -27,6 +27,7 @@ def report(words: list[str]) -> int:
     parser.add_argument("--mask-output", metavar="FILE", help="write the suspect channels as a file for --mask")
     parser.add_argument("--event", type=int, action="append", metavar="NUMBER", help="display this event")
     parser.add_argument("--geometry", metavar="FILE", help="where the run's geometry is now, if it has moved")
+    parser.add_argument("--calibration", metavar="FOLDER", help="what `calibrate` wrote, if the run does not name it")
     parser.add_argument("--force", action="store_true", help="replace a file that is no earlier report")
     given = parser.parse_args(words)
     from hitweave._report import write_report
@@ -39,6 +40,7 @@ def report(words: list[str]) -> int:
         events=given.event,
         mask_output=given.mask_output,
         geometry=given.geometry,
+        calibration=given.calibration,
         force=given.force,
     )
     return 0

@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from hitweave._columns import Array
 from hitweave._core import TPC_SECTORS, VELO_SHAPE, pf_current_id
 from hitweave._run import Run, look_up
+from hitweave._tables import Table
 
 VELO_SENSORS, VELO_COLUMNS, VELO_ROWS = VELO_SHAPE
 
@@ -63,6 +64,16 @@ def _ranks(groups: Array, order_by: Array) -> Array:
     return ranks
 
 
+def _along_rows(wires: Table) -> Array:
+    """For each straw, the coordinate in which those of its layer differ most."""
+    centres = np.column_stack([wires[name] for name in ("x_cm", "y_cm", "z_cm")])
+    places = np.zeros(wires.rows)
+    for layer in np.unique(wires["layer"]):
+        own = centres[wires["layer"] == layer]
+        places[wires["layer"] == layer] = own[:, np.argmax(np.ptp(own, axis=0))]
+    return places
+
+
 def _straws(run: Run) -> Occupancy:
     wires = run.geometry
     counts = _count(wires["straw"], run.hits["straw"])
@@ -72,6 +83,9 @@ def _straws(run: Run) -> Occupancy:
         place = _ranks(layer, wires["x_cm"].round(1))
         half = np.where(wires["half_length_cm"] < 0.9 * _around(wires["half_length_cm"], layer)[0], 1, 0)
         like = layer * 3 + half * (1 + (wires["y_cm"] > 0))
+    elif run.detector == "straws":
+        layer = like = wires["layer"]
+        place = _ranks(layer, _along_rows(wires))
     else:
         layer = like = wires["layer"]
         place = _ranks(layer, np.arctan2(wires["y_cm"], wires["x_cm"]))
@@ -134,7 +148,7 @@ def _any_channels(run: Run) -> Occupancy:
     return Occupancy(dict(zip(names, channels, strict=False)), counts, place, group, (labels[0], labels[1]), dead, hot)
 
 
-OWN_OCCUPANCY = {"ft": _straws, "stt": _straws, "velo": _sensors, "pf": _cells, "tpc": _pad_rows}
+OWN_OCCUPANCY = {"ft": _straws, "stt": _straws, "straws": _straws, "velo": _sensors, "pf": _cells, "tpc": _pad_rows}
 
 
 def occupancy_of(run: Run) -> Occupancy:

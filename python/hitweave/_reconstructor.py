@@ -49,7 +49,7 @@ def table_names(tables: str | Sequence[str] | None) -> list[str]:
     return [] if tables is None else ["events", *tables]
 
 
-def _arrays_of(hits: Hits) -> list[tuple[str, Array]]:
+def arrays_of(hits: Hits) -> list[tuple[str, Array]]:
     return [(name, as_array(name, column)) for name, column in hits.columns.items()]
 
 
@@ -104,7 +104,7 @@ class Reconstructor:
         own = self._as_hits(hits)
         with self._turn:
             self._adopt(own.carried)
-            found = self._engine.run(np.ascontiguousarray(own.offsets, np.uint32), _arrays_of(own))
+            found = self._engine.run(np.ascontiguousarray(own.offsets, np.uint32), arrays_of(own))
             result = self._result(found, own, {} if own.is_stream else None)
         pass_on(result.provenance.notices)
         return result
@@ -135,7 +135,7 @@ class Reconstructor:
                 self._stream_notices = []
             before, self._stream_counts = self._stream_counts or {}, None
             try:
-                result = self._stream_result(self._engine.push(_arrays_of(own)), before)
+                result = self._stream_result(self._engine.push(arrays_of(own)), before)
             except BaseException:
                 self._engine.abandon_stream()
                 raise
@@ -227,7 +227,7 @@ def reconstruct(
         own = reconstructor._as_hits(hits)
         if not own.hash:
             offsets = ("offsets", np.ascontiguousarray(own.offsets, np.uint32))
-            own = replace(own, hash=_core.hash_of_arrays([offsets, *_arrays_of(own)]))
+            own = replace(own, hash=_core.hash_of_arrays([offsets, *arrays_of(own)]))
         result = reconstructor.run(own)
     require_healthy(result.health, result)
     return result

@@ -13,6 +13,8 @@ from hitweave._columns import Array
 from hitweave._core import InputError
 from hitweave._run import Run
 from hitweave._samples import Figure as Measure
+from hitweave._straws import STRAW_TRACKERS, folder_of_calibration, has_drift_times
+from hitweave._tables import read
 from hitweave.plots._quality import has_residuals
 from hitweave.plots._style import Figure
 
@@ -52,9 +54,9 @@ def _image(figure: Figure, description: str) -> str:
     return f'<img alt="{escape(description)}" src="{_data_link("image/png", figure._repr_png_())}">'
 
 
-def _picture(draw: Callable[[Run], Figure], run: Run) -> str:
+def _picture(draw: Callable[[Any], Figure], shown: Run | str) -> str:
     caption = (draw.__doc__ or "").strip()
-    return _paragraph(caption) + _image(draw(run), caption)
+    return _paragraph(caption) + _image(draw(shown), caption)
 
 
 def _figures(figures: Mapping[str, Measure]) -> str:
@@ -112,11 +114,28 @@ def _displays(run: Run, events: Sequence[int] | None) -> str:
     return "".join(_image(plots.event_display(run, own), f"Event {own}") for own in shown)
 
 
+def _of_straws(run: Run) -> dict[str, str]:
+    try:
+        sections = {"Residuals": _picture(plots.residuals, run) + _picture(plots.residuals_by_radius, run)}
+        if has_drift_times(run):
+            sections["Drift times"] = _picture(plots.drift_spectrum, run) + _picture(plots.radius_of_time, run)
+    except InputError as cause:
+        return {"Residuals": _paragraph(f"These need the run's conditions, which cannot be had: {cause}")}
+    return sections | {"Layer efficiency": _picture(plots.layer_efficiency, run)}
+
+
+def _calibration(folder: str) -> str:
+    picture = _picture(plots.calibration, folder)
+    return "".join(_paragraph(f"{line[:1].upper()}{line[1:]}.") for line in read(folder).provenance.notices) + picture
+
+
 def _of_one_detector(run: Run) -> dict[str, str]:
     sections = _quality(run)
     if run.detector == "velo" and "vertices" in run.result:
         sections["Vertices"] = _picture(plots.vertices, run)
-    if has_residuals(run):
+    if has_residuals(run) and run.detector in STRAW_TRACKERS:
+        sections |= _of_straws(run)
+    elif has_residuals(run):
         sections["Residuals"] = _picture(plots.residuals, run)
     return sections | {"Occupancy": _occupancy(run)}
 
@@ -135,7 +154,7 @@ def _of_chain(run: Run, events: Sequence[int] | None) -> dict[str, str]:
     return sections
 
 
-def _page(run: Run, name: str, events: Sequence[int] | None) -> str:
+def _page(run: Run, name: str, events: Sequence[int] | None, calibration: str | None) -> str:
     counts = {name: f"{int(column.sum()):,}" for name, column in run.events.items() if name.startswith("n_")}
     totals = {"events": f"{run.events.rows:,}", "flagged": f"{np.count_nonzero(run.events['status']):,}"} | counts
     is_wide = len(totals) > MOST_COLUMNS
@@ -150,6 +169,8 @@ def _page(run: Run, name: str, events: Sequence[int] | None) -> str:
         if run.is_stream:
             sections["A microsecond"] = _picture(plots.stream_display, run)
         sections |= _of_chain(run, events) if run.detector == "panda" else _of_one_detector(run)
+        if calibration:
+            sections["Calibration"] = _calibration(calibration)
         sections["Flagged events"] = _flagged(run)
         if run.detector != "panda":
             sections["Event displays"] = _displays(run, events)
@@ -174,11 +195,13 @@ def write_report(
     events: Sequence[int] | None = None,
     mask_output: str | None = None,
     geometry: str | None = None,
+    calibration: str | None = None,
     force: bool = False,
 ) -> None:
     run = Run(result, hits, truth, settings={"geometry": geometry} if geometry else None)
     files = [run.settings[key] for key in _core.file_settings(run.detector)]
-    inputs = [str(path) for path in (result, *hits, truth, *files) if path]
+    calibration = calibration or folder_of_calibration(run)
+    inputs = [str(path) for path in (result, *hits, truth, calibration, *files) if path]
     if mask_output and os.path.realpath(mask_output) == os.path.realpath(output):
         raise InputError("the page and the mask need different names")
     if mask_output and run.detector == "panda":
@@ -188,6 +211,8 @@ def write_report(
     _core.write_for_report(output, True, inputs, force, None)
     if mask_output:
         _core.write_for_report(mask_output, False, inputs, force, None)
-    _core.write_for_report(output, True, inputs, force, _page(run, result, events).encode(errors="replace"))
+    _core.write_for_report(
+        output, True, inputs, force, _page(run, result, events, calibration).encode(errors="replace")
+    )
     if mask_output:
         _core.write_for_report(mask_output, False, inputs, force, _mask_text(plots.suspect_channels(run)).encode())

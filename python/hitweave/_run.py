@@ -10,12 +10,14 @@ from hitweave import _core
 from hitweave._columns import Array
 from hitweave._core import InputError
 from hitweave._hits import Hits, as_hits
+from hitweave._reconstructor import Reconstructor
 from hitweave._samples import Evaluation, as_result, evaluate_in_detail, geometry, settings_for_viewing
-from hitweave._settings import Settings, default_settings, overridden
+from hitweave._settings import Settings, changes_of, default_settings, flattened, overridden
 from hitweave._tables import Table, Tables
 
 Value = TypeVar("Value")
 
+MOST_HITS_AGAIN = 1 << 21
 FIRST_CHANNELS = {"ft": 0, "stt": _core.PANDA_FIRST_STT_CHANNEL}
 END_CHANNELS = {"ft": _core.PANDA_FIRST_STT_CHANNEL, "stt": _core.PANDA_CANDIDATE_CHANNEL}
 
@@ -57,6 +59,7 @@ class Run:
         self.settings = overridden(
             default_settings(self.detector), settings_for_viewing(self.result, settings, self.detector)
         )
+        self._run_settings = overridden(self.result.settings, flattened(self.detector, settings))
         self.truth = truth
         self.events = self.result["events"]
         grouped = self.settings["input.group_rows"]
@@ -139,9 +142,40 @@ class Run:
         """For each row of `track_hits`, its row of `hits`."""
         if "track_hits" not in self.result:
             return np.empty(0, np.int64)
-        first = np.repeat(self.offsets[:-1], np.diff(self.found_offsets))
-        rows: Array = first[self.track_of_used] + self.result["track_hits"]["hit"]
+        events = np.repeat(np.arange(self.events.rows), np.diff(self.found_offsets))
+        return self._rows_of(events[self.track_of_used], self.result["track_hits"]["hit"])
+
+    def _with_residuals(self, tables: list[str]) -> Tables:
+        """The result, if it has these tables. Otherwise its first events are reconstructed again, with the same bits."""
+        if all(name in self.result for name in tables):
+            return self.result
+        events = max(int(np.searchsorted(self.offsets, MOST_HITS_AGAIN, "right")) - 1, 1)
+        offsets = self.offsets[: 0 if self.is_stream else events + 1].astype(np.uint32)
+        rows = MOST_HITS_AGAIN if self.is_stream else offsets[-1]
+        hits = Hits({name: own[:rows] for name, own in self.hits.items()}, offsets, np.arange(events))
+        return Reconstructor(self.detector, backend="cpu", settings=self._run_settings, tables=tables)(hits)
+
+    def _residuals_in(self, result: Mapping[str, Table]) -> Table:
+        events = result["events"]
+        of_track = np.repeat(np.arange(events.rows), events["n_tracks"].astype(np.int64))
+        hit = result["residuals"]["hit"]
+        rows = self._rows_of(np.repeat(of_track, result["tracks"]["n_residuals"]), hit)
+        return Table({"row": np.where(hit < 0, -1, rows), **result["residuals"]})
+
+    def _rows_of(self, events: Array, hits: Array) -> Array:
+        """The rows of `hits` that a result means, given the places of their events."""
+        rows: Array = self.offsets[events] + hits
         return rows
+
+    @cached_property
+    def residuals(self) -> Table:
+        """A straw tracker's table of that name, with each hit's `row` of `hits`, or -1."""
+        return self._residuals_in(self._with_residuals(["tracks", "residuals"]))
+
+    def condition(self, key: str) -> Table | None:
+        """The table of a setting such as `drift.offsets`, as the run had it."""
+        found = _core.condition(self.detector, changes_of(self.detector, self._run_settings), key)
+        return Table(found[key]) if found else None
 
     @cached_property
     def geometry(self) -> Table:
@@ -192,16 +226,20 @@ class _TrackerOfChain(Run):
         self.hits["straw"] = channels[self._rows] - FIRST_CHANNELS[name]
         self.offsets = np.searchsorted(self._rows, chain.offsets)
 
-    @cached_property
-    def used(self) -> Array:
-        if "track_hits" not in self.result:
-            return np.empty(0, np.int64)
-        events = np.arange(self.events.rows)
-        of_hit = np.repeat(events, np.diff(self.offsets))
-        of_used = np.repeat(events, np.diff(self.found_offsets))[self.track_of_used]
+    def _rows_of(self, events: Array, hits: Array) -> Array:
+        of_hit = np.repeat(np.arange(self.events.rows), np.diff(self.offsets))
         names = self.hits["row"] if "row" in self.hits else self._rows - self._chain.offsets[of_hit]
         span = int(names.max(initial=0)) + 1
-        return look_up(of_hit * span + names, of_used * span + self.result["track_hits"]["hit"])
+        return look_up(of_hit * span + names, events * span + hits)
+
+    @cached_property
+    def residuals(self) -> Table:
+        result = self._chain._with_residuals([f"{self.detector}_tracks", f"{self.detector}_residuals"])
+        events = Table(_of_tracker(result["events"], self.detector))
+        return self._residuals_in({"events": events, **_of_tracker(result, self.detector)})
+
+    def condition(self, key: str) -> Table | None:
+        return self._chain.condition(f"{self.detector}.{key}")
 
     @cached_property
     def evaluation(self) -> Evaluation:

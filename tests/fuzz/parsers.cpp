@@ -161,7 +161,7 @@ Seeds blob_seeds() {
 struct ConditionsFile {
   const char *form, *key, *seed;  // without a seed, the start of the built-in geometry
 };
-constexpr std::array<ConditionsFile, 17> kConditionsFiles{{
+constexpr std::array<ConditionsFile, 20> kConditionsFiles{{
     {"ft", "geometry", nullptr},
     {"ft", "mask", "straw\n5\n77\n"},
     {"ft", "field.map", "z_cm,by_t\n300,0\n450,0.8\n600,0\n"},
@@ -171,6 +171,9 @@ constexpr std::array<ConditionsFile, 17> kConditionsFiles{{
     {"stream", "mask", "straw\n5\n77\n"},
     {"stream", "drift.curve", "time_ns,radius_cm\n0,0\n100,0.3\n240,0.5\n"},
     {"stream", "drift.offsets", "straw,offset_ns\n5,1.5\n77,-2\n"},
+    {"straws", "geometry", nullptr},
+    {"straws", "alignment", "layer,shift_cm,turn_rad,depth_cm\n1,0.05,0.001,0\n7,-0.1,0,0.2\n"},
+    {"ft", "alignment", "layer,shift_cm,turn_rad,depth_cm\n1,0.05,0.001,0\n7,-0.1,0,0.2\n"},
     {"velo", "geometry", nullptr},
     {"velo", "columns", nullptr},
     {"banks", "mask", "sensor,col,row\n3,-1,-1\n7,20,30\n"},

@@ -203,7 +203,7 @@ TEST_P(Properties, CutsAndNeighboursChangeNothing) {
 /// Raw banks and streams have an order, and their detectors' own tests vary it as far as it may.
 using Tabular = Properties;
 INSTANTIATE_TEST_SUITE_P(OnForm, Tabular,
-                         testing::Values(form_named("ft"), form_named("stt"), form_named("velo"),
+                         testing::Values(form_named("ft"), form_named("stt"), form_named("straws"), form_named("velo"),
                                          form_named("velo_hits"), form_named("pf"), form_named("tpc")),
                          testing::PrintToStringParamName());
 

@@ -15,6 +15,7 @@ SMALL = {
     "ft": (30, {}),
     "stt": (30, {}),
     "panda": (30, {}),
+    "straws": (30, {}),
     "velo": (2, {"simulate.format": "table"}),
     "pf": (2, {"simulate.particles": 50}),
     "tpc": (2, {}),

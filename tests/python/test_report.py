@@ -15,8 +15,8 @@ FIELD = "--set=beam.momentum_gev=8.9"
 @pytest.mark.parametrize(
     ("detector", "events", "sections"),
     [
-        ("ft", 50, ["Efficiency", "Ghosts", "Pulls", "Residuals"]),
-        ("stt", 50, ["Efficiency", "Ghosts", "Pulls", "Residuals"]),
+        ("ft", 50, ["Efficiency", "Ghosts", "Pulls", "Residuals", "Layer efficiency"]),
+        ("stt", 50, ["Efficiency", "Ghosts", "Pulls", "Residuals", "Layer efficiency"]),
         ("velo", 2, []),
         ("pf", 2, []),
         ("tpc", 2, ["Efficiency", "Ghosts", "Pulls", "Residuals"]),

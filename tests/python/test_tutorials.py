@@ -1,4 +1,4 @@
-"""Runs the code blocks of docs/tutorials.md as they stand."""
+"""Runs the code blocks of the tutorials and the how-to as they stand."""
 
 import json
 import re
@@ -9,8 +9,8 @@ import pytest
 
 @pytest.fixture
 def follow(source, command):
-    def run(heading):
-        section = (source / "docs/tutorials.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    def run(heading, page="tutorials.md"):
+        section = (source / "docs" / page).read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
         printed = ""
         for language, code in re.findall(r"```(\w+)\n(.*?)```", section, re.DOTALL):
             printed = command(*{"sh": ["-ec"], "python": ["-c"]}[language], code, program=language)
@@ -36,3 +36,12 @@ def test_from_the_raw_stream_to_a_mass_peak(follow):
     assert int(count) > 200
     assert float(mass) == pytest.approx(1115.7, abs=0.6)
     assert Path("peak.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_from_raw_times_to_resolution_and_efficiency(follow):
+    printed = follow("From raw times to resolution and efficiency", "calibration.md")
+    resolution, efficiency = re.match(r"resolution (\S+) um, efficiency (\S+) %", printed).groups()
+    assert float(resolution) == pytest.approx(150, abs=8)  # as simulated
+    assert float(efficiency) == pytest.approx(97, abs=0.4)
+    headings = re.findall(r"<h2[^>]*>(.*?)</h2>", Path("report.html").read_text())
+    assert headings[2:7] == ["Residuals", "Drift times", "Layer efficiency", "Occupancy", "Calibration"]

@@ -21,6 +21,7 @@ struct SeededSample {
   std::string name, detector;
   int events;
   Changes settings;
+  std::vector<std::string> tables = {};
 };
 
 std::string digest_of(const Column& column) {
@@ -64,7 +65,9 @@ class Regression : public OnDevice {
         offsets.push_back(static_cast<std::uint32_t>(std::ranges::lower_bound(of_row, event) - of_row.begin()));
     }
     const std::vector<ColumnView> columns(hits.columns.begin(), hits.columns.end());
-    const Tables result = Reconstructor(detector.name, conditions, options()).run({offsets, columns});
+    Options chosen = options();
+    chosen.tables = seeded.tables;
+    const Tables result = Reconstructor(detector.name, conditions, chosen).run({offsets, columns});
     const Tables keyed = with_keys(result, detector.result, {"", {{"event", numbers}}});
     const std::string found = lines_of(detector.evaluate(conditions, sample, keyed)) + "\n" + lines_of(result);
 
@@ -92,6 +95,13 @@ TEST_P(Regression, BothTrackers) {
 TEST_P(Regression, StrawTubeTracker) {
   expect_as_committed({"stt", "stt", 600, {{"field.bz_t", 2.0}}});
   expect_as_committed({"stt_stream", "stt", 600, {{"field.bz_t", 2.0}, {"simulate.stream", true}}});
+}
+
+TEST_P(Regression, AnyStrawsAndResiduals) {
+  const std::vector<std::string> tables{"tracks", "track_hits", "residuals"};
+  expect_as_committed({"straws", "straws", 600, {{"simulate.particles", 3}}, tables});
+  expect_as_committed({"ft_residuals", "ft", 60, {{"field.dipole_tm", 1.176}, {"simulate.stream", true}}, tables});
+  expect_as_committed({"stt_residuals", "stt", 60, {{"field.bz_t", 2.0}, {"simulate.stream", true}}, tables});
 }
 
 TEST_P(Regression, VertexLocator) {

@@ -44,6 +44,8 @@ std::vector<Form> make_forms() {
       stream("ft_stream", "ft", {{"stream.window_ns", 0.0}, {"field.dipole_tm", 0.0}}),
       form("panda", 2, {{"simulate.lambdas", 1.0}}, {{{"field.bz_t", 0.0}}, {{"v0.mass_window_gev", 100.0}}}),
       stream("panda_stream", "panda", {{"stream.window_ns", 0.0}, {"t0.drop_lone_tracks", false}}),
+      form("straws", 2, {{"simulate.particles", 3}},
+           {{{"straw.sigma_cm", 0.1}}, {{"select.min_layers", 5}, {"select.min_layer_share", 0.0}}}),
       velo,
       {"banks", velo.detector, {"", {{lhcb::kRawColumn, Type::uint32}}}, velo.small, velo.variants},
       {"velo_hits",

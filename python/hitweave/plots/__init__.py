@@ -12,19 +12,25 @@ from hitweave.plots._health import multiplicity, occupancy
 from hitweave.plots._masses import masses
 from hitweave.plots._quality import efficiency, ghosts, pulls, residuals, spectra
 from hitweave.plots._speed import scan
+from hitweave.plots._straws import calibration, drift_spectrum, layer_efficiency, radius_of_time, residuals_by_radius
 from hitweave.plots._stream import stream_display
 from hitweave.plots._velo import vertices
 
 __all__ = [
     "Run",
+    "calibration",
+    "drift_spectrum",
     "efficiency",
     "event_display",
     "ghosts",
+    "layer_efficiency",
     "masses",
     "multiplicity",
     "occupancy",
     "pulls",
+    "radius_of_time",
     "residuals",
+    "residuals_by_radius",
     "scan",
     "spectra",
     "stream_display",

@@ -112,6 +112,46 @@ def _straw_tube_tracker(run: Run, row: int) -> Figure:
     return figure
 
 
+def _views(directions: Array, most: int = 4) -> list[Array]:
+    """The straws of each of the commonest directions of the wires."""
+    left, views = np.ones(len(directions), bool), []
+    while left.any():
+        views.append(left & (np.abs(directions @ directions[np.argmax(left)]) > np.cos(0.02)))
+        left &= ~views[-1]
+    return sorted(views, key=lambda view: -np.count_nonzero(view))[:most]
+
+
+def _planes_of_straws(run: Run, row: int) -> Figure:
+    wires, tracks = run.geometry, run.found
+    centres = np.column_stack([wires[f"{axis}_cm"] for axis in "xyz"])
+    directions = np.column_stack([wires.get(f"dir_{axis}", np.zeros(wires.rows)) for axis in "xyz"])
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    middles = np.array([centres[wires["layer"] == layer].mean(axis=0) for layer in np.unique(wires["layer"])])
+    depth_axis = middles[np.argmax(np.linalg.norm(middles - middles[0], axis=1))] - middles[0]
+    hits = np.arange(run.offsets[row], run.offsets[row + 1])
+    lit = look_up(wires["straw"], run.hits["straw"][hits])
+    views = _views(directions)
+    figure, all_axes = panels(len(views), 4.6)
+    for axes, view in zip(all_axes, views, strict=True):
+        along = directions[np.argmax(view)]
+        across = np.cross(along, depth_axis) / np.linalg.norm(np.cross(along, depth_axis))
+        frame = np.array([across, np.cross(across, along)])
+        u, depth = frame @ centres.T
+        axes.plot(u[view], depth[view], ".", color="0.88", ms=2)
+        axes.plot(u[lit[(lit >= 0) & view[lit]]], depth[lit[(lit >= 0) & view[lit]]], ".", color="0.3", ms=5)
+        ends = np.array([depth.min(), depth.max()])
+        for index, (track, own) in enumerate(_tracks(run, row)):
+            used = look_up(wires["straw"], run.hits["straw"][own])
+            axes.plot(u[used[view[used]]], depth[used[view[used]]], "o", color=_colour(index), ms=4)
+            start = frame @ [tracks[f"{axis}_cm"][track] for axis in "xyz"]
+            heading = frame @ [tracks["tx"][track], tracks["ty"][track], 1]
+            axes.plot(start[0] + (ends - start[1]) * heading[0] / heading[1], ends, color=_colour(index), lw=0.8)
+        title = "Wires along ({:.2f}, {:.2f}, {:.2f})".format(*along.round(2) + 0)
+        axes.set(xlabel="Across the wires [cm]", xlim=(u[view].min() - 1, u[view].max() + 1), title=title)
+    all_axes[0].set(ylabel="Across the planes [cm]")
+    return figure
+
+
 def _time_projection_chamber(run: Run, row: int) -> Figure:
     figure, (front, side) = panels(2, 5.4)
     first, last = run.offsets[row : row + 2]
@@ -163,6 +203,7 @@ def _calorimeter(run: Run, row: int) -> Figure:
 OWN_DISPLAYS = {
     "ft": _forward_tracker,
     "stt": _straw_tube_tracker,
+    "straws": _planes_of_straws,
     "velo": _velo.event_display,
     "pf": _calorimeter,
     "tpc": _time_projection_chamber,

@@ -4,16 +4,16 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from hitweave._columns import Array
-from hitweave._core import TPC_DOUBLING_DRIFT_CM, TPC_DRIFT_CM, InputError, ft_resolution
-from hitweave._run import Run, look_up
+from hitweave._core import TPC_DOUBLING_DRIFT_CM, TPC_DRIFT_CM, InputError
+from hitweave._run import Run
 from hitweave._samples import Figure as Measure
-from hitweave._settings import changes_of
+from hitweave._straws import STRAW_TRACKERS
 from hitweave._tables import Table, numbered_on_host
 from hitweave.plots import _velo
 from hitweave.plots._any_detector import main_quantities
 from hitweave.plots._style import Figure, edges_for, histogram, panels, styled
 
-TRACKERS = ("ft", "stt", "tpc")  # whose columns are known here
+TRACKERS = (*STRAW_TRACKERS, "tpc")  # whose columns are known here
 MICROMETRES = {"cm": 1e4, "mm": 1e3}
 
 
@@ -23,6 +23,8 @@ def _kinematics(detector: str, table: Table) -> dict[str, Array]:
         return {"p [GeV/c]": table["p_gev"], "η": table["eta"]} if "eta" in table else {"η": _velo.eta_of(table)}
     if detector not in TRACKERS:
         return main_quantities(table, 2)
+    if detector == "straws":
+        return {"Slope dx/dz": table["tx"], "Slope dy/dz": table["ty"]}
     if detector == "ft":
         if "p_gev" in table:
             p, slope = table["p_gev"], np.hypot(table["tx"], table["ty"])
@@ -100,43 +102,39 @@ def pulls(run: Run) -> Figure:
 
 def _hit_errors(run: Run) -> dict[str, Array]:
     """Each used hit's own resolution, by residual column. Where that is not known, the residuals' own width serves."""
-    if run.detector not in TRACKERS:
+    if run.detector != "tpc":
         found = {name: own for name, own in run.result["track_hits"].items() if name.startswith("residual")}
         return {name: np.full(len(own), np.std(own) or 1) for name, own in found.items()}
-    if run.detector == "stt":
-        return {"residual_cm": np.full(len(run.used), run.settings["straw.sigma_cm"])}
-    if run.detector == "ft":
-        radii = run.hits["radius_cm"][run.used] if "radius_cm" in run.hits else np.full(len(run.used), 0.25)
-        return {"residual_cm": np.interp(radii, *ft_resolution(changes_of("ft", run.settings)))}
     diffusion = np.sqrt(1 + (TPC_DRIFT_CM - np.abs(run.hits["z_cm"][run.used])).clip(0) / TPC_DOUBLING_DRIFT_CM)
     return {f"residual_{axis}_cm": run.settings[f"clusters.sigma_{axis}_cm"] * diffusion for axis in "yz"}
 
 
 def has_residuals(run: Run) -> bool:
-    return any(name.startswith("residual") for name in run.result.get("track_hits", ()))
+    return "residuals" in run.result or any(name.startswith("residual") for name in run.result.get("track_hits", ()))
 
 
-def layers_of_used(run: Run) -> Array:
-    if run.detector == "tpc":
-        return run.hits["row"][run.used]
-    if run.detector not in ("ft", "stt"):
-        return numbered_on_host(run.found["n_hits"].astype(np.int64))
-    layers = run.geometry["layer_id" if run.detector == "ft" else "layer"]
-    return layers[look_up(run.geometry["straw"], run.hits["straw"][run.used])]
+def _residuals_by_layer(run: Run) -> tuple[Array, dict[str, tuple[Array, Array]]]:
+    """The layer of each hit, and each kind of residual with its errors. A layer that is far off has few on tracks."""
+    if run.detector in STRAW_TRACKERS:
+        own = {name: run.residuals[name][run.residuals["hit"] >= 0] for name in ("layer", "residual_cm", "sigma_cm")}
+        return own["layer"], {"residual_cm": (own["residual_cm"], own["sigma_cm"])}
+    layers = (
+        run.hits["row"][run.used] if run.detector == "tpc" else numbered_on_host(run.found["n_hits"].astype(np.int64))
+    )
+    return layers, {name: (run.result["track_hits"][name], errors) for name, errors in _hit_errors(run).items()}
 
 
 @styled
 def residuals(run: Run) -> Figure:
-    """For each layer, the median and the central 68 % of the residuals, and of those over the hits' resolution."""
+    """For each layer, the median and the central 68 % of the residuals, and of those over their errors."""
     run.require_one_detector()
     if not has_residuals(run):
         raise InputError("this result has no table track_hits with residuals")
-    layers = layers_of_used(run)
+    layers, kinds = _residuals_by_layer(run)
     order = np.argsort(layers, kind="stable")
     present, starts = np.unique(layers[order], return_index=True)
     figure, (raw, scaled) = panels(2)
-    for name, errors in _hit_errors(run).items() if len(layers) > 0 else ():
-        values = run.result["track_hits"][name]
+    for name, (values, errors) in kinds.items() if len(layers) > 0 else ():
         for axes, own in ((raw, MICROMETRES.get(name.rpartition("_")[2], 1) * values), (scaled, values / errors)):
             low, middle, high = np.transpose(
                 [np.quantile(part, [0.16, 0.5, 0.84]) for part in np.split(own[order], starts[1:])]
@@ -144,9 +142,9 @@ def residuals(run: Run) -> Figure:
             axes.fill_between(present, low, high, step="mid", alpha=0.35, linewidth=0)
             axes.plot(present, middle, ".", label=name.rpartition("_")[0].replace("_", " in "))
         raw.legend()
-    label = {"ft": "Layer", "stt": "Layer", "tpc": "Pad row"}.get(run.detector, "Place on the track")
+    label = (dict.fromkeys(STRAW_TRACKERS, "Layer") | {"tpc": "Pad row"}).get(run.detector, "Place on the track")
     raw.set(xlabel=label, ylabel="Residual [µm]")
-    scaled.set(xlabel=label, ylabel="Pull: residual / hit resolution" if run.detector in TRACKERS else "Residual / RMS")
+    scaled.set(xlabel=label, ylabel="Pull: residual / its error" if run.detector in TRACKERS else "Residual / RMS")
     return figure
 
 

@@ -9,13 +9,14 @@ math::Curve panda_drift_curve() {
           {0, 0.038, 0.099, 0.150, 0.225, 0.279, 0.322, 0.379, 0.424, 0.474, 0.505}};
 }
 
-}  // namespace
-
-math::Curve load_resolution(const Conditions& conditions) {
-  math::Curve panda{{0, 0.1, 0.2, 0.3, 0.4}, {168, 129, 101, 80, 65}};
-  for (double& micrometres : panda.y) micrometres *= 1e-4;
-  return straws::load_resolution(conditions, conditions.settings.number("straw.radius_cm")).value_or(panda);
+/// Sigma against the drift radius, both in cm.
+math::Curve panda_resolution() {
+  math::Curve sigma{{0, 0.1, 0.2, 0.3, 0.4}, {168, 129, 101, 80, 65}};
+  for (double& micrometres : sigma.y) micrometres *= 1e-4;
+  return sigma;
 }
+
+}  // namespace
 
 Response load_response(const Conditions& conditions, const Geometry& geometry) {
   const double radius = conditions.settings.number("straw.radius_cm");
@@ -23,7 +24,7 @@ Response load_response(const Conditions& conditions, const Geometry& geometry) {
   for (const Layer& layer : geometry) {
     for (const Wire& wire : layer.wires) ids.insert(wire.id);
   }
-  return {radius, load_resolution(conditions),
+  return {radius, straws::load_resolution(conditions, radius).value_or(panda_resolution()),
           straws::load_drift_curve(conditions, radius).value_or(panda_drift_curve()),
           straws::load_channels(conditions, ids)};
 }

@@ -14,9 +14,6 @@ struct Response {
   straws::Channels channels;
 };
 
-/// Sigma against the drift radius, both in cm.
-math::Curve load_resolution(const Conditions& conditions);
-
 Response load_response(const Conditions& conditions, const Geometry& geometry);
 
 }  // namespace hitweave::ft

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "core/rows.hpp"
 #include "core/stop.hpp"
 #include "core/text.hpp"
 #include "detectors/tpc/columns.hpp"
@@ -81,12 +82,6 @@ void merge_close(std::vector<SimulatedHit>& hits, double reach_y) {
     }
   }
   std::erase_if(hits, [](const SimulatedHit& hit) { return hit.particle < 0; });
-}
-
-template <class... Values>
-void add_row(Table& table, Values... values) {
-  auto column = table.columns.begin();
-  ((column++)->push_back(values), ...);
 }
 
 class CollisionSimulator : public Simulator {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "core/rows.hpp"
 #include "detectors/velo/geometry.hpp"
 #include "detectors/velo/tracks/step.hpp"
 #include "detectors/velo/transport.hpp"
@@ -21,12 +22,6 @@ Table table_of(const char* name, std::initializer_list<std::pair<const char*, Ty
 }
 
 /// The values must have the types of the columns.
-template <class... Values>
-void add_row(Table& table, Values... values) {
-  auto column = table.columns.begin();
-  ((column++)->push_back(values), ...);
-}
-
 struct Sample {
   static constexpr Type kInt = Type::int32;
   static constexpr Type kFloat = Type::float32;

@@ -63,8 +63,8 @@ class Rounds {
     for (int number = 1; number <= kMostRounds && !has_converged_; ++number) {
       const double sigma = constants_.mean_sigma();
       const double step = improve(round);
-      add_row(history_, {static_cast<double>(number), static_cast<double>(round.tracks.size()), round.share_on_tracks(),
-                         sigma, step});
+      add_rounded_row(history_, {static_cast<double>(number), static_cast<double>(round.tracks.size()),
+                                 round.share_on_tracks(), sigma, step});
       say(fmt::format("round {}: {} tracks with a resolution of {:.0f} um; the constants move by {:.1f} um", number,
                       round.tracks.size(), 1e4 * sigma, 1e4 * step));
       if (!excessive_moves(setup_, constants_, kRunningAway).empty()) break;

@@ -50,13 +50,13 @@ std::pair<Table, Table> time_tables(const Setup& setup, const Constants& constan
         (std::reduce(curve.x.begin(), curve.x.end()) - std::reduce(given.begin(), given.end())) / kCurveKnots;
     delays.push_back(curve.x.front() - (setup.is_stream() ? wander : 0));
     for (int knot = 0; knot < kCurveKnots; ++knot)
-      add_row(curves, {curve.x[knot] - curve.x.front(), curve.y[knot], setup.radii[kind]});
+      add_rounded_row(curves, {curve.x[knot] - curve.x.front(), curve.y[knot], setup.radii[kind]});
   }
   Table offsets = table_of("drift_offsets", {{"straw", Type::int32}}, {"offset_ns"});
   for (std::size_t i = 0; i < setup.straws.size(); ++i) {
     const Setup::Straw& straw = setup.straws[i];
-    add_row(offsets,
-            {static_cast<double>(straw.id), std::round(1000 * (constants.offsets[i] + delays[straw.kind])) / 1000});
+    add_rounded_row(offsets, {static_cast<double>(straw.id),
+                              std::round(1000 * (constants.offsets[i] + delays[straw.kind])) / 1000});
   }
   return {curves, offsets};
 }
@@ -66,7 +66,7 @@ Table resolution_table(const Setup& setup, const Constants& constants) {
   for (std::size_t kind = 0; kind < setup.radii.size(); ++kind) {
     const math::Curve& sigma = constants.responses[kind].sigma;
     for (int bin = 0; bin < kSigmaBins; ++bin)
-      add_row(table, {sigma.x[bin], std::round(sigma.y[bin] * 1e5) / 10, setup.radii[kind]});
+      add_rounded_row(table, {sigma.x[bin], std::round(sigma.y[bin] * 1e5) / 10, setup.radii[kind]});
   }
   return table;
 }
@@ -76,8 +76,8 @@ Table alignment_table(const Setup& setup, const Constants& constants) {
   for (std::size_t i = 0; i < constants.moves.size(); ++i) {
     const straws::Move& first = constants.first_moves[i];
     const straws::Move& more = constants.moves[i];
-    add_row(table, {static_cast<double>(setup.survey.layers[i].label), first.shift_cm + more.shift_cm,
-                    first.turn_rad + more.turn_rad, first.depth_cm + more.depth_cm});
+    add_rounded_row(table, {static_cast<double>(setup.survey.layers[i].label), first.shift_cm + more.shift_cm,
+                            first.turn_rad + more.turn_rad, first.depth_cm + more.depth_cm});
   }
   return table;
 }
@@ -89,7 +89,7 @@ Table mask_table(const Setup& setup, const Constants& constants) {
     const auto found = constants.faults.find(i);
     const auto is = [&](Fault fault) { return found != constants.faults.end() && found->second == fault ? 1.0 : 0.0; };
     if (setup.straws[i].is_masked || found != constants.faults.end())
-      add_row(table, {static_cast<double>(setup.straws[i].id), is(Fault::dead), is(Fault::hot)});
+      add_rounded_row(table, {static_cast<double>(setup.straws[i].id), is(Fault::dead), is(Fault::hot)});
   }
   return table;
 }
@@ -131,6 +131,12 @@ Constants first_constants(const Setup& setup) {
     const math::Curve curve =
         setup.is_stream() ? setup.survey.radius_of_time.value() : from_spectra(setup, kind, constants.offsets);
     response.first_curve = with_even_radii(rising(curve), radius);
+    if (!setup.is_stream()) {
+      // The ends of a spectrum are smeared, and no residual corrects the curve there.
+      std::vector<double>& times = response.first_curve.x;
+      times.front() = 2 * times[1] - times[2];
+      times.back() = 2 * times[kCurveKnots - 2] - times[kCurveKnots - 3];
+    }
     response.change.assign(kCurveKnots, 0);
   }
   return constants;
@@ -155,7 +161,7 @@ Conditions conditions_with(const Setup& setup, const Constants& constants) {
   return conditions;
 }
 
-void add_row(Table& table, std::initializer_list<double> values) {
+void add_rounded_row(Table& table, std::initializer_list<double> values) {
   auto column = table.columns.begin();
   for (const double value : values) {
     if (column->type() == Type::int32) {

@@ -42,6 +42,6 @@ Constants first_constants(const Setup& setup);
 Conditions conditions_with(const Setup& setup, const Constants& constants);
 
 /// Adds a row of numbers to a table whose columns are int32 or float64. Floats keep six decimals.
-void add_row(Table& table, std::initializer_list<double> values);
+void add_rounded_row(Table& table, std::initializer_list<double> values);
 
 }  // namespace hitweave::calibration

@@ -79,14 +79,14 @@ Tables before_and_after(const Setup& setup, const Snapshot& before, const Snapsh
     layers.columns.emplace_back(name, Type::float64);
   for (std::size_t i = 0; i < after.layers.size(); ++i) {
     const LayerFigures& own = after.layers[i];
-    add_row(layers, {static_cast<double>(setup.survey.layers[i].label), own.on_tracks, own.efficiency(),
-                     before.layers[i].median_cm, before.layers[i].width_cm, own.median_cm, own.width_cm});
+    add_rounded_row(layers, {static_cast<double>(setup.survey.layers[i].label), own.on_tracks, own.efficiency(),
+                             before.layers[i].median_cm, before.layers[i].width_cm, own.median_cm, own.width_cm});
   }
   Table spectrum{"residual_spectrum",
                  {{"residual_cm", Type::float64}, {"before", Type::int32}, {"after", Type::int32}}};
   for (int bin = 0; bin < kResidualBins; ++bin)
-    add_row(spectrum, {residual_reach(setup) * ((2.0 * bin + 1) / kResidualBins - 1), before.residuals[bin],
-                       after.residuals[bin]});
+    add_rounded_row(spectrum, {residual_reach(setup) * ((2.0 * bin + 1) / kResidualBins - 1), before.residuals[bin],
+                               after.residuals[bin]});
   return {{layers, spectrum}};
 }
 

@@ -70,6 +70,10 @@ io::EventBatch read_for_calibration(const FileInputs& inputs, Pipeline& pipeline
   return all;
 }
 
+bool belongs_to_calibration(const Conditions& found, const std::string& key) {
+  return is_stated(found, key) && !key.starts_with("simulate.") && key != "stream.from_ns" && key != "stream.to_ns";
+}
+
 CalibrationFolder::CalibrationFolder(const io::Path& path, const Detector& detector, const Conditions& given,
                                      std::vector<io::Path> inputs, bool force)
     : detector_(detector), output_(path, folder_options(path, detector, given, std::move(inputs), force)) {}
@@ -84,8 +88,7 @@ void CalibrationFolder::write(const Calibration& calibration, const std::vector<
       output_.append({table_name_of(key), table->second.columns});
       value = table_name_of(key) + ".csv";
     }
-    const bool is_of_this_run = key == "stream.from_ns" || key == "stream.to_ns";
-    if (table != found.tables.end() || (is_stated(found, key) && !is_of_this_run)) stated.push_back({key, value, ""});
+    if (belongs_to_calibration(found, key)) stated.push_back({key, value, ""});
   }
   for (const Table& table : calibration.figures.tables) output_.append(table);
   output_.add_file(io::kConditionsName, Settings(stated).to_toml(false));

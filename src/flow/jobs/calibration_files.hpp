@@ -12,6 +12,9 @@ namespace hitweave::flow {
 /// The first hits of some files in one batch, as many as a calibration takes.
 io::EventBatch read_for_calibration(const FileInputs& inputs, Pipeline& pipeline);
 
+/// Whether a setting was given or found, and holds for other runs too.
+bool belongs_to_calibration(const Conditions& found, const std::string& key);
+
 /// A folder with conditions.toml and its tables. It is claimed at once, so that a wrong place costs no work.
 class CalibrationFolder {
  public:
