@@ -13,7 +13,7 @@ from hitweave._tables import Table, Tables
 
 
 class Calibration(NamedTuple):
-    """`settings` are all that `reconstruct` then needs, with the constants as tables. `figures` say how well they fit."""
+    """`settings` are all that `reconstruct` then needs, with the constants as tables. `figures` say how they fit."""
 
     settings: dict[str, Any]
     figures: Tables

@@ -146,7 +146,7 @@ class Run:
         return self._rows_of(events[self.track_of_used], self.result["track_hits"]["hit"])
 
     def _with_residuals(self, tables: list[str]) -> Tables:
-        """The result, if it has these tables. Otherwise its first events are reconstructed again, with the same bits."""
+        """The result, if it has these tables. Otherwise its first events are reconstructed again."""
         if all(name in self.result for name in tables):
             return self.result
         events = max(int(np.searchsorted(self.offsets, MOST_HITS_AGAIN, "right")) - 1, 1)

@@ -53,7 +53,7 @@ def _drift_range(times: Array) -> tuple[float, float]:
 
 @styled
 def drift_spectrum(run: Run) -> Figure:
-    """Drift times after each straw's offset. The edge should be sharp and at 0, and what is on no track should be flat."""
+    """Drift times after each straw's offset. The edge should be sharp and at 0, and the hits on no track flat."""
     times = _times(run)
     used = np.zeros(len(times), bool)
     used[_residuals(run, fired=True, on_track=True)["row"]] = True
@@ -113,7 +113,7 @@ def residuals_by_radius(run: Run) -> Figure:
 
 @styled
 def layer_efficiency(run: Run) -> Figure:
-    """The share of the straws that fire when a track crosses them: by layer, away from the walls; and across a straw."""
+    """The share of the crossed straws that fire: by layer, away from the walls; and across a straw."""
     crossed = _residuals(run)
     share = np.abs(crossed["distance_cm"]) / straw_radii(run, crossed["straw"])
     layers, of_row = np.unique(crossed["layer"], return_inverse=True)

@@ -36,7 +36,7 @@ class CrossingList {
 
 /// A straw against a fitted track, from which `distance` and `track_variance` are. A hit that the fit has used has
 /// drawn the track toward it, by the share of its variance that the track's is. That is undone here (Fruehwirth, Nucl.
-/// Instrum. Meth. A 262 (1987) 444, section 4).
+/// Instrum. Meth. A 262 (1987) 444).
 HITWEAVE_FN Crossing unbiased(Crossing crossing, float hit_variance, float track_variance) {
   constexpr float kLeastFreedom = 1e-4F;
   crossing.variance = hit_variance + track_variance;
