@@ -22,7 +22,7 @@ std::size_t lay_out_sort(compute::Slice& slice, const Role& role, std::size_t la
   events.column(names("n_masked"), sort.events.n_masked);
   events.column(names("n_repeated"), sort.events.n_repeated);
 
-  slice.scratch(table.bound, sort.entry_of_row, sort.per_hit);
+  slice.scratch(table.bound, sort.entry_of_row, sort.radius_of_row, sort.per_hit);
   slice.scratch(slice.n_events() * (layers + 1), sort.first_hit);
   return table.bound;
 }

@@ -38,6 +38,7 @@ struct EventSort {
 
   int* first_hit;  // for each event, where each layer starts among its hits, and where the last one ends
   int* entry_of_row;
+  float* radius_of_row;
   std::uint32_t* per_hit;
   EventColumns events;
 };

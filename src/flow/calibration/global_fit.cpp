@@ -45,8 +45,8 @@ class TrackModel {
       for (Index i = 0; i < size; ++i) covariance(i, i) = 1 / (hits[i]->hit_sigma * hits[i]->sigma);
       return covariance;
     }
-    std::vector<double> cosines;
-    for (const Contact* hit : hits) cosines.push_back(std::cos(hit->angle));
+    std::vector<double> cosines(hits.size());
+    std::ranges::transform(hits, cosines.begin(), [](const Contact* hit) { return std::cos(hit->angle); });
     for (Index i = 0; i < size; ++i) {
       const int index = setup_.straws[hits[i]->straw].layer;
       const Survey::Layer& layer = survey.layers[index];

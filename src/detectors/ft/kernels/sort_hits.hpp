@@ -30,7 +30,7 @@ struct HitsBySlot {
   HITWEAVE_FN void fill(int hit, int row, int entry) const {
     const Straw straw = work.straws[straws::rank_in(entry)];
     const int slot = straws::layer_in(entry);
-    work.hits.radius[hit] = radius_of(row, entry);
+    work.hits.radius[hit] = work.radius_of_row[row];
     work.hits.u[hit] = straw.u;
     work.hits.dz[hit] = work.model->views[slot >> 3].dz[slot & 7];
     work.hits.weight[hit] = 1.0F;

@@ -28,7 +28,9 @@ struct SortHitsOf {
     const EventSort& work = tracker.work;
     const auto id = static_cast<std::uint32_t>(work.input.straw[row]);
     const int entry = id < static_cast<std::uint32_t>(work.n_ids) ? work.entry_of_id[id] : kUnknownStraw;
-    return entry >= 0 && tracker.radius_of(row, entry) < 0.0F ? tracker.why_unusable(row) : entry;
+    if (entry < 0) return entry;
+    const float radius = work.radius_of_row[row] = tracker.radius_of(row, entry);
+    return radius < 0.0F ? tracker.why_unusable(row) : entry;
   }
 
   HITWEAVE_FN static int place_of(const Shared& shared, int entry) { return shared.place_of(rank_in(entry)); }
@@ -47,7 +49,7 @@ struct SortHitsOf {
         if (entries[row] >= 0 && least[place_of(shared, entries[row])] != key(row)) entries[row] = kBadValue;
       });
     };
-    keep_least([&](int row) { return bits_of(tracker.radius_of(offset + row, entries[row])); });
+    keep_least([&](int row) { return bits_of(tracker.work.radius_of_row[offset + row]); });
     keep_least([](int row) { return static_cast<std::uint32_t>(row); });
   }
 

@@ -114,7 +114,8 @@ void add_modules(const Geometry& geometry, const std::vector<double>& sigmas, bo
     for (const Wire& wire : front.wires) lean = std::max(lean, std::abs(wire.lean));
     const double leaning = lean * (front.wires.front().v_high - front.wires.front().v_low) / 4;
     model.modules[model.n_modules++] = {
-        .middle = {between(a.across, b.across), between(a.along, b.along), between(a.normal, b.normal)},
+        .middle = {between(a.across, b.across), between(a.along, b.along), between(a.normal, b.normal),
+                   a.is_tilted || b.is_tilted},
         .first_layer = first,
         .end_layer = last + 1,
         .radius = a.radius,
@@ -185,7 +186,7 @@ void add_bases(Model& model) {
   constexpr double kMostSpread = 30;
   std::vector<int> modules(std::min(model.n_modules, kMostModules));
   for (int i = 0; i < std::ssize(modules); ++i)
-    modules[i] = i * (model.n_modules - 1) / std::max<int>(std::ssize(modules) - 1, 1);
+    modules[i] = i * (model.n_modules - 1) / std::max(static_cast<int>(modules.size()) - 1, 1);
   struct Option {
     std::uint64_t modules;
     double variance;  // of its predictions, in all layers together
@@ -218,12 +219,14 @@ void add_bases(Model& model) {
 }  // namespace
 
 Plane plane_for_kernels(const WirePlane& layer) {
+  constexpr double kLeastTilt = 1e-6;
   const auto axis = [](const Vector3& own, double origin) {
     return Axis{static_cast<float>(own[0]), static_cast<float>(own[1]), static_cast<float>(own[2]),
                 static_cast<float>(origin)};
   };
   return {axis(layer.across, 0), axis(layer.along, math::dot(layer.along, layer.centre)),
-          axis(layer.normal, math::dot(layer.normal, layer.centre))};
+          axis(layer.normal, math::dot(layer.normal, layer.centre)),
+          std::abs(layer.normal[0]) + std::abs(layer.normal[1]) > kLeastTilt};
 }
 
 void add_search(const Geometry& geometry, const std::vector<double>& sigma_of_layer, Model& model) {

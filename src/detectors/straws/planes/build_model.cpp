@@ -37,7 +37,8 @@ void add_cuts(const Settings& settings, Model& model) {
           .min_layers = static_cast<int>(settings.integer("select.min_layers")),
           .max_slope = number("find.max_slope"),
           .hit_gate = number("fit.hit_gate"),
-          .max_shared = number("select.max_shared")};
+          .max_shared = number("select.max_shared"),
+          .demand = {number("select.min_layer_share"), number("select.max_chi2_per_ndf")}};
   if (cuts.min_layers == 0) {
     cuts.min_layers =
         std::max(model.n_layers / 2 + 1, model.n_parameters + (model.n_layers > model.n_parameters + 2 ? 2 : 1));
@@ -50,22 +51,21 @@ void add_cuts(const Settings& settings, Model& model) {
 
 /// A ghost that is accepted takes the hits of several tracks. So the first passes take only what leaves no doubt, and
 /// the user's cuts apply to the hits that are left after those.
-void add_passes(const Settings& settings, Model& model) {
-  struct Demand {
-    int bases;
-    double layer_share, chi2_per_ndf;
-  };
+void add_passes(Model& model) {
   // With so many layers more than a line needs, a few that are missing leave no doubt either.
-  constexpr double kSureSurplus = 8.5;
-  constexpr double kOneInTen = 0.89, kOneInFive = 0.79;
-  const double sure_share = std::clamp((model.n_parameters + kSureSurplus) / model.n_layers, kOneInFive, kOneInTen);
-  for (const Demand& demand :
-       {Demand{3, sure_share, 2.2}, Demand{kMaxBases, kOneInFive, 3}, Demand{kMaxBases, 0, HUGE_VAL}}) {
+  constexpr float kSureSurplus = 8.5F;
+  constexpr float kOneInTen = 0.89F, kOneInFive = 0.79F;
+  const float sure_share =
+      std::clamp(narrow((model.n_parameters + kSureSurplus) / model.n_layers), kOneInFive, kOneInTen);
+  const Demand least = model.cuts.demand;
+  const std::array<std::pair<int, Demand>, 3> tiers{
+      {{kSurePasses, {sure_share, 2.2F}}, {kMaxBases, {kOneInFive, 3}}, {kMaxBases, least}}};
+  for (const auto& [bases, demand] : tiers) {
     // Tracks that share a cluster need a pass each.
-    for (int i = 0; i < std::clamp(model.n_bases, 2, demand.bases); ++i) {
+    for (int i = 0; i < std::clamp(model.n_bases, 2, bases); ++i) {
       model.passes[model.n_passes++] = {
-          i % model.n_bases, narrow(std::max(demand.layer_share, settings.number("select.min_layer_share"))),
-          narrow(std::min(demand.chi2_per_ndf, settings.number("select.max_chi2_per_ndf")))};
+          i % model.n_bases,
+          {std::max(demand.layer_share, least.layer_share), std::min(demand.chi2_per_ndf, least.chi2_per_ndf)}};
     }
   }
 }
@@ -92,18 +92,18 @@ std::vector<double> add_kinds(const Conditions& conditions, const Geometry& geom
 }
 
 void add_layer(const WirePlane& plane, const Channels& channels, bool is_projection, Constants& constants) {
-  constexpr double kLeastTilt = 1e-5;
   constexpr float kEndless = 1e9F;  // a projection knows nothing along the wires
   Model& model = constants.model;
   const int index = model.n_layers++;
   Layer& layer = model.layers[index] = {plane_for_kernels(plane),
                                         narrow(plane.radius),
+                                        0,
                                         narrow(plane.wires.front().u - plane.radius),
                                         narrow(plane.wires.back().u + plane.radius),
                                         kEndless,
                                         -kEndless,
                                         0};
-  model.is_tilted = model.is_tilted || std::abs(plane.normal[0]) + std::abs(plane.normal[1]) > kLeastTilt;
+  model.is_tilted = model.is_tilted || layer.is_tilted;
   for (const Wire& wire : plane.wires) {
     const bool is_masked = channels.masked.contains(wire.id);
     if (!is_masked) constants.entry_of_id[wire.id] = index << 16 | static_cast<int>(constants.straws.size());
@@ -112,6 +112,8 @@ void add_layer(const WirePlane& plane, const Channels& channels, bool is_project
     constants.straws.push_back(straw);
     constants.time_offsets.push_back(narrow(channels.time_offset(wire.id)));
     constants.names.push_back({is_masked ? kMaskedStraw : wire.id, plane.label});
+    const double stray = std::abs(wire.lean) * std::max(-wire.v_low, wire.v_high) + std::abs(wire.depth);
+    layer.reach = std::max(layer.reach, narrow(plane.radius + stray));
     layer.v_low = std::min(layer.v_low, straw.v_low);
     layer.v_high = std::max(layer.v_high, straw.v_high);
   }
@@ -145,7 +147,7 @@ Constants build_model(const Conditions& conditions) {
   std::ranges::transform(geometry.origin, model.origin, narrow);
   add_cuts(conditions.settings, model);
   add_search(geometry, add_kinds(conditions, geometry, model), model);
-  add_passes(conditions.settings, model);
+  add_passes(model);
   return constants;
 }
 

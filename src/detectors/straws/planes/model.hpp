@@ -21,10 +21,12 @@ struct Axis {
 /// `across` gives u, from wire to wire, and `along` gives v.
 struct Plane {
   Axis across, along, normal;
+  bool is_tilted;  // it is not across z
 };
 
 struct Layer : Plane {
   float radius;
+  float reach;                         // that, and how far any wire strays from its u
   float u_low, u_high, v_low, v_high;  // of all its straws
   int kind;
 };
@@ -63,18 +65,24 @@ struct Basis {
 
 inline constexpr int kMaxBases = 8;
 
+struct Demand {
+  float layer_share, chi2_per_ndf;
+};
+
 /// One search, among the hits that earlier ones left.
 struct Pass {
   int basis;
-  float min_layer_share, max_chi2_per_ndf;
+  Demand demand;
 };
-inline constexpr int kMaxPasses = 3 * kMaxBases;
+inline constexpr int kSurePasses = 3;
+inline constexpr int kMaxPasses = kSurePasses + 2 * kMaxBases;
 
 /// See planes/settings.cpp for their meaning.
 struct Cuts {
   int max_event_hits;
   int min_layers;
   float max_slope, hit_gate, max_shared;
+  Demand demand;
 };
 
 /// The hits of a road, in all layers together.
@@ -86,7 +94,7 @@ struct Model {
   int n_parameters;  // 2 if all wires are parallel; y and ty are then 0
   int n_layers, n_modules, n_bases, n_passes;
   int rows_per_layer;
-  bool is_tilted;  // some plane is not across z
+  bool is_tilted;  // some plane is
 
   Layer layers[kMaxPlanes];
   Module modules[kMaxPlanes];

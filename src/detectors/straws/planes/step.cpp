@@ -44,7 +44,7 @@ void lay_out(compute::Slice& slice, Workspace& work) {
   Clusters& clusters = work.clusters;
   slice.scratch(hits, work.hits, work.rows, clusters.claim);
   slice.scratch(hits + 2 * kWidestLanes, clusters.u, clusters.firm, clusters.sway, clusters.layers, clusters.stagger,
-                clusters.front_radius, clusters.back_radius);
+                clusters.radii, clusters.excess);
   slice.scratch(events, work.states, work.open_events[0], work.open_events[1], work.track_hit_rows.sizes);
   slice.scratch(1, work.counts);
   slice.scratch(roads, work.roads, work.candidates, work.ranked);

@@ -29,9 +29,9 @@ struct Clusters {
   float *u, *firm, *sway;
   float* layers;  // how many of the module's have a hit in it
 
-  // Of a cluster of two hits, one in each layer: how far the back wire is from the front one, and their radii. Others
-  // have radii of 0.
-  float *stagger, *front_radius, *back_radius;
+  // Of a cluster of two hits, one in each layer: how far the back wire is from the front one, and the sum and the
+  // difference of their radii. Others have a sum of 0.
+  float *stagger, *radii, *excess;
 
   std::uint64_t* claim;  // of the best line through it
 };
@@ -72,6 +72,7 @@ struct TrackHit {
 struct Candidate {
   Track track;
   float quality;  // 0 rules it out
+  bool is_sure;   // it meets its pass's demand too
   TrackHit hits[kMaxTrackHits];
 };
 

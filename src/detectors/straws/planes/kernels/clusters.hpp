@@ -10,14 +10,19 @@ class ClusterMaker {
   HITWEAVE_FN ClusterMaker(const Workspace& work, const Event& event, const Module& module)
       : module_(module), out_(work.clusters), next_(event.offset + event.first_hit[module.first_layer]) {
     const int first = next_;
-    const Hit* front = event.hits + event.first_hit[module.first_layer];
-    const Hit* back = event.hits + event.first_hit[module.first_layer + 1];
-    const Hit* const front_end = back;
-    const Hit* const back_end = event.hits + event.first_hit[module.end_layer];
-    while (front != front_end || back != back_end) {
-      const bool is_front = back == back_end || (front != front_end && front->straw.u <= back->straw.u);
-      const Hit& hit = is_front ? *front++ : *back++;
-      if (hit.is_free != 0) add(hit, is_front ? 1 : 2);
+    int front = event.first_hit[module.first_layer];
+    int back = event.first_hit[module.first_layer + 1];
+    const int front_end = back;
+    const int back_end = event.first_hit[module.end_layer];
+    // The two layers are merged by arithmetic, as a branch would be mispredicted too often.
+    for (int left = back_end - front; left > 0; --left) {
+      const bool is_lower = event.hits[min(front, back_end - 1)].straw.u <= event.hits[min(back, back_end - 1)].straw.u;
+      const int is_front =
+          static_cast<int>(front < front_end) & (static_cast<int>(back == back_end) | static_cast<int>(is_lower));
+      const Hit& hit = event.hits[back + is_front * (front - back)];
+      front += is_front;
+      back += 1 - is_front;
+      if (hit.is_free != 0) add(hit, 2 - is_front);
     }
     if (size_ > 0) close();
     count = next_ - first;
@@ -57,11 +62,10 @@ class ClusterMaker {
     out_.sway[next_] = square(error_per_slope);
     out_.layers[next_] = layers_ == 3 ? 2.0F : 1.0F;
     const bool is_doublet = size_ == 2 && layers_ == 3;
-    const Hit& front = first_->layer < last_->layer ? *first_ : *last_;
-    const Hit& back = first_->layer < last_->layer ? *last_ : *first_;
-    out_.stagger[next_] = back.straw.u - front.straw.u;
-    out_.front_radius[next_] = is_doublet ? front.radius : 0.0F;
-    out_.back_radius[next_] = is_doublet ? back.radius : 0.0F;
+    const float order = to_float(last_->layer - first_->layer);
+    out_.stagger[next_] = order * span;
+    out_.radii[next_] = is_doublet ? first_->radius + last_->radius : 0.0F;
+    out_.excess[next_] = abs(first_->radius - last_->radius);
     out_.claim[next_++] = 0;
     layers_with_hits |= layers_;
     size_ = layers_ = 0;

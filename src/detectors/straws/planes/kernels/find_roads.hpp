@@ -58,14 +58,13 @@ struct FindRoads {
   [[nodiscard]] HITWEAVE_FN Floats doublet_chi2(const Module& module, const Passage<Floats>& passage,
                                                 Floats slope_variance, OfCluster of_cluster) const {
     constexpr float kMostChi2 = 16;  // one of the two may be another track's
-    const Floats front = of_cluster(work.clusters.front_radius);
-    const Floats back = of_cluster(work.clusters.back_radius);
+    const Floats radii = of_cluster(work.clusters.radii);
+    const Floats excess = of_cluster(work.clusters.excess);
     const Floats secant = passage.secant();
     const Floats apart = abs(less_product(of_cluster(work.clusters.stagger), module.gap, passage.slope));
-    const Floats miss =
-        min(abs(less_product(apart, front + back, secant)), abs(less_product(apart, abs(front - back), secant)));
+    const Floats miss = min(abs(less_product(apart, radii, secant)), abs(less_product(apart, excess, secant)));
     const Floats variance = fused(square(module.gap), slope_variance, 2.0F * square(module.sigma * secant));
-    return select(front + back > 0.0F, min(square(miss) / variance, kMostChi2), 0.0F);
+    return select(radii > 0.0F, min(square(miss) / variance, kMostChi2), 0.0F);
   }
 
   /// In layers with a hit, less a little for how far off those are. It is 0 for a line that has too few.

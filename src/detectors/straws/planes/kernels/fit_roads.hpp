@@ -10,19 +10,23 @@ namespace hitweave::straws::planes::inline HITWEAVE_TARGET_NAMESPACE {
 struct FitRoads {
   static constexpr const char* kName = "FitRoads";
   static constexpr int kRegisters = 128;
-  static constexpr int kRounds = 3;
+  static constexpr int kRounds = 2;
   Workspace work;
   int pass;
 
   /// A hit against a line, in u.
   struct Contact {
-    Floats side, weight;  // the latter is 0 outside the gate
+    Floats side;
+    Floats weight;  // of its radius; 0 outside the gate
 
-    HITWEAVE_FN Contact(const Kind& kind, Floats wire, Floats radius, Floats u, Floats secant, float gate)
-        : side(copy_sign(Floats(1.0F), u - wire)) {
-      const Floats variance = square(evaluate(kind.sigma_of_radius, radius) * secant);
-      weight =
-          select(square(less_product(abs(u - wire), radius, secant)) < square(gate) * variance, 1.0F / variance, 0.0F);
+    HITWEAVE_FN Contact(const RoadHits& hits, int row, Floats u, Floats secant, float gate)
+        : side(copy_sign(Floats(1.0F), u - hits.wire[row].get())) {
+      const Floats own = hits.weight[row].get();
+      weight = select(square(miss(hits, row, u, secant)) * own < square(gate * secant), own, 0.0F);
+    }
+
+    [[nodiscard]] HITWEAVE_FN Floats miss(const RoadHits& hits, int row, Floats u, Floats secant) const {
+      return fused(side * hits.radius[row].get(), secant, hits.wire[row].get() - u);
     }
   };
 
@@ -38,15 +42,13 @@ struct FitRoads {
       Floats weight = 0.0F;
       Floats pull = 0.0F;
       for (int row = hits.first(index); row < hits.end(index); ++row) {
-        const Floats wire = hits.wire[row].get();
-        const Floats radius = hits.radius[row].get();
-        const Contact contact(model.kinds[layer.kind], wire, radius, passage.u, secant, gate);
+        const Contact contact(hits, row, passage.u, secant, gate);
         weight += contact.weight;
-        add_product(pull, contact.weight, fused(contact.side * radius, secant, wire - passage.u));
+        add_product(pull, contact.weight, contact.miss(hits, row, passage.u, secant));
       }
       Floats slopes[kParameters];
       passage.derive(layer, slopes);
-      fit.add(slopes, pull / select(weight > 0.0F, weight, 1.0F), weight);
+      fit.add(slopes, pull / select(weight > 0.0F, weight, 1.0F), weight / square(secant));
     }
     solve(model, fit, line);
     return fit;
@@ -70,19 +72,20 @@ struct FitRoads {
       const Passage<Floats> chosen(layer, before);
       const Passage<Floats> fitted(layer, after);
       const Floats secant = chosen.secant();
+      const Floats per_secant = 1.0F / secant;
       Mask has_hit = false;
       for (int row = hits.first(index); row < hits.end(index); ++row) {
-        const Floats wire = hits.wire[row].get();
-        const Floats radius = hits.radius[row].get();
-        const Contact contact(model.kinds[layer.kind], wire, radius, chosen.u, secant, model.cuts.hit_gate);
+        const Contact contact(hits, row, chosen.u, secant, model.cuts.hit_gate);
         const Mask is_used = live && contact.weight > 0.0F && tally.hits < kMaxTrackHits;
-        add_product(tally.chi2, contact.weight, square(fused(contact.side * radius, secant, wire - fitted.u)));
+        if (!any(is_used)) continue;
+        const Floats miss = contact.miss(hits, row, fitted.u, secant) * per_secant;
+        add_product(tally.chi2, select(is_used, contact.weight, 0.0F), square(miss));
         tally.hits += select(is_used, Ints(1), Ints(0));
         has_hit = has_hit || is_used;
         PerLane<int> sides;
         PerLane<float> residuals;
         sides.set(truncate(contact.side));
-        residuals.set(radius - abs(fitted.u - wire) / secant);
+        residuals.set(hits.radius[row].get() - abs(fitted.u - hits.wire[row].get()) * per_secant);
         for_each_lane(is_used, [&](int lane) {
           candidates[lane].hits[listed[lane]++] = {hits.hit[row][lane], static_cast<std::int16_t>(sides[lane]),
                                                    residuals[lane]};
@@ -96,15 +99,17 @@ struct FitRoads {
     return tally;
   }
 
+  [[nodiscard]] HITWEAVE_FN Mask meets(const Demand& demand, const Tally& tally) const {
+    return tally.layers >= work.model->cuts.min_layers &&
+           to_float(tally.layers) >= demand.layer_share * to_float(tally.crossed) &&
+           tally.chi2 < demand.chi2_per_ndf * to_float(tally.hits - work.model->n_parameters);
+  }
+
   /// A layer with a hit is worth one point, less its share of chi2: nothing at four standard deviations.
   [[nodiscard]] HITWEAVE_FN Floats quality_of(const Tally& tally) const {
     constexpr float kLayersPerChi2 = 1.0F / 16;
-    const Cuts& cuts = work.model->cuts;
-    const Pass& own = work.model->passes[pass];
-    const Mask is_good = tally.layers >= cuts.min_layers &&
-                         to_float(tally.layers) >= own.min_layer_share * to_float(tally.crossed) &&
-                         tally.chi2 < own.max_chi2_per_ndf * to_float(tally.hits - work.model->n_parameters);
-    return select(is_good, max(less_product(to_float(tally.layers), kLayersPerChi2, tally.chi2), 1.0F), 0.0F);
+    return select(meets(work.model->cuts.demand, tally),
+                  max(less_product(to_float(tally.layers), kLayersPerChi2, tally.chi2), 1.0F), 0.0F);
   }
 
   HITWEAVE_FN void operator()(Ints items, Mask live) const {
@@ -136,6 +141,7 @@ struct FitRoads {
     const Tally tally = list_hits(hits, before, line, candidates, live);
     PerLane<float> quality;
     quality.set(quality_of(tally));
+    const unsigned sure_lanes = lane_bits(meets(model.passes[pass].demand, tally));
     PerLane<float> covariance[kCovariances];
     HITWEAVE_UNROLLED
     for (int i = 0; i < kParameters; ++i) {
@@ -147,6 +153,7 @@ struct FitRoads {
     for_each_lane(live, [&](int lane) {
       Track& track = candidates[lane].track;
       candidates[lane].quality = quality[lane];
+      candidates[lane].is_sure = (sure_lanes >> lane & 1) != 0;
       HITWEAVE_UNROLLED
       for (int i = 0; i < kParameters; ++i) track.line.at[i] = lane_of(line.at[i], lane);
       for (int i = 0; i < kCovariances; ++i) track.covariance[i] = covariance[i][lane];

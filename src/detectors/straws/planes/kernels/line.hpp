@@ -16,10 +16,15 @@ struct Passage {
   F slope;  // du for each cm across the plane
 
   HITWEAVE_FN Passage(const Plane& plane, const LineOf<F>& line) {
-    const F per_rise = 1.0F / max(rate(plane.normal, line), F(kLeastRise));
-    z = -start(plane.normal, line) * per_rise;
-    u = fused(z, rate(plane.across, line), start(plane.across, line));
-    slope = rate(plane.across, line) * per_rise;
+    const F sideways = rate(plane.across, line);
+    z = plane.normal.origin;
+    slope = sideways;
+    if (plane.is_tilted) {
+      const F per_rise = 1.0F / max(rate(plane.normal, line), F(kLeastRise));
+      z = -start(plane.normal, line) * per_rise;
+      slope = sideways * per_rise;
+    }
+    u = fused(z, sideways, start(plane.across, line));
   }
 
   [[nodiscard]] HITWEAVE_FN F v(const Plane& plane, const LineOf<F>& line) const {

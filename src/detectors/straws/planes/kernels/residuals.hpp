@@ -41,8 +41,7 @@ struct ListCrossings {
     };
     for (int i = 0; i < n_used; ++i) add(straw_of(event, used[i].hit), used[i].hit, to_float(used[i].side), true);
 
-    // Leaning wires are not quite in the order of their u.
-    const float reach = 2.0F * layer.radius * secant;
+    const float reach = layer.reach * secant;
     const int end = model.first_straw[index + 1];
     for (int straw = first_beyond(work.straws, model.first_straw[index], end, passage.u - reach);
          straw < end && work.straws[straw].u < passage.u + reach; ++straw) {

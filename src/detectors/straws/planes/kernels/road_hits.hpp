@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "detectors/straws/kernels/curves.hpp"
 #include "detectors/straws/planes/kernels/event.hpp"
 #include "detectors/straws/planes/kernels/line.hpp"
@@ -22,7 +24,7 @@ class RoadHits {
       near[layer].u.set(passage.u);
       near[layer].v.set(passage.v(model.layers[layer], road));
       near[layer].slope.set(passage.slope);
-      near[layer].reach.set(fused(passage.secant(), model.layers[layer].radius, kSigmas * basis.spread[layer] * error));
+      near[layer].reach.set(fused(passage.secant(), model.layers[layer].reach, kSigmas * basis.spread[layer] * error));
       near[layer].count.set(Ints(0));
     }
     for_each_lane(live, [&](int lane) {
@@ -35,6 +37,8 @@ class RoadHits {
         const Mask is_there = count > row - first(layer);
         wire[row].set(select(is_there, wire[row].get(), kFarCm));
         radius[row].set(select(is_there, radius[row].get(), 0.0F));
+        weight[row].set(1.0F /
+                        square(evaluate(model.kinds[model.layers[layer].kind].sigma_of_radius, radius[row].get())));
       }
     }
   }
@@ -42,7 +46,7 @@ class RoadHits {
   [[nodiscard]] HITWEAVE_FN int first(int layer) const { return layer * rows_per_layer_; }
   [[nodiscard]] HITWEAVE_FN int end(int layer) const { return first(layer) + most_[layer]; }
 
-  PerLane<float> wire[kRoadRows], radius[kRoadRows];
+  PerLane<float> wire[kRoadRows], radius[kRoadRows], weight[kRoadRows];
   PerLane<std::uint16_t> hit[kRoadRows];
 
  private:
@@ -51,21 +55,28 @@ class RoadHits {
     PerLane<int> count;
   };
 
-  /// Every hit is written, and the next overwrites it unless it is kept: a branch would be mispredicted too often.
+  /// It decides for a run of hits before it keeps any, as a branch for each would be mispredicted too often.
   HITWEAVE_FN void collect(const Event& event, Near* near, float v_reach, int lane) {
-    for (int index = 0; index < event.n_hits; ++index) {
-      const Hit own = event.hits[index];
-      Near& road = near[own.layer];
-      const float v = road.v[lane];
-      const float u = wire_u(own.straw, v, road.slope[lane]);
-      const int row = first(own.layer) + road.count[lane];
-      wire[row][lane] = u;
-      radius[row][lane] = own.radius;
-      hit[row][lane] = static_cast<std::uint16_t>(index);
-      const bool is_beside = max(own.straw.v_low - v, v - own.straw.v_high) < v_reach;
-      const int keep =
-          own.is_free & static_cast<int>(abs(u - road.u[lane]) < road.reach[lane]) & static_cast<int>(is_beside);
-      road.count[lane] = min(road.count[lane] + keep, rows_per_layer_ - 1);
+    constexpr int kRun = 32;
+    for (int start = 0; start < event.n_hits; start += kRun) {
+      std::uint32_t close = 0;
+      for (int i = min(kRun, event.n_hits - start) - 1; i >= 0; --i) {
+        const Hit& own = event.hits[start + i];
+        const Near& road = near[own.layer];
+        close = 2 * close + (own.is_free & static_cast<int>(abs(own.straw.u - road.u[lane]) < road.reach[lane]));
+      }
+      for (; close != 0; close &= close - 1) {
+        const int index = start + lowest_bit(close);
+        const Hit own = event.hits[index];
+        Near& road = near[own.layer];
+        const float v = road.v[lane];
+        const int row = first(own.layer) + road.count[lane];
+        wire[row][lane] = wire_u(own.straw, v, road.slope[lane]);
+        radius[row][lane] = own.radius;
+        hit[row][lane] = static_cast<std::uint16_t>(index);
+        const bool is_beside = max(own.straw.v_low - v, v - own.straw.v_high) < v_reach;
+        road.count[lane] = min(road.count[lane] + static_cast<int>(is_beside), rows_per_layer_ - 1);
+      }
     }
   }
 

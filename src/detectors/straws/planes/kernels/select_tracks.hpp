@@ -36,6 +36,8 @@ struct SelectTracks {
       const int n_hits = own.track.n_hits;
       const int free = static_cast<int>(team.sum(n_hits, [&](int i) { return event.hits[own.hits[i].hit].is_free; }));
       if (to_float(n_hits - free) > cuts.max_shared * to_float(n_hits)) continue;
+      // Other bases may fit a doubtful track better. After those, one that leaves room for no other has no rival.
+      if (!own.is_sure && (pass < kSurePasses || free_hits - free >= cuts.min_layers)) continue;
       team.for_each(n_hits, [&](int i) {
         event.hits[own.hits[i].hit].is_free = 0;
         work.found_hits[event.first_track_hit() + n_track_hits + i] = own.hits[i];

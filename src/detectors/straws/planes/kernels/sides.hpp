@@ -78,6 +78,13 @@ HITWEAVE_FN LineOf<Floats> best_tangent(const Model& model, const Basis& basis, 
                                                 basis.slope_error * error)
                                        : places[0];
   }
+  Floats secants[kMaxPlanes];
+  Floats per_gates[kMaxPlanes];
+  for (int index = 0; index < model.n_modules; ++index) {
+    const Module& module = model.modules[index];
+    secants[index] = Passage<Floats>(module.middle, road).secant();
+    per_gates[index] = 1.0F / (secants[index] * (kSigmas * module.sigma * basis.spread[module.first_layer]));
+  }
   LineOf<Floats> best = road;
   Floats best_score = 0.0F;
   for (int choice = 0; choice < 1 << model.n_parameters; ++choice) {
@@ -94,8 +101,8 @@ HITWEAVE_FN LineOf<Floats> best_tangent(const Model& model, const Basis& basis, 
     Floats score = 0.0F;
     for (int index = 0; index < model.n_modules; ++index) {
       const Module& module = model.modules[index];
-      const Floats secant = Passage<Floats>(module.middle, line).secant();
-      const Floats per_gate = 1.0F / (secant * (kSigmas * module.sigma * basis.spread[module.first_layer]));
+      const Floats secant = secants[index];
+      const Floats per_gate = per_gates[index];
       for (int layer = module.first_layer; layer < module.end_layer; ++layer) {
         const Floats there = Passage<Floats>(model.layers[layer], line).u;
         for (int row = hits.first(layer); row < hits.end(layer); ++row)

@@ -35,7 +35,7 @@ struct HitsByLayer {
   }
 
   HITWEAVE_FN void fill(int hit, int row, int entry) const {
-    work.hits[hit] = {work.straws[rank_in(entry)], radius_of(row, entry), layer_in(entry), 1};
+    work.hits[hit] = {work.straws[rank_in(entry)], work.radius_of_row[row], layer_in(entry), 1};
   }
 };
 
