@@ -22,7 +22,7 @@ run_tests = ctest --test-dir build/$(1) --verbose --no-tests=error --parallel $(
 dpcpp_flags := -DCMAKE_CXX_COMPILER=$(DPCPP)/bin/icpx -DCMAKE_BUILD_RPATH=$(DPCPP)/lib -DCMAKE_INSTALL_RPATH=$(DPCPP)/lib
 fpga_flags := $(dpcpp_flags) -DHITWEAVE_FPGA_EMULATOR=$(FPGA_EMULATOR)/vendors
 
-.PHONY: release demo test expected sanitize sanitize-long fuzz test-threads lint lint-root format hip test-hip sycl test-sycl fpga test-fpga root test-root python test-python clean setup
+.PHONY: release demo test expected sanitize sanitize-long fuzz test-threads lint lint-root format hip test-hip sycl-toolchain sycl test-sycl fpga test-fpga root test-root python test-python clean setup
 
 release: setup
 	$(call build,release,hitweave_cli)
@@ -85,8 +85,10 @@ test-hip: hip
 	$(call build,hip,libhitweave.so)
 	$(call run_tests,hip) --tests-regex custom_kernel
 
-sycl: setup
+sycl-toolchain:
 	@scripts/setup.sh sycl $(DPCPP)
+
+sycl: setup sycl-toolchain
 	$(call build,sycl,hitweave_cli,$(dpcpp_flags))
 
 test-sycl: sycl
@@ -94,8 +96,7 @@ test-sycl: sycl
 	$(call build,sycl,hitweave_tests libhitweave.so,$(dpcpp_flags))
 	$(call run_tests,sycl) --label-regex kernels
 
-fpga: setup
-	@scripts/setup.sh sycl $(DPCPP)
+fpga: setup sycl-toolchain
 	@scripts/setup.sh fpga $(FPGA_EMULATOR)
 	$(call build,fpga,hitweave_cli,$(fpga_flags))
 
@@ -124,7 +125,7 @@ $(PYTHON_ENVIRONMENT)/.installed: CMakeLists.txt pyproject.toml $(shell find cma
 	@touch $@
 
 test-python: python release
-	$(PYTHON_ENVIRONMENT)/bin/pytest --ignore tests/python/test_root.py
+	$(PYTHON_ENVIRONMENT)/bin/pytest --numprocesses $(JOBS) --maxprocesses 4 --ignore tests/python/test_root.py
 
 clean:
 	rm -rf build

@@ -41,6 +41,8 @@ struct Survey {
 
   bool aligns_depth = false;  ///< its tracks are steep enough to tell where the layers are along z
 
+  double most_turn_rad = 1;  ///< beyond this its search loses tracks, although its fit follows the layers
+
   /// What a stream starts from, as it shows no drift spectrum.
   std::optional<math::Curve> radius_of_time = std::nullopt;
 

@@ -141,7 +141,8 @@ def residuals(run: Run) -> Figure:
             )
             axes.fill_between(present, low, high, step="mid", alpha=0.35, linewidth=0)
             axes.plot(present, middle, ".", label=name.rpartition("_")[0].replace("_", " in "))
-        raw.legend()
+        if len(kinds) > 1:
+            raw.legend()
     label = (dict.fromkeys(STRAW_TRACKERS, "Layer") | {"tpc": "Pad row"}).get(run.detector, "Place on the track")
     raw.set(xlabel=label, ylabel="Residual [µm]")
     scaled.set(xlabel=label, ylabel="Pull: residual / its error" if run.detector in TRACKERS else "Residual / RMS")

@@ -78,7 +78,12 @@ Survey survey(const Conditions& conditions) {
   const Response response = load_response(conditions, geometry);
   const Material material(conditions.settings);
   const math::Curve field = load_dipole(conditions).on_axis;
-  Survey all{{}, 4, 0.12, widen_roads, false, response.radius_of_time};
+  Survey all{.layers = {},
+             .track_parameters = 4,
+             .widest_sigma = 0.12,
+             .allow_for = widen_roads,
+             .most_turn_rad = 0.002,
+             .radius_of_time = response.radius_of_time};
   for (int index = 0; index < kLayers; ++index) {
     const Layer& own = geometry[index];
     if (own.wires.empty()) continue;

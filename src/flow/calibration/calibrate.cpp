@@ -16,6 +16,7 @@ namespace hitweave::calibration {
 namespace {
 
 constexpr std::size_t kLeastTracks = 500;
+constexpr std::size_t kLeastHitsOnTracks = 10000;
 constexpr double kLeastShareOnTracks = 0.4;
 
 [[noreturn]] void refuse_few_on_tracks(const Setup& setup, const Round& round) {
@@ -27,12 +28,12 @@ constexpr double kLeastShareOnTracks = 0.4;
 }
 
 void refuse_few_tracks(const Setup& setup, const Round& round) {
-  if (round.tracks.size() >= kLeastTracks) return;
+  if (round.tracks.size() >= kLeastTracks && round.hits_on_tracks >= kLeastHitsOnTracks) return;
   if (round.share_on_tracks() < kLeastShareOnTracks && round.hits_searched > kLeastTracks)
     refuse_few_on_tracks(setup, round);
-  throw InputError(
-      fmt::format("too few tracks: these hits give {}, and a calibration needs {} or more. Give it more events",
-                  round.tracks.size(), kLeastTracks));
+  throw InputError(fmt::format(
+      "too few tracks: these hits give {} with {} hits, and a calibration needs {} with {}. Give it more events",
+      round.tracks.size(), round.hits_on_tracks, kLeastTracks, kLeastHitsOnTracks));
 }
 
 void refuse_input(const Setup& setup) {
@@ -119,7 +120,7 @@ class Rounds {
 
   void refuse_wrong_drawing(const Round& round, const std::string& swaps) const {
     std::vector<std::string> findings = misfits_among(setup_, figures_of_layers(setup_, round));
-    if (findings.empty()) findings = excessive_moves(setup_, constants_, 1);
+    for (const std::string& finding : excessive_moves(setup_, constants_, 1)) findings.push_back(finding);
     if (!swaps.empty()) findings.insert(findings.begin(), swaps);
     if (findings.empty()) return;
     throw InputError(

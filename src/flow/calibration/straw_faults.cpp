@@ -70,6 +70,8 @@ class Census {
       }
     }
     std::map<int, int> found;
+    std::map<int, double> share_of;
+    std::map<int, double> best_share;
     for (const auto& [straw, others] : beside_silence) {
       const double silences = counts_[straw].silent;
       double most = 0.6 * silences;
@@ -81,7 +83,12 @@ class Census {
         most = count - by_chance;
         found[straw] = other;
       }
+      if (!found.contains(straw)) continue;
+      share_of[straw] = most / silences;
+      best_share[found[straw]] = std::max(best_share[found[straw]], share_of[straw]);
     }
+    // A dead straw behind a swapped one is silent with it by the way, but less surely.
+    std::erase_if(found, [&](const auto& pair) { return share_of[pair.first] < best_share[pair.second]; });
     return found;
   }
 

@@ -45,6 +45,9 @@ std::string describe_moves(const Setup& setup, const Constants& constants) {
     text += fmt::format(" across their wires and {:.0f} um in depth", 1e4 * largest(&straws::Move::depth_cm));
   if (setup.survey.track_parameters > 2)
     text += fmt::format(", and turned by up to {:.2f} mrad", 1e3 * largest(&straws::Move::turn_rad));
+  if (largest(&straws::Move::turn_rad) > setup.survey.most_turn_rad)
+    text +=
+        fmt::format(". Turns of over {} mrad cost this tracker some of its tracks", 1e3 * setup.survey.most_turn_rad);
   return text;
 }
 

@@ -111,10 +111,10 @@ struct FindRoads {
     HITWEAVE_UNROLLED
     for (int i = 0; i < kParameters; ++i) {
       if (i >= model.n_parameters) break;
-      const Module& module = model.modules[basis.module[i]];
-      chi2 += doublet_chi2(
-          module, Passage<Floats>(module.middle, lines.line), slope_variance,
-          [&](const float* column) { return shared.of_cluster(column, basis.module[i], lines.cluster[i]); });
+      const Module& own = model.modules[basis.module[i]];
+      chi2 += doublet_chi2(own, Passage<Floats>(own.middle, lines.line), slope_variance, [&](const float* column) {
+        return shared.of_cluster(column, basis.module[i], lines.cluster[i]);
+      });
     }
     return select(live, max(less_product(layers, kLayersPerChi2, chi2), 1.0F), 0.0F);
   }

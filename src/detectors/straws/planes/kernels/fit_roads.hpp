@@ -19,8 +19,8 @@ struct FitRoads {
     Floats side;
     Floats weight;  // of its radius; 0 outside the gate
 
-    HITWEAVE_FN Contact(const RoadHits& hits, int row, Floats u, Floats secant, float gate)
-        : side(copy_sign(Floats(1.0F), u - hits.wire[row].get())) {
+    HITWEAVE_FN Contact(const RoadHits& hits, int row, Floats u, Floats secant, float gate) {
+      side = copy_sign(Floats(1.0F), u - hits.wire[row].get());
       const Floats own = hits.weight[row].get();
       weight = select(square(miss(hits, row, u, secant)) * own < square(gate * secant), own, 0.0F);
     }
