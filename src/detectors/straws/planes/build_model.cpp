@@ -56,7 +56,7 @@ void add_passes(Model& model) {
   constexpr float kSureSurplus = 8.5F;
   constexpr float kOneInTen = 0.89F, kOneInFive = 0.79F;
   const float sure_share =
-      std::clamp(narrow((model.n_parameters + kSureSurplus) / model.n_layers), kOneInFive, kOneInTen);
+      std::clamp((narrow(model.n_parameters) + kSureSurplus) / narrow(model.n_layers), kOneInFive, kOneInTen);
   const Demand least = model.cuts.demand;
   const std::array<std::pair<int, Demand>, 3> tiers{
       {{kSurePasses, {sure_share, 2.2F}}, {kMaxBases, {kOneInFive, 3}}, {kMaxBases, least}}};
