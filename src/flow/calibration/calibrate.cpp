@@ -20,11 +20,10 @@ constexpr std::size_t kLeastHitsOnTracks = 10000;
 constexpr double kLeastShareOnTracks = 0.4;
 
 [[noreturn]] void refuse_few_on_tracks(const Setup& setup, const Round& round) {
-  throw InputError(
-      fmt::format("only {:.0f} % of the hits are on tracks, so the drawing does not fit them. Check the angles of the "
-                  "wires, the order "
-                  "of the layers and of the straws, the cables{} and the units; and mask the straws that are all noise",
-                  100 * round.share_on_tracks(), setup.detector.condition.name == "field" ? ", the field" : ""));
+  throw InputError(fmt::format(
+      "only {:.0f} % of the hits are on tracks, so the drawing does not fit them. Check the angles of the wires, the "
+      "order of the layers and of the straws, the cables{} and the units; and mask the straws that are all noise",
+      100 * round.share_on_tracks(), setup.detector.condition.name == "field" ? ", the field" : ""));
 }
 
 void refuse_few_tracks(const Setup& setup, const Round& round) {
@@ -125,8 +124,7 @@ class Rounds {
     if (findings.empty()) return;
     throw InputError(
         fmt::format("the drawing does not fit the hits: {}. Check the cables there, the angle of the wires, and the "
-                    "place, pitch and "
-                    "order of the straws; or mask them",
+                    "place, pitch and order of the straws; or mask them",
                     fmt::join(findings, "; ")));
   }
 
@@ -136,17 +134,16 @@ class Rounds {
     for (std::size_t kind = 0; kind < setup_.radii.size(); ++kind) {
       const double sigma = constants_.responses[kind].mean_sigma();
       if (sigma < std::min(kWorstSigma, 0.9 * setup_.survey.widest_sigma) * setup_.radii[kind]) continue;
-      throw InputError(fmt::format(
-          "the hits miss their tracks by {:.0f} um at best, which is no straw's resolution. Likely causes are a "
-          "drawing with "
-          "a wrong pitch, depth or angle, a trigger time that jitters, and a field that is not stated rightly",
-          1e4 * sigma));
+      throw InputError(
+          fmt::format("the hits miss their tracks by {:.0f} um at best, which is no straw's resolution. Likely causes "
+                      "are a drawing with a wrong pitch, depth or angle, a trigger time that jitters, and a field that "
+                      "is not stated rightly",
+                      1e4 * sigma));
     }
     if (has_converged_) return;
     throw InputError(
         fmt::format("the constants still move by {:.0f} um after {} rounds. Likely causes are too few tracks, tracks "
-                    "that are all alike, "
-                    "and layers that are over half a straw's radius from the drawing",
+                    "that are all alike, and layers that are over half a straw's radius from the drawing",
                     1e4 * history_["step_cm"].number(history_.rows() - 1), history_.rows()));
   }
 

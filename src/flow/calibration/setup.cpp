@@ -29,11 +29,10 @@ Setup::Setup(const Detector& own, Conditions start, const Batch& hits)
   if (is_stream() && detector.stream.hits.empty())
     throw InputError(fmt::format("{} reads events, not a stream", detector.name));
   const auto column = [&](std::string_view name) { return std::ranges::find(hits.columns, name, &ColumnView::name); };
+  const Schema& of_stream = column("tick") != hits.columns.end() ? detector.stream.compact : detector.stream.hits;
+  const Schema wanted = is_stream() ? Schema{of_stream.front()} : detector.hits;
   std::vector<ColumnView> picked;
-  pick_columns(is_stream()
-                   ? Schema{column("tick") != hits.columns.end() ? detector.stream.compact[0] : detector.stream.hits[0]}
-                   : detector.hits,
-               hits.columns, picked);
+  pick_columns(wanted, hits.columns, picked);
   const ColumnView& channels = picked.front();
   for (std::size_t row = 0; row < channels.size; ++row) {
     const int straw = straw_with(channels.type == Type::uint16 ? static_cast<const std::uint16_t*>(channels.data)[row]

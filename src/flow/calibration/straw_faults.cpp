@@ -139,8 +139,7 @@ std::string describe_swaps(const Setup& setup, const std::map<int, int>& stand_i
   }
   return fmt::format(
       "other straws fire when a track crosses {} of those in layer{} {} ({}), so their cables are swapped, or the "
-      "drawing has "
-      "them in the wrong place or order",
+      "drawing has them in the wrong place or order",
       stand_ins.size(), layers.size() > 1 ? "s" : "", listed(layers, [](int own) { return std::to_string(own); }),
       listed(examples));
 }

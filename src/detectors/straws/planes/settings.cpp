@@ -47,8 +47,7 @@ std::vector<Setting> simulation_settings() {
       {"simulate.drift_times", false, "Write drift_time_ns instead of radius_cm."},
       {"simulate.flaws", 0.0,
        "Size of what only `calibrate` can find. At 1: layers off by 0.5 mm and 1 mrad, a delay of 300 ns and 5 ns more "
-       "or "
-       "less for each 16 straws, and one straw in 100 dead and one in 500 hot.",
+       "or less for each 16 straws, and one straw in 100 dead and one in 500 hot.",
        0, 5},
       {"simulate.flaws_seed", Int{1}, "Samples with the same one come from the same flawed stand.", 0, 1e9},
   };
