@@ -57,7 +57,8 @@ def drift_spectrum(run: Run) -> Figure:
     times = _times(run)
     used = np.zeros(len(times), bool)
     used[_residuals(run, fired=True, on_track=True)["row"]] = True
-    seen = np.flatnonzero(used).max(initial=len(times) - 1 if not used.any() else 0) + 1
+    # The residuals may be those of the first events only.
+    seen = np.flatnonzero(used)[-1] + 1 if used.any() else len(times)
     times, used = times[:seen], used[:seen]
     edges = np.linspace(*_drift_range(times[used]), 161)
     figure, (axes,) = panels(1, 3.2)

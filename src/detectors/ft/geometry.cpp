@@ -15,8 +15,6 @@
 namespace hitweave::ft {
 namespace {
 
-double cosine_of(double tilt) { return 1 / std::sqrt(1 + tilt * tilt); }
-
 class GeometryBuilder {
  public:
   /// Ids run over the full straws before the beam hole, the upper and then the lower short straws
@@ -137,6 +135,8 @@ Geometry drawn_geometry(const Conditions& conditions) {
 }
 
 }  // namespace
+
+double cosine_of(double tilt) { return 1 / std::sqrt(1 + tilt * tilt); }
 
 Geometry load_geometry(const Conditions& conditions) {
   Geometry geometry = drawn_geometry(conditions);

@@ -28,6 +28,9 @@ constexpr int slot_of(int layer) {
 }
 constexpr int view_of(int layer) { return slot_of(layer) / kViewLayers % 2; }
 
+/// Of the angle between the vertical and wires with this tilt.
+double cosine_of(double tilt);
+
 /// From the conditions' table of layers or of straws, or else PANDA's; and with their alignment.
 Geometry load_geometry(const Conditions& conditions);
 

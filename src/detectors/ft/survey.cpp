@@ -87,7 +87,7 @@ Survey survey(const Conditions& conditions) {
   for (int index = 0; index < kLayers; ++index) {
     const Layer& own = geometry[index];
     if (own.wires.empty()) continue;
-    const double cosine = 1 / std::sqrt(1 + own.tilt * own.tilt);
+    const double cosine = cosine_of(own.tilt);
     const double from = all.layers.empty() ? own.z : all.layers.front().z;
     const double bend =
         physics::kGevPerTeslaCm * math::integrate(from, own.z, [&](double z) { return field(z) * (own.z - z); });

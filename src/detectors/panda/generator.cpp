@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "math/elementary.hpp"
+#include "math/vector3.hpp"
 #include "physics/units.hpp"
 
 namespace hitweave::panda {
@@ -14,7 +15,7 @@ using physics::kPionMassGev;
 using physics::kProtonMassGev;
 using straws::Vector;
 
-double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+using math::dot;
 Vector times(double factor, const Vector& a) { return {factor * a[0], factor * a[1], factor * a[2]}; }
 double energy_of(const Vector& momentum, double mass) { return std::sqrt(dot(momentum, momentum) + mass * mass); }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "math/vector3.hpp"
 #include "physics/material.hpp"
 #include "physics/units.hpp"
 
@@ -17,7 +18,7 @@ constexpr double kStopsBelowBetaGamma = 0.1;
 constexpr double kPipeRadiusCm = 1;
 constexpr std::array kBarrelRadiiCm{2.5, 5.25, 9.25, double{kVertexDetectorCm}};
 
-double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+using math::dot;
 Vector cross(const Vector& a, const Vector& b) {
   return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
 }

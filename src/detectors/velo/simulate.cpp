@@ -21,7 +21,6 @@ Table table_of(const char* name, std::initializer_list<std::pair<const char*, Ty
   return table;
 }
 
-/// The values must have the types of the columns.
 struct Sample {
   static constexpr Type kInt = Type::int32;
   static constexpr Type kFloat = Type::float32;

@@ -111,14 +111,11 @@ double Constants::mean_sigma() const { return std::ranges::max(responses, {}, &R
 Constants first_constants(const Setup& setup) {
   Constants constants;
   std::set<int> labels;
-  std::set<int> ids;
   for (const Survey::Layer& layer : setup.survey.layers) labels.insert(layer.label);
-  for (const Setup::Straw& straw : setup.straws) ids.insert(straw.id);
   std::map<int, straws::Move> given = straws::load_alignment(setup.given, labels);
   for (const Survey::Layer& layer : setup.survey.layers) constants.first_moves.push_back(given[layer.label]);
   constants.moves.resize(labels.size());
-  const straws::Channels channels = straws::load_channels(setup.given, ids);
-  for (const Setup::Straw& straw : setup.straws) constants.offsets.push_back(channels.time_offset(straw.id));
+  for (const Setup::Straw& straw : setup.straws) constants.offsets.push_back(straw.given_offset_ns);
 
   for (int kind = 0; kind < std::ssize(setup.radii); ++kind) {
     const double radius = setup.radii[kind];

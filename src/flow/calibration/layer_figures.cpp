@@ -95,10 +95,12 @@ std::vector<std::string> excessive_moves(const Setup& setup, const Constants& co
     for (const straws::Move& move : constants.moves) values.push_back(move.*part);
     return quality::median(values).value();
   };
+  const double usual_turn = usual_move(&straws::Move::turn_rad);
+  const double usual_depth = usual_move(&straws::Move::depth_cm);
   return first_findings(setup, [&](std::size_t index) -> std::string {
     const straws::Move& move = constants.moves[index];
-    const double turn = move.turn_rad - usual_move(&straws::Move::turn_rad);
-    const double depth = move.depth_cm - usual_move(&straws::Move::depth_cm);
+    const double turn = move.turn_rad - usual_turn;
+    const double depth = move.depth_cm - usual_depth;
     if (!(std::abs(move.shift_cm) < leeway * setup.survey.layers[index].straw_radius))
       return fmt::format("seems shifted by {:.2f} cm", move.shift_cm);
     if (std::abs(depth) > leeway * kMostDepthCm) return fmt::format("seems {:.1f} cm off in depth", depth);

@@ -12,7 +12,7 @@ Setup::Setup(const Detector& own, Conditions start, const Batch& hits)
     : detector(own), given(std::move(start)), survey(own.survey(given)), batch(hits) {
   std::set<int> ids;
   for (const Survey::Layer& layer : survey.layers) ids.insert(layer.straws.begin(), layer.straws.end());
-  const std::set<int> masked = straws::load_channels(given, ids).masked;
+  const straws::Channels given_channels = straws::load_channels(given, ids);
   places_.assign(*ids.rbegin() + 1, -1);
   for (const Survey::Layer& layer : survey.layers) {
     const auto is_alike = [&](double radius) { return straws::is_same_radius(radius, layer.straw_radius); };
@@ -21,7 +21,8 @@ Setup::Setup(const Detector& own, Conditions start, const Batch& hits)
     first_straw.push_back(static_cast<int>(straws.size()));
     for (const int id : layer.straws) {
       places_[id] = static_cast<int>(straws.size());
-      straws.push_back({id, static_cast<int>(first_straw.size()) - 1, kind, masked.contains(id)});
+      straws.push_back({id, static_cast<int>(first_straw.size()) - 1, kind, given_channels.masked.contains(id),
+                        given_channels.time_offset(id)});
     }
   }
   first_straw.push_back(static_cast<int>(straws.size()));
@@ -39,9 +40,8 @@ Setup::Setup(const Detector& own, Conditions start, const Batch& hits)
                                                                : static_cast<const int*>(channels.data)[row]);
     straw_of_row.push_back(straw >= 0 && !straws[straw].is_masked ? straw : -1);
   }
-  if (!is_stream() && picked[1].name == "drift_time_ns")
-    times = {static_cast<const float*>(picked[1].data), picked[1].size};
   has_times = is_stream() || picked[1].name == "drift_time_ns";
+  if (has_times && !is_stream()) times = {static_cast<const float*>(picked[1].data), picked[1].size};
 }
 
 }  // namespace hitweave::calibration

@@ -14,6 +14,7 @@ struct Setup {
     int id, layer;
     int kind;  ///< straws of one radius share their r(t) and their resolution
     bool is_masked;
+    double given_offset_ns;
   };
 
   Setup(const Detector& own, Conditions start, const Batch& hits);
