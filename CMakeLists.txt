@@ -4,10 +4,11 @@ project(hitweave VERSION 0.1.0 DESCRIPTION "Online reconstruction for particle p
 option(HITWEAVE_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(HITWEAVE_HIP "Build the HIP back end with hipcc" OFF)
 set(HITWEAVE_SYCL "" CACHE STRING "Build the SYCL back end: dpcpp (as the C++ compiler) or adaptivecpp")
+option(HITWEAVE_ALPAKA "Build the Alpaka back end with an installed Alpaka 2" OFF)
 option(HITWEAVE_FPGA "Build the VELO's FPGA design; needs HITWEAVE_SYCL=dpcpp" OFF)
 set(HITWEAVE_FPGA_WORKERS 8 CACHE STRING "Its number of workers: 4, 8 or 16")
 set(HITWEAVE_FPGA_EMULATOR "" CACHE PATH "A folder with the OpenCL vendor file of Intel's FPGA emulator")
-set(HITWEAVE_CPU_TARGETS "scalar;avx2;avx512;check" CACHE STRING "The CPU compilations of the kernels")
+set(HITWEAVE_CPU_TARGETS "scalar;avx2;avx512;neon;check" CACHE STRING "The CPU compilations of the kernels")
 option(HITWEAVE_ROOT "Read and write ROOT files if ROOT is found" ON)
 option(HITWEAVE_PYTHON "Build the Python module in place of the library and the command; pip does this" OFF)
 option(HITWEAVE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -65,7 +66,7 @@ file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS src/*.cpp)
 set(pipelines ${host_sources})
 list(FILTER pipelines INCLUDE REGEX "/src/(compute|detectors)/.*/pipeline\\.cpp$")
 list(REMOVE_ITEM host_sources ${pipelines})
-list(FILTER host_sources EXCLUDE REGEX "/(src/cli|compute/gpu|compute/sycl|io/root|fpga)/[^/]*$|/without_root\\.cpp$")
+list(FILTER host_sources EXCLUDE REGEX "/(src/cli|src/live|compute/alpaka|compute/gpu|compute/sycl|io/root|fpga)/[^/]*$|/without_root\\.cpp$")
 list(APPEND host_sources ${PROJECT_BINARY_DIR}/generated/detectors/all_detectors.cpp)
 
 # The command and the tests link this archive. Users link the shared library made of the same objects.
@@ -92,19 +93,22 @@ include(cmake/Root.cmake)
 set(hitweave_kernel_base hitweave_base)
 hitweave_add_kernels(hitweave_internal SOURCES ${pipelines}
   FOR_CUDA src/compute/gpu/gpu_device.cpp FOR_HIP src/compute/gpu/gpu_device.cpp
-  FOR_SYCL src/compute/sycl/sycl_device.cpp)
+  FOR_SYCL src/compute/sycl/sycl_device.cpp
+  FOR_ALPAKA_CPU src/compute/alpaka/cpu_device.cpp FOR_ALPAKA_CUDA src/compute/gpu/gpu_device.cpp)
 if(HITWEAVE_FPGA)
   target_sources(hitweave_internal_sycl PRIVATE src/detectors/velo/fpga/design.cpp)
   target_compile_definitions(hitweave_internal_sycl PRIVATE HITWEAVE_FPGA_WORKERS=${HITWEAVE_FPGA_WORKERS}
     $<$<BOOL:${HITWEAVE_FPGA_EMULATOR}>:HITWEAVE_FPGA_EMULATOR="${HITWEAVE_FPGA_EMULATOR}">)
 endif()
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp src/live/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(hitweave_commands STATIC ${cli_sources})
-hitweave_join_folders(hitweave_commands)
+hitweave_join_folders(hitweave_commands APART "/metrics_page\\.cpp$")
 target_link_libraries(hitweave_commands
-  PUBLIC hitweave_internal PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+  PUBLIC hitweave_internal PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::ZMQ
+  $<TARGET_NAME_IF_EXISTS:PkgConfig::HTTPLIB>)
+target_include_directories(hitweave_commands SYSTEM PRIVATE ${CPPZMQ_INCLUDE_DIR} ${HTTPLIB_INCLUDE_DIR})
 
 if(HITWEAVE_PYTHON)
   add_subdirectory(python)

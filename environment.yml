@@ -12,6 +12,8 @@ dependencies:
   - ccache
   - python>=3.10
   - cli11
+  - cpp-httplib
+  - cppzmq
   - eigen
   - fast_float
   - fmt
@@ -19,13 +21,13 @@ dependencies:
   - gtest
   - hdf5
   - libboost-devel
+  - libhwy
   - lz4-c
   - nlohmann_json
   - pkg-config
   - rapidcheck
   - tbb-devel
   - tomlplusplus
-  - xsimd
   - xxhash
   - xz
   - zlib

@@ -5,19 +5,36 @@
 set(hitweave_exact_arithmetic
   "$<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise$<SEMICOLON>-Wno-overriding-option>"
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  # With it, GCC 12 gets a short sum of comparisons wrong.
+  list(APPEND hitweave_exact_arithmetic "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-tree-slp-vectorize>")
+endif()
 
 # processor_has() in src/compute/cpu/host_device.cpp checks for these features.
 set(hitweave_flags_avx2 -mavx2 -mfma -mbmi -mbmi2)
 set(hitweave_flags_avx512 ${hitweave_flags_avx2} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl)
+# Highway 1.0 asks for this extension. No kernel has an instruction of it, so the processor need not have it.
+set(hitweave_flags_neon -march=armv8-a+crypto)
 
-if(hitweave_targets MATCHES "avx")
-  find_package(xsimd REQUIRED)
+if(hitweave_targets MATCHES "avx|neon")
+  # Only its headers are used.
+  find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 endif()
 if("cuda" IN_LIST hitweave_targets)
   enable_language(CUDA)
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake knows this from 3.25.2 on
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  list(APPEND CMAKE_CUDA_COMPILE_FEATURES cuda_std_20)
+  list(APPEND CMAKE_CUDA20_COMPILE_FEATURES cuda_std_20)
   find_package(CUDAToolkit 12 REQUIRED)
+endif()
+if("alpaka_cpu" IN_LIST hitweave_targets)
+  option(alpaka_ACC_CPU_B_SEQ_T_SEQ_ENABLE "Alpaka's serial accelerator" ON)
+  option(alpaka_ACC_CPU_B_TBB_T_SEQ_ENABLE "Alpaka's TBB accelerator" ON)
+  if("alpaka_cuda" IN_LIST hitweave_targets)
+    option(alpaka_ACC_GPU_CUDA_ENABLE "Alpaka's CUDA accelerator" ON)
+  endif()
+  find_package(alpaka 2 REQUIRED)
 endif()
 if("hip" IN_LIST hitweave_targets)
   find_program(HIPCC hipcc REQUIRED)
@@ -52,10 +69,10 @@ function(hitweave_add_hip_objects owner)
   target_link_libraries(${owner} PRIVATE ${HIP_RUNTIME})
 endfunction()
 
-# Compiles SOURCES for every target, and adds the objects to `owner`. FOR_CUDA, FOR_HIP and FOR_SYCL have sources for
-# one target alone.
+# Compiles SOURCES for every target, and adds the objects to `owner`. FOR_CUDA and the like have sources for one target
+# alone.
 function(hitweave_add_kernels owner)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;FOR_CUDA;FOR_HIP;FOR_SYCL")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;FOR_CUDA;FOR_HIP;FOR_SYCL;FOR_ALPAKA_CPU;FOR_ALPAKA_CUDA")
   target_include_directories(${owner} PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
   foreach(target IN LISTS hitweave_targets)
@@ -69,7 +86,7 @@ function(hitweave_add_kernels owner)
     if(target STREQUAL "hip")
       hitweave_add_hip_objects(${owner} ${sources})
       continue()
-    elseif(target STREQUAL "cuda")
+    elseif(target MATCHES "cuda")
       # CMake gives a source file one language, so nvcc gets a .cu file that includes it.
       set(wrappers)
       foreach(source IN LISTS sources)
@@ -88,16 +105,26 @@ function(hitweave_add_kernels owner)
     target_compile_options(${objects} PRIVATE ${hitweave_flags_${target}} "$<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>")
     target_sources(${owner} PRIVATE $<TARGET_OBJECTS:${objects}>)
 
-    if(target MATCHES "avx")
+    if(target STREQUAL "alpaka_cpu")
+      target_link_libraries(${objects} PRIVATE alpaka::alpaka)
+      target_compile_definitions(${objects} PRIVATE ALPAKA_HOST_ONLY)
+    elseif(target STREQUAL "alpaka_cuda")
+      target_link_libraries(${objects} PRIVATE alpaka::alpaka)
+      target_compile_definitions(${objects} PRIVATE HITWEAVE_TARGET_CUDA)
+      # Alpaka has no launch bounds, so the usual budget of registers is a flag.
+      target_compile_options(${objects} PRIVATE --maxrregcount=64)
+    endif()
+
+    if(target MATCHES "avx|neon")
       # Unoptimised code would leave copies of library functions for the linker to give to other targets.
       target_compile_options(${objects} PRIVATE $<$<CONFIG:Debug>:-O1>)
-      target_link_libraries(${objects} PRIVATE xsimd)
+      target_include_directories(${objects} SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
       # Kernels spend the lanes themselves, and write their scalar loops without branches. GCC should undo neither.
       target_compile_options(${objects} PRIVATE
         "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-vectorize;-fno-trapping-math;-fno-split-paths;-fno-thread-jumps>")
       # GCC 12 warns about its own AVX-512 headers.
       target_compile_options(${objects} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
-    elseif(target STREQUAL "cuda")
+    elseif(target MATCHES "cuda")
       target_compile_options(${objects} PRIVATE --fmad=false -lineinfo --threads=0)
       set_target_properties(${objects} PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY None)
       set_target_properties(${owner} PROPERTIES CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")

@@ -1,9 +1,13 @@
 #!/usr/bin/env bash
 # Installs what a make target lacks, and says so first.
-# usage: setup.sh build | hip | clang, or lint | sycl | fpga | root | python | tbb and a FOLDER
+# usage: setup.sh build | hip | clang, or lint | sycl | fpga | root | python | tbb | arm | wheel | bare and a FOLDER
 set -euo pipefail
 
 target=${1:-}
+libraries=(cppzmq-dev libboost-context-dev libcli11-dev libcpp-httplib-dev libeigen3-dev libfast-float-dev libfmt-dev
+  libgmock-dev libgtest-dev libhdf5-dev libhwy-dev liblz4-dev liblzma-dev librapidcheck-dev libtbb-dev libtomlplusplus-dev
+  libxxhash-dev nlohmann-json3-dev zlib1g-dev)
+
 has() { command -v "$1" >/dev/null 2>&1; }
 
 install_packages() {
@@ -71,6 +75,46 @@ install_sanitized_tbb() {
   touch "$1/.complete"
 }
 
+# The packages are only unpacked, so the machine's own stay as they are.
+install_arm_libraries() {
+  install_packages g++-aarch64-linux-gnu qemu-user
+  [[ -e $1/.complete ]] && return
+  echo "setup: unpacking Debian's arm64 libraries into $1"
+  rm -rf "$1"
+  mkdir -p "$1"/apt/{lists,archives}/partial
+  touch "$1/apt/status"
+  local apt=(apt-get -qq -oAPT::Architecture=arm64 -oAPT::Architectures=arm64 "-oDir::State::Lists=$1/apt/lists"
+    "-oDir::State::status=$1/apt/status" "-oDir::Cache=$1/apt" "-oAPT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update
+  "${apt[@]}" install --yes --download-only --no-install-recommends "${libraries[@]}" >/dev/null
+  for package in "$1"/apt/archives/*.deb; do dpkg-deb --extract "$package" "$1"; done
+  rm -rf "$1/apt"
+  find "$1" -type l -lname '/*' -printf '%p\0%l\0' | while IFS= read -r -d '' link && IFS= read -r -d '' to; do
+    ln -sfnr "$1$to" "$link"
+  done
+  touch "$1/.complete"
+}
+
+# These builds of HDF5, oneTBB, fmt and ZeroMQ ask no more of a system than manylinux_2_28 allows, and this HDF5 needs no
+# network libraries.
+install_wheel_toolchain() {
+  install_from_conda "$1" "a compiler and libraries for glibc 2.28" gcc_linux-64=12 gxx_linux-64=12 sysroot_linux-64=2.28 \
+    'hdf5=1.10.6=nompi_h3c11f04_101' tbb=2021.7.0=h924138e_0 tbb-devel fmt=9.1 zeromq=4.3.4 cppzmq cpp-httplib=0.18 cli11 eigen=3 fast_float \
+    libboost-devel libhwy lz4-c nlohmann_json tomlplusplus xxhash xz zlib cmake=3 ninja pkg-config patchelf
+}
+
+# A small Debian with no compiler, in which the wheel is tested.
+install_bare_system() {
+  install_packages debootstrap
+  [[ -e $1/.complete ]] && return
+  echo "setup: making a Debian without a compiler in $1"
+  rm -rf "$1"
+  local mirror release
+  read -r mirror release < <(apt-get indextargets --format '$(REPO_URI) $(RELEASE)' 'Created-By: Packages' 'Label: Debian')
+  debootstrap --variant=minbase --include=python3 "$release" "$1" "$mirror" >/dev/null
+  touch "$1/.complete"
+}
+
 install_python_linters() {
   local folder=$1/linters
   [[ -x $folder/bin/ruff ]] && return
@@ -91,9 +135,7 @@ install_python_environment() {
 
 case $target in
   build)
-    in_conda_environment || install_packages g++ cmake ninja-build ccache python3 libboost-context-dev libcli11-dev \
-      libfast-float-dev libfmt-dev libgmock-dev libgtest-dev libhdf5-dev libtbb-dev libtomlplusplus-dev libxsimd-dev \
-      libeigen3-dev liblz4-dev liblzma-dev librapidcheck-dev libxxhash-dev nlohmann-json3-dev pkgconf zlib1g-dev
+    in_conda_environment || install_packages g++ cmake ninja-build ccache python3 pkgconf "${libraries[@]}"
     ;;
   lint)
     install_packages clang-format clang-tidy python3-venv
@@ -105,9 +147,12 @@ case $target in
   sycl) install_from_conda "$2" "DPC++ 2024.2.1 (about 3 GB)" dpcpp_linux-64=2024.2.1 gxx_linux-64=12 ;;
   root) install_from_conda "$2" "ROOT 6.32 (about 2 GB)" root_base=6.32 ;;
   python) install_python_environment "$2" ;;
+  arm) install_arm_libraries "$2" ;;
+  wheel) install_wheel_toolchain "$2" ;;
+  bare) install_bare_system "$2" ;;
   fpga) install_fpga_emulator "$2" ;;
   *)
-    echo "usage: setup.sh build | hip | clang, or lint | sycl | fpga | root | python | tbb and a FOLDER" >&2
+    echo "usage: setup.sh build | hip | clang, or lint | sycl | fpga | root | python | tbb | arm | wheel | bare and a FOLDER" >&2
     exit 2
     ;;
 esac

@@ -10,7 +10,7 @@ trap 'rm -rf "$scratch"' EXIT
 # Away from the project's tree, none of its headers can be found by accident.
 cp -r "$3/examples/custom_kernel" "$scratch/source"
 CUDAARCHS=75-virtual "$cmake" -S "$scratch/source" -B "$scratch/build" -G Ninja -DCMAKE_BUILD_TYPE=Release \
-  -DCMAKE_PREFIX_PATH="$scratch/prefix" -DCMAKE_CXX_COMPILER="$4" -DCMAKE_BUILD_RPATH="$(dirname "$4")/../lib" >/dev/null
+  $(sed -n 's/^alpaka_DIR:/-D&/p' "$2/CMakeCache.txt") -DCMAKE_PREFIX_PATH="$scratch/prefix" -DCMAKE_CXX_COMPILER="$4" -DCMAKE_BUILD_RPATH="$(dirname "$4")/../lib" >/dev/null
 "$cmake" --build "$scratch/build"
 
 "$scratch/prefix/bin/hitweave" simulate ft -n 60 --set beam.momentum_gev=8.9 --set simulate.solenoid_t=0 \

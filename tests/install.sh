@@ -34,6 +34,15 @@ if said=$("$cmake" -S "$3" -B "$scratch/bare" -DCMAKE_DISABLE_FIND_PACKAGE_TBB=O
   exit 1
 fi
 
+if grep -q '^HITWEAVE_ALPAKA:BOOL=ON' "$2/CMakeCache.txt"; then
+  "$cmake" -S "$3/examples/alpaka" -B "$scratch/alpaka" -DCMAKE_PREFIX_PATH="$scratch/prefix" \
+    "-D$(grep '^alpaka_DIR:' "$2/CMakeCache.txt")" >/dev/null
+  "$cmake" --build "$scratch/alpaka" >/dev/null
+  [[ $("$scratch/alpaka/alpaka_module" | grep -c ': 2 clusters, 27.0 GeV') == 2 ]]
+else
+  echo "Skipping examples/alpaka: this build has no Alpaka"
+fi
+
 if ! grep -q '^CMAKE_CUDA_COMPILER:[A-Z]*=/' "$2/CMakeCache.txt"; then
   echo "Skipping examples/device_memory: this build has no CUDA"
   exit

@@ -12,10 +12,10 @@ namespace hitweave {
 
 /// `automatic` takes the first GPU that can be used, or else the CPU. `check` is for kernel authors:
 /// it runs GPU teams on the CPU, slowly and in a shuffled order. `fpga` serves the VELO alone.
-enum class Backend : std::uint8_t { automatic, cpu, cuda, hip, sycl, check, fpga };
+enum class Backend : std::uint8_t { automatic, cpu, cuda, hip, sycl, check, fpga, alpaka };
 
 /// The CPU back end's instruction set. `automatic` takes the widest that the processor has.
-enum class Isa : std::uint8_t { automatic, scalar, avx2, avx512 };
+enum class Isa : std::uint8_t { automatic, scalar, avx2, avx512, neon };
 
 /// The names that the command line uses. An unknown one is an `InputError`.
 std::string_view name_of(Backend backend);
@@ -49,8 +49,8 @@ struct Options {
   std::vector<StepMaker> steps = {};
 };
 
-/// A queue of the caller's: a `cudaStream_t`, a `hipStream_t`, or a pointer to an in-order `sycl::queue`. Null is the
-/// default stream of CUDA and HIP. The CPU ignores it.
+/// A queue of the caller's: a `cudaStream_t`, a `hipStream_t`, a pointer to an in-order `sycl::queue`, or what
+/// hitweave/alpaka.hpp makes of an Alpaka queue. Null is the default stream of CUDA and HIP. The CPU ignores it.
 using NativeQueue = void*;
 
 struct DeviceInfo {

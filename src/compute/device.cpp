@@ -14,8 +14,9 @@ namespace {
 using compute::Driver;
 using compute::Target;
 
-constexpr std::array<std::string_view, 7> kBackendNames{"auto", "cpu", "cuda", "hip", "sycl", "check", "fpga"};
-constexpr std::array<std::string_view, 4> kIsaNames{"auto", "scalar", "avx2", "avx512"};
+constexpr std::array<std::string_view, 8> kBackendNames{"auto", "cpu",   "cuda", "hip",
+                                                        "sycl", "check", "fpga", "alpaka"};
+constexpr std::array<std::string_view, 5> kIsaNames{"auto", "scalar", "avx2", "avx512", "neon"};
 
 template <class Enum, class Names>
 Enum named(const Names& names, std::string_view name, std::string_view what) {
@@ -31,6 +32,23 @@ Driver optional_driver() {
   return {nullptr, nullptr};
 }
 
+/// Cards come first, under CUDA's numbers.
+std::vector<DeviceInfo> list_alpaka_devices() {
+  std::vector<DeviceInfo> devices;
+  for (const Driver& driver : {optional_driver<Target::alpaka_cuda>(), optional_driver<Target::alpaka_cpu>()}) {
+    if (driver.list == nullptr) continue;
+    for (DeviceInfo device : driver.list()) {
+      device.index = static_cast<int>(devices.size());
+      if (!device.name.empty()) devices.push_back(device);
+    }
+  }
+  return devices;
+}
+
+std::unique_ptr<compute::Device> open_alpaka_device(const DeviceInfo& info) {
+  return (info.is_gpu ? optional_driver<Target::alpaka_cuda>() : optional_driver<Target::alpaka_cpu>()).open(info);
+}
+
 Driver driver_of(Backend backend) {
   switch (backend) {
     case Backend::cuda:
@@ -42,6 +60,9 @@ Driver driver_of(Backend backend) {
     case Backend::fpga:
       if constexpr (compute::kFpgaIsBuilt) return compute::fpga_driver();
       return {nullptr, nullptr};
+    case Backend::alpaka:
+      if (!compute::BuiltTargets::contains(Target::alpaka_cpu)) return {nullptr, nullptr};
+      return {list_alpaka_devices, open_alpaka_device};
     case Backend::check:
       return compute::kCheckDriver;
     default:
@@ -56,6 +77,7 @@ std::vector<DeviceInfo> devices_of(Backend backend) {
   absent.problem = backend == Backend::cuda
                        ? "not in this build; it is built when CMake finds nvcc"
                        : fmt::format("not in this build; `make {0}` builds build/{0}/bin/hitweave", name_of(backend));
+  if (backend == Backend::alpaka) absent.problem = "not in this build; `cmake --preset alpaka` takes your Alpaka 2";
   return {absent};
 }
 
@@ -69,6 +91,8 @@ DeviceInfo choose(Backend backend, int index, Isa isa) {
     if (backend == Backend::cpu && any_isa) continue;
     throw Error(fmt::format("the {} back end cannot run: {}", name_of(backend), device->problem));
   }
+  if (backend == Backend::cpu && index == 0)
+    throw Error(fmt::format("the cpu back end cannot run: this processor lacks {}", name_of(isa)));
   if (devices.front().name.empty()) {
     throw Error(fmt::format("the {} back end cannot run: {}", name_of(backend), devices.front().problem));
   }
@@ -94,7 +118,7 @@ Isa isa_named(std::string_view name) { return named<Isa>(kIsaNames, name, "instr
 std::vector<DeviceInfo> list_devices() {
   std::vector<DeviceInfo> all;
   for (const Backend backend :
-       {Backend::cpu, Backend::cuda, Backend::hip, Backend::sycl, Backend::fpga, Backend::check}) {
+       {Backend::cpu, Backend::cuda, Backend::hip, Backend::sycl, Backend::alpaka, Backend::fpga, Backend::check}) {
     const std::vector<DeviceInfo> devices = devices_of(backend);
     all.insert(all.end(), devices.begin(), devices.end());
   }
@@ -104,7 +128,7 @@ std::vector<DeviceInfo> list_devices() {
 std::vector<int> devices_named(std::string_view text, Backend backend) {
   std::vector<int> indices;
   if (text == "all") {
-    // SYCL lists the processor beside the cards, and it would only hold them up.
+    // SYCL and Alpaka list the processor beside the cards, and it would only hold them up.
     const std::vector<DeviceInfo> devices = devices_of(backend == Backend::automatic ? automatic_backend(0) : backend);
     for (const DeviceInfo& device : devices) {
       const bool is_like_first = device.is_gpu == devices.front().is_gpu;

@@ -16,7 +16,7 @@ struct Driver {
 extern const Driver kCpuDriver;
 extern const Driver kCheckDriver;
 
-/// Defined for the targets that are built: CUDA, HIP and SYCL.
+/// Defined for the targets that are built: CUDA, HIP, SYCL and Alpaka.
 template <Target kTarget>
 Driver driver_for();
 template <>
@@ -25,6 +25,10 @@ template <>
 Driver driver_for<Target::hip>();
 template <>
 Driver driver_for<Target::sycl>();
+template <>
+Driver driver_for<Target::alpaka_cpu>();
+template <>
+Driver driver_for<Target::alpaka_cuda>();
 
 Driver fpga_driver();
 

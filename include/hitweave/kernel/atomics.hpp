@@ -37,6 +37,33 @@ HITWEAVE_FN int compare_and_swap(int& word, int expected, int value) {
 }
 HITWEAVE_FN void atomic_max(std::uint64_t& most, std::uint64_t value) { Atomic<std::uint64_t>(most).fetch_max(value); }
 
+#elif defined(HITWEAVE_TARGET_ALPAKA_CPU)
+
+// The TBB accelerator runs teams side by side.
+HITWEAVE_FN int atomic_add(int& total, int term) { return __atomic_fetch_add(&total, term, __ATOMIC_RELAXED); }
+HITWEAVE_FN void atomic_or(std::uint32_t& bits, std::uint32_t more) {
+  __atomic_fetch_or(&bits, more, __ATOMIC_RELAXED);
+}
+HITWEAVE_FN int compare_and_swap(int& word, int expected, int value) {
+  __atomic_compare_exchange_n(&word, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  return expected;
+}
+template <class Word, class Beats>
+HITWEAVE_FN void replace_if(Word& word, Word value, Beats beats) {
+  Word seen = __atomic_load_n(&word, __ATOMIC_RELAXED);
+  while (beats(seen) && !__atomic_compare_exchange_n(&word, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+}
+HITWEAVE_FN void atomic_min(std::uint32_t& least, std::uint32_t value) {
+  replace_if(least, value, [&](std::uint32_t seen) { return value < seen; });
+}
+HITWEAVE_FN void atomic_min(int& least, int value) {
+  replace_if(least, value, [&](int seen) { return value < seen; });
+}
+HITWEAVE_FN void atomic_max(std::uint64_t& most, std::uint64_t value) {
+  replace_if(most, value, [&](std::uint64_t seen) { return value > seen; });
+}
+
 #else
 
 // One thread runs all teams of a slice, and fibers give way only at barriers, so plain arithmetic is atomic.

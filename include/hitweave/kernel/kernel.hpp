@@ -8,7 +8,7 @@
 #include "hitweave/kernel/qualifier.hpp"
 #include "hitweave/kernel/scalar_math.hpp"
 
-#if defined(HITWEAVE_TARGET_AVX2) || defined(HITWEAVE_TARGET_AVX512)
+#if defined(HITWEAVE_TARGET_AVX2) || defined(HITWEAVE_TARGET_AVX512) || defined(HITWEAVE_TARGET_NEON)
 #include "hitweave/kernel/cpu/simd_lanes.hpp"
 #else
 #include "hitweave/kernel/single_lane.hpp"
@@ -177,7 +177,7 @@ HITWEAVE_FN float sum_of_stripes(const float* stripes) {
 /// Tells a CPU that these values will soon be read in no particular order. Other devices hide that wait by themselves.
 template <class Value>
 HITWEAVE_FN void prefetch([[maybe_unused]] const Value* values, [[maybe_unused]] int count) {
-#if defined(HITWEAVE_TARGET_AVX2) || defined(HITWEAVE_TARGET_AVX512)
+#if !HITWEAVE_ON_GPU
   constexpr int kCacheLine = 64;
   const char* bytes = reinterpret_cast<const char*>(values);
   for (int i = 0; i < count * static_cast<int>(sizeof(Value)); i += kCacheLine) __builtin_prefetch(bytes + i, 0, 2);

@@ -5,7 +5,11 @@
 #include "hitweave/kernel/queue.hpp"
 #include "hitweave/kernel/target.hpp"
 
-#if defined(HITWEAVE_TARGET_CUDA) || defined(HITWEAVE_TARGET_HIP)
+#if defined(HITWEAVE_TARGET_ALPAKA_CPU)
+#include "hitweave/kernel/alpaka/cpu_launcher.hpp"
+#elif defined(HITWEAVE_TARGET_ALPAKA_CUDA)
+#include "hitweave/kernel/alpaka/cuda_launcher.hpp"
+#elif defined(HITWEAVE_TARGET_CUDA) || defined(HITWEAVE_TARGET_HIP)
 #include "hitweave/kernel/gpu/launcher.hpp"
 #elif defined(HITWEAVE_TARGET_SYCL)
 #include "hitweave/kernel/sycl/launcher.hpp"

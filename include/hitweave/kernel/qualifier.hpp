@@ -13,6 +13,21 @@
 #include <sycl/sycl.hpp>
 #endif
 
+#if defined(HITWEAVE_TARGET_CUDA) || defined(HITWEAVE_TARGET_HIP) || defined(HITWEAVE_TARGET_SYCL) || \
+    defined(HITWEAVE_TARGET_CHECK)
+#define HITWEAVE_ON_GPU 1
+#else
+#define HITWEAVE_ON_GPU 0
+#endif
+
+namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
+
+/// Whether a team is many threads, as on a GPU and on what stands in for one. A CPU's team is one thread, which may
+/// also have just one lane.
+inline constexpr bool kOnGpu = HITWEAVE_ON_GPU;
+
+}  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE
+
 // For a loop of which a GPU's thread takes one turn or two. Unrolled, it would spend more on counting them.
 #if defined(HITWEAVE_TARGET_CUDA)
 #define HITWEAVE_ROLLED _Pragma("unroll 1")

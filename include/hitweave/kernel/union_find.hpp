@@ -12,7 +12,7 @@ struct UnionFind {
   /// Intermediate pointer jumping: every step on the way is halved, so a long chain does not cost its length squared.
   [[nodiscard]] HITWEAVE_FN int root_of(int member) const {
     // Most trees are low, and for a CPU a few blind steps are cheaper than a wrong guess at where they end.
-    if constexpr (kLanes > 1) member = parent[parent[parent[member]]];
+    if constexpr (!kOnGpu) member = parent[parent[parent[member]]];
     for (int above = parent[member]; above != member; above = parent[member]) {
       const int further = parent[above];
       if (further != above) atomic_min(parent[member], further);

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstring>
 #include <fstream>
 #include <new>
@@ -24,11 +25,21 @@ std::string processor_name() {
   return "CPU";
 }
 
+/// Those of this kind of processor, narrowest first.
+#if defined(__x86_64__)
+constexpr std::array kInstructionSets{Isa::scalar, Isa::avx2, Isa::avx512};
+#elif defined(__aarch64__)
+constexpr std::array kInstructionSets{Isa::scalar, Isa::neon};
+#else
+constexpr std::array kInstructionSets{Isa::scalar};
+#endif
+
 Target target_of(Isa isa) {
+  if (isa == Isa::neon) return Target::neon;
   return isa == Isa::avx512 ? Target::avx512 : (isa == Isa::avx2 ? Target::avx2 : Target::scalar);
 }
 
-/// These are the features that cmake/Targets.cmake switches on.
+/// These are the features that cmake/Kernels.cmake switches on.
 bool processor_has(Isa isa) {
 #if defined(__x86_64__)
   const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
@@ -40,14 +51,14 @@ bool processor_has(Isa isa) {
            __builtin_cpu_supports("avx512vl");
   }
 #endif
-  return isa == Isa::scalar;
+  return isa == Isa::scalar || isa == Isa::neon;
 }
 
 std::vector<DeviceInfo> list_instruction_sets() {
   const std::string name = processor_name();
   const auto memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   std::vector<DeviceInfo> devices;
-  for (const Isa isa : {Isa::scalar, Isa::avx2, Isa::avx512}) {
+  for (const Isa isa : kInstructionSets) {
     DeviceInfo device{Backend::cpu, 0, name, false, memory, isa, ""};
     if (!BuiltTargets::contains(target_of(isa))) device.problem = std::string(name_of(isa)) + " is not in this build";
     if (!processor_has(isa)) device.problem = "this processor lacks " + std::string(name_of(isa));

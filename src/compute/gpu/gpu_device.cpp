@@ -1,10 +1,17 @@
 #include <memory_resource>
+#include <optional>
 #include <string>
 
 #include "compute/drivers.hpp"
 #include "compute/gpu/selection.hpp"
 #include "hitweave/error.hpp"
 #include "hitweave/kernel/gpu/runtime.hpp"
+
+#if defined(HITWEAVE_TARGET_ALPAKA_CUDA)
+#include "compute/alpaka/cuda_stream.hpp"
+#else
+#include "compute/gpu/stream.hpp"
+#endif
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -25,7 +32,8 @@ using Properties = hipDeviceProp_t;
 hipError_t pin(void** memory, std::size_t bytes) { return hipHostMalloc(memory, bytes, hipHostMallocPortable); }
 hipError_t unpin(void* memory) { return hipHostFree(memory); }
 #else
-constexpr Backend kBackend = Backend::cuda;
+constexpr Backend kBackend =
+    compute::Target::HITWEAVE_TARGET == compute::Target::cuda ? Backend::cuda : Backend::alpaka;
 using Properties = cudaDeviceProp;
 cudaError_t pin(void** memory, std::size_t bytes) { return cudaHostAlloc(memory, bytes, cudaHostAllocPortable); }
 cudaError_t unpin(void* memory) { return cudaFreeHost(memory); }
@@ -55,46 +63,45 @@ class PinnedMemory : public std::pmr::memory_resource {
 
 class GpuQueue : public compute::Queue {
  public:
-  GpuQueue(int device, int warp_size) : device_(device), queue_{nullptr, warp_size} {
+  /// With a `NativeQueue`, it borrows that.
+  template <class... Lent>
+  GpuQueue(int device, int warp_size, Lent... lent) : device_(device) {
     const Selection selection(device_);
-    require(HITWEAVE_GPU(StreamCreateWithFlags)(&queue_.stream, HITWEAVE_GPU(StreamNonBlocking)), "creating a stream");
+    stream_.emplace(device, warp_size, lent...);
   }
-  GpuQueue(int device, int warp_size, NativeQueue lent)
-      : device_(device), queue_{static_cast<HITWEAVE_GPU(Stream_t)>(lent), warp_size}, is_lent_(true) {}
   ~GpuQueue() override {
-    if (is_lent_) return;
     const Selection selection(device_);
-    static_cast<void>(HITWEAVE_GPU(StreamSynchronize)(queue_.stream));
-    static_cast<void>(HITWEAVE_GPU(StreamDestroy)(queue_.stream));
+    stream_.reset();
   }
+
+  [[nodiscard]] HITWEAVE_GPU(Stream_t) stream() const { return stream_->handle(); }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
     if (bytes == 0) return;
-    require(HITWEAVE_GPU(MemcpyAsync)(to, from, bytes, HITWEAVE_GPU(MemcpyDefault), queue_.stream), "a copy");
+    require(HITWEAVE_GPU(MemcpyAsync)(to, from, bytes, HITWEAVE_GPU(MemcpyDefault), stream()), "a copy");
   }
 #if defined(HITWEAVE_TARGET_CUDA) && CUDART_VERSION >= 13000
   void copy_all(void* const* to, const void* const* from, const std::size_t* bytes, std::size_t count) override {
     cudaMemcpyAttributes attributes{};
     attributes.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
     std::size_t from_first = 0;
-    require(cudaMemcpyBatchAsync(to, from, bytes, count, &attributes, &from_first, 1, queue_.stream), "a copy");
+    require(cudaMemcpyBatchAsync(to, from, bytes, count, &attributes, &from_first, 1, stream()), "a copy");
   }
 #endif
-  void wait() override { require(HITWEAVE_GPU(StreamSynchronize)(queue_.stream), "a kernel or a copy"); }
+  void wait() override { require(HITWEAVE_GPU(StreamSynchronize)(stream()), "a kernel or a copy"); }
   bool is_idle() override {
-    const auto status = HITWEAVE_GPU(StreamQuery)(queue_.stream);
+    const auto status = HITWEAVE_GPU(StreamQuery)(stream());
     if (status != HITWEAVE_GPU(ErrorNotReady)) require(status, "a kernel or a copy");
 #if defined(HITWEAVE_TARGET_HIP)
     static_cast<void>(hipGetLastError());  // which "not ready" is too
 #endif
     return status == HITWEAVE_GPU(Success);
   }
-  void* native() override { return &queue_; }
+  void* native() override { return stream_->for_launcher(); }
 
  private:
   int device_;
-  GpuStream queue_;
-  bool is_lent_ = false;
+  std::optional<Stream> stream_;
 };
 
 class GpuFence : public compute::Fence {
@@ -120,9 +127,7 @@ class GpuFence : public compute::Fence {
   }
 
  private:
-  static HITWEAVE_GPU(Stream_t) stream_of(compute::Queue& queue) {
-    return static_cast<GpuStream*>(queue.native())->stream;
-  }
+  static HITWEAVE_GPU(Stream_t) stream_of(compute::Queue& queue) { return static_cast<GpuQueue&>(queue).stream(); }
 
   int device_;
   HITWEAVE_GPU(Event_t) event_ = nullptr;

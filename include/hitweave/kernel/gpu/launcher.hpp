@@ -1,19 +1,9 @@
 #pragma once
 
-#include "hitweave/kernel/gpu/block.hpp"
-#include "hitweave/kernel/gpu/runtime.hpp"
-#include "hitweave/kernel/gpu/warp.hpp"
+#include "hitweave/kernel/gpu/grid.hpp"
 #include "hitweave/kernel/queue.hpp"
-#include "hitweave/kernel/simt_team.hpp"
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
-
-// A multiprocessor holds twice as many warps as blocks, so a block has two at least.
-inline constexpr int kLeastBlockSize = 64;
-
-// The limit of a launch is often far above its count, and even idle blocks take time to start.
-inline constexpr int kMostLaneBlocks = 4096;
-inline constexpr int kMostTeamsAtOnce = 16384;
 
 // Unless its argument is declared constant, nvcc copies it for every thread of a kernel that takes its address.
 #if defined(HITWEAVE_TARGET_HIP)
@@ -36,26 +26,15 @@ constexpr int resident_blocks(int threads, int registers) {
   return (kRegisterFile / registers < kResidentThreads ? kRegisterFile / registers : kResidentThreads) / threads;
 }
 
-constexpr int teams_per_block(int threads) { return threads < kLeastBlockSize ? kLeastBlockSize / threads : 1; }
-
 template <class Kernel, int kThreads, int kTeams>
 __global__ void HITWEAVE_TEAM_BOUNDS(kThreads* kTeams, registers_of<Kernel>())
     run_teams(HITWEAVE_CONSTANT Kernel kernel, int groups) {
-  __shared__ typename Kernel::Shared shared[kTeams];
-  if constexpr (kThreads > 32) {
-    __shared__ typename Block<kThreads>::Board board;
-    kernel(SimtTeam<Block<kThreads>>{{board}}, shared[0], static_cast<int>(blockIdx.x));
-  } else {
-    const unsigned team = threadIdx.x / static_cast<unsigned>(Warp<kThreads>::size());
-    const int group = static_cast<int>(blockIdx.x * kTeams + team);
-    if (group < groups) kernel(SimtTeam<Warp<kThreads>>{}, shared[team], group);
-  }
+  run_block_of_teams<kThreads, kTeams>(kernel, groups);
 }
 
 template <class Kernel>
 __global__ void __launch_bounds__(kLeastBlockSize) run_lanes(HITWEAVE_CONSTANT Kernel kernel, const int* count) {
-  const int first = static_cast<int>(blockIdx.x * kLeastBlockSize + threadIdx.x);
-  for (int item = first; item < *count; item += static_cast<int>(gridDim.x * kLeastBlockSize)) kernel(item, true);
+  run_block_of_lanes(kernel, count);
 }
 
 template <class Kernel>
@@ -71,8 +50,7 @@ void start_teams(compute::Queue& queue, const Kernel& kernel, int groups) {
 template <class Kernel>
 void start_lanes(compute::Queue& queue, const Kernel& kernel, const int* count, int limit) {
   const GpuStream& native = *static_cast<GpuStream*>(queue.native());
-  const int blocks = limit < kMostLaneBlocks * kLeastBlockSize ? (limit - 1) / kLeastBlockSize + 1 : kMostLaneBlocks;
-  run_lanes<<<blocks, kLeastBlockSize, 0, native.stream>>>(kernel, count);
+  run_lanes<<<blocks_of_lanes(limit), kLeastBlockSize, 0, native.stream>>>(kernel, count);
   require(HITWEAVE_GPU(GetLastError)(), Kernel::kName);
 }
 

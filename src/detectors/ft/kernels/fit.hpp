@@ -91,7 +91,7 @@ struct Fit {
   };
 
   /// A GPU reads hits and traces one stop early, and fetches them meanwhile. A CPU would only run out of registers.
-  static constexpr bool kReadsEarly = kLanes == 1;
+  static constexpr bool kReadsEarly = kOnGpu;
 
   /// What the layers of a stop say of u there: their weighted mean, and the chi2 between them. The slope is known far
   /// better than it needs to be to bridge their gap.

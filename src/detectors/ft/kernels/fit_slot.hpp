@@ -27,7 +27,7 @@ struct FitSlot {
 
   HITWEAVE_FN void measure(int slot, float wire, float drift, float variance) const {
     FitBlock::Measurement& own = block.measured[slot];
-    if constexpr (kLanes == 1) {
+    if constexpr (kOnGpu) {
       own = {{wire}, {drift}, {variance}, {}};
     } else {
       own.wire[lane] = wire;
@@ -38,7 +38,7 @@ struct FitSlot {
 
   /// A GPU would have to read a record to change a part of it.
   HITWEAVE_FN void forget(int slot) const {
-    if constexpr (kLanes == 1) return measure(slot, 0.0F, 0.0F, 0.0F);
+    if constexpr (kOnGpu) return measure(slot, 0.0F, 0.0F, 0.0F);
     block.measured[slot].variance[lane] = 0.0F;
   }
 };
@@ -46,11 +46,11 @@ struct FitSlot {
 /// A GPU writes the whole record at once.
 HITWEAVE_FN void put(FitBlock::Crossing& crossing, Floats u, Floats y, Floats secant) {
   FitBlock::Crossing whole{};
-  FitBlock::Crossing& to = kLanes == 1 ? whole : crossing;
+  FitBlock::Crossing& to = kOnGpu ? whole : crossing;
   store(to.u, u);
   store(to.y, y);
   store(to.secant, secant);
-  if constexpr (kLanes == 1) crossing = whole;
+  if constexpr (kOnGpu) crossing = whole;
 }
 
 HITWEAVE_FN int degrees_of_freedom(const Model& model, int n_hits) {

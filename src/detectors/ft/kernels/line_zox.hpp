@@ -38,7 +38,7 @@ struct LineZOX {
   template <class Team>
   HITWEAVE_FN static Best<1> vote(const Team& team, Shared& shared, const Event& event, const int* layers, int seed,
                                   int first, int count) {
-    constexpr int kParts = kLanes > 1 ? 1 : kDoubleLayers;
+    constexpr int kParts = kOnGpu ? kDoubleLayers : 1;
     const SortedHits& hits = event.hits;
     team.for_lanes(kParts * kTile, [&](Ints items, Mask /*live*/) {
       const int part = first_lane(items) / kTile;

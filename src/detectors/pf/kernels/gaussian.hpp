@@ -101,7 +101,7 @@ HITWEAVE_FN Point<Number> origin_of(const Topo& topo, const Model& model) {
 }
 
 /// An event's topological clusters are dealt to this many teams, so that a large one holds up few others.
-inline constexpr int kTeamsPerEvent = kLanes > 1 ? 1 : 32;
+inline constexpr int kTeamsPerEvent = kOnGpu ? 32 : 1;
 
 template <class Body>
 HITWEAVE_FN void for_own_topos(const Workspace& work, int group, Body body) {

@@ -9,8 +9,8 @@ namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 /// take turns in it, and each pull is computed twice, unless it is from beyond the horizon. Both give the same bits.
 struct ManySeeds {
   static constexpr const char* kName = "ManySeeds";
-  static constexpr int kRoom = kLanes > 1 ? 128 : 24;           // for seeds
-  static constexpr int kRow = kStripes + (kLanes > 1 ? 0 : 1);  // on a GPU, each row starts in another bank
+  static constexpr int kRoom = kOnGpu ? 24 : 128;           // for seeds
+  static constexpr int kRow = kStripes + (kOnGpu ? 1 : 0);  // on a GPU, each row starts in another bank
   struct Shared {
     alignas(4 * kLanes) float pulls[kRoom][kRow];
     alignas(4 * kLanes) float energies[kRoom][kRow];

@@ -26,7 +26,7 @@ struct Needs {
   bool index, triplets, claims;
 };
 HITWEAVE_FN void prepare_bunch(const Workspace& work, int bunch, int bunch_before, Needs needs) {
-  if (kLanes == 1 || bunch == bunch_before) return;
+  if (kOnGpu || bunch == bunch_before) return;
   const BunchHeader& header = work.bunches[bunch];
   const BunchIndex index(work, bunch);
   const int entries = index.group_starts[work.n_groups];

@@ -26,7 +26,7 @@ struct FindClusters {
   static constexpr const char* kName = "FindClusters";
   static constexpr int kThreads = 128;
   static constexpr int kRegisters = 40;
-  static constexpr int kRoom = kLanes > 1 ? 1024 : (kTeamsMayBeWide ? 512 : 256);  // for pieces
+  static constexpr int kRoom = kOnGpu ? (kTeamsMayBeWide ? 512 : 256) : 1024;  // for pieces
   static constexpr int kMostWords = kRoom - kRoom / 16;
   struct Shared {
     DecodeMemory decoding;

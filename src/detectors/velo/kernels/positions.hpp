@@ -63,7 +63,7 @@ struct Positions {
   Workspace work;
 
   /// A GPU writes faster if several teams share an event.
-  static constexpr int kParts = kLanes > 1 ? 1 : 8;
+  static constexpr int kParts = kOnGpu ? 8 : 1;
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int group) const {

@@ -23,7 +23,7 @@ struct FindTracks {
   static constexpr int kThreads = 256;
 
   /// Narrow teams on a GPU would be too few if each had much shared memory.
-  static constexpr int kSharedWords = kTeamsMayBeWide || kLanes > 1 ? 11400 : 1024;
+  static constexpr int kSharedWords = kOnGpu && !kTeamsMayBeWide ? 1024 : 11400;
   struct Shared {
     Tally tally;
     Layout layout;

@@ -40,7 +40,7 @@ struct Crossing {
 
   HITWEAVE_FN Crossing(const Layout& layout, const End& end) {
     // The odd modules are on the side where x + y is positive.
-    module = clamp(end.station, 0, kStations - 1) * 2 + select(end.line.x + end.line.y > 0.0F, Ints(1), Ints(0));
+    this->module = clamp(end.station, 0, kStations - 1) * 2 + select(end.line.x + end.line.y > 0.0F, Ints(1), Ints(0));
     const Floats z = gather(layout.module_z, module);
     x = end.line.x_at(z);
     y = end.line.y_at(z);

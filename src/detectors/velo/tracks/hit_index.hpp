@@ -121,7 +121,7 @@ HITWEAVE_FN Pool pool_of_free_hits(const Team& team, const Event& event, int* ra
       [&](int hit, int before) {
         event.free_before[hit] = before;
         // Only a GPU has to skip the others: on a CPU the next free hit writes over them, which spares a branch.
-        if (kLanes > 1 || event.claim[hit] != kTaken) numbers[before] = hit;
+        if (!kOnGpu || event.claim[hit] != kTaken) numbers[before] = hit;
       });
   team.for_each(count, [&](int i) { event.free_hits[i] = event.hits[numbers[i]]; });
   return pool_of(team, event, event.free_hits, count, event.free_before, ranges);
