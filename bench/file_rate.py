@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time the whole command, from an HDF5 file to another, beside a plain copy of as many bytes. Needs h5py.
+"""Time the whole command, from file to file, beside a plain copy of as many bytes. Needs h5py and PyArrow.
 
 The sample's hits are repeated to make a long file; an MDF file stays MDF. Other flags go to `reco`.
 
@@ -14,9 +14,14 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
+import pyarrow as pa
+import pyarrow.feather
+import pyarrow.parquet
+from numpy.typing import NDArray
 
 HIT_COLUMNS = {
     "int64": ("event",),
@@ -27,8 +32,20 @@ CHUNK_ROWS = 1 << 15
 PAUSE_NS = 2400
 
 
-def repeat_table(short: Path, long: Path, size: float, has_checksums: bool) -> None:
-    with h5py.File(short) as source, h5py.File(long, "w") as target:
+def write_table(columns: dict[str, NDArray[Any]], path: Path, is_packed: bool) -> None:
+    if path.suffix == ".arrow":
+        pyarrow.feather.write_feather(pa.table(columns), path, "lz4" if is_packed else "uncompressed")
+    elif path.suffix == ".parquet":
+        pyarrow.parquet.write_table(pa.table(columns), path)
+    else:
+        with h5py.File(path, "w") as target:
+            for name, values in columns.items():
+                chunks = (min(CHUNK_ROWS, values.size),) if is_packed else None
+                target.create_dataset(f"hits/{name}", data=values, chunks=chunks, fletcher32=is_packed)
+
+
+def repeated_table(short: Path, size: float) -> dict[str, NDArray[Any]]:
+    with h5py.File(short) as source:
         hits = source["hits"]
         columns = {
             name: hits[name][:].astype(kind) for kind, own in HIT_COLUMNS.items() for name in own if name in hits
@@ -40,8 +57,8 @@ def repeat_table(short: Path, long: Path, size: float, has_checksums: bool) -> N
             repeated = np.tile(values, (copies, 1))
             if name in ("event", "time_ns"):
                 repeated += np.arange(copies)[:, None] * (np.ptp(values) + (1 if name == "event" else PAUSE_NS))
-            chunks = (min(CHUNK_ROWS, repeated.size),) if has_checksums else None
-            target.create_dataset(f"hits/{name}", data=repeated.ravel(), chunks=chunks, fletcher32=has_checksums)
+            columns[name] = repeated.ravel()
+    return columns
 
 
 def seconds_to_copy(source: Path, target: Path, size: int) -> float:
@@ -72,10 +89,11 @@ def main() -> None:
     parser.add_argument("sample", type=Path)
     parser.add_argument("--gigabytes", type=float, default=2, help="of input (default: 2)")
     parser.add_argument("--folder", help="for both files (default: the temporary one)")
-    parser.add_argument("--plain", action="store_true", help="an input without chunks and checksums, as h5py writes it")
+    parser.add_argument("--plain", action="store_true", help="HDF5 without chunks and checksums, or Arrow without LZ4")
+    parser.add_argument("--format", choices=["h5", "arrow", "parquet"], default="h5", help="of both files")
     given, flags = parser.parse_known_args()
     with tempfile.TemporaryDirectory(dir=given.folder) as folder:
-        hits, result = Path(folder, "hits.h5"), Path(folder, "result.h5")
+        hits, result = Path(folder, f"hits.{given.format}"), Path(folder, f"result.{given.format}")
         if given.sample.suffix == ".mdf":
             hits = hits.with_suffix(".mdf")
             hits.write_bytes(
@@ -84,22 +102,27 @@ def main() -> None:
         else:
             sample = Path(folder, "sample.h5")
             subprocess.run([given.program, "convert", given.sample, "-o", sample], check=True, capture_output=True)
-            repeat_table(sample, hits, 1e9 * given.gigabytes, not given.plain)
+            write_table(repeated_table(sample, 1e9 * given.gigabytes), hits, not given.plain)
             if not any(flag.startswith("--config") for flag in flags):
                 flags += ["--config", str(sample)]  # for its field
         os.sync()
         reco = [given.program, "reco", given.detector, str(hits), "-o", str(result), *flags]
+        started = time.perf_counter()
         said = subprocess.run(reco, capture_output=True, text=True, check=False).stderr
+        in_all = time.perf_counter() - started
         summary = re.search(r"from (\d+) hits in (\d+) events?, .* in ([\d.]+) s", said)
         if not summary:
             sys.exit(said)
         n_hits, n_events, seconds = map(float, summary.groups())
-        written = result.stat().st_size
-        result.unlink()
+        files = list(result.iterdir()) if result.is_dir() else [result]
+        written = sum(file.stat().st_size for file in files)
+        for file in files:
+            file.unlink()
         print(
-            f"{given.detector}: {hits.stat().st_size / 1e9:.2f} GB to {written / 1e9:.2f} GB in {seconds:.2f} s, "
+            f"{given.detector}: {hits.stat().st_size / 1e9:.2f} GB to {written / 1e9:.2f} GB in {seconds:.2f} s "
+            f"({in_all:.2f} with the start), "
             f"{n_events / seconds:,.0f} events/s, {n_hits / seconds:,.0f} hits/s; "
-            f"a plain copy takes {seconds_to_copy(hits, result, written):.2f} s" + time_to_read(given.program, hits)
+            f"a plain copy takes {seconds_to_copy(hits, files[0], written):.2f} s" + time_to_read(given.program, hits)
         )
 
 

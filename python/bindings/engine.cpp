@@ -71,6 +71,8 @@ class Engine {
   }
 
   DeviceResult enqueue(const DeviceArray& offsets, const DeviceArrays& hits, std::uintptr_t queue) {
+    if (pipeline_.devices().front().backend == Backend::alpaka)
+      throw InputError("arrays on a GPU come with a stream and no Alpaka queue; use the back end cuda for them");
     return {pipeline_, offsets, hits, queue};
   }
 

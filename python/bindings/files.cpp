@@ -51,7 +51,50 @@ std::pair<std::string, std::pair<Values, Hashes>> carried_by(const std::string& 
   return {record->detector, values_of(flow::carried_by(detector_named(record->detector), path).value())};
 }
 
-/// The tables `hits`, `events` (keys and labels) and `offsets`, which is empty for a stream; the hash; and notices.
+/// The tables `hits`, `events` (keys and labels) and `offsets`, which is empty for a stream.
+Tables tables_of(io::EventBatch batch, bool has_runs) {
+  batch.hits.name = "hits";
+  batch.labels.name = "events";
+  batch.labels.columns.push_back(batch.numbers);
+  if (has_runs) batch.labels.columns.push_back(batch.runs);
+  Tables tables{{{"offsets", {{"offsets", batch.offsets}}}, batch.labels}};
+  tables.tables.push_back(std::move(batch.hits));
+  return tables;
+}
+
+/// An input, batch by batch.
+class HitReader {
+ public:
+  HitReader(const std::string& detector, const std::string& path, std::uint64_t first_event)
+      : source_(
+            interruptible(0, [&] { return open_input(detector_named(detector), path, {.range = {first_event}}); })) {}
+
+  HitReader(const HitReader&) = delete;
+  HitReader& operator=(const HitReader&) = delete;
+
+  /// A source may wait for a thread that reads ahead in Python.
+  ~HitReader() {
+    const nb::gil_scoped_release release;
+    source_.reset();
+  }
+
+  [[nodiscard]] bool is_stream() const { return source_->is_stream(); }
+  [[nodiscard]] Names notices() const { return source_->notices(); }
+
+  /// Empty at the end.
+  nb::dict read(std::size_t most_events, std::size_t most_hits) {
+    return to_python(interruptible(0, [&] {
+      io::EventBatch batch;
+      return source_->read(batch, most_events, most_hits, nullptr) ? tables_of(std::move(batch), source_->has_runs())
+                                                                   : Tables();
+    }));
+  }
+
+ private:
+  std::unique_ptr<io::EventSource> source_;
+};
+
+/// All of an input as `tables_of` gives it; its hash; and notices.
 nb::tuple read_hits(const std::string& detector, const std::string& path, bool groups_rows, int threads) {
   std::string hash;
   Names notices;
@@ -63,13 +106,7 @@ nb::tuple read_hits(const std::string& detector, const std::string& path, bool g
     if (batch.hits.rows() >= kMost) throw InputError(path + " is too large to be read at once; use run_files");
     hash = io::hash_of_files(source->files());
     notices = source->notices();
-    batch.hits.name = "hits";
-    batch.labels.name = "events";
-    batch.labels.columns.push_back(batch.numbers);
-    if (source->has_runs()) batch.labels.columns.push_back(batch.runs);
-    Tables tables{{{"offsets", {{"offsets", batch.offsets}}}, batch.labels}};
-    tables.tables.push_back(std::move(batch.hits));
-    return tables;
+    return tables_of(std::move(batch), source->has_runs());
   }));
   return nb::make_tuple(read, hash, notices);
 }
@@ -177,6 +214,11 @@ void bind_files(nb::module_& module) {
   module.def("read_record", read_record);
   module.def("carried_by", carried_by);
   module.def("read_hits", read_hits);
+  nb::class_<HitReader>(module, "HitReader")
+      .def(nb::init<const std::string&, const std::string&, std::uint64_t>())
+      .def("is_stream", &HitReader::is_stream)
+      .def("notices", &HitReader::notices)
+      .def("read", &HitReader::read);
   module.def("survey", survey);
   module.def("hash_of_arrays", hash_of_arrays);
   module.def("write", write_all);

@@ -23,6 +23,7 @@
 #include "hitweave/panda.hpp"
 #include "interruptible.hpp"
 #include "io/time_slices.hpp"
+#include "package.hpp"
 
 namespace hitweave::python {
 namespace {
@@ -175,6 +176,7 @@ std::optional<int> run_command(const std::vector<nb::bytes>& given) {
   pointers.reserve(given.size());
   for (const nb::bytes& word : given) pointers.push_back(words.emplace_back(word.c_str()).data());
   bool is_for_python = false;
+  const nb::gil_scoped_release release;
   const int code = cli::run_command(static_cast<int>(words.size()), pointers.data(), [&](auto /*words*/) {
     is_for_python = true;
     return 0;
@@ -191,6 +193,7 @@ NB_MODULE(_core, module) {
   const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
   [[maybe_unused]] const nb::exception<InputError> input_error(module, "InputError",
                                                                nb::make_tuple(error, nb::handle(PyExc_ValueError)));
+  lend_formats();
   bind_device_arrays(module);
   bind_engine(module);
   bind_files(module);

@@ -1,7 +1,7 @@
 """Columns out of whatever holds them: dicts, pandas frames, Arrow tables, record arrays and Awkward arrays."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any, TypeAlias
 
@@ -39,6 +39,8 @@ def columns_of(table: Any) -> dict[str, Any]:
             inner = columns_of(table[field]) if table[field].fields else {}
             found.update({f"{field}.{name}": column for name, column in inner.items()} or {field: table[field]})
         return found
+    if hasattr(table, "__arrow_c_stream__") and not isinstance(table, Mapping) and not hasattr(table, "index"):
+        return _columns_of_arrow(table)
     if hasattr(table, "column_names"):
         names = table.column_names
     elif isinstance(table, np.ndarray) and table.dtype.names:
@@ -49,11 +51,27 @@ def columns_of(table: Any) -> dict[str, Any]:
         names = list(table.columns)
     else:
         raise InputError(f"a table of named columns is needed, not {type(table).__name__}")
-    if len(set(names)) < len(names):
-        raise InputError(f"two columns have one name, among {', '.join(map(str, names))}")
+    _require_distinct(names)
     found = {str(name): table[name] for name in names}
     levels = [name for name in getattr(getattr(table, "index", None), "names", ()) if name and name not in found]
     return found | {name: table.index.get_level_values(name) for name in levels}
+
+
+def _columns_of_arrow(stream: Any) -> dict[str, Any]:
+    import pyarrow as pa
+
+    table = pa.table(stream)
+    if not any(pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType) for kind in table.schema.types):
+        _require_distinct(table.column_names)
+        return dict(zip(table.column_names, table.columns, strict=True))
+    import awkward as ak
+
+    return columns_of(ak.from_arrow(table))
+
+
+def _require_distinct(names: Sequence[Any]) -> None:
+    if len(set(names)) < len(names):
+        raise InputError(f"two columns have one name, among {', '.join(map(str, names))}")
 
 
 def _is_whole(value: Any) -> bool:

@@ -55,10 +55,14 @@ def read_hits(detector: str, path: Path, *, group_rows: bool = False, threads: i
     name = os.fspath(path)
     tables, digest, notices = _core.read_hits(detector, name, group_rows, threads)
     pass_on(notices)
-    labels = tables["events"]
+    return replace(hits_in(tables), carried=carried_by_file(name), source=os.path.abspath(name), hash=digest)
+
+
+def hits_in(tables: dict[str, dict[str, Array]]) -> Hits:
+    """From what the library's readers give."""
+    labels = dict(tables["events"])
     events, runs = labels.pop("event"), labels.pop("run", None)
-    offsets = tables["offsets"]["offsets"]
-    return Hits(tables["hits"], offsets, events, labels, runs, carried_by_file(name), os.path.abspath(name), digest)
+    return Hits(tables["hits"], tables["offsets"]["offsets"], events, labels, runs)
 
 
 def carried_by(hits: Any) -> Carried:

@@ -63,6 +63,16 @@ class Table(Mapping[str, Array]):
             frame.attrs["hitweave"] = self.carried
         return frame
 
+    def to_arrow(self) -> Any:
+        """A PyArrow table, which shares the columns' memory."""
+        import pyarrow as pa
+
+        return pa.table(self._on_host())
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """Arrow's C stream interface, by which Polars and DuckDB take the table."""
+        return self.to_arrow().__arrow_c_stream__(requested_schema)
+
     def to_awkward(self) -> Any:
         """A flat Awkward array of records."""
         import awkward as ak
@@ -143,7 +153,7 @@ class Tables(Mapping[str, Table]):
         return ak.zip(fields["events"], depth_limit=1)
 
     def write(self, path: Path, *, force: bool = False) -> None:
-        """Write as the command does: one file if the name ends in .h5, or else a folder of CSV tables.
+        """Write as the command does: in the format that the name's ending asks for, or else as a folder of CSV tables.
 
         Without `force` it replaces only what `write` wrote for such tables. It never replaces what they were read from.
         """

@@ -1,6 +1,8 @@
 #include "core/threads.hpp"
 
 #include <tbb/info.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <cmath>
@@ -43,6 +45,12 @@ int usable_threads(int wanted) {
   static const std::optional<int> quota = cpu_quota();
   const int cores = tbb::info::default_concurrency();
   return std::min(wanted > 0 ? wanted : quota.value_or(cores), cores);
+}
+
+void for_parts(std::size_t rows, const std::function<void(std::size_t, std::size_t)>& work) {
+  const auto run = [&](std::size_t first) { work(first, std::min(first + kRowsPerPart, rows)); };
+  if (rows <= kRowsPerPart) return run(0);
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, rows, kRowsPerPart, run); });
 }
 
 }  // namespace hitweave

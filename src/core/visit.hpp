@@ -44,6 +44,13 @@ decltype(auto) visit_values(AnyColumn& column, Visitor&& visitor) {
   });
 }
 
+/// The type of numbers that `name_of` calls so. Any other name gives `text`.
+inline Type type_named(std::string_view name) {
+  auto type = Type::int8;
+  while (type != Type::text && name != name_of(type)) type = static_cast<Type>(static_cast<int>(type) + 1);
+  return type;
+}
+
 constexpr bool is_integer(Type type) { return type <= Type::int64; }
 
 }  // namespace hitweave

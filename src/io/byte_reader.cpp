@@ -22,6 +22,9 @@ ByteReader::ByteReader(const Path& path) : path_(path), file_(path, std::ios::bi
 std::size_t ByteReader::read(std::vector<std::uint8_t>& bytes, std::size_t count) {
   constexpr std::size_t kStep = 1 << 16;
   const std::size_t before = bytes.size();
+  const auto from_peeked = static_cast<std::ptrdiff_t>(std::min(count, peeked_.size()));
+  bytes.insert(bytes.end(), peeked_.begin(), peeked_.begin() + from_peeked);
+  peeked_.erase(peeked_.begin(), peeked_.begin() + from_peeked);
   while (bytes.size() - before < count && file_) {
     const std::size_t held = bytes.size();
     bytes.resize(held + std::min(kStep, count - (held - before)));
@@ -31,6 +34,14 @@ std::size_t ByteReader::read(std::vector<std::uint8_t>& bytes, std::size_t count
   if (file_.bad()) fail(offset_, "the file cannot be read from here on");
   offset_ += bytes.size() - before;
   return bytes.size() - before;
+}
+
+std::span<const std::uint8_t> ByteReader::peek(std::size_t count) {
+  std::vector<std::uint8_t> bytes;
+  read(bytes, count);
+  offset_ -= bytes.size();
+  peeked_.insert(peeked_.begin(), bytes.begin(), bytes.end());
+  return std::span(peeked_).first(bytes.size());
 }
 
 double ByteReader::share_read() const {

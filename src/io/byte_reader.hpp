@@ -28,6 +28,9 @@ class ByteReader {
   /// Appends up to `count` bytes, and returns how many there were.
   std::size_t read(std::vector<std::uint8_t>& bytes, std::size_t count);
 
+  /// The first bytes, which `read` then gives all the same. A pipe could not be opened a second time for them.
+  std::span<const std::uint8_t> peek(std::size_t count);
+
   [[nodiscard]] const Path& path() const { return path_; }
   [[nodiscard]] std::uint64_t offset() const { return offset_; }
   [[nodiscard]] double share_read() const;
@@ -36,6 +39,7 @@ class ByteReader {
  private:
   Path path_;
   std::ifstream file_;
+  std::vector<std::uint8_t> peeked_;
   std::uint64_t offset_ = 0;
   std::uintmax_t size_ = 0;  // 0 for a pipe
 };

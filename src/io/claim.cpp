@@ -10,7 +10,6 @@
 
 #include "core/text.hpp"
 #include "hitweave/error.hpp"
-#include "io/csv_reader.hpp"
 #include "io/hashes.hpp"
 #include "io/hdf5_reader.hpp"
 #include "io/root_files.hpp"
@@ -51,7 +50,8 @@ class Protected {
       }
       for (const fs::directory_entry& entry : fs::directory_iterator(input, no_folder)) {
         const std::string ending = lower_case(entry.path().extension().string());
-        const bool is_data = has_csv_ending(entry.path()) || ending == ".mdf" || ending == ".bin" || ending == ".dump";
+        const bool is_data =
+            !table_ending_of(entry.path()).empty() || ending == ".mdf" || ending == ".bin" || ending == ".dump";
         if ((is_data && !has_mark(entry.path(), claim.writer)) || entry.path().filename() == kRunRecordName)
           add(entry.path());
       }
@@ -119,7 +119,9 @@ std::set<std::string> files_of_output(const Path& folder, const RunRecord& recor
   std::set<std::string> files{kRunRecordName};
   for (const auto& [table, columns] : record.tables) {
     const std::string plain = table + ".csv";
-    if (table.find('/') == std::string::npos) files.insert(fs::exists(folder / plain) ? plain : twin_of(plain));
+    const std::string columnar = columnar_ending_of(folder);
+    if (table.find('/') != std::string::npos) continue;
+    files.insert(!columnar.empty() ? table + columnar : (fs::exists(folder / plain) ? plain : twin_of(plain)));
   }
   if (record.written_by == kCalibrationWriter) files.insert(kConditionsName);
   if (record.tables.contains("hits") || !record.simulated_events) return files;
@@ -151,6 +153,7 @@ void check_file_claim(const Path& file, const Claim& claim) {
     return;
   const std::optional<RunRecord> earlier = earlier_record(file);
   if (!earlier || !is_same_kind(*earlier, claim)) refuse_unforced(file, what_it_holds(earlier, claim));
+  if (is_columnar(kind_of(file))) return;
   for (const std::string& name : is_root(file) ? list_root_tables(file) : list_hdf5_objects(file)) {
     if (!earlier->tables.contains(name))
       refuse_unforced(file, fmt::format("has {}, which was added to it", shown(name)));

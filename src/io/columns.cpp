@@ -72,7 +72,7 @@ using Role = ColumnSpec::Role;
 
 bool is_index(const std::string& name) {
   const std::string stem = Name(name).stem;
-  return stem.empty() || stem == "index" || stem == "unnamed0";
+  return stem.empty() || stem == "index" || stem == "unnamed0" || stem == "indexlevel0";
 }
 
 /// A selector that is absent stands for all, so one under another name must not pass for absent.
@@ -178,6 +178,26 @@ const char* why_unfit(const Binding& binding, double value) {
     return "which is not a whole number in range";
   return binding.exact_below < 0x1p53 ? "where float32 cannot tell one number from the next; store them as integers"
                                       : "where float64 cannot tell one number from the next; store them as integers";
+}
+
+void convert_rows(const Binding& binding, const ColumnView& from, std::size_t first, std::size_t count, Column& to,
+                  std::size_t row, const std::function<std::string(std::size_t)>& where) {
+  visit_type(from.type, [&]<class Stored>(std::type_identity<Stored>) {
+    const std::span values = std::span(static_cast<const Stored*>(from.data), from.size).subspan(first, count);
+    if (from.type == to.type() && binding.factor == 1) {
+      std::copy(values.begin(), values.end(), static_cast<Stored*>(to.data()) + row);
+    } else if constexpr (std::is_arithmetic_v<Stored>) {
+      visit_values(to, [&](auto converted) {
+        for (std::size_t i = 0; i < count; ++i) {
+          if (convert_number(binding, +values[i], converted[row + i])) continue;
+          throw InputError(fmt::format("{}: {} is {}, {}", where(i), binding.spec.name, +values[i],
+                                       why_unfit(binding, static_cast<double>(values[i]))));
+        }
+      });
+    } else {
+      throw InputError(fmt::format("{}: {} holds text, not numbers", where(0), binding.spec.name));
+    }
+  });
 }
 
 Table shape_of(const std::vector<Binding>& bindings) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <string>
 #include <string_view>
@@ -80,5 +81,10 @@ bool store_number(const Binding& binding, Column& column, std::size_t row, Numbe
     return convert_number(binding, value, static_cast<T*>(column.data())[row]);
   });
 }
+
+/// Converts `count` values from `first` on into `row` and the rows after it. For one that does not fit, `where` gets
+/// its place among them, and names it in the `InputError`.
+void convert_rows(const Binding& binding, const ColumnView& from, std::size_t first, std::size_t count, Column& to,
+                  std::size_t row, const std::function<std::string(std::size_t)>& where);
 
 }  // namespace hitweave::io

@@ -22,7 +22,7 @@ namespace {
 
 class CsvReader : public TableReader {
  public:
-  CsvReader(const Path& path, std::span<const Schema> schemas) : lines_(path) {
+  CsvReader(ByteReader file, std::span<const Schema> schemas) : lines_(std::move(file)) {
     read_head();
     for (const Schema& schema : schemas) {
       dialect_ = detect_dialect(head_, schema, lines_.name());
@@ -90,7 +90,9 @@ class CsvReader : public TableReader {
     for (std::string_view line; rows < kRowsToInspect && head_.size() < kMostLines &&
                                 bytes < 2 * LineReader::kLongestLine && lines_.next(line);) {
       if (line.find('\0') != std::string_view::npos)
-        fail(lines_.line_number(), "this is not a text file; save it as CSV, CSV in gzip, or HDF5");
+        fail(lines_.line_number(),
+             "this is not a text file. HDF5, ROOT, Parquet and Arrow cannot come through a pipe, and xz and zstd need "
+             "their ending");
       head_.emplace_back(line);
       rows += is_filler(line) ? 0 : 1;
       bytes += line.size();
@@ -228,7 +230,9 @@ class CsvReader : public TableReader {
 
 std::map<std::string, Type> infer_types(const Path& path) {
   const Schema every_column;
-  CsvReader reader(path, {&every_column, 1});
+  if (!std::filesystem::is_regular_file(path))
+    throw InputError(path.string() + " is a pipe, but has to be read twice to find its columns' types; save it first");
+  CsvReader reader(ByteReader(path), {&every_column, 1});
   reader.bind_all([](const std::string& /*name*/) { return Type::text; });
   Table piece = reader.shape();
   std::map<std::string, Type> types;
@@ -251,9 +255,10 @@ std::map<std::string, Type> infer_types(const Path& path) {
 
 }  // namespace
 
-std::unique_ptr<TableReader> open_csv(const Path& path, std::span<const Schema> schemas,
+std::unique_ptr<TableReader> open_csv(ByteReader file, std::span<const Schema> schemas,
                                       const std::map<std::string, Type>& known_types) {
-  auto reader = std::make_unique<CsvReader>(path, schemas);
+  const Path path = file.path();
+  auto reader = std::make_unique<CsvReader>(std::move(file), schemas);
   if (!schemas.front().empty()) return reader;
   std::map<std::string, Type> types = known_types;
   reader->bind_all([&](const std::string& name) {
@@ -267,7 +272,5 @@ bool has_csv_ending(const Path& path) {
   const std::string name = lower_case(path.filename().string());
   return name.ends_with(".csv") || name.ends_with(".csv.gz");
 }
-
-std::string csv_stem(const Path& path) { return (path.extension() == ".gz" ? path.stem() : path).stem().string(); }
 
 }  // namespace hitweave::io

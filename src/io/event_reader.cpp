@@ -8,6 +8,7 @@
 
 #include "core/stop.hpp"
 #include "core/text.hpp"
+#include "core/threads.hpp"
 #include "io/grouped_rows.hpp"
 #include "io/time_slices.hpp"
 
@@ -87,6 +88,20 @@ Batch EventBatch::view() {
 }
 
 bool SeenEvents::insert(std::int64_t number) {
+  if (!rising_.empty() && number <= rising_.back().second) {
+    const auto run = std::ranges::lower_bound(rising_, number, {}, [](const auto& own) { return own.second; });
+    return number < run->first && insert_out_of_order(number);
+  }
+  if (!rising_.empty() && number - 1 == rising_.back().second) {
+    rising_.back().second = number;
+  } else {
+    rising_.emplace_back(number, number);
+  }
+  if (rising_.size() > kMostRuns) rising_.pop_front();
+  return true;
+}
+
+bool SeenEvents::insert_out_of_order(std::int64_t number) {
   auto after = last_of_first_.upper_bound(number);
   const auto before = after == last_of_first_.begin() ? last_of_first_.end() : std::prev(after);
   if (before != last_of_first_.end() && before->second >= number) return false;
@@ -113,16 +128,44 @@ EventReader::EventReader(std::unique_ptr<TableReader> table, Path file, const Re
 
 /// The rows of many events are copied together, as those of one are too few to be worth a call.
 void EventReader::copy_taken_rows(EventBatch& batch) {
-  for (Column& column : batch.hits.columns)
-    column.append(piece_[column.name()], first_taken_row_, next_row_ - first_taken_row_);
+  const std::size_t held = batch.hits.rows();
+  batch.hits.resize(held + next_row_ - first_taken_row_);
+  for_parts(next_row_ - first_taken_row_, [&](std::size_t first, std::size_t last) {
+    for (Column& column : batch.hits.columns) {
+      const std::size_t width = size_of(column.type());
+      std::copy_n(static_cast<const std::byte*>(piece_[column.name()].data()) + (first_taken_row_ + first) * width,
+                  (last - first) * width, static_cast<std::byte*>(column.data()) + (held + first) * width);
+    }
+  });
   first_taken_row_ = next_row_;
+}
+
+void EventReader::find_ends() {
+  numbers_ = piece_.columns.front().values<std::int64_t>();
+  runs_ = has_runs() ? piece_["run"].values<std::int64_t>() : std::span<std::int64_t>();
+  std::vector<std::vector<std::uint32_t>> of_part(numbers_.size() / kRowsPerPart + 1);
+  for_parts(numbers_.size(), [&](std::size_t first, std::size_t last) {
+    std::vector<std::uint32_t> found;
+    const std::span numbers = numbers_;
+    const std::span runs = runs_;
+    for (std::size_t row = std::max<std::size_t>(first, 1); row < last; ++row) {
+      if (numbers[row] != numbers[row - 1] || (!runs.empty() && runs[row] != runs[row - 1]))
+        found.push_back(static_cast<std::uint32_t>(row));
+    }
+    of_part[first / kRowsPerPart] = std::move(found);
+  });
+  ends_.clear();
+  for (const std::vector<std::uint32_t>& found : of_part) ends_.insert(ends_.end(), found.begin(), found.end());
+  ends_.push_back(static_cast<std::uint32_t>(numbers_.size()));
+  next_end_ = 0;
 }
 
 bool EventReader::read_piece() {
   stop_if_asked();
   next_row_ = first_taken_row_ = 0;
   // The first rows come soon, and tell what the file is. Later ones come in numbers that make a call's own cost small.
-  if (reader_->read(piece_, has_begun_ ? 1 << 17 : 1 << 14) == 0) return false;
+  if (reader_->read(piece_, has_begun_ ? reader_->rows_at_once() : 1 << 14) == 0) return false;
+  if (!is_stream()) find_ends();
   const Column* stamps = std::exchange(has_begun_, true) ? nullptr : piece_.find(kStampColumn);
   if (stamps != nullptr && are_time_slices(piece_["event"].values<std::int64_t>(), stamps->values<double>())) {
     throw InputError(fmt::format(
@@ -145,23 +188,18 @@ bool EventReader::has_more() {
 
 void EventReader::take_event(EventBatch& batch) {
   const bool is_skipped = events_passed_ < reading_.range.first;
-  const Column* runs = piece_.find("run");
-  const std::int64_t run = runs != nullptr ? runs->integer(next_row_) : 0;
-  const std::int64_t number = piece_.columns[0].values<std::int64_t>()[next_row_];
+  const bool has_run = !runs_.empty();
+  const std::int64_t run = has_run ? runs_[next_row_] : 0;
+  const std::int64_t number = numbers_[next_row_];
   if (!seen_in_run_[run].insert(number)) {
     throw InputError(fmt::format(
         "{}: event {} has rows here and further up. If these are two events, tell them apart with a column run. If "
         "they are one, set input.group_rows=true",
         reader_->where(next_row_), number));
   }
-  const auto rows_with = [&](const Column& column, std::int64_t value, std::size_t most) -> std::size_t {
-    const auto values = column.values<std::int64_t>().subspan(next_row_, most);
-    return std::find_if(values.begin(), values.end(), [&](std::int64_t own) { return own != value; }) - values.begin();
-  };
   std::size_t rows = 0;
   do {
-    std::size_t count = rows_with(piece_.columns[0], number, piece_.rows() - next_row_);
-    if (runs != nullptr) count = rows_with(*runs, run, count);
+    const std::size_t count = ends_[next_end_++] - next_row_;
     rows += count;
     if (rows > reading_.max_event_rows) {
       throw InputError(fmt::format("{}: event {} has more than {} rows, which is the limit", reader_->where(next_row_),
@@ -169,11 +207,12 @@ void EventReader::take_event(EventBatch& batch) {
     }
     next_row_ += count;
     if (is_skipped) first_taken_row_ = next_row_;
-  } while (next_row_ == piece_.rows() && has_row(batch));
+  } while (next_row_ == piece_.rows() && has_row(batch) && numbers_.front() == number &&
+           (!has_run || runs_.front() == run));
   ++events_passed_;
   if (is_skipped) return;
   batch.numbers.push_back(number);
-  if (runs != nullptr) batch.runs.push_back(run);
+  if (has_run) batch.runs.push_back(run);
   batch.offsets.push_back(static_cast<std::uint32_t>(batch.offsets.back() + rows));
 }
 

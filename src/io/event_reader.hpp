@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <limits>
 #include <map>
 #include <memory>
@@ -72,8 +73,11 @@ class SeenEvents {
   bool insert(std::int64_t number);
 
  private:
+  bool insert_out_of_order(std::int64_t number);
+
   /// Keeps memory bounded on sparse numbering: the run farthest from the newest is forgotten.
   static constexpr std::size_t kMostRuns = 1 << 20;
+  std::deque<std::pair<std::int64_t, std::int64_t>> rising_;  // numbers that were the highest so far, as most are
   std::map<std::int64_t, std::int64_t> last_of_first_;
 };
 
@@ -127,6 +131,7 @@ class EventReader : public EventSource {
  private:
   void copy_taken_rows(EventBatch& batch);
   bool read_piece();
+  void find_ends();
   bool has_row(EventBatch& batch);
   void take_event(EventBatch& batch);
   void take_stream_rows(EventBatch& batch, std::size_t max_hits);
@@ -137,6 +142,9 @@ class EventReader : public EventSource {
   Table piece_;
   std::size_t first_taken_row_ = 0;  // those from here to the next row are not yet in the batch
   std::size_t next_row_ = 0;
+  std::span<const std::int64_t> numbers_, runs_;  // of the piece's rows
+  std::vector<std::uint32_t> ends_;               // the rows at which its events end
+  std::size_t next_end_ = 0;
   std::size_t last_hits_ = 0;
   std::uint64_t events_passed_ = 0;
   bool has_begun_ = false;

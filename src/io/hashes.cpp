@@ -1,13 +1,21 @@
 #include "io/hashes.hpp"
 
 #include <fmt/format.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 #include <tbb/task_group.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <thread>
 
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
 #include "core/stop.hpp"
-#include "io/byte_reader.hpp"
 
 namespace hitweave::io {
 namespace {
@@ -27,19 +35,53 @@ class Hash {
   XXH3_state_t state_{};
 };
 
+[[noreturn]] void refuse_unreadable(const Path& path) {
+  throw InputError(fmt::format("cannot read {}: {}", path.string(), std::generic_category().message(errno)));
+}
+
+void read_block(std::FILE* file, const Path& path, std::size_t offset, std::span<char> block) {
+  while (!block.empty()) {
+    const ssize_t more = pread(fileno(file), block.data(), block.size(), static_cast<off_t>(offset));
+    if (more < 0) refuse_unreadable(path);
+    if (more == 0) throw InputError(path.string() + " became shorter while it was read");
+    block = block.subspan(more);
+    offset += more;
+  }
+}
+
+/// A thread hashes faster than it reads. So several read, and each hashes its own block in turn, from its own cache.
+void add_file(Hash& hash, const Path& path) {
+  constexpr std::size_t kBlockBytes = 1 << 19;
+  constexpr int kMostReaders = 4;
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  if (!file) refuse_unreadable(path);
+  const std::size_t size = std::filesystem::file_size(path);
+  std::atomic<std::size_t> dealt = 0;
+  std::atomic<std::size_t> hashed = 0;
+  const auto take_turns = [&](int /*reader*/) {
+    std::vector<char> block;
+    for (std::size_t offset = 0; (offset = dealt.fetch_add(kBlockBytes)) < size; hashed += block.size()) {
+      stop_if_asked();
+      block.resize(std::min(kBlockBytes, size - offset));
+      read_block(file.get(), path, offset, block);
+      while (hashed != offset && !tbb::is_current_task_group_canceling()) std::this_thread::yield();
+      if (tbb::is_current_task_group_canceling()) return;
+      hash.add(block.data(), block.size());
+    }
+  };
+  const int readers =
+      std::clamp(tbb::this_task_arena::max_concurrency() / kMostReaders, 1, size > kBlockBytes ? kMostReaders : 1);
+  tbb::parallel_for(0, readers, stoppable(take_turns));
+}
+
 }  // namespace
 
 std::string hash_of_files(std::span<const Path> files) {
-  constexpr std::size_t kBlockBytes = 1 << 16;
   Hash hash;
-  std::vector<std::uint8_t> block;
   for (const Path& path : files) {
     if (!std::filesystem::is_regular_file(path)) return "";
-    for (ByteReader file(path); file.read(block, kBlockBytes) > 0; block.clear()) {
-      stop_if_asked();
-      if (tbb::is_current_task_group_canceling()) return "";
-      hash.add(block.data(), block.size());
-    }
+    add_file(hash, path);
+    if (tbb::is_current_task_group_canceling()) return "";
   }
   return hash.text();
 }

@@ -4,75 +4,18 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
-#include <fstream>
 #include <future>
 
 #include "core/text.hpp"
 #include "hitweave/error.hpp"
+#include "io/block_readers.hpp"
 #include "io/columns.hpp"
-#include "io/hdf5_handle.hpp"
+#include "io/hdf5_file.hpp"
 #include "io/hdf5_storage.hpp"
 #include "io/run_record.hpp"
 
 namespace hitweave::io {
 namespace {
-
-/// A file with errors that name it.
-class File {
- public:
-  explicit File(const Path& path) : name_(path.string()) {
-    // Each dataset keeps its last chunk, and only that. A large one would else be unpacked again for every few rows.
-    const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-    checked(H5Pset_cache(access, 0, 1, kMostChunkBytes, 1));
-    file_ = Handle(checked(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access)));
-  }
-
-  template <class Status>
-  Status checked(Status status) const {
-    if (status < 0) throw InputError(fmt::format("cannot read {} as HDF5: {}", name_, hdf5_cause()));
-    return status;
-  }
-
-  [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] Handle open(hid_t parent, const std::string& name) const {
-    return Handle(checked(H5Oopen(parent, name.c_str(), H5P_DEFAULT)));
-  }
-  [[nodiscard]] Handle root() const { return open(file_, "/"); }
-
-  /// In the order of their making, if the file remembers it. Links to other files are not followed.
-  [[nodiscard]] std::vector<std::string> children(hid_t group) const {
-    unsigned flags = 0;
-    H5Pget_link_creation_order(Handle(H5Gget_create_plist(group)), &flags);
-    std::vector<std::string> names;
-    checked(H5Literate(
-        group, (flags & H5P_CRT_ORDER_TRACKED) != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC, nullptr,
-        [](hid_t /*group*/, const char* name, const H5L_info_t* link, void* list) -> herr_t {
-          if (link->type == H5L_TYPE_HARD) static_cast<std::vector<std::string>*>(list)->emplace_back(name);
-          return 0;
-        },
-        &names));
-    return names;
-  }
-
-  [[nodiscard]] static bool holds_records(hid_t object) {
-    return H5Iget_type(object) == H5I_DATASET && H5Tget_class(Handle(H5Dget_type(object))) == H5T_COMPOUND;
-  }
-
-  [[nodiscard]] std::vector<std::string> tables() const {
-    const Handle top = root();
-    std::vector<std::string> names = children(top);
-    std::erase_if(names, [&](const std::string& name) {
-      const Handle object = open(top, name);
-      return H5Iget_type(object) != H5I_GROUP && !holds_records(object);
-    });
-    std::sort(names.begin(), names.end());
-    return names;
-  }
-
- private:
-  std::string name_;
-  Handle file_;
-};
 
 /// A dataset, or one member of a dataset's records.
 struct Source {
@@ -106,17 +49,9 @@ std::optional<Type> type_for(hid_t stored) {
 
 class Hdf5Reader : public TableReader {
  public:
-  Hdf5Reader(const Path& path, const std::string& table, std::span<const Schema> schemas) : file_(path) {
+  Hdf5Reader(Hdf5File file, const std::string& name, std::span<const Schema> schemas) : file_(std::move(file)) {
     const bool reads_all = schemas.front().empty();
-    const std::vector<std::string> tables = file_.tables();
-    std::string name = std::find(tables.begin(), tables.end(), table) != tables.end() ? table : "/";
-    if (name == "/") add_sources(name, reads_all);
-    if (sources_.empty() && name == "/") {
-      if (tables.size() != 1)
-        throw InputError(fmt::format("{} has no table {}; it has {}", file_.name(), table, listed(tables, shown)));
-      name = tables.front();
-    }
-    if (sources_.empty()) add_sources(name, reads_all);
+    add_sources(name, reads_all);
     origin_ = fmt::format("{}, table {}", file_.name(), shown(name));
 
     std::vector<FileColumn> columns;
@@ -136,6 +71,12 @@ class Hdf5Reader : public TableReader {
         throw InputError(fmt::format("{}: column {} holds text, not numbers", origin_, source.name));
       }
     }
+  }
+
+  [[nodiscard]] bool has_all_filters() const {
+    return std::ranges::all_of(bindings_, [&](const Binding& binding) {
+      return H5Pall_filters_avail(Handle(H5Dget_create_plist(sources_[binding.source].dataset))) != 0;
+    });
   }
 
   std::size_t read(Table& table, std::size_t max_rows) override {
@@ -209,7 +150,7 @@ class Hdf5Reader : public TableReader {
       const bool may_clip = type == Type::int64 && H5Tget_sign(stored) == H5T_SGN_NONE;
       sources_.push_back({name, std::move(dataset), std::move(stored), is_member, *type, rows, may_clip});
     };
-    if (File::holds_records(object)) {
+    if (Hdf5File::holds_records(object)) {
       const Handle record(H5Dget_type(object));
       for (unsigned i = 0; i < static_cast<unsigned>(file_.checked(H5Tget_nmembers(record))); ++i) {
         const std::unique_ptr<char, herr_t (*)(void*)> name(H5Tget_member_name(record, i), H5free_memory);
@@ -219,7 +160,7 @@ class Hdf5Reader : public TableReader {
     }
     for (const std::string& name : file_.children(object)) {
       Handle child = file_.open(object, name);
-      if (H5Iget_type(child) != H5I_DATASET || (table == "/" && File::holds_records(child))) continue;
+      if (H5Iget_type(child) != H5I_DATASET || (table == "/" && Hdf5File::holds_records(child))) continue;
       Handle stored(file_.checked(H5Dget_type(child)));
       add(name, std::move(child), std::move(stored), false);
     }
@@ -281,7 +222,7 @@ class Hdf5Reader : public TableReader {
     }
   }
 
-  File file_;
+  Hdf5File file_;
   std::string origin_;
   std::vector<Source> sources_;
   std::vector<Binding> bindings_;
@@ -293,35 +234,36 @@ class Hdf5Reader : public TableReader {
 
 }  // namespace
 
-bool is_hdf5(const Path& path) {
-  std::error_code unreadable;
-  if (!std::filesystem::is_regular_file(path, unreadable)) return false;
-  std::string start(4, '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
-  return start == "\x89HDF" || path.extension() == ".h5" || path.extension() == ".hdf5";
-}
-
 std::unique_ptr<TableReader> open_hdf5_table(const Path& path, const std::string& table,
                                              std::span<const Schema> schemas) {
-  const Hdf5Lock lock;
-  return std::make_unique<Hdf5Reader>(path, table, schemas);
+  std::string found;
+  {
+    const Hdf5Lock lock;
+    Hdf5File file(path);
+    found = file.find_table(table);
+    if (!file.is_from_pandas(found)) {
+      auto reader = std::make_unique<Hdf5Reader>(std::move(file), found, schemas);
+      if (reader->has_all_filters()) return reader;
+    }
+  }
+  return open_block_table(path, FileKind::hdf5, found, schemas);
 }
 
 std::vector<std::string> list_hdf5_tables(const Path& path) {
   const Hdf5Lock lock;
-  const std::vector<std::string> tables = File(path).tables();
+  const std::vector<std::string> tables = Hdf5File(path).table_names();
   return tables.empty() ? std::vector{path.stem().string()} : tables;
 }
 
 std::vector<std::string> list_hdf5_objects(const Path& path) {
   const Hdf5Lock lock;
-  const File file(path);
+  const Hdf5File file(path);
   return file.children(file.root());
 }
 
 std::string read_hdf5_run_record(const Path& path) {
   const Hdf5Lock lock;
-  const File file(path);
+  const Hdf5File file(path);
   const Handle root = file.root();
   if (file.checked(H5Aexists(root, kRunRecordName)) == 0) return "";
   const Handle attribute(file.checked(H5Aopen(root, kRunRecordName, H5P_DEFAULT)));

@@ -4,11 +4,8 @@
 
 namespace hitweave::io {
 
-/// By the file's first bytes, or else by its name.
-bool is_hdf5(const Path& path);
-
-/// A table is a group of one-dimensional datasets, or one dataset of records. If the file has no
-/// table of this name but only one table, that one is read.
+/// A table is a group of one-dimensional datasets, one dataset of records, or a frame of pandas, at any depth. If the
+/// file has no table of this name but only one table, that one is read.
 std::unique_ptr<TableReader> open_hdf5_table(const Path& path, const std::string& table,
                                              std::span<const Schema> schemas);
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <filesystem>
+#include <vector>
 
 #include "core/text.hpp"
 #include "hitweave/error.hpp"
@@ -63,6 +64,27 @@ bool has_all_chunks(hid_t dataset, hid_t layout, hid_t space, const std::string&
   return H5Dget_num_chunks(dataset, space, &stored) >= 0 && stored >= needed;
 }
 
+/// H5Smodify_select would do this, but the wheel's HDF5 1.10.6 lacks it.
+void add_selection(hid_t all, hid_t more) {
+  Extent start{};
+  Extent stride{};
+  Extent count{};
+  Extent block{};
+  if (H5Sis_regular_hyperslab(more) > 0) {
+    H5Sget_regular_hyperslab(more, start.data(), stride.data(), count.data(), block.data());
+    H5Sselect_hyperslab(all, H5S_SELECT_OR, start.data(), stride.data(), count.data(), block.data());
+    return;
+  }
+  const auto rank = static_cast<std::size_t>(H5Sget_simple_extent_ndims(more));
+  std::vector<hsize_t> corners(2 * rank * std::max<hssize_t>(H5Sget_select_hyper_nblocks(more), 0));
+  H5Sget_select_hyper_blocklist(more, 0, corners.size() / (2 * rank), corners.data());
+  for (std::size_t first = 0; first < corners.size(); first += 2 * rank) {
+    for (std::size_t axis = 0; axis < rank; ++axis)
+      count.at(axis) = corners[first + rank + axis] - corners[first + axis] + 1;
+    H5Sselect_hyperslab(all, H5S_SELECT_OR, &corners[first], nullptr, count.data(), nullptr);
+  }
+}
+
 void check_written(hid_t dataset, const std::string& what, int depth);
 
 bool has_all_sources(hid_t dataset, hid_t layout, hid_t space, const std::string& what, int depth) {
@@ -88,10 +110,8 @@ bool has_all_sources(hid_t dataset, hid_t layout, hid_t space, const std::string
     check_written(values, source, depth + 1);
     if (H5Sget_select_type(rows) == H5S_SEL_ALL) {
       has_one_for_all = true;
-    } else if (H5Sget_select_npoints(mapped) == 0) {
-      H5Sselect_copy(mapped, rows);
     } else {
-      H5Smodify_select(mapped, H5S_SELECT_OR, rows);
+      add_selection(mapped, rows);
     }
   }
   return has_one_for_all || H5Sget_select_npoints(mapped) >= H5Sget_simple_extent_npoints(space);

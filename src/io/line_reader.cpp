@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kReadBytes = 1 << 18;
 }
 
-LineReader::LineReader(const std::filesystem::path& path) : name_(path.string()), file_(path), buffer_(kReadBytes) {
+LineReader::LineReader(ByteReader file) : name_(file.path().string()), file_(std::move(file)), buffer_(kReadBytes) {
   refill();
   const auto start = [&] { return std::string_view(buffer_.data(), std::min(end_, kReadBytes)); };
   if (start().starts_with("\xFF\xFE") || start().starts_with("\xFE\xFF")) convert_from_utf16();

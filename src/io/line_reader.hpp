@@ -10,12 +10,12 @@
 
 namespace hitweave::io {
 
-/// The lines of a text file, gzip or not, in UTF-8 or with a UTF-16 byte-order mark. The latter is read whole.
+/// The lines of a text file, packed or not, in UTF-8 or with a UTF-16 byte-order mark. The latter is read whole.
 class LineReader {
  public:
   static constexpr std::size_t kLongestLine = 1 << 20;
 
-  explicit LineReader(const std::filesystem::path& path);
+  explicit LineReader(ByteReader file);
 
   /// The line is without its end, and valid until the next call.
   bool next(std::string_view& line);

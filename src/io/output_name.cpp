@@ -19,11 +19,12 @@ Ending ending_of(const Path& output) {
       {Ending::bin, ".bin "},
       {Ending::html, ".html .htm "},
       {Ending::other_format,
-       ".parquet .pq .parq .feather .arrow .arrows .ipc .orc .avro .rntuple .npy .npz .pkl .pickle .mat .nc .fits "
+       ".arrows .orc .avro .rntuple .npy .npz .pkl .pickle .mat .nc .fits "
        ".zarr .sqlite .sqlite3 .db .tsv .json .jsonl .ndjson .xml .yaml .yml .toml .md .xls .xlsx .ods .zip .7z .tar "
        ".tgz .gz .xz .zst .bz2 .lz4 .dump .pdf .png .jpg .jpeg .svg "},
   }};
   if (has_csv_ending(output)) return Ending::csv;
+  if (!columnar_ending_of(output).empty()) return Ending::columnar;
   const std::string ending = lower_case(output.extension().string());
   for (const auto& [kind, endings] : kEndings) {
     if (!ending.empty() && endings.find(ending + " ") != std::string_view::npos) return kind;

@@ -7,7 +7,7 @@
 namespace hitweave::io {
 
 /// What the ending of an output's name asks for, in any letter case.
-enum class Ending : std::uint8_t { none, hdf5, root, csv, text, mdf, bin, html, other_format };
+enum class Ending : std::uint8_t { none, hdf5, root, columnar, csv, text, mdf, bin, html, other_format };
 
 Ending ending_of(const Path& output);
 

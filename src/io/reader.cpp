@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
 #include <set>
 
 #include "core/stop.hpp"
 #include "hitweave/error.hpp"
+#include "io/block_readers.hpp"
 #include "io/csv_reader.hpp"
 #include "io/hdf5_reader.hpp"
 #include "io/line_reader.hpp"
@@ -41,15 +41,17 @@ void require_existing(const Path& path) {
     throw InputError(fmt::format("cannot read {}: {}", path.string(), cause.message()));
 }
 
-Path csv_in(const Path& folder, const std::string& table) {
-  for (const char* ending : {".csv", ".csv.gz"}) {
-    if (fs::exists(folder / (table + ending))) return folder / (table + ending);
+Path table_in_folder(const Path& folder, const std::string& table) {
+  const std::string own = columnar_ending_of(folder);
+  if (!own.empty() && fs::exists(folder / (table + own))) return folder / (table + own);
+  for (const std::string_view ending : kTableEndings) {
+    if (Path file = folder / (table + std::string(ending)); fs::exists(file)) return file;
   }
   return {};
 }
 
 bool has_table(const Path& path, const std::string& table) {
-  if (is_folder(path)) return !csv_in(path, table).empty();
+  if (is_folder(path)) return !table_in_folder(path, table).empty();
   const std::optional<RunRecord> record = read_run_record(path);
   return record ? record->tables.contains(table) : table == "hits";
 }
@@ -57,24 +59,20 @@ bool has_table(const Path& path, const std::string& table) {
 Path file_of_table(const Path& path, const std::string& table) {
   if (!is_folder(path)) return path;
   if (table.empty()) throw InputError(fmt::format("{} is a folder, not a file", path.string()));
-  if (Path file = csv_in(path, table); !file.empty()) return file;
-  throw InputError(fmt::format("{0} has no {1}.csv or {1}.csv.gz", path.string(), table));
-}
-
-bool is_root(const Path& path) {
-  std::error_code unreadable;
-  if (!fs::is_regular_file(path, unreadable)) return false;
-  std::string start(5, ' ');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start == std::string_view("root\0", 5);
+  if (Path file = table_in_folder(path, table); !file.empty()) return file;
+  throw InputError(
+      fmt::format("{0} has no {1}.csv or {1}.csv.gz, nor that table as Parquet or Arrow", path.string(), table));
 }
 
 std::unique_ptr<TableReader> open_table_as_one_of(const Path& path, const std::string& table,
                                                   std::span<const Schema> schemas) {
   const std::optional<RunRecord> record = read_run_record(path);
-  if (is_root(path)) return open_root_table(path, table, schemas);
-  if (is_hdf5(path)) return open_hdf5_table(path, table, schemas);
-  return open_csv(file_of_table(path, table), schemas, record.value_or(RunRecord()).column_types(table));
+  const Path file = file_of_table(path, table);
+  const FileKind kind = kind_of(file);
+  if (kind == FileKind::root) return open_root_table(file, table, schemas);
+  if (kind == FileKind::hdf5) return open_hdf5_table(file, table, schemas);
+  if (is_columnar(kind)) return open_block_table(file, kind, table, schemas);
+  return open_csv(ByteReader(file), schemas, record.value_or(RunRecord()).column_types(table));
 }
 
 std::unique_ptr<TableReader> open_table(const Path& path, const std::string& table, const Schema& schema) {
@@ -101,29 +99,34 @@ std::vector<std::string> list_tables(const Path& path) {
   refuse_unfinished(path);
   if (is_root(path)) return list_root_tables(path);
   if (is_hdf5(path)) return list_hdf5_tables(path);
-  if (!is_folder(path)) return {csv_stem(path)};
   std::set<std::string> names = read_run_record(path).value_or(RunRecord()).table_names();
-  if (names.empty()) {
+  if (!is_folder(path)) return {names.size() == 1 ? *names.begin() : table_name_of(path)};
+  // Files of other formats beside CSV tables are mostly copies of those.
+  for (const bool is_csv_only : {true, false}) {
+    if (!names.empty()) break;
     for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
-      if (has_csv_ending(entry.path())) names.insert(csv_stem(entry.path()));
+      if (is_csv_only ? has_csv_ending(entry.path()) : !table_ending_of(entry.path()).empty())
+        names.insert(table_name_of(entry.path()));
     }
   }
-  if (names.empty()) throw InputError(fmt::format("{} holds no CSV tables", path.string()));
+  if (names.empty()) throw InputError(fmt::format("{} holds no CSV tables, nor Parquet or Arrow ones", path.string()));
   return {names.begin(), names.end()};
 }
 
 std::optional<RunRecord> read_run_record(const Path& path) {
   refuse_unfinished(path);
   std::string record;
-  if (is_root(path)) record = read_root_run_record(path);
-  if (is_hdf5(path)) record = read_hdf5_run_record(path);
+  const FileKind kind = kind_of(path);
+  if (kind == FileKind::root) record = read_root_run_record(path);
+  if (kind == FileKind::hdf5) record = read_hdf5_run_record(path);
+  if (is_columnar(kind)) record = package_for(path, kind).run_record(path, kind);
   if (is_folder(path) && fs::exists(path / kRunRecordName)) record = read_text(path / kRunRecordName);
   return RunRecord::from_toml(record, path.string());
 }
 
 std::string read_text(const Path& path) {
   constexpr std::size_t kLargest = 16 << 20;
-  LineReader lines(path);
+  LineReader lines{ByteReader(path)};
   std::string text;
   for (std::string_view line; lines.next(line);) {
     text.append(line).push_back('\n');

@@ -10,11 +10,10 @@
 #include <vector>
 
 #include "core/schema.hpp"
+#include "io/file_kind.hpp"
 #include "io/run_record.hpp"
 
 namespace hitweave::io {
-
-using Path = std::filesystem::path;
 
 /// Reads one table of a file, a few rows at a time.
 class TableReader {
@@ -26,6 +25,9 @@ class TableReader {
 
   /// Replaces the rows of `table`, which has that shape, by the next ones. Returns how many; 0 at the end.
   virtual std::size_t read(Table& table, std::size_t max_rows) = 0;
+
+  /// So many make the cost of a call small.
+  [[nodiscard]] virtual std::size_t rows_at_once() const { return 1 << 17; }
 
   /// Names the file and the place of a row of the last `read`, for messages.
   [[nodiscard]] virtual std::string where(std::size_t row) const = 0;
@@ -40,7 +42,7 @@ class TableReader {
   std::vector<std::string> notices_;
 };
 
-/// `path` is a CSV file (gzip too), an HDF5 or ROOT file, or a folder with `table`.csv. An empty schema
+/// `path` is a file of any format, or a folder that has `table` with one of `kTableEndings`. An empty schema
 /// reads every column under its own name.
 std::unique_ptr<TableReader> open_table(const Path& path, const std::string& table, const Schema& schema);
 
@@ -54,10 +56,10 @@ void require_existing(const Path& path);
 /// A file that does not record its tables is taken to have `hits` alone.
 bool has_table(const Path& path, const std::string& table);
 
-/// The CSV file of a folder's table, or an empty path.
-Path csv_in(const Path& folder, const std::string& table);
+/// The file of a folder's table, or an empty path.
+Path table_in_folder(const Path& folder, const std::string& table);
 
-/// The CSV file of a folder's table, or else `path` itself.
+/// The file of a folder's table, or else `path` itself.
 Path file_of_table(const Path& path, const std::string& table);
 
 /// The whole table at once. One with more than `max_rows` is refused.

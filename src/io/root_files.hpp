@@ -1,27 +1,22 @@
 #pragma once
 
-// ROOT's files. A build with ROOT has these from io/root/, and any other from io/without_root.cpp.
+// ROOT's files: through uproot where the Python package runs, and otherwise through ROOT. A table is the tree of its
+// name; or the branch of its name in PandaRoot's tree; or else the only tree.
 
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "io/event_reader.hpp"
+#include "io/entries.hpp"
 #include "io/writer.hpp"
 
 namespace hitweave::io {
 
-/// By the file's first bytes. Every build can tell.
-bool is_root(const Path& path);
-
-/// A table is the tree of this name; or the branch of this name in PandaRoot's tree; or else the only tree.
-/// Arrays give a row for each element, beside which single values repeat. `event` defaults to the entry's number.
 std::unique_ptr<TableReader> open_root_table(const Path& path, const std::string& table,
                                              std::span<const Schema> schemas);
 
-/// For a tree with an event in each entry, which keeps the empty ones and can skip ahead. Null for a flat tree.
-/// Entries that are slices of time become one stream. `schemas` are from `forms_of`.
+/// See `events_of`.
 std::unique_ptr<EventSource> open_root_events(const Path& path, const std::string& table,
                                               std::span<const Schema> schemas, const Reading& reading);
 

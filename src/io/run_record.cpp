@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/toml.hpp"
+#include "core/visit.hpp"
 #include "hitweave/error.hpp"
 
 namespace hitweave::io {
@@ -120,9 +121,7 @@ std::optional<RunRecord> RunRecord::from_toml(std::string_view document, std::st
       take(Node(columns), type_names);
       auto& types = record.tables[std::string(name.str())];
       for (const auto& [column, type_name] : type_names) {
-        for (auto code = 0; code <= static_cast<int>(Type::text); ++code) {
-          if (type_name == name_of(static_cast<Type>(code))) types.emplace_back(column, static_cast<Type>(code));
-        }
+        if (type_name == name_of(type_named(type_name))) types.emplace_back(column, type_named(type_name));
       }
     }
   }

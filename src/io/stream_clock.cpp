@@ -172,7 +172,7 @@ std::optional<std::size_t> StreamClock::settle(const Stamps& stamps, bool has_al
     const double now = clocks_.back();
     const std::span<double> left = std::span(readings_).subspan(clocks_.size() - 1);
     const std::span<double> ahead = left.first(std::min(left.size(), kLookaheadTiles));
-    unwrap(ahead.first(1), stamps.counter_ns, now);
+    unwrap(ahead.first(1), stamps.counter_ns, now == compute::kEarliestClock ? start_ns_ : now);
     const double reading = ahead.front();
     const bool jumps = reading != kNoReading && now != compute::kEarliestClock && std::abs(reading - now) > window_;
     if (jumps && ahead.size() < kLookaheadTiles && !has_all_readings) break;
@@ -227,6 +227,7 @@ void StreamClock::reset() {
   first_tile_ = 0;
   clocks_.assign(1, compute::kEarliestClock);
   readings_.clear();
+  start_ns_ = compute::kEarliestClock;
   is_other_block_ = false;
 }
 

@@ -63,6 +63,9 @@ class StreamClock {
   void forget_before(std::size_t tile);
   void reset();
 
+  /// Tells how often a compact stream's counter has wrapped before the first stamps.
+  void begin_near(double time_ns) { start_ns_ = time_ns; }
+
  private:
   void take_readings(const Stamps& stamps, std::size_t last_tile);
   std::optional<std::size_t> settle(const Stamps& stamps, bool has_all_readings);
@@ -78,6 +81,7 @@ class StreamClock {
   std::size_t first_tile_ = 0;
   std::pmr::vector<double> clocks_;
   std::pmr::vector<double> readings_;  // the time at the end of each tile
+  double start_ns_ = compute::kEarliestClock;
   bool is_other_block_ = false;
 };
 

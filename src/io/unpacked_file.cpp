@@ -9,9 +9,11 @@
 
 namespace hitweave::io {
 
-UnpackedFile::UnpackedFile(const Path& path) : file_(path) {
+UnpackedFile::UnpackedFile(ByteReader file) : file_(std::move(file)) {
+  if (const Path ending = file_.path().extension(); ending == ".xz" || ending == ".zst")
+    unpacker_ = package_for(file_.path(), "packed with xz or zstd").unpack(file_.path());
   constexpr int kGzipWindow = MAX_WBITS + 16;
-  is_gzip_ = has_input() && input_.size() >= 2 && input_[0] == 0x1F && input_[1] == 0x8B;
+  is_gzip_ = !unpacker_ && has_input() && input_.size() >= 2 && input_[0] == 0x1F && input_[1] == 0x8B;
   if (inflateInit2(&stream_, kGzipWindow) != Z_OK) throw std::bad_alloc();
 }
 
@@ -44,6 +46,7 @@ void UnpackedFile::inflate_some() {
 }
 
 std::size_t UnpackedFile::read(char* to, std::size_t room) {
+  if (unpacker_) return unpacker_->read(to, room);
   stream_.next_out = reinterpret_cast<Bytef*>(to);
   stream_.avail_out = static_cast<uInt>(room);
   while (stream_.avail_out > 0 && has_input()) {

@@ -6,13 +6,15 @@
 #include <vector>
 
 #include "io/byte_reader.hpp"
+#include "io/package.hpp"
 
 namespace hitweave::io {
 
-/// A file's bytes, unpacked if it is gzip. zlib's own gzread would take a corrupt member for the end of the file.
+/// A file's bytes, unpacked if it is gzip or is named as xz or zstd. zlib's own gzread would take a corrupt member for
+/// the end of the file.
 class UnpackedFile {
  public:
-  explicit UnpackedFile(const Path& path);
+  explicit UnpackedFile(ByteReader file);
   UnpackedFile(const UnpackedFile&) = delete;
   UnpackedFile& operator=(const UnpackedFile&) = delete;
   ~UnpackedFile();
@@ -20,7 +22,7 @@ class UnpackedFile {
   /// Less than `room` at the end only.
   std::size_t read(char* to, std::size_t room);
 
-  [[nodiscard]] double share_read() const { return file_.share_read(); }
+  [[nodiscard]] double share_read() const { return unpacker_ ? unpacker_->share_read() : file_.share_read(); }
 
  private:
   bool has_input();
@@ -28,6 +30,7 @@ class UnpackedFile {
   [[noreturn]] void fail(std::string_view state, std::string_view cause) const;
 
   ByteReader file_;
+  std::unique_ptr<Unpacker> unpacker_;
   std::vector<std::uint8_t> input_;
   z_stream stream_{};
   bool is_gzip_ = false;

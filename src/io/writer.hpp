@@ -14,6 +14,10 @@ class Format {
  public:
   virtual ~Format() = default;
   virtual void append(const Table& rows) = 0;
+
+  /// The rows do not change any more, so a format may keep them and write them later.
+  virtual void append_shared(const std::shared_ptr<const Table>& rows) { append(*rows); }
+
   virtual void finish(const std::string& run_record) = 0;
 };
 
@@ -26,6 +30,7 @@ struct OutputOptions {
 
 /// A result on its way to disk. It appears at its path, whole, with `commit`, and otherwise not at all.
 /// A path ending in .h5 is one HDF5 file, and in .root one ROOT file; one table may be a .csv file.
+/// In .parquet, .arrow or .feather it is such a file, or for several tables a folder of them.
 /// An ending that names another format is refused, and any other path is a folder of CSV files.
 class Output {
  public:
@@ -33,6 +38,7 @@ class Output {
 
   /// Adds rows to the table of this name. The first call for a table fixes its columns.
   void append(const Table& rows);
+  void append_shared(const std::shared_ptr<const Table>& rows);
 
   /// One of the options' other files.
   void add_file(const std::string& name, const std::string& text);
@@ -41,6 +47,8 @@ class Output {
   void commit(RunRecord record);
 
  private:
+  void count(const Table& rows);
+
   std::unique_ptr<Staging> staging_;
   std::unique_ptr<Format> format_;
   RunRecord written_;

@@ -103,10 +103,11 @@ TEST_F(Outputs, JobsThatEndTogetherLoseNothing) {
 }
 
 TEST_F(Outputs, AnEndingGivesItsFormatOrARefusal) {
-  for (const char* name : {"out.parquet", "out.Feather", "out.json", "out.csv", "out.csv.gz", "out.npz", "out.mdf"})
+  for (const char* name : {"out.orc", "out.XLSX", "out.json", "out.csv", "out.csv.gz", "out.npz", "out.mdf"})
     expect_failure(std::string("reco ft sample -o ") + name, 2, "names a format");
   expect_failure("geometry ft -o layers.xlsx", 2, "names a format");
-  expect_failure("simulate velo -n 1 -o events.parquet", 2, "names a format");
+  expect_failure("simulate velo -n 1 -o events.orc", 2, "names a format");
+  expect_failure("simulate velo -n 1 -o events.Parquet", 2, "Python package");
   EXPECT_THAT(scratch_.names(), ElementsAre("result", "sample"));
   ok("reco ft sample -o OUT.H5");
   EXPECT_TRUE(read_bytes(scratch_ / "OUT.H5").starts_with("\x89HDF"));

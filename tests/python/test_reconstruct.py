@@ -189,9 +189,3 @@ def test_raw_files_are_read_with_their_labels(command):
     command("simulate", "velo", "-n", 2, "-o", "events.mdf")
     command("reco", "velo", "events.mdf", "-o", "out")
     assert_same(hitweave.reconstruct("velo", "events.mdf"), hitweave.read("out"))
-
-
-def test_a_root_file_without_root_says_how_to_get_it(command):
-    pytest.importorskip("uproot").recreate("hits.root").close()
-    text = command("reco", "ft", "hits.root", "-o", "out", code=2)
-    assert "make root" in text or "has no TTree" in text

@@ -1,7 +1,8 @@
-"""The build with ROOT, against uproot. `make test-root` runs these."""
+"""ROOT's files through the package, and in the build with ROOT, which `make test-root` names."""
 
 import json
 import os
+import re
 from pathlib import Path
 
 import awkward as ak
@@ -12,15 +13,18 @@ import pytest
 import uproot
 
 PROGRAM = os.environ.get("HITWEAVE_WITH_ROOT")
-pytestmark = pytest.mark.skipif(not PROGRAM, reason="HITWEAVE_WITH_ROOT names no build with ROOT")
 FIELD = {"beam.momentum_gev": 8.9}
 
 
-@pytest.fixture
-def with_root(command):
+@pytest.fixture(params=["uproot", "ROOT"])
+def with_root(request, command):
+    if request.param == "ROOT" and not PROGRAM:
+        pytest.skip("HITWEAVE_WITH_ROOT names no build with ROOT")
+    how = {"program": PROGRAM, "env": {}} if request.param == "ROOT" else {}
+
     def run(*words, **options):
         field = {"ft": ["--set=beam.momentum_gev=8.9"], "pf": ["--set=thresholds=2023"]}.get(words[1], [])
-        return command(*words, *(field if words[0] == "reco" else []), program=PROGRAM, env={}, **options)
+        return command(*words, *(field if words[0] == "reco" else []), **how, **options)
 
     return run
 
@@ -78,6 +82,9 @@ def test_root_results_are_evaluated_merged_and_converted(hits, with_root):
     Path("notes.csv").write_text('n,note\n1,"=a, b"\n')
     with_root("convert", "notes.csv", "-o", "notes.root")
     with_root("compare", "notes.csv", "notes.root")
+    assert hitweave.read("notes.root")["notes"]["note"].tolist() == ["=a, b"]
+    write_tree("letters.root", "notes", {"n": np.array([1]), "note": ak.Array(["=a, b"])})
+    with_root("compare", "notes.csv", "letters.root")
 
 
 @pytest.mark.parametrize("name", ["ft", "stt", "stream", "velo", "pf", "tpc"])
@@ -145,7 +152,7 @@ def test_broken_trees_name_their_fault(hits, with_root):
     assert "truncated" in with_root("reco", "ft", "cut.root", "-o", "out.root", code=2)
     basket = int(uproot.open("hits.root:hits")["radius_mm"].member("fBasketSeek")[0])
     Path("corrupt.root").write_bytes(whole[: basket + 200] + b"\xff" * 300 + whole[basket + 500 :])
-    assert "entry 0 cannot be read" in with_root("reco", "ft", "corrupt.root", "-o", "out.root", code=2)
+    assert re.search("cannot (be )?read", with_root("reco", "ft", "corrupt.root", "-o", "out.root", code=2))
     assert not Path("out.root").exists()
 
 

@@ -80,7 +80,7 @@ def test_writing_spares_inputs_and_what_is_not_its_own(sample, command):
     with pytest.raises(hitweave.InputError, match="force"):
         result.write("hits.h5")
     with pytest.raises(hitweave.InputError, match="names a format"):
-        result.write("out.parquet")
+        result.write("out.npz")
     assert Path("hits.h5").read_bytes() == before
     for _ in range(2):
         result.write("out.h5")

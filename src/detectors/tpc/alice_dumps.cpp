@@ -124,7 +124,7 @@ std::unique_ptr<io::EventSource> open_alice_dumps(const Detector& /*detector*/, 
   std::vector<NumberedFile> files;
   if (!fs::is_directory(path)) {
     if (path.extension() == ".dump") files.emplace_back(number_in(path).value_or(0), path);
-  } else if (!fs::exists(path / "hits.csv") && !fs::exists(path / "hits.csv.gz")) {
+  } else if (!io::has_table(path, "hits")) {
     for (const auto& entry : fs::directory_iterator(path)) {
       if (const auto number = number_in(entry.path())) files.emplace_back(*number, entry.path());
     }

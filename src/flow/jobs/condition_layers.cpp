@@ -97,7 +97,7 @@ void ConditionLayers::apply_with_condition_files(io::RunRecord record, std::stri
 }
 
 void ConditionLayers::apply_config(const io::Path& path) {
-  if (fs::is_directory(path) || io::is_hdf5(path) || io::is_root(path)) {
+  if (fs::is_directory(path) || io::kind_of(path) != io::FileKind::other) {
     const std::optional<io::RunRecord> record = io::read_run_record(path);
     if (!record)
       throw InputError(fmt::format("{} is no result or sample: it has no {}", path.string(), io::kRunRecordName));
@@ -155,8 +155,9 @@ Conditions ConditionLayers::for_a_run() const {
 
 std::optional<io::RunRecord> record_of_sample(const io::Path& hits) {
   io::require_existing(hits);
-  const bool is_in_folder = hits.filename() == "hits.csv" || hits.filename() == "hits.csv.gz";
-  std::optional<io::RunRecord> record = io::read_run_record(is_in_folder ? fs::absolute(hits).parent_path() : hits);
+  std::optional<io::RunRecord> record = io::read_run_record(hits);
+  if (!record && !io::table_ending_of(hits).empty() && io::table_name_of(hits) == "hits")
+    record = io::read_run_record(fs::absolute(hits).parent_path());
   return record && record->tables.contains("hits") ? record : std::nullopt;
 }
 

@@ -177,9 +177,9 @@ class FileSink : public Sink {
     return tables;
   }
 
-  void write(const Tables& tables) {
-    for (const Table& table : tables.tables) {
-      if (plan_->asked.contains(table.name)) output_.append(table);
+  void write(Tables tables) {
+    for (Table& table : tables.tables) {
+      if (plan_->asked.contains(table.name)) output_.append_shared(std::make_shared<Table>(std::move(table)));
     }
   }
 

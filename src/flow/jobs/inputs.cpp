@@ -1,11 +1,9 @@
 #include "flow/jobs/inputs.hpp"
 
-#include "io/csv_reader.hpp"
-
 namespace hitweave {
 
 io::Path folder_of(const io::Path& path) {
-  return io::has_csv_ending(path) && !std::filesystem::is_directory(path)
+  return !io::table_ending_of(path).empty() && !std::filesystem::is_directory(path)
              ? std::filesystem::absolute(path).parent_path()
              : path;
 }

@@ -36,9 +36,8 @@ void Tally::add(const Tables& result, const Column& event_numbers, bool goes_on)
   if (events.find("n_tracks") != nullptr) main_table_ = &spec_of(detector_.result, "tracks");
   found_ += sum_of(events[main_table_->nesting.count_column], 0, events.rows());
   monitor_.add(result);
-  const Column& hits = events["n_hits"];
+  hits_ += sum_of(events["n_hits"], 0, numbers.size());
   for (std::size_t row = 0; row < numbers.size(); ++row) {
-    hits_ += hits.integer(row);
     status_so_far_ |= statuses[row];
     if (goes_on || status_so_far_ == 0) continue;
     ++flagged_;
@@ -49,8 +48,11 @@ void Tally::add(const Tables& result, const Column& event_numbers, bool goes_on)
   }
   for (std::size_t i = 0; i < set_aside_.size(); ++i) {
     const Column* counts = events.find(detector_.set_aside[i].column);
-    for (std::size_t row = 0; counts != nullptr && row < numbers.size(); ++row)
-      set_aside_[i].add(counts->integer(row), numbers[row]);
+    const std::int64_t more = counts != nullptr ? sum_of(*counts, 0, numbers.size()) : 0;
+    if (more == 0) continue;
+    std::size_t first = 0;
+    while (counts->integer(first) == 0) ++first;
+    set_aside_[i].add(more, numbers[first]);
   }
 }
 

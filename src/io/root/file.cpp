@@ -10,7 +10,7 @@
 #include <set>
 
 #include "core/text.hpp"
-#include "io/root_files.hpp"
+#include "io/root_library.hpp"
 #include "io/run_record.hpp"
 
 namespace hitweave::io {
@@ -88,21 +88,21 @@ bool has_collection(TTree& tree, const std::string& name) {
   return tree.GetBranch(name.c_str()) != nullptr;
 }
 
-bool has_pandaroot_branch(const Path& path, const std::string& branch) {
+bool root_library::has_pandaroot_branch(const Path& path, const std::string& branch) {
   const RootErrors quiet;
   const std::unique_ptr<TFile> file = open_root_file(path);
   TTree* tree = pandaroot_tree(*file);
   return tree != nullptr && has_collection(*tree, branch);
 }
 
-std::vector<std::string> list_root_tables(const Path& path) {
+std::vector<std::string> root_library::tables(const Path& path) {
   const RootErrors quiet;
   std::vector<std::string> names = trees_in(*open_root_file(path));
-  if (names.empty()) throw InputError(path.string() + " holds no TTree");
+  if (names.empty()) throw InputError(path.string() + " holds no TTree; RNTuples need the Python package");
   return names;
 }
 
-std::string read_root_run_record(const Path& path) {
+std::string root_library::run_record(const Path& path) {
   const RootErrors quiet;
   const std::unique_ptr<TObjString> record(open_root_file(path)->Get<TObjString>(kRunRecordName));
   return record ? record->GetString().Data() : "";

@@ -1,9 +1,10 @@
-#include "io/root/tree.hpp"
+// The columns of one table of a ROOT file, entry by entry. No class of the file's writer is needed.
 
 #include <TBranchElement.h>
 #include <TClass.h>
 #include <TLeaf.h>
 #include <TROOT.h>
+#include <TTreeReader.h>
 #include <TTreeReaderArray.h>
 #include <TTreeReaderValue.h>
 #include <TVirtualCollectionProxy.h>
@@ -15,9 +16,11 @@
 
 #include "core/text.hpp"
 #include "hitweave/error.hpp"
-#include "io/event_reader.hpp"
+#include "io/root/file.hpp"
+#include "io/root_library.hpp"
 
 namespace hitweave::io {
+namespace {
 
 class BranchReader {
  public:
@@ -32,8 +35,6 @@ class BranchReader {
 
   const bool is_array;
 };
-
-namespace {
 
 template <class T, bool kIsArray>
 class TypedBranch : public BranchReader {
@@ -69,6 +70,27 @@ class TypedBranch : public BranchReader {
  private:
   TBranch& branch_;
   std::conditional_t<kIsArray, TTreeReaderArray<T>, TTreeReaderValue<T>> values_;
+};
+
+/// Text as uproot writes it.
+class Letters : public BranchReader {
+ public:
+  explicit Letters(TBranch& branch) : BranchReader(false), branch_(branch) {}
+
+  std::optional<std::size_t> size(std::int64_t entry) override {
+    return branch_.GetEntry(entry) < 0 ? std::nullopt : std::optional<std::size_t>(1);
+  }
+
+  bool copy(const Binding& /*binding*/, std::size_t /*first*/, std::size_t count, Column& to,
+            std::size_t row) override {
+    if (to.type() != Type::text) return false;
+    const auto& leaf = dynamic_cast<const TLeaf&>(*branch_.GetListOfLeaves()->First());
+    std::ranges::fill(to.values<std::string>().subspan(row, count), static_cast<const char*>(leaf.GetValuePointer()));
+    return true;
+  }
+
+ private:
+  TBranch& branch_;
 };
 
 /// One member of the objects in a split collection. TTreeReaderArray would build the whole objects, which is slow, and
@@ -142,8 +164,9 @@ struct Leaf {
 /// Nothing for an object, or for arrays within arrays.
 std::optional<Leaf> describe(TLeaf& leaf) {
   TBranch& branch = *leaf.GetBranch();
-  if (branch.GetListOfBranches()->GetEntries() > 0 || leaf.InheritsFrom("TLeafC")) return std::nullopt;
+  if (branch.GetListOfBranches()->GetEntries() > 0) return std::nullopt;
   Leaf found{&branch, branch.GetFullName().Data()};
+  if (leaf.InheritsFrom("TLeafC")) return branch.GetNleaves() == 1 ? std::optional(found) : std::nullopt;
   found.is_array = leaf.GetLeafCount() != nullptr || leaf.GetLenStatic() > 1;
   if (auto* member = dynamic_cast<TBranchElement*>(&branch); member != nullptr && member->GetBranchCount() != nullptr) {
     if (member->GetType() == TBranchElement::kClonesMemberNode || member->GetType() == TBranchElement::kSTLMemberNode) {
@@ -172,6 +195,8 @@ std::optional<Leaf> describe(TLeaf& leaf) {
 }
 
 std::unique_ptr<BranchReader> open_leaf(TTreeReader& reader, const Leaf& leaf) {
+  if (leaf.type == Type::text && !leaf.branch->InheritsFrom("TBranchElement"))
+    return std::make_unique<Letters>(*leaf.branch);
   if (leaf.type == Type::text)
     return std::make_unique<TypedBranch<std::string, false>>(reader, *leaf.branch, leaf.path);
   std::unique_ptr<BranchReader> opened;
@@ -195,14 +220,38 @@ std::pair<TTree*, std::string> find_table(TFile& file, const std::string& table,
     if (has_collection(*own, table)) return {own, table + "."};
   }
   if (!is_named && trees.size() != 1) {
-    throw InputError(fmt::format("{} has no TTree {}; its TTrees are {}", origin, shown(table), listed(trees, shown)));
+    throw InputError(fmt::format("{} has no TTree {}; its TTrees are {}. RNTuples need the Python package", origin,
+                                 shown(table), listed(trees, shown)));
   }
   auto* tree = file.Get<TTree>((is_named ? table : trees.front()).c_str());
   if (tree == nullptr) throw InputError(origin + " is corrupt: its tree cannot be read");
   return {tree, ""};
 }
 
-}  // namespace
+class Tree : public Entries {
+ public:
+  Tree(const Path& path, const std::string& table, std::span<const Schema> schemas);
+
+  [[nodiscard]] Table shape() const override { return shape_of(bindings_); }
+  [[nodiscard]] std::int64_t entries() const override { return entries_; }
+  [[nodiscard]] bool is_array(std::size_t column) const override {
+    return branches_[column] && branches_[column]->is_array;
+  }
+  std::size_t load(std::int64_t entry) override;
+  void copy(std::size_t column, std::size_t first, std::size_t count, Column& to, std::size_t row) override;
+  [[nodiscard]] std::string where(std::int64_t entry) const override {
+    return fmt::format("{}, entry {}", origin_, entry);
+  }
+
+ private:
+  std::string origin_;
+  std::unique_ptr<TFile> file_;
+  std::unique_ptr<TTreeReader> reader_;
+  std::vector<Binding> bindings_;
+  std::vector<std::unique_ptr<BranchReader>> branches_;  // null for the entry's number
+  std::int64_t entries_ = 0;
+  std::int64_t loaded_ = 0;
+};
 
 Tree::Tree(const Path& path, const std::string& table, std::span<const Schema> schemas)
     : origin_(path.string()), file_(open_root_file(path)) {
@@ -210,40 +259,18 @@ Tree::Tree(const Path& path, const std::string& table, std::span<const Schema> s
   const auto [tree, prefix] = find_table(*file_, table, origin_);
   entries_ = tree->GetEntries();
   std::vector<Leaf> leaves;
-  std::vector<std::string> names;
+  std::vector<FileColumn> columns;
   for (TObject* entry : *tree->GetListOfLeaves()) {
     const std::optional<Leaf> leaf = describe(dynamic_cast<TLeaf&>(*entry));
     if (!leaf || !leaf->path.starts_with(prefix)) continue;
     leaves.push_back(*leaf);
-    names.push_back(leaf->path.substr(leaf->path.rfind('.') + 1));
+    columns.push_back({leaf->path.substr(leaf->path.rfind('.') + 1), leaf->type});
   }
-
-  const bool has_arrays = std::ranges::any_of(leaves, &Leaf::is_array);
-  if (has_arrays && bind_columns(names, {event_column()}, origin_).empty()) names.emplace_back("event");
-  std::vector<FileColumn> columns(names.size());
-  for (std::size_t i = 0; i < names.size(); ++i)
-    columns[i] = {names[i], i < leaves.size() ? leaves[i].type : Type::int64};
-  if (schemas.front().empty()) {
-    for (std::size_t i = 0; i < columns.size(); ++i) bindings_.push_back({{columns[i].name, columns[i].type}, i});
-  } else {
-    bindings_ = bind_all_columns(columns, schemas, origin_);
-  }
+  bindings_ = bind_entry_columns(columns, std::ranges::any_of(leaves, &Leaf::is_array), schemas, origin_);
   reader_ = std::make_unique<TTreeReader>(tree);
   for (const Binding& binding : bindings_)
     branches_.push_back(binding.source < leaves.size() ? open_leaf(*reader_, leaves[binding.source]) : nullptr);
 }
-
-Tree::~Tree() = default;
-
-bool Tree::is_array(std::size_t column) const { return branches_[column] && branches_[column]->is_array; }
-
-bool Tree::has_an_event_an_entry() const {
-  bool has_arrays = false;
-  for (std::size_t column = 1; column < branches_.size(); ++column) has_arrays = has_arrays || is_array(column);
-  return bindings_.front().spec.name == "event" && !is_array(0) && has_arrays;
-}
-
-std::string Tree::where(std::int64_t entry) const { return fmt::format("{}, entry {}", origin_, entry); }
 
 std::size_t Tree::load(std::int64_t entry) {
   const RootErrors errors;
@@ -275,6 +302,13 @@ void Tree::copy(std::size_t column, std::size_t first, std::size_t count, Column
     throw InputError(fmt::format("{}: {} has a value {}", where(loaded_), binding.spec.name, cause));
   }
   if (!errors.first().empty()) throw InputError(fmt::format("{} cannot be read: {}", where(loaded_), errors.first()));
+}
+
+}  // namespace
+
+std::unique_ptr<Entries> root_library::open_tree(const Path& path, const std::string& table,
+                                                 std::span<const Schema> schemas) {
+  return std::make_unique<Tree>(path, table, schemas);
 }
 
 }  // namespace hitweave::io

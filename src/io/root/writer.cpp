@@ -6,7 +6,7 @@
 
 #include "core/text.hpp"
 #include "io/root/file.hpp"
-#include "io/root_files.hpp"
+#include "io/root_library.hpp"
 #include "io/run_record.hpp"
 
 namespace hitweave::io {
@@ -93,7 +93,7 @@ class RootFormat : public Format {
 
 }  // namespace
 
-std::unique_ptr<Format> make_root_format(const Path& file, const std::string& shown_as) {
+std::unique_ptr<Format> root_library::make_format(const Path& file, const std::string& shown_as) {
   return std::make_unique<RootFormat>(file, shown_as);
 }
 

@@ -24,7 +24,7 @@ using physics::Symmetry;
 /// The words of a text file, whatever its lines.
 class Words {
  public:
-  explicit Words(const io::Path& path) : lines_(path) {}
+  explicit Words(const io::Path& path) : lines_(io::ByteReader(path)) {}
 
   /// Empty at the end.
   std::string next() {
@@ -63,7 +63,7 @@ std::optional<Symmetry> symmetry_named(const std::string& word) {
 }
 
 bool is_pandaroot_map(const io::Path& path) {
-  return std::filesystem::is_regular_file(path) && !io::is_hdf5(path) && !io::is_root(path) &&
+  return std::filesystem::is_regular_file(path) && io::kind_of(path) == io::FileKind::other &&
          symmetry_named(Words(path).next());
 }
 

@@ -66,7 +66,7 @@ std::unique_ptr<io::EventSource> open_parts(const Detector& /*detector*/, const 
       inputs.push_back({&part, std::move(own)});
     }
   }
-  if (inputs.empty() && is_folder && io::csv_in(path, "hits").empty())
+  if (inputs.empty() && is_folder && io::table_in_folder(path, "hits").empty())
     throw InputError(
         fmt::format("{} has no folder ft or stt, and no hits.csv with the channels of both", path.string()));
   if (inputs.empty() && is_folder) refuse_lone_tracker(path);
@@ -78,7 +78,7 @@ std::unique_ptr<io::EventSource> open_parts(const Detector& /*detector*/, const 
     throw InputError(fmt::format("in {}, one tracker's hits {} and the other's do not", path.string(),
                                  first.is_stream() != last.is_stream() ? "have events" : "have a column run"));
   }
-  const io::Path candidates = is_folder ? io::csv_in(path, "t0_candidates") : io::Path();
+  const io::Path candidates = is_folder ? io::table_in_folder(path, "t0_candidates") : io::Path();
   return first.is_stream() ? join_streams(std::move(inputs), candidates, reading)
                            : join_events(std::move(inputs), reading);
 }

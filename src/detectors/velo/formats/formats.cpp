@@ -10,6 +10,7 @@
 #include "detectors/velo/formats/raw_reader.hpp"
 #include "detectors/velo/formats/raw_writer.hpp"
 #include "detectors/velo/lhcb.hpp"
+#include "io/csv_reader.hpp"
 #include "io/output_name.hpp"
 
 namespace hitweave::lhcb {
@@ -75,9 +76,13 @@ std::unique_ptr<SampleWriter> write_sample(const io::Path& path, const io::Claim
                  is_retina});
 }
 
-std::unique_ptr<io::EventSource> open_hits(const Detector& /*detector*/, const io::Path& path,
-                                           const io::Reading& reading) {
-  return open_raw_events(path, reading.range);
+std::unique_ptr<io::EventSource> open_hits(const Detector& detector, const io::Path& path, const io::Reading& reading) {
+  if (!std::filesystem::is_other(path) || has_bin_ending(path)) return open_raw_events(path, reading.range);
+  // What has been looked at in a pipe cannot be read from it again.
+  io::ByteReader pipe(path);
+  if (auto raw = open_mdf_events(pipe, reading.range)) return raw;
+  return std::make_unique<io::EventReader>(io::open_csv(std::move(pipe), io::forms_of(detector.event_forms(), {}), {}),
+                                           path, reading);
 }
 
 /// Raw events become a table `hits` with a row for each word.

@@ -149,13 +149,11 @@ bool MdfReader::next(RawEvent& event) {
   return true;
 }
 
-bool is_mdf(const io::Path& path) {
-  const std::string ending = lower_case(path.extension().string());
-  if (ending == ".mdf") return true;
-  if (ending == ".csv" || !std::filesystem::is_regular_file(path)) return false;
-  std::vector<std::uint8_t> header;
-  return io::ByteReader(path).read(header, kFixedHeaderBytes) == kFixedHeaderBytes && sizes_agree(header) &&
-         header[kDataTypeAt] == kBanksDataType;
+bool is_mdf(io::ByteReader& file) {
+  const std::string ending = lower_case(file.path().extension().string());
+  if (ending == ".mdf" || ending == ".csv") return ending == ".mdf";
+  const std::span<const std::uint8_t> header = file.peek(kFixedHeaderBytes);
+  return header.size() == kFixedHeaderBytes && sizes_agree(header) && header[kDataTypeAt] == kBanksDataType;
 }
 
 std::vector<std::uint8_t> mdf_record(const RawEvent& event, std::string_view codec) {

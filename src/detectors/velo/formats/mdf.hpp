@@ -13,7 +13,7 @@ namespace hitweave::lhcb {
 
 class MdfReader {
  public:
-  explicit MdfReader(const io::Path& path) : file_(path) {}
+  explicit MdfReader(io::ByteReader file) : file_(std::move(file)) {}
 
   /// False at the end. A record that is cut short or fails its checks is an `InputError` with its offset.
   /// A broken bank within a good record becomes one that the detector flags.
@@ -44,7 +44,7 @@ class MdfReader {
 };
 
 /// By its name, or by the size that a record begins with three times.
-bool is_mdf(const io::Path& path);
+bool is_mdf(io::ByteReader& file);
 
 /// A record with the event's banks and ODIN's. `codec` is none, zlib, xz or lz4.
 std::vector<std::uint8_t> mdf_record(const RawEvent& event, std::string_view codec);

@@ -19,7 +19,7 @@ constexpr std::size_t kMostWords = 1 << 25;
 
 class RawReader : public io::EventSource {
  public:
-  RawReader(const io::Path& mdf, io::EventRange range) : mdf_(mdf), range_(range) {}
+  RawReader(io::ByteReader mdf, io::EventRange range) : mdf_(std::move(mdf)), range_(range) {}
   RawReader(std::vector<io::Path> files, io::EventRange range) : files_(std::move(files)), range_(range) {}
 
   bool read(io::EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory) override {
@@ -69,14 +69,20 @@ class RawReader : public io::EventSource {
 
 }  // namespace
 
+std::unique_ptr<io::EventSource> open_mdf_events(io::ByteReader& file, io::EventRange range) {
+  return is_mdf(file) ? std::make_unique<RawReader>(std::move(file), range) : nullptr;
+}
+
 std::unique_ptr<io::EventSource> open_raw_events(const io::Path& path, io::EventRange range) {
   namespace fs = std::filesystem;
   if (!fs::is_directory(path)) {
     if (has_bin_ending(path)) return std::make_unique<RawReader>(std::vector{path}, range);
-    return is_mdf(path) ? std::make_unique<RawReader>(path, range) : nullptr;
+    io::ByteReader file(path);
+    return open_mdf_events(file, range);
   }
-  if (fs::exists(path / "hits.csv") || fs::exists(path / "hits.csv.gz")) return nullptr;
-  if (fs::exists(path / io::kSampleMdfName)) return std::make_unique<RawReader>(path / io::kSampleMdfName, range);
+  if (io::has_table(path, "hits")) return nullptr;
+  if (fs::exists(path / io::kSampleMdfName))
+    return std::make_unique<RawReader>(io::ByteReader(path / io::kSampleMdfName), range);
   for (const io::Path& folder : {path, path / "raw"}) {
     if (std::vector<io::Path> files = allen_events_in(folder); !files.empty())
       return std::make_unique<RawReader>(std::move(files), range);
