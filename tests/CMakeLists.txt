@@ -32,7 +32,7 @@ add_dependencies(hitweave_tests hitweave_cli)
 
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
 add_executable(hitweave_fuzz EXCLUDE_FROM_ALL ${fuzz_sources})
-target_link_libraries(hitweave_fuzz PRIVATE hitweave_test_support)
+target_link_libraries(hitweave_fuzz PRIVATE hitweave_test_support hitweave_commands)
 target_link_options(hitweave_fuzz PRIVATE -fsanitize=fuzzer)
 if(HITWEAVE_FUZZ)
   add_test(NAME fuzz COMMAND ${PROJECT_SOURCE_DIR}/scripts/fuzz.sh ${PROJECT_BINARY_DIR})

@@ -20,6 +20,10 @@ struct Input {
 
   /// These hits, which may be none, are the stream's last. A stream also ends with its source.
   bool ends_stream = false;
+
+  /// No later hit of the stream has an earlier time than this, in ns on the scale of its stamps. If that is well past
+  /// the last hit, all results that were waiting for more hits come with this batch, which may have no columns.
+  std::optional<std::int64_t> clock_ns = std::nullopt;
 };
 
 /// A batch on its way out. The tables are the sink's to keep; their memory is used again once they are dropped.

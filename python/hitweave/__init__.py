@@ -4,7 +4,7 @@
     result = hitweave.reconstruct("ft", sample["hits"])
     result["tracks"]["p_gev"]
 
-`hitweave.plots` draws results, and `hitweave.dask` spreads files over many machines.
+`hitweave.plots` draws results, `hitweave.dask` spreads files over many machines, and `hitweave.live` talks to a server.
 """
 
 from hitweave import _core

@@ -1,9 +1,10 @@
-"""The `hitweave` command. All but `report` and --scheduler is the C++ program's."""
+"""The `hitweave` command. All but `report`, `replay` and --scheduler is the C++ program's."""
 
 import argparse
 import os
 import signal
 import sys
+import time
 import warnings
 
 from hitweave import _core
@@ -43,6 +44,29 @@ def report(words: list[str]) -> int:
         calibration=given.calibration,
         force=given.force,
     )
+    return 0
+
+
+def replay(words: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="hitweave replay", description="Send a file to `hitweave serve`")
+    parser.add_argument("input", help="anything that `reco` reads for the server's detector")
+    parser.add_argument("--to", default="tcp://127.0.0.1:5555", metavar="ADDRESS", help="default: %(default)s")
+    parser.add_argument("--rate", type=float, help="events a second, or hits of a stream (default: all that it takes)")
+    parser.add_argument("--batch", type=int, metavar="N", help="of those in a message (default: a millisecond's)")
+    parser.add_argument("--source", metavar="NAME", help="go on where an earlier replay of this name has stopped")
+    parser.add_argument("--keys", metavar="FOLDER", help="with server.public and this client's secret key")
+    parser.add_argument("--key", default="client", metavar="NAME", help="this client's key (default: client)")
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="fail if the server pushes back for so long")
+    given = parser.parse_args(words)
+    from hitweave import live
+
+    path = "/dev/stdin" if given.input == "-" else given.input
+    with live.Producer(
+        given.to, source=given.source, keys=given.keys, key=given.key, timeout=given.timeout
+    ) as producer:
+        started = time.monotonic()
+        sent = live.replay(path, producer, rate=given.rate, batch=given.batch)
+    say(f"sent {sent} {'events' if producer.events_taken else 'hits'} in {time.monotonic() - started:.2f} s")
     return 0
 
 
@@ -116,7 +140,7 @@ def main() -> int:
             signal.signal(number, signal.default_int_handler)
     warnings.showwarning = lambda message, *_, **__: say(str(message))
     try:
-        return (report if words[0] == "report" else reco_on_cluster)(words[1:])
+        return {"report": report, "replay": replay}.get(words[0], reco_on_cluster)(words[1:])
     except (_core.Error, OSError) as error:
         say(f"error: {error}")
         return 2 if isinstance(error, _core.InputError) else 1

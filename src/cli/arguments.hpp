@@ -8,6 +8,7 @@
 #include "detectors/detector.hpp"
 #include "flow/jobs/condition_layers.hpp"
 #include "io/claim.hpp"
+#include "live/options.hpp"
 
 namespace hitweave::cli {
 
@@ -37,6 +38,8 @@ struct Arguments {
   std::string scan;
   bool compact = false;
   double seconds = 5;
+
+  live::ServerOptions server;
 
   bool strict = false;
   bool json = false;

@@ -23,6 +23,7 @@ class CommandLine {
     app_.set_version_flag("--version", "hitweave " + std::string(version()));
     app_.require_subcommand(0, 1);
     add_reconstruction();
+    add_live_feed();
     add_calibration();
     add_simulation();
     add_inspection();
@@ -31,13 +32,16 @@ class CommandLine {
 
   int run(int count, char** words, const std::function<int(std::span<char* const>)>& python) {
     const std::span<char* const> given(words + 1, count - 1);
-    if (count > 1 && std::string_view(given.front()) == "report") return python(given);
+    if (count > 1 && (std::string_view(given.front()) == "report" || std::string_view(given.front()) == "replay"))
+      return python(given);
     try {
       app_.parse(count, words);
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : kBadInput;
     }
     if (scheduler_->count() > 0) return python(given);
+    if (std::ranges::count(arguments_.inputs, "-") > 1) throw InputError("standard input, -, can be read only once");
+    std::ranges::replace(arguments_.inputs, std::string("-"), std::string("/dev/stdin"));
     const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, usable_threads(arguments_.threads));
     const StopScope stop(&interrupt_flag());
     for (const auto& [command, action] : actions_) {
@@ -66,8 +70,9 @@ class CommandLine {
 
   void add_output(CLI::App* command) {
     command
-        ->add_option("-o,--output", arguments_.output,
-                     "One file if it ends in .h5 or .root, or else a folder of CSV tables")
+        ->add_option(
+            "-o,--output", arguments_.output,
+            "One file if it ends in .h5 or .root, or else a folder of tables: CSV, or by its ending .parquet or .arrow")
         ->required();
     command->add_flag("--gzip", arguments_.gzip, "Pack the CSV tables");
     add_force(command);
@@ -84,11 +89,12 @@ class CommandLine {
   }
 
   void add_devices(CLI::App* command) {
-    command->add_option("--backend", arguments_.backend, "auto, cpu, cuda, hip, sycl or fpga; see `hitweave devices`");
+    command->add_option("--backend", arguments_.backend,
+                        "auto, cpu, cuda, hip, sycl, alpaka or fpga; see `hitweave devices`");
     command
         ->add_option("--device", arguments_.devices, "Which of the back end's devices: one, a list such as 0,1, or all")
         ->type_name("LIST");
-    command->add_option("--isa", arguments_.isa, "The CPU's instruction set: auto, scalar, avx2 or avx512");
+    command->add_option("--isa", arguments_.isa, "The CPU's instruction set: auto, scalar, avx2, avx512 or neon");
     add_threads(command);
   }
 
@@ -107,16 +113,17 @@ class CommandLine {
         ->check(CLI::Range(1, 1 << 30));
     command->add_option("--memory", arguments_.memory_bytes, "Cap on each device's working memory, such as 2GB")
         ->transform(CLI::AsSizeValue(false));
-    add_event_range(command);
   }
 
   void add_reconstruction() {
     CLI::App* run = command("reco", "Reconstruct hits", reco, true);
     run->add_option("input", arguments_.inputs,
-                    "Hits as CSV, CSV in gzip, HDF5 or ROOT; the experiment's own files; or the folder of a sample")
+                    "Hits as CSV, HDF5, ROOT, Parquet or Arrow; the experiment's own files; a sample's folder; or - "
+                    "for standard input")
         ->required();
     add_output(run);
     add_running(run);
+    add_event_range(run);
     run->add_flag("--strict", arguments_.strict, "Exit with 1 if any event is flagged");
     scheduler_ = run->add_option("--scheduler", "Share the work among the workers of this Dask scheduler");
     scheduler_->type_name("ADDRESS");
@@ -130,12 +137,47 @@ class CommandLine {
         ->required()
         ->expected(1);
     add_running(time);
+    add_event_range(time);
     time->add_option("--scan", arguments_.scan, "Repeat for several batch sizes or thread counts")
         ->check(CLI::IsMember({"batch", "threads"}));
     time->add_flag("--compact", arguments_.compact, "Time a stream in its compact form of 6 bytes a hit");
     time->add_option("--seconds", arguments_.seconds, "About how long to measure (default: 5)")
         ->check(CLI::Range(0.0, 1e6));
     time->add_flag("--json", arguments_.json, "Print JSON");
+  }
+
+  void add_live_feed() {
+    live::ServerOptions& server = arguments_.server;
+    CLI::App* feed =
+        command("serve", "Reconstruct hits as they arrive over ZeroMQ, and publish the results", serve, true);
+    const auto add = [&](const char* name, auto& value, const char* kind, const char* help) {
+      return feed->add_option(name, value, help)->type_name(kind);
+    };
+    add("--listen", server.listen, "ADDRESS", "Where producers connect")->capture_default_str();
+    add("--publish", server.publish, "ADDRESS", "Where consumers connect")->capture_default_str();
+    add("--metrics", server.metrics, "PORT", "Serve /metrics for Prometheus on this port of loopback");
+    add("--keys", server.keys, "FOLDER", "CURVE keys, which any address beyond loopback needs; see `hitweave keys`");
+    add("--deadline", server.deadline_ms, "MS", "Close a batch this long after its first message (default: 5)")
+        ->check(CLI::Range(0.0, 1e7));
+    add("--largest-message", server.largest_message, "SIZE", "Refuse larger ones (default: 64MB)")
+        ->transform(CLI::AsSizeValue(false))
+        ->check(CLI::Range(1 << 10, 1 << 30));
+    add("--consumers", server.consumers, "N", "Keep every result until so many have had it (default: 1)")
+        ->check(CLI::Range(1, 64));
+    add("--keep", server.kept_bytes, "SIZE", "Push back when this much waits for consumers (default: 256MB)")
+        ->transform(CLI::AsSizeValue(false));
+    add("--forget-after", server.forget_after_seconds, "SECONDS",
+        "Stop waiting for a consumer that is silent for this long (default: never)")
+        ->check(CLI::Range(2.0, 1e9));
+    add("--drain", server.drain_seconds, "SECONDS",
+        "After SIGTERM, give up on consumers that make no progress for this long (default: 10)")
+        ->check(CLI::Range(0.1, 1e9));
+    add_running(feed);
+
+    app_.add_subcommand("replay", "Send a file to a server at a given rate; needs the Python package");
+    CLI::App* make = command("keys", "Make CURVE keys for a server and its clients", keys, false);
+    make->add_option("names", arguments_.inputs, "Whose (default: server and client)");
+    make->add_option("-o,--output", arguments_.output, "A folder")->required();
   }
 
   void add_calibration() {
@@ -180,7 +222,7 @@ class CommandLine {
         ->required()
         ->expected(2);
     CLI::App* copy =
-        command("convert", "Copy a table, a sample or a result between CSV, HDF5 and ROOT", convert, false);
+        command("convert", "Copy a table, a sample or a result from one format to another", convert, false);
     copy->add_option("input", arguments_.inputs, "A file or a folder")->required()->expected(1);
     add_output(copy);
     CLI::App* join = command("merge", "Join the results of batch jobs into that of one run", merge, false);

@@ -9,6 +9,8 @@
 namespace hitweave::cli {
 
 int reco(const Arguments& arguments);
+int serve(const Arguments& arguments);
+int keys(const Arguments& arguments);
 int calibrate(const Arguments& arguments);
 int simulate(const Arguments& arguments);
 int evaluate(const Arguments& arguments);
@@ -21,7 +23,7 @@ int merge(const Arguments& arguments);
 int devices(const Arguments& arguments);
 
 /// The whole command, with its messages. `python` gets the words after the program's name where the work is the Python
-/// package's: `report`, and `reco` with --scheduler.
+/// package's: `report`, `replay`, and `reco` with --scheduler.
 int run_command(int count, char** words, const std::function<int(std::span<char* const>)>& python);
 
 /// Replaces this process by the package's command.

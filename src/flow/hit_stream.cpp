@@ -53,7 +53,7 @@ void shift(const StreamSpec::Reference& reference, std::span<const ResultSpec> s
 
 }  // namespace
 
-void HitStream::cut(PendingBatch& batch, bool ends, std::size_t most_hits) {
+void HitStream::cut(PendingBatch& batch, bool ends, std::optional<std::int64_t> clock_ns, std::size_t most_hits) {
   std::vector<ColumnView>& columns = batch.columns;
   for (const ColumnView& column : columns) {
     if (column.size == columns.front().size) continue;
@@ -64,6 +64,11 @@ void HitStream::cut(PendingBatch& batch, bool ends, std::size_t most_hits) {
   if (batch.times) columns.back() = ColumnView(*batch.times);
   timing_.origin_ns = origin_.ns();
   batch.ranges = timeline_.add(columns, ends, most_hits, timing_.restarts);
+  if (clock_ns && !ends) {
+    const auto now = static_cast<double>(static_cast<long double>(*clock_ns) - origin_.ns());
+    for (HitRange& range : timeline_.advance_to(now, most_hits, timing_.restarts))
+      batch.ranges.push_back(std::move(range));
+  }
   batch.timing = timing_;
   batch.numbers = numbers_;
 }

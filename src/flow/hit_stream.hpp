@@ -17,8 +17,8 @@ class HitStream {
   HitStream(const compute::StreamRules& rules, const Memory& memory, HostThreads& threads)
       : timeline_(rules, memory, threads.arena()), origin_(memory) {}
 
-  /// Gives the batch, which has its columns, the ranges that they complete.
-  void cut(PendingBatch& batch, bool ends, std::size_t most_hits);
+  /// Gives the batch, which has its columns, the ranges that they complete. For `clock_ns`, see `Input`.
+  void cut(PendingBatch& batch, bool ends, std::optional<std::int64_t> clock_ns, std::size_t most_hits);
 
  private:
   Timeline timeline_;

@@ -136,7 +136,7 @@ void Pipeline::prepare_events(const Batch& batch, PendingBatch& pending) {
 }
 
 void Pipeline::prepare_stream(std::span<const ColumnView> hits, bool ends, std::optional<HitStream>& stream,
-                              PendingBatch& pending) {
+                              PendingBatch& pending, std::optional<std::int64_t> clock_ns) {
   if (detector_.stream.hits.empty()) throw InputError(detector_.name + " reads events, not a stream");
   try {
     if (!stream_plan_) stream_plan_ = std::make_shared<const Plan>(plan_->for_streams());
@@ -144,13 +144,14 @@ void Pipeline::prepare_stream(std::span<const ColumnView> hits, bool ends, std::
     require_counts_only(stream_plan_->shape.tables.front());
     const StreamSpec& spec = detector_.stream;
     const bool is_compact = has_column(hits, spec.compact.back().name) && !has_column(hits, spec.hits.back().name);
-    if (!hits.empty() || !ends) pick_columns(is_compact ? spec.compact : spec.hits, hits, pending.columns);
+    if (!hits.empty() || !(ends || clock_ns))
+      pick_columns(is_compact ? spec.compact : spec.hits, hits, pending.columns);
     // The plain form with all its columns takes the most memory.
     std::vector<ColumnView> form;
     for (const ColumnSpec& column : spec.hits) form.emplace_back(column.name, column.type, nullptr, 0);
     pending.footprint = footprint_for(form, true);
     HitStream& own = stream ? *stream : stream.emplace(plan_->slicing.stream, host_memory_, host_threads_);
-    own.cut(pending, ends, most_stream_hits(pending.footprint, scheduler_.least_cap()));
+    own.cut(pending, ends, clock_ns, most_stream_hits(pending.footprint, scheduler_.least_cap()));
   } catch (...) {
     stream.reset();
     throw;
@@ -166,9 +167,10 @@ void Pipeline::prepare_whole(const Batch& batch, PendingBatch& pending) {
 }
 
 void Pipeline::prepare_input(const Input& input, PendingBatch& pending) {
-  const bool only_ends = input.ends_stream && input.batch.columns.empty() && !detector_.stream.hits.empty();
-  if (!is_stream(input.batch) && !only_ends) return prepare_events(input.batch, pending);
-  prepare_stream(input.batch.columns, input.ends_stream, stream_, pending);
+  const bool has_no_hits =
+      (input.ends_stream || input.clock_ns) && input.batch.columns.empty() && !detector_.stream.hits.empty();
+  if (!is_stream(input.batch) && !has_no_hits) return prepare_events(input.batch, pending);
+  prepare_stream(input.batch.columns, input.ends_stream, stream_, pending, input.clock_ns);
 }
 
 void Pipeline::adopt_plan(PendingBatch& pending, Tables spare) {

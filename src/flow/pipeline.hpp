@@ -67,7 +67,7 @@ class Pipeline {
   /// These check a batch and say what is to be done with it. Its result goes into the memory of `spare`.
   void prepare_events(const Batch& batch, PendingBatch& pending);
   void prepare_stream(std::span<const ColumnView> hits, bool ends, std::optional<HitStream>& stream,
-                      PendingBatch& pending);
+                      PendingBatch& pending, std::optional<std::int64_t> clock_ns = std::nullopt);
   void prepare_whole(const Batch& batch, PendingBatch& pending);
   void prepare_input(const Input& input, PendingBatch& pending);
   void adopt_plan(PendingBatch& pending, Tables spare);

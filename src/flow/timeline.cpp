@@ -32,13 +32,16 @@ io::StreamColumn<T> Timeline::column_at(std::size_t index) const {
           batch_.empty() ? nullptr : static_cast<const T*>(batch_[index].data), first_tile_ * kTile, batch_first_row_};
 }
 
-void Timeline::read_clock() {
+io::Stamps Timeline::stamps() const {
   const std::size_t last = kept_.columns.empty() ? 0 : kept_.columns.size() - 1;
   const bool is_compact = !kept_.columns.empty() && kept_.columns.back().type() == Type::uint32;
-  const std::optional<std::size_t> restart =
-      clock_.read({column_at<std::int32_t>(0), column_at<double>(last), column_at<std::uint16_t>(0),
-                   column_at<std::uint32_t>(last), is_compact ? rules_.counter_ns : 0, rows_at_hand_},
-                  stream_ends_);
+  return {column_at<std::int32_t>(0),         column_at<double>(last),
+          column_at<std::uint16_t>(0),        column_at<std::uint32_t>(last),
+          is_compact ? rules_.counter_ns : 0, rows_at_hand_};
+}
+
+void Timeline::read_clock() {
+  const std::optional<std::size_t> restart = clock_.read(stamps(), stream_ends_);
   rows_ = restart.value_or(rows_at_hand_);
   epoch_ends_ = stream_ends_ || restart;
 }
@@ -175,6 +178,23 @@ std::vector<HitRange> Timeline::add(std::span<const ColumnView> batch, bool ends
     restarts.push_back(rows_before_epoch_);
   }
   if (!ends) keep_the_rest();
+  return ranges;
+}
+
+std::vector<HitRange> Timeline::advance_to(double time_ns, std::size_t most_hits, std::vector<std::int64_t>& restarts) {
+  std::vector<HitRange> ranges;
+  if (rows_at_hand_ > 0) {
+    // An earlier hit may be later in time than the last ones, by up to the window.
+    const double settled_ns = time_ns - rules_.window_ns - 2 * rules_.reach_ns;
+    const io::Stamps held = stamps();
+    for (std::size_t row = std::max(rows_at_hand_, first_tile_ * kTile + kTile) - kTile; row < rows_at_hand_; ++row) {
+      const double stamp = held.time_at(row, time_ns);
+      if (stamp > settled_ns && stamp <= compute::kLongestTimeNs) return ranges;
+    }
+    ranges = add({}, true, most_hits, restarts);
+    begin_next_epoch();
+  }
+  clock_.begin_near(time_ns);
   return ranges;
 }
 

@@ -29,6 +29,7 @@ extern "C" int LLVMFuzzerInitialize(const int* count, char*** given) {
   const std::span words(*given, *count);
   hitweave::test::FuzzTargets targets = hitweave::test::parser_targets();
   targets.merge(hitweave::test::pipeline_targets());
+  targets.merge(hitweave::test::message_targets());
   const std::string name = value_of("--target=", words);
   if (!targets.contains(name)) {
     for (const auto& [known, target] : targets) fmt::print("{}\n", known);

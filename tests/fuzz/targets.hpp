@@ -20,6 +20,7 @@ using FuzzTargets = std::map<std::string, FuzzTarget>;
 
 FuzzTargets parser_targets();
 FuzzTargets pipeline_targets();
+FuzzTargets message_targets();
 
 /// Reconstructs, and throws unless the result is sound.
 const Tables& run_soundly(const Form& form, Reconstructor& reconstructor, const std::vector<HitRows>& events);

@@ -38,6 +38,10 @@ def test_from_the_raw_stream_to_a_mass_peak(follow):
     assert Path("peak.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_first_run_of_the_live_feed(follow):
+    assert int(re.match(r"(\d+) tracks", follow("A first run", "live.md"))[1]) > 2000
+
+
 def test_from_raw_times_to_resolution_and_efficiency(follow):
     printed = follow("From raw times to resolution and efficiency", "calibration.md")
     resolution, efficiency = re.match(r"resolution (\S+) um, efficiency (\S+) %", printed).groups()
