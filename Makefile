@@ -8,6 +8,11 @@ DPCPP := $(TOOLCHAINS)/dpcpp-2024.2.1
 FPGA_EMULATOR := $(TOOLCHAINS)/fpga-emulator-2023.2.0
 ROOT := $(TOOLCHAINS)/root-6.32
 SANITIZED_TBB := $(TOOLCHAINS)/tbb-tsan
+ARM_ROOT := $(TOOLCHAINS)/arm64
+MANYLINUX := $(TOOLCHAINS)/manylinux_2_28
+BARE_SYSTEM := $(TOOLCHAINS)/bare-debian
+WHEEL_PYTHON ?= python3
+WHEEL_ENVIRONMENT := $(abspath build/manylinux/$(notdir $(WHEEL_PYTHON)))
 PYTHON_ENVIRONMENT := $(abspath build/venv)
 
 HITWEAVE := build/release/bin/hitweave
@@ -22,7 +27,7 @@ run_tests = ctest --test-dir build/$(1) --verbose --no-tests=error --parallel $(
 dpcpp_flags := -DCMAKE_CXX_COMPILER=$(DPCPP)/bin/icpx -DCMAKE_BUILD_RPATH=$(DPCPP)/lib -DCMAKE_INSTALL_RPATH=$(DPCPP)/lib
 fpga_flags := $(dpcpp_flags) -DHITWEAVE_FPGA_EMULATOR=$(FPGA_EMULATOR)/vendors
 
-.PHONY: release demo test expected sanitize sanitize-long fuzz test-threads lint lint-root format hip test-hip sycl-toolchain sycl test-sycl fpga test-fpga root test-root python test-python clean setup
+.PHONY: release demo test expected sanitize sanitize-long fuzz test-threads lint lint-root format hip test-hip sycl-toolchain sycl test-sycl fpga test-fpga root test-root python test-python arm test-arm wheel test-wheel clean setup
 
 release: setup
 	$(call build,release,hitweave_cli)
@@ -110,7 +115,7 @@ root: setup
 	$(call build,root,hitweave_cli,-DROOT_DIR=$(ROOT)/cmake)
 
 test-root: root python
-	HITWEAVE_WITH_ROOT=$(abspath build/root/bin/hitweave) $(PYTHON_ENVIRONMENT)/bin/pytest tests/python/test_root.py
+	HITWEAVE_WITH_ROOT=$(abspath build/root/bin/hitweave) $(PYTHON_ENVIRONMENT)/bin/pytest tests/python/test_root.py -k "not uproot"
 
 # The package goes into its environment as users get it, through a wheel. With the same name for the compiler,
 # ccache has most objects from the other builds.
@@ -125,7 +130,27 @@ $(PYTHON_ENVIRONMENT)/.installed: CMakeLists.txt pyproject.toml $(shell find cma
 	@touch $@
 
 test-python: python release
-	$(PYTHON_ENVIRONMENT)/bin/pytest --numprocesses $(JOBS) --maxprocesses 4 --ignore tests/python/test_root.py
+	$(PYTHON_ENVIRONMENT)/bin/pytest --numprocesses $(JOBS) --maxprocesses 4
+
+arm: export ARM_ROOT := $(ARM_ROOT)
+arm: setup
+	@scripts/setup.sh arm $(ARM_ROOT)
+	$(call build,arm,hitweave_cli hitweave_tests)
+
+test-arm: arm
+	qemu-aarch64 -L $(ARM_ROOT) build/arm/bin/hitweave devices | grep -e '--isa neon' | grep -v unusable
+	$(call run_tests,arm) --tests-regex '^kernels$$'
+
+wheel:
+	@scripts/setup.sh wheel $(MANYLINUX)
+	@test -e $(WHEEL_ENVIRONMENT)/bin/auditwheel || { $(WHEEL_PYTHON) -m venv $(WHEEL_ENVIRONMENT) && \
+	  $(WHEEL_ENVIRONMENT)/bin/pip install --quiet --upgrade pip auditwheel nanobind scikit-build-core wheel; }
+	scripts/wheel.sh $(MANYLINUX) $(WHEEL_ENVIRONMENT)
+
+# Making and entering the bare system needs root, and its Python must be of the wheel's version.
+test-wheel: wheel
+	@scripts/setup.sh bare $(BARE_SYSTEM)
+	tests/wheel.sh $(BARE_SYSTEM) $(WHEEL_ENVIRONMENT) "$$(ls -t dist/*.whl | head -n 1)"
 
 clean:
 	rm -rf build
