@@ -73,6 +73,7 @@ std::vector<std::string> Hdf5File::table_paths() const {
 std::vector<std::string> Hdf5File::table_names() const {
   const std::vector<std::string> paths = table_paths();
   std::vector<std::string> names;
+  names.reserve(paths.size());
   for (const std::string& path : paths)
     names.push_back(std::ranges::count(paths, last_part_of(path), last_part_of) == 1 ? last_part_of(path) : path);
   std::ranges::sort(names);

@@ -51,7 +51,7 @@ void Metrics::set(Metric metric, double value) {
 void Metrics::set_health(const Health& health) {
   const std::scoped_lock lock(mutex_);
   values_[Metric::healthy][""] =
-      health.verdict == Verdict::unjudged ? NAN : (health.verdict == Verdict::healthy ? 1 : 0);
+      health.verdict == Verdict::unjudged ? std::nan("") : (health.verdict == Verdict::healthy ? 1.0 : 0.0);
   values_[Metric::health_figure] = health.figures;
 }
 

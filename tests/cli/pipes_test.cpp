@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "support/command.hpp"
 
 namespace hitweave::test {
@@ -15,10 +17,9 @@ TEST_F(Pipes, ADashIsStandardInput) {
 
 TEST_F(Pipes, TheVeloTellsMdfFromATableWithoutLosingBytes) {
   for (const auto& [format, file] : {std::pair{"mdf", "events.mdf"}, std::pair{"table", "hits.csv"}}) {
-    const std::string name = format;
-    ok("simulate velo -n 3 --set simulate.format=" + name + " -o " + name);
-    ok("reco velo " + name + " -o file");
-    const Outcome piped = shell("cat " + name + "/" + file + " | hitweave reco velo - -o piped");
+    ok(fmt::format("simulate velo -n 3 --set simulate.format={0} -o {0}", format));
+    ok(fmt::format("reco velo {} -o file", format));
+    const Outcome piped = shell(fmt::format("cat {}/{} | hitweave reco velo - -o piped", format, file));
     EXPECT_EQ(piped.code, 0) << piped.err;
     ok("compare file piped");
   }

@@ -45,11 +45,13 @@ class Connection:
         self.timeout, self._heard = timeout, time.monotonic()
         curve = None if keys is None else [_key_in(keys, "server.public"), _key_in(keys, f"{key}.secret")]
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
-        self._socket.linger, self._socket.ipv6 = 0, "[" in text
+        self._socket.set(zmq.LINGER, 0)
+        self._socket.set(zmq.IPV6, "[" in text)
         try:
             if curve:
-                self._socket.curve_serverkey, self._socket.curve_secretkey = curve
-                self._socket.curve_publickey = zmq.curve_public(curve[1])
+                self._socket.set(zmq.CURVE_SERVERKEY, curve[0])
+                self._socket.set(zmq.CURVE_SECRETKEY, curve[1])
+                self._socket.set(zmq.CURVE_PUBLICKEY, zmq.curve_public(curve[1]))
             self._socket.connect(self.address)
         except zmq.ZMQError as cause:
             self._socket.close()
