@@ -52,7 +52,7 @@ class Source:
             entry_bytes = max(stored.get_total_buffer_size() // max(stored.num_rows, 1), 1)
             step = max(16 * BLOCK_VALUES // entry_bytes, 1)
             for at in range(max(first - start, 0), stored.num_rows, step):
-                batch = stored.slice(at, step)
+                batch = stored if at == 0 and step >= stored.num_rows else stored.slice(at, step)
                 yield start + at, share, batch
                 mapped += batch.num_rows * entry_bytes
                 if mapped > MOST_MAPPED_BYTES:

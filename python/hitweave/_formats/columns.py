@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -58,15 +57,14 @@ def _as_arrow(values: Array | list[str]) -> Any:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
 
 
-def _as_numpy(values: Any) -> Array:
-    if values.null_count > 0 or len(values) == 0:
-        return np.asarray(values.to_numpy(zero_copy_only=False))
-    kind = np.dtype(_name_of(values.type))
+def _as_numpy(values: Any, kind: np.dtype[Any]) -> Array:
+    """Of values of which none is missing."""
+    if len(values) == 0:
+        return np.empty(0, kind)
     array = np.frombuffer(values.buffers()[1], kind, len(values), values.offset * kind.itemsize)
     return array if array.flags.aligned else array.copy()
 
 
-@cache
 def _name_of(kind: Any) -> str:
     return "" if kind is None else {pa.float32(): "float32", pa.float64(): "float64"}.get(kind, str(kind))
 
@@ -90,6 +88,11 @@ class Columns:
                 self._places.append((field, place))
                 is_plain = name == field and offsets is None
                 found.append((name, name if is_plain else name.rpartition(".")[2], values.type, offsets is not None))
+        self._as_they_are = {
+            field.name: np.dtype(_name_of(field.type))
+            for field in empty.schema
+            if field.type not in TEXTS and read_as(field.type) == field.type
+        }
         uses = Counter(short for _, short, _, _ in found)
         self._types = [read_as(kind) for _, _, kind, _ in found]
         self.described = [
@@ -102,16 +105,21 @@ class Columns:
 
     def values_in(self, batch: Any, wanted: list[int]) -> list[tuple[Any, Array | None]]:
         """For each column its values, and the offsets of the entries among them."""
-        found = {}
-        for field in self.fields_of(wanted):
-            column = batch.column(field)
-            column.validate(full=True)  # Arrow trusts a file's offsets otherwise
-            found[field] = list(leaves(field, column))
-        chosen = [found[field][place] for field, place in map(self._places.__getitem__, wanted)]
-        return [
-            (self._values(name, values, self._types[column]), offsets)
-            for column, (name, values, offsets) in zip(wanted, chosen, strict=True)
-        ]
+        taken_apart: dict[str, list[Leaf]] = {}
+        found: list[tuple[Any, Array | None]] = []
+        for column in wanted:
+            field, place = self._places[column]
+            values = batch.column(field)
+            # A GPU's rate is bound by this loop, so the usual column goes straight through.
+            if (kind := self._as_they_are.get(field)) is not None and values.null_count == 0:
+                found.append((_as_numpy(values, kind), None))
+                continue
+            if field not in taken_apart:
+                values.validate(full=True)  # Arrow trusts a file's offsets otherwise
+                taken_apart[field] = list(leaves(field, values))
+            name, values, offsets = taken_apart[field][place]
+            found.append((self._values(name, values, self._types[column]), offsets))
+        return found
 
     def _values(self, name: str, values: Any, kind: Any) -> Any:
         if kind == pa.string():
@@ -122,7 +130,9 @@ class Columns:
             values = values.cast(pa.float64()) if values.null_count > 0 else values
         except pa.ArrowInvalid as cause:
             raise InputError(f"{self._path}: column {name} has numbers that are too large: {cause}") from None
-        return _as_numpy(values)
+        if values.null_count > 0:
+            return values.to_numpy(zero_copy_only=False)
+        return _as_numpy(values, np.dtype(_name_of(values.type)))
 
 
 def empty_batch(schema: Any) -> Any:
