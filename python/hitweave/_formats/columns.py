@@ -45,6 +45,8 @@ def read_as(kind: Any) -> Any:
     """The type of the library's that holds this one, or None."""
     if pa.types.is_decimal(kind):
         return pa.int64() if kind.scale == 0 else pa.float64()
+    if isinstance(kind, pa.BaseExtensionType) or pa.types.is_nested(kind):
+        return None
     if kind in TEXTS:
         return pa.string()
     return WIDENED.get(kind, kind if pa.types.is_integer(kind) or pa.types.is_floating(kind) else None)
