@@ -62,11 +62,22 @@ HITWEAVE_FN hn::Vec<Lanes> every_fourth(Lanes lanes, Record record, int first) {
   }
 }
 
+#if defined(HITWEAVE_TARGET_AVX512)
+// As plain integers, masks let the compiler fold their logic into the comparisons.
+HITWEAVE_FN unsigned bits(FloatBools mask) { return mask.raw; }
+HITWEAVE_FN FloatBools both(FloatBools a, FloatBools b) { return {static_cast<__mmask16>(a.raw & b.raw)}; }
+HITWEAVE_FN FloatBools either(FloatBools a, FloatBools b) { return {static_cast<__mmask16>(a.raw | b.raw)}; }
+HITWEAVE_FN FloatBools others(FloatBools mask) { return {static_cast<__mmask16>(~mask.raw)}; }
+#else
 HITWEAVE_FN unsigned bits(FloatBools mask) {
   std::uint8_t bytes[8];
   hn::StoreMaskBits(FloatTag{}, mask, bytes);
-  return kLanes > 8 ? bytes[0] | static_cast<unsigned>(bytes[1]) << 8 : bytes[0];
+  return bytes[0];
 }
+HITWEAVE_FN FloatBools both(FloatBools a, FloatBools b) { return hn::And(a, b); }
+HITWEAVE_FN FloatBools either(FloatBools a, FloatBools b) { return hn::Or(a, b); }
+HITWEAVE_FN FloatBools others(FloatBools mask) { return hn::Not(mask); }
+#endif
 
 /// A lane whose index is out of range gets any value.
 HITWEAVE_FN FloatBatch permute(FloatBatch values, IntBatch at) {

@@ -40,9 +40,9 @@ struct Ints {
   [[nodiscard]] HITWEAVE_FN IntBatch batch() const { return IntBatch{raw}; }
 };
 
-HITWEAVE_FN Mask operator&&(Mask a, Mask b) { return hn::And(a.batch(), b.batch()); }
-HITWEAVE_FN Mask operator||(Mask a, Mask b) { return hn::Or(a.batch(), b.batch()); }
-HITWEAVE_FN Mask operator!(Mask a) { return hn::Not(a.batch()); }
+HITWEAVE_FN Mask operator&&(Mask a, Mask b) { return registers::both(a.batch(), b.batch()); }
+HITWEAVE_FN Mask operator||(Mask a, Mask b) { return registers::either(a.batch(), b.batch()); }
+HITWEAVE_FN Mask operator!(Mask a) { return registers::others(a.batch()); }
 HITWEAVE_FN bool any(Mask mask) { return !hn::AllFalse(FloatTag{}, mask.batch()); }
 HITWEAVE_FN int first_true(Mask mask) { return __builtin_ctz(registers::bits(mask.batch())); }
 
