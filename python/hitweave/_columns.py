@@ -51,7 +51,7 @@ def columns_of(table: Any) -> dict[str, Any]:
         names = list(table.columns)
     else:
         raise InputError(f"a table of named columns is needed, not {type(table).__name__}")
-    _require_distinct(names)
+    require_distinct(names)
     found = {str(name): table[name] for name in names}
     levels = [name for name in getattr(getattr(table, "index", None), "names", ()) if name and name not in found]
     return found | {name: table.index.get_level_values(name) for name in levels}
@@ -62,16 +62,16 @@ def _columns_of_arrow(stream: Any) -> dict[str, Any]:
 
     table = pa.table(stream)
     if not any(pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType) for kind in table.schema.types):
-        _require_distinct(table.column_names)
+        require_distinct(table.column_names)
         return dict(zip(table.column_names, table.columns, strict=True))
     import awkward as ak
 
     return columns_of(ak.from_arrow(table))
 
 
-def _require_distinct(names: Sequence[Any]) -> None:
+def require_distinct(names: Sequence[Any], prefix: str = "") -> None:
     if len(set(names)) < len(names):
-        raise InputError(f"two columns have one name, among {', '.join(map(str, names))}")
+        raise InputError(f"{prefix}two columns have one name, among {', '.join(map(str, names))}")
 
 
 def _is_whole(value: Any) -> bool:

@@ -21,6 +21,7 @@ import pyarrow.feather as feather
 import pyarrow.parquet as pq
 import pytest
 import uproot
+from same_tables import assert_same
 
 FIELD = {"beam.momentum_gev": 8.9}
 SET_FIELD = "--set=beam.momentum_gev=8.9"
@@ -42,14 +43,6 @@ def plain(source):
     if not program.exists():
         pytest.skip("the plain command is not built")
     return program
-
-
-def assert_same(found, expected):
-    assert sorted(found) == sorted(expected)
-    for name, table in expected.items():
-        assert list(found[name]) == list(table)
-        for column, values in table.items():
-            np.testing.assert_array_equal(found[name][column], values, strict=True)
 
 
 def table_of(frame):
@@ -276,6 +269,12 @@ def test_arrow_tables_go_in_and_come_out_without_a_copy(frame, expected):
 def test_the_plain_command_names_the_package(name, frame, plain, command):
     WRITERS[name](name, frame)
     assert "Python package" in command("reco", "ft", name, "-o", "out", SET_FIELD, program=plain, code=2)
+
+
+def test_a_root_file_without_root_says_how_to_get_it(plain, command):
+    uproot.recreate("hits.root").close()
+    text = command("reco", "ft", "hits.root", "-o", "out", program=plain, code=2)
+    assert "make root" in text or "has no TTree" in text
 
 
 def test_the_reference_files(samples):

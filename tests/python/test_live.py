@@ -21,6 +21,7 @@ import pytest
 import zmq
 from hitweave import live
 from prometheus_client.parser import text_string_to_metric_families
+from same_tables import assert_same
 
 FIELD = {"beam.momentum_gev": 8.9}
 SET_FIELD = "--set=beam.momentum_gev=8.9"
@@ -85,14 +86,6 @@ def hits():
 
 def events_of(hits, first, last):
     return {name: own[(hits["event"] >= first) & (hits["event"] < last)] for name, own in hits.items()}
-
-
-def assert_same(found, expected):
-    assert sorted(found) == sorted(expected)
-    for name, table in expected.items():
-        assert list(found[name]) == list(table)
-        for column, values in table.items():
-            np.testing.assert_array_equal(found[name][column], values, f"{name}.{column}", strict=True)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from same_tables import assert_same
 
 SMALL = {
     "ft": (30, {}),
@@ -23,14 +24,6 @@ SMALL = {
 
 FIELD = {"beam.momentum_gev": 8.9}
 reconstruct_ft = partial(hitweave.reconstruct, "ft", settings=FIELD)
-
-
-def assert_same(a, b):
-    assert sorted(a) == sorted(b)
-    for name in a:
-        assert list(a[name]) == list(b[name])
-        for column in a[name]:
-            np.testing.assert_array_equal(a[name][column], b[name][column], f"{name}.{column}", strict=True)
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from pathlib import Path
 
 import awkward as ak
@@ -139,7 +138,7 @@ def test_a_branch_run_tells_events_apart(hits, with_root):
     assert hitweave.read("out")["events"]["run"].tolist() == [0] * 10 + [1] * 10
 
 
-def test_broken_trees_name_their_fault(hits, with_root):
+def test_broken_trees_name_their_fault(hits, with_root, request):
     branches = jagged(hits)
     write_tree("uneven.root", "hits", branches | {"fTubeID": branches["fTubeID"][:, 1:]})
     assert "entry 0: radius_cm has" in with_root("reco", "ft", "uneven.root", "-o", "out.root", code=2)
@@ -152,7 +151,9 @@ def test_broken_trees_name_their_fault(hits, with_root):
     assert "truncated" in with_root("reco", "ft", "cut.root", "-o", "out.root", code=2)
     basket = int(uproot.open("hits.root:hits")["radius_mm"].member("fBasketSeek")[0])
     Path("corrupt.root").write_bytes(whole[: basket + 200] + b"\xff" * 300 + whole[basket + 500 :])
-    assert re.search("cannot (be )?read", with_root("reco", "ft", "corrupt.root", "-o", "out.root", code=2))
+    faults = {"ROOT": "entry 0 cannot be read", "uproot": "cannot read corrupt.root as ROOT"}
+    fault = faults[request.node.callspec.params["with_root"]]
+    assert fault in with_root("reco", "ft", "corrupt.root", "-o", "out.root", code=2)
     assert not Path("out.root").exists()
 
 

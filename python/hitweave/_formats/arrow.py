@@ -1,14 +1,14 @@
 """Arrow's IPC files, which are also called Feather, and its IPC streams."""
 
 import mmap
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from hitweave._formats.columns import BLOCK_VALUES, RECORD_KEY, Batches, batch_of, empty_batch
+from hitweave._formats.batch_file import BatchFile
+from hitweave._formats.columns import BLOCK_VALUES, RECORD_KEY, Batches, empty_batch
 
 MOST_MAPPED_BYTES = 1 << 26
 
@@ -73,22 +73,10 @@ def run_record(path: Path) -> str:
     return Source(path).run_record()
 
 
-class File:
-    def __init__(self, path: Path) -> None:
-        self._file = pa.OSFile(os.fsencode(path), "wb")
-        self._writer: Any = None
+class File(BatchFile):
+    def _new_writer(self, schema: Any) -> Any:
+        return pa.ipc.new_file(self._file, schema)
 
-    def append(self, table: str, columns: dict[str, Any]) -> None:
-        batch = batch_of(columns)
-        if self._writer is None:
-            self._schema = batch.schema
-            self._writer = pa.ipc.new_file(self._file, batch.schema)
-        if batch.num_rows > 0:
-            self._writer.write_batch(batch)
-
-    def close(self, record: str) -> None:
+    def _write_record(self, record: str) -> None:
         # The schema was written before the record was known, so a last batch without rows carries it.
-        if record:
-            self._writer.write_batch(empty_batch(self._schema), custom_metadata={RECORD_KEY: record})
-        self._writer.close()
-        self._file.close()
+        self._writer.write_batch(empty_batch(self._schema), custom_metadata={RECORD_KEY: record})

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from hitweave._columns import Array
+from hitweave._columns import Array, require_distinct
 from hitweave._core import InputError
 
 RECORD_KEY = "run.toml"
@@ -81,8 +81,7 @@ class Columns:
 
     def __init__(self, empty: Any, path: Path) -> None:
         self._path = path
-        if len(set(empty.schema.names)) < empty.num_columns:
-            raise InputError(f"{path}: two columns have one name, among {', '.join(empty.schema.names)}")
+        require_distinct(empty.schema.names, f"{path}: ")
         self._places = []
         found = []
         for field, column in zip(empty.schema.names, empty.columns, strict=True):

@@ -7,7 +7,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from hitweave._formats.columns import BLOCK_VALUES, RECORD_KEY, Batches, batch_of, empty_batch
+from hitweave._formats.batch_file import BatchFile
+from hitweave._formats.columns import BLOCK_VALUES, RECORD_KEY, Batches, empty_batch
 
 
 def _open(path: Path) -> Any:
@@ -41,24 +42,11 @@ class Source:
                 start += batch.num_rows
 
 
-class File:
-    def __init__(self, path: Path) -> None:
-        self._file = pa.OSFile(os.fsencode(path), "wb")
-        self._writer: Any = None
+class File(BatchFile):
+    def _new_writer(self, schema: Any) -> Any:
+        # Measured numbers seldom repeat, and a dictionary of them would only cost time.
+        repeating = [field.name for field in schema if not pa.types.is_floating(field.type)]
+        return pq.ParquetWriter(self._file, schema, use_dictionary=repeating, write_page_checksum=True)
 
-    def append(self, table: str, columns: dict[str, Any]) -> None:
-        batch = batch_of(columns)
-        if self._writer is None:
-            # Measured numbers seldom repeat, and a dictionary of them would only cost time.
-            repeating = [field.name for field in batch.schema if not pa.types.is_floating(field.type)]
-            self._writer = pq.ParquetWriter(
-                self._file, batch.schema, use_dictionary=repeating, write_page_checksum=True
-            )
-        if batch.num_rows > 0:
-            self._writer.write_batch(batch)
-
-    def close(self, record: str) -> None:
-        if record:
-            self._writer.add_key_value_metadata({RECORD_KEY: record})
-        self._writer.close()
-        self._file.close()
+    def _write_record(self, record: str) -> None:
+        self._writer.add_key_value_metadata({RECORD_KEY: record})
