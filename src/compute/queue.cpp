@@ -16,6 +16,8 @@ void StageClock::stop(const char* stage) {
   known->seconds += elapsed.count();
 }
 
+KernelThreads::~KernelThreads() = default;
+
 Queue::Queue() = default;
 Queue::~Queue() = default;
 
@@ -27,6 +29,12 @@ bool Queue::is_idle() {
   wait();
   return true;
 }
+
+void Queue::offer_threads(KernelThreads* threads) { offered_threads_ = threads; }
+
+void Queue::use_offered_threads(bool uses) { uses_threads_ = uses; }
+
+KernelThreads* Queue::threads() const { return uses_threads_ ? offered_threads_ : nullptr; }
 
 void Queue::time_stages(StageClock* clock) { clock_ = clock; }
 

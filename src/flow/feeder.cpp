@@ -21,6 +21,11 @@ constexpr std::size_t kGpuSliceHits = 1 << 21;
 constexpr std::size_t kGpuSlots = 16;
 constexpr std::size_t kSpareSlotsPerThread = 32;
 
+/// A CPU's threads end a batch together if each has this many slices. Where events are too large and few for that, the
+/// threads work on each together.
+constexpr std::size_t kSlicesPerThread = 4;
+constexpr std::size_t kLeastHitsForAllThreads = 1 << 14;
+
 /// Without a cap, a card keeps most of its memory for other programs.
 MemoryBudget budget_for(const compute::Device& device, std::size_t cap, std::size_t host_threads) {
   const std::size_t workers = device.runs_on_host() ? host_threads : kLargeSlices + 1;
@@ -45,13 +50,14 @@ std::size_t Slot::rows_in(const Table& table) const {
   return number == compute::BoundSlice::kEvents ? hits.n_events() : row_counts.values<int>()[number];
 }
 
-Feeder::Feeder(std::shared_ptr<compute::Device> device, std::size_t index, std::size_t n_devices, int host_threads,
-               std::size_t memory_cap, Memory host_memory)
+Feeder::Feeder(std::shared_ptr<compute::Device> device, std::size_t index, std::size_t n_devices,
+               HostThreads& host_threads, std::size_t memory_cap, Memory host_memory)
     : device_(std::move(device)),
       is_on_host_(device_->runs_on_host()),
+      kernel_threads_(host_threads),
       index_(index),
       n_devices_(n_devices),
-      host_threads_(host_threads),
+      host_threads_(host_threads.count()),
       host_memory_(std::move(host_memory)),
       budget_(budget_for(*device_, memory_cap, host_threads_)) {}
 
@@ -97,7 +103,7 @@ Cut Feeder::cut(const PendingBatch& batch, bool is_only_batch) const {
 
   // On a CPU, a slice is small enough to stay in a core's cache, and large enough to fill the lanes of the fits.
   const std::size_t wanted =
-      is_on_host_ ? std::clamp<std::size_t>(batch.hits / (4 * host_threads_), 1 << 11, 1 << 13)
+      is_on_host_ ? std::clamp<std::size_t>(batch.hits / (kSlicesPerThread * host_threads_), 1 << 11, 1 << 13)
                   : std::clamp<std::size_t>(part(2 * queues), 1 << 18, slicing.gpu_scale * kGpuSliceHits);
   // Nothing overlaps a lone batch's first upload and its last download, so its slices shrink towards both ends.
   constexpr std::size_t kHitsAtEnds = 1 << 20;
@@ -143,7 +149,11 @@ Slot* Feeder::take(PendingBatch& batch, bool is_only_batch) {
   slot.hits = std::move(next.slice);
   slot.stage = Slot::Stage::computing;
   slot.is_tight = budget_.is_tight(bytes);
-  slot.is_in_place = is_on_host_ && host_threads_ == 1 && n_devices_ == 1 && !batch.stays_on_device;
+  const bool is_whole_batch =
+      batch.hits_started == 0 && batch.slices_in_flight == 0 && batch.left.size() == 1 && !next.rest;
+  slot.is_in_place = is_on_host_ && (host_threads_ == 1 || is_whole_batch) && n_devices_ == 1 && !batch.stays_on_device;
+  slot.is_for_all_threads = is_on_host_ && host_threads_ > 1 && slot.hits.n_hits >= kLeastHitsForAllThreads &&
+                            kSlicesPerThread * host_threads_ * slot.hits.n_hits > batch.hits;
   batch.hits_started += slot.hits.n_hits;
   batch.left.pop_front();
   if (next.rest) batch.left.push_front(std::move(*next.rest));
@@ -175,6 +185,7 @@ void Feeder::start(Slot& slot) {
   slot.tables.reset(bytes.tables, slot.is_tight);
   compute::Queue& queue = *worker.queue;
   queue.time_stages(batch.stage_clock);
+  queue.offer_threads(slot.is_for_all_threads ? &kernel_threads_ : nullptr);
   slot.slice.begin(
       hits, {&batch.plan->needed, &worker.scratch, &slot.tables, &queue, slot.is_in_place ? &batch.result : nullptr});
   chain.enqueue(queue, slot.slice);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compute/bound_slice.hpp"
+#include "flow/host_threads.hpp"
 #include "flow/memory_budget.hpp"
 #include "flow/pending_batch.hpp"
 
@@ -32,7 +33,8 @@ struct Slot {
   Stage stage = Stage::computing;
   Worker* worker = nullptr;
   bool is_tight = false;
-  bool is_in_place = false;  ///< the kernels write straight into the result, as those of a lone thread can
+  bool is_for_all_threads = false;
+  bool is_in_place = false;  ///< the kernels write straight into the result, as those of a lone thread or slice can
 
   /// Where its rows go in each of the result's tables.
   std::vector<std::size_t> first_rows = {};
@@ -51,7 +53,7 @@ struct Slot {
 class Feeder {
  public:
   /// `index` is the device's place in every plan, which has `n_devices`.
-  Feeder(std::shared_ptr<compute::Device> device, std::size_t index, std::size_t n_devices, int host_threads,
+  Feeder(std::shared_ptr<compute::Device> device, std::size_t index, std::size_t n_devices, HostThreads& host_threads,
          std::size_t memory_cap, Memory host_memory);
 
   /// If so, to start a slice is more urgent than to see whether one has ended.
@@ -87,6 +89,7 @@ class Feeder {
 
   std::shared_ptr<compute::Device> device_;
   bool is_on_host_;
+  HostThreads& kernel_threads_;
   std::size_t index_, n_devices_, host_threads_;
   Memory host_memory_;
   MemoryBudget budget_;

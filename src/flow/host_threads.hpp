@@ -1,16 +1,19 @@
 #pragma once
 
+#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
+#include <algorithm>
 #include <mutex>
 
 #include "core/stop.hpp"
 #include "core/threads.hpp"
+#include "hitweave/kernel/queue.hpp"
 
 namespace hitweave::flow {
 
 /// The threads that `Options::threads` allows. Reading and writing share them with the CPU's kernels.
-class HostThreads {
+class HostThreads : public compute::KernelThreads {
  public:
   explicit HostThreads(int wanted) : count_(usable_threads(wanted)), arena_(count_) {}
 
@@ -24,6 +27,17 @@ class HostThreads {
     std::unique_lock turn(lone_turn_, std::defer_lock);
     if (count_ == 1) turn.lock();
     return arena_.execute(stoppable(std::move(work)));
+  }
+
+  void share_out(int count, Part part, const void* kernel) override {
+    // Many parts for each thread even out their costs. A thread's parts mostly follow each other, which suits its
+    // cache.
+    constexpr int kPartsPerThread = 16;
+    const tbb::blocked_range<int> all(0, count, std::max(count / (kPartsPerThread * count_), 1));
+    const auto run_part = [&](const tbb::blocked_range<int>& own) { part(kernel, own.begin(), own.end()); };
+    // Isolated, the thread that waits for the last parts does not take on another slice meanwhile.
+    arena_.execute(
+        [&] { tbb::this_task_arena::isolate([&] { tbb::parallel_for(all, run_part, tbb::simple_partitioner()); }); });
   }
 
  private:

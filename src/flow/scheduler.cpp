@@ -34,7 +34,7 @@ Scheduler::Scheduler(const compute::Devices& devices, HostThreads& host_threads,
     : host_threads_(host_threads), host_memory_(std::move(host_memory)) {
   for (const auto& device : devices) {
     stations_.push_back(
-        {Feeder(device, stations_.size(), devices.size(), host_threads.count(), memory_cap, host_memory_), device});
+        {Feeder(device, stations_.size(), devices.size(), host_threads, memory_cap, host_memory_), device});
     has_host_device_ = has_host_device_ || device->runs_on_host();
   }
 }

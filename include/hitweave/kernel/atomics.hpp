@@ -37,9 +37,11 @@ HITWEAVE_FN int compare_and_swap(int& word, int expected, int value) {
 }
 HITWEAVE_FN void atomic_max(std::uint64_t& most, std::uint64_t value) { Atomic<std::uint64_t>(most).fetch_max(value); }
 
-#elif defined(HITWEAVE_TARGET_ALPAKA_CPU)
+#else
 
-// The TBB accelerator runs teams side by side.
+/// For words that teams on several host threads use at once; see `SharedAmongThreads`.
+namespace among_threads {
+
 HITWEAVE_FN int atomic_add(int& total, int term) { return __atomic_fetch_add(&total, term, __ATOMIC_RELAXED); }
 HITWEAVE_FN void atomic_or(std::uint32_t& bits, std::uint32_t more) {
   __atomic_fetch_or(&bits, more, __ATOMIC_RELAXED);
@@ -64,9 +66,17 @@ HITWEAVE_FN void atomic_max(std::uint64_t& most, std::uint64_t value) {
   replace_if(most, value, [&](std::uint64_t seen) { return value > seen; });
 }
 
+}  // namespace among_threads
+
+#if defined(HITWEAVE_TARGET_ALPAKA_CPU)
+
+// The TBB accelerator always runs teams side by side.
+using namespace among_threads;
+
 #else
 
-// One thread runs all teams of a slice, and fibers give way only at barriers, so plain arithmetic is atomic.
+// One thread runs a team, and as a rule all teams of a slice. Fibers give way only at barriers. So plain arithmetic is
+// atomic.
 HITWEAVE_FN int atomic_add(int& total, int term) {
   total += term;
   return total - term;
@@ -81,6 +91,11 @@ HITWEAVE_FN int compare_and_swap(int& word, int expected, int value) {
 }
 HITWEAVE_FN void atomic_max(std::uint64_t& most, std::uint64_t value) { most = value > most ? value : most; }
 
+#endif
+#endif
+
+#if defined(HITWEAVE_TARGET_CUDA) || defined(HITWEAVE_TARGET_HIP) || defined(HITWEAVE_TARGET_SYCL)
+namespace among_threads = HITWEAVE_TARGET_NAMESPACE;
 #endif
 
 }  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE

@@ -202,6 +202,7 @@ struct Best {
 struct Packer {
   Mask keep;
   int place;
+  Mask live;  ///< the lanes that have an item, kept or not
 
   template <class Number, class Values>
   HITWEAVE_FN void operator()(Number* array, Values values) const {

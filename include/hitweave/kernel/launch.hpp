@@ -23,6 +23,20 @@ namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 
 inline constexpr compute::Target kThisTarget = compute::Target::HITWEAVE_TARGET;
 
+/// While it lasts, a CPU may run the teams and lanes of one launch on several threads, as a GPU always does. Such
+/// kernels use the atomics of `among_threads` for what their teams have in common, and their spare lanes write to no
+/// other's place.
+class SharedAmongThreads {
+ public:
+  explicit SharedAmongThreads(compute::Queue& queue) : queue_(queue) { queue.use_offered_threads(true); }
+  SharedAmongThreads(const SharedAmongThreads&) = delete;
+  SharedAmongThreads& operator=(const SharedAmongThreads&) = delete;
+  ~SharedAmongThreads() { queue_.use_offered_threads(false); }
+
+ private:
+  compute::Queue& queue_;
+};
+
 /// Runs `kernel(team, shared, group)` with one team for each group below `groups`.
 template <class Kernel>
 void launch_teams(compute::Queue& queue, const Kernel& kernel, int groups) {
@@ -56,7 +70,11 @@ struct GroupByGroup {
 
 template <class Kernel>
 void launch_teams(compute::Queue& queue, const Kernel& kernel, const GroupList& list) {
+#if defined(HITWEAVE_HOST_KNOWS_COUNTS)
+  const int teams = list.limit > 0 ? *list.count : 0;
+#else
   const int teams = list.limit < kMostTeamsAtOnce ? list.limit : kMostTeamsAtOnce;
+#endif
   launch_teams(queue, GroupByGroup<Kernel>{kernel, list, teams}, teams);
 }
 

@@ -6,6 +6,17 @@ namespace hitweave::compute {
 
 class StageClock;
 
+/// Host threads that can work on one kernel together.
+class KernelThreads {
+ public:
+  using Part = void (*)(const void* kernel, int first, int end);
+
+  virtual ~KernelThreads();
+
+  /// Runs `part` for ranges that together cover the numbers below `count`, and waits for them all.
+  virtual void share_out(int count, Part part, const void* kernel) = 0;
+};
+
 /// An in-order queue of copies and kernels. This header is seen by kernel translation units, so it
 /// holds no standard containers and no inline code (see "Instruction sets" in docs/kernels.md).
 class Queue {
@@ -33,8 +44,17 @@ class Queue {
   void begin_stage();
   void end_stage(const char* name);
 
+  /// A CPU's queue is offered threads for a slice that would otherwise leave them idle. Null takes them away.
+  void offer_threads(KernelThreads* threads);
+  void use_offered_threads(bool uses);
+
+  /// Null unless threads were offered, and the kernels that are being launched can use them.
+  [[nodiscard]] KernelThreads* threads() const;
+
  private:
   StageClock* clock_ = nullptr;
+  KernelThreads* offered_threads_ = nullptr;
+  bool uses_threads_ = false;
 };
 
 }  // namespace hitweave::compute

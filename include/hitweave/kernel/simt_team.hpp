@@ -103,7 +103,7 @@ struct SimtTeam : Group {
         const bool kept = wanted && item < count;
         const int place = total + this->count_before(kept, all);
         total += all;
-        return Packer{kept && place < room, min(place, room)};
+        return Packer{kept && place < room, min(place, room), item < count};
       });
     }
     this->sync();

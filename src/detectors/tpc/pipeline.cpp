@@ -27,7 +27,7 @@ void launch_for_lines(compute::Queue& queue, const Kernel& kernel, int lines) {
 
 void build_grid(compute::Queue& queue, const Workspace& work) {
   launch_teams(queue, Reset{work}, work.input.n_events * kSectors);
-  launch_items(queue, CheckHits{work}, &work.counters->inputs, work.input.n_hits);
+  launch_items(queue, CheckHits{work, queue.threads() != nullptr}, &work.counters->inputs, work.input.n_hits);
   prefix_sums(queue, work.grid.lines);
   launch_items(queue, FillRows{work}, &work.counters->inputs, work.input.n_hits);
   launch_for_lines(queue, SortRows{work}, work.grid.lines.count);
@@ -37,15 +37,20 @@ void find_segments(compute::Queue& queue, const Workspace& work) {
   Counters* counts = work.counters;
   const int seeds = work.input.n_hits / kMinChainHits;
   launch_lanes(queue, Neighbours{work}, &counts->hits, work.input.n_hits);
-  launch_lanes(queue, StartHits{work}, &counts->hits, work.input.n_hits);
+  launch_teams(queue, StartHits{work}, tiles_for(work.input.n_hits));
   for (int round = 0; round < kRounds; ++round) {
-    launch_items(queue, PickSeeds{work, round}, &counts->seeds, seeds);
+    launch_teams(queue, PickSeeds{work, round}, tiles_for(seeds));
     launch_lanes(queue, FitSeeds{work, round}, &counts->tracklets[round], seeds);
     for (int turn = 0; turn * work.model.rows_per_turn < work.model.n_rows; ++turn)
       launch_lanes(queue, Follow{work, round, turn}, &counts->walkers[round][turn], 2 * seeds);
-    launch_teams(queue, ClaimHits{work, round}, &counts->tracklets[round], seeds);
+    launch_teams(queue, ClaimHits{work, round, queue.threads() != nullptr}, &counts->tracklets[round], seeds);
   }
   launch_teams(queue, SelectSegments{work}, &counts->all_tracklets, seeds);
+}
+
+void order_by_length(compute::Queue& queue, const Runs& runs, RunCounts* counts, int limit) {
+  launch_teams(queue, CountLengths{runs, counts}, tiles_for(limit));
+  launch_items(queue, OrderByLength{runs, counts}, &counts->runs, limit);
 }
 
 void merge_and_refit(compute::Queue& queue, const Workspace& work) {
@@ -54,7 +59,7 @@ void merge_and_refit(compute::Queue& queue, const Workspace& work) {
   constexpr float kReaches[]{15, 60, 150, kLooperReach};
   Counters* counts = work.counters;
   const int segments = work.input.n_hits / kMinSegmentHits;
-  launch_items(queue, OrderByLength{work.segments, &counts->segments}, &counts->segments.runs, segments);
+  order_by_length(queue, work.segments, &counts->segments, segments);
   launch_lanes(queue, FitSegments{work}, &counts->segments.runs, segments);
   for (const float reach : kReaches) {
     prefix_sums(queue, work.ends.buckets);
@@ -65,7 +70,7 @@ void merge_and_refit(compute::Queue& queue, const Workspace& work) {
   launch_items(queue, JoinSegments{work}, &counts->ends, 2 * segments);
 
   const int tracks = work.input.n_hits / work.model.min_track_hits;
-  launch_items(queue, OrderByLength{work.merged, &counts->tracks}, &counts->tracks.runs, tracks);
+  order_by_length(queue, work.merged, &counts->tracks, tracks);
   launch_teams(queue, GatherPoints{work}, &counts->tracks.runs, tracks);
   launch_lanes(queue, Refit{work}, &counts->tracks.runs, tracks);
   prefix_sums(queue, work.track_rows);
@@ -78,6 +83,7 @@ void merge_and_refit(compute::Queue& queue, const Workspace& work) {
 
 template <compute::Target kTarget>
 void launch_kernels(compute::Queue& queue, const Workspace& work) {
+  const SharedAmongThreads shared(queue);
   build_grid(queue, work);
   find_segments(queue, work);
   merge_and_refit(queue, work);

@@ -21,8 +21,10 @@ std::vector<Setting> reconstruction_settings() {
       {"clusters.sigma_z_cm", 0.11, "The same in z.", 0.01, 0.5},
       {"follow.max_chi2", 20.0, "How far a tracklet may miss a hit, in y and z together.", 4, 100},
       {"follow.max_missed_rows", Int{5}, "A tracklet ends after more rows in succession without a hit.", 0, 30},
-      {"follow.rows_per_turn", Int{32},
-       "Tracklets are packed into full lanes again after so many rows. It changes only the speed.", 1, kMaxRows},
+      {"follow.rows_per_turn", Int{0},
+       "Tracklets are packed into full lanes again after so many rows. It changes only the speed, and 0 chooses what "
+       "suits the device.",
+       0, kMaxRows},
       {"merge.max_chi2", 45.0, "How badly the five parameters of two merged ends may agree. 0 merges nothing.", 0, 200},
       {"fit.max_hit_chi2", 20.0, "A hit that lies further from the rest of its track is dropped.", 4, 1000},
       {"select.max_chi2_per_hit", 8.0, "Largest chi2 of a track for each hit, of which 2 is the mean.", 2, 1000},

@@ -114,6 +114,9 @@ std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::
   compute::Uploads upload(device);
   Workspace work{};
   Model& model = work.model = model_of(conditions.settings);
+  // A GPU has more lanes than a slice has tracklets, so packing them again only makes each turn wait for its slowest.
+  constexpr int kRowsPerTurnOnCpu = 32;
+  if (model.rows_per_turn == 0) model.rows_per_turn = device.info().is_gpu ? kMaxRows : kRowsPerTurnOnCpu;
   const auto tabulate = [&](int count, auto value_of) {
     std::vector<float> values(count + kWidestLanes, 0);
     for (int i = 0; i < count; ++i) values[i] = static_cast<float>(value_of(i));

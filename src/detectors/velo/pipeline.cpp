@@ -5,13 +5,28 @@
 
 namespace hitweave::velo {
 
+namespace {
+
+/// A warp spends the least on an event. Where events are too few to fill a GPU with warps, a block is done sooner.
+template <Method kMethod>
+void find_clusters(compute::Queue& queue, const Workspace& work) {
+  constexpr int kFewEvents = 1024;
+  if constexpr (kTeamsMayBeWide) {
+    if (work.input.n_events < kFewEvents)
+      return launch_teams(queue, FindClusters<kMethod, 128>{work}, work.input.n_events);
+  }
+  launch_teams(queue, FindClusters<kMethod, 32>{work}, work.input.n_events);
+}
+
+}  // namespace
+
 template <compute::Target kTarget>
 void launch_kernels(compute::Queue& queue, const Workspace& work) {
   const int events = work.input.n_events;
   if (work.method == Method::exact) {
-    launch_teams(queue, FindClusters<Method::exact>{work}, events);
+    find_clusters<Method::exact>(queue, work);
   } else {
-    launch_teams(queue, FindClusters<Method::mask>{work}, events);
+    find_clusters<Method::mask>(queue, work);
   }
   const bool has_clusters = work.clusters.size != nullptr;
   const bool has_positions = work.positions.module != nullptr;

@@ -76,6 +76,7 @@ HITWEAVE_FN Ints operator&(Ints a, Ints b) { return hn::And(a.batch(), b.batch()
 HITWEAVE_FN Ints operator|(Ints a, Ints b) { return hn::Or(a.batch(), b.batch()); }
 HITWEAVE_FN Ints operator>>(Ints a, int bits) { return hn::ShiftRightSame(a.batch(), bits); }
 HITWEAVE_FN Ints operator<<(Ints a, int bits) { return hn::ShiftLeftSame(a.batch(), bits); }
+HITWEAVE_FN Ints operator<<(Ints a, Ints bits) { return a.batch() << bits.batch(); }
 HITWEAVE_FN void operator+=(Ints& a, Ints b) { a = a + b; }
 HITWEAVE_FN Mask operator<(Ints a, Ints b) { return a.batch() < b.batch(); }
 HITWEAVE_FN Mask operator>(Ints a, Ints b) { return b.batch() < a.batch(); }

@@ -69,7 +69,7 @@ struct CpuTeam {
     int total = 0;
     for_lanes(count, [&](Ints items, Mask live) {
       body(min(items, count - 1), [&](Mask wanted) {
-        const Packer packer{wanted && live, min(total, room)};
+        const Packer packer{wanted && live, min(total, room), live};
         total += count_true(packer.keep);
         return packer;
       });

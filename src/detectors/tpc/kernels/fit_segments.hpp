@@ -43,6 +43,7 @@ struct FitSegments {
 
   HITWEAVE_FN void operator()(Ints items, Mask live) const {
     const RunLanes lanes(work.segments, items, live);
+    if (first_lane(items) == 0) work.counters->ends = 2 * work.counters->segments.runs;
     Helix<Floats> helix = first_guess(lanes);
     for (int sense = 1; sense >= -1; sense -= 2) {
       fit_pass(

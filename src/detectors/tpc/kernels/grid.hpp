@@ -66,7 +66,7 @@ struct Reset {
       const EventColumns& out = work.events;
       out.status[event] = 0;
       out.n_hits[event] = first_row(work.input, event + 1) - first_row(work.input, event);
-      out.n_tracks[event] = out.n_unknown_row[event] = out.n_bad_value[event] = 0;
+      out.n_unknown_row[event] = out.n_bad_value[event] = 0;
       out.n_masked[event] = out.n_repeated[event] = 0;
     });
     if (group != 0) return;
@@ -78,8 +78,10 @@ struct Reset {
 struct CheckHits {
   static constexpr const char* kName = "CheckHits";
   Workspace work;
+  bool has_several_threads;  // of a CPU; a lone one is spared their atomics
 
-  HITWEAVE_FN void operator()(int hit) const {
+  /// -1 for a hit that is set aside.
+  [[nodiscard]] HITWEAVE_FN int line_of(int hit) const {
     constexpr float kMostShift = 3;
     constexpr float kMostZ = 500;
     const Input& in = work.input;
@@ -89,6 +91,7 @@ struct CheckHits {
       const int middle = (event + beyond) / 2;
       (first_row(in, middle) <= hit ? event : beyond) = middle;
     }
+
     const int sector = in.sector[hit];
     const int row = in.row[hit];
     int* reason = nullptr;
@@ -100,15 +103,17 @@ struct CheckHits {
                  abs(in.y[hit]) < model.half_width[row] + kMostShift && abs(in.z[hit]) < kMostZ)) {
       reason = work.events.n_bad_value;
     }
-    if (reason != nullptr) {
-      atomic_add(reason[event], 1);
-      if (reason != work.events.n_masked) atomic_or(work.events.status[event], status::kBadHits);
-      work.grid.line_of_input[hit] = -1;
-      return;
-    }
-    const int line = event * kLinesPerEvent + sector * kMaxRows + row;
-    work.grid.line_of_input[hit] = line;
-    work.grid.slot_of_input[hit] = atomic_add(work.grid.lines.sizes[line], 1);
+    if (reason == nullptr) return event * kLinesPerEvent + sector * kMaxRows + row;
+    among_threads::atomic_add(reason[event], 1);
+    if (reason != work.events.n_masked) among_threads::atomic_or(work.events.status[event], status::kBadHits);
+    return -1;
+  }
+
+  HITWEAVE_FN void operator()(int hit) const {
+    const int line = work.grid.line_of_input[hit] = line_of(hit);
+    if (line < 0) return;
+    int& size = work.grid.lines.sizes[line];
+    work.grid.slot_of_input[hit] = has_several_threads ? among_threads::atomic_add(size, 1) : atomic_add(size, 1);
   }
 };
 
@@ -200,7 +205,7 @@ struct SortRows {
     });
 
     const bool is_flooded = count > kMaxRowHits || crowded > 0;
-    if (is_flooded) team.once([&] { atomic_or(work.events.status[event], status::kTooManyHits); });
+    if (is_flooded) team.once([&] { among_threads::atomic_or(work.events.status[event], status::kTooManyHits); });
     int* places = slots;
     team.for_lanes(count, [&](Ints items, Mask live) {
       store_if(places + first_lane(items), live,
@@ -214,7 +219,7 @@ struct SortRows {
       if (place == kTied) {
         const int end = bin(own.z) == count ? first + count : bins[bin(own.z) + 1];
         place = place_among(clusters, by_bin, bins[bin(own.z)], end, own, is_repeat);
-        if (is_repeat) atomic_add(work.events.n_repeated[event], 1);
+        if (is_repeat) among_threads::atomic_add(work.events.n_repeated[event], 1);
       }
       grid.x[place] = own.x;
       grid.y[place] = is_repeat ? kVoidY : own.y;

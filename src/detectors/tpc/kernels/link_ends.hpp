@@ -29,9 +29,10 @@ HITWEAVE_FN void add_end(const Workspace& work, int end, const Helix<float>& hel
   ends.helix[end] = helix;
   ends.at_hit[ends.hit[end]] = end;
   ends.bucket[end] = bucket;
-  ends.slot[end] = leaves_chamber(work.model, helix, line % kMaxRows) ? -1 : atomic_add(ends.buckets.sizes[bucket], 1);
+  ends.slot[end] = leaves_chamber(work.model, helix, line % kMaxRows)
+                       ? -1
+                       : among_threads::atomic_add(ends.buckets.sizes[bucket], 1);
   ends.partner[end] = -1;
-  atomic_add(work.counters->ends, 1);
 }
 
 /// Lists the ends that are still open, and empties the buckets for the next pass.
@@ -167,7 +168,9 @@ struct ProposeLinks {
       const int begin = starts[dip_bin(-squeezed(own.tan_dip) - kDipWindow)];
       const int stop = starts[dip_bin(-squeezed(own.tan_dip) + kDipWindow) + 1];
       if (stop - begin > kMostCandidates) {
-        team.once([&] { atomic_or(work.events.status[ends.bucket[end] / kBucketsPerEvent], status::kTooComplex); });
+        team.once([&] {
+          among_threads::atomic_or(work.events.status[ends.bucket[end] / kBucketsPerEvent], status::kTooComplex);
+        });
         continue;
       }
       team.for_lanes(stop - begin, [&](Ints items, Mask live) {
@@ -209,7 +212,7 @@ struct AcceptLinks {
     const int other = ends.proposal[end];
     const bool is_mutual = other >= 0 && ends.proposal[other] == end;
     if (is_mutual) ends.partner[end] = other;
-    ends.slot[end] = is_mutual ? -1 : atomic_add(ends.buckets.sizes[ends.bucket[end]], 1);
+    ends.slot[end] = is_mutual ? -1 : among_threads::atomic_add(ends.buckets.sizes[ends.bucket[end]], 1);
   }
 };
 

@@ -3,6 +3,7 @@
 // The cellular automaton: each hit picks the pair two rows below and above with which it is straightest.
 
 #include "detectors/tpc/kernels/grid.hpp"
+#include "detectors/tpc/kernels/tiles.hpp"
 
 namespace hitweave::tpc::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -101,21 +102,37 @@ struct Neighbours {
 /// The cleaner: only links that are returned count. They form chains, whose lowest hits start the tracklets.
 struct StartHits {
   static constexpr const char* kName = "StartHits";
+  static constexpr int kThreads = 256;
+  struct Shared {
+    int starts[kTile + kWidestLanes], tops[kTile + kWidestLanes];
+    int first_seed;
+  };
   Workspace work;
 
-  HITWEAVE_FN void operator()(Ints hits, Mask live) const {
-    const Ints below = select(live, load(work.down + first_lane(hits)), Ints(-1));
-    Mask is_long = below >= 0 && !(gather(work.up, max(below, Ints(0))) == hits);
-    Ints top = hits;
-    for (int length = 1; length < kMinChainHits && any(is_long); ++length) {
-      const Ints next = max(gather(work.up, select(is_long, top, Ints(0))), Ints(0));
-      is_long = is_long && gather(work.down, next) == top;
-      top = next;
-    }
-    for_each_lane(is_long, [&](int lane) {
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int tile) const {
+    const int count = items_in_tile(tile, work.counters->hits);
+    const int chains = team.pack(count, kTile, [&](Ints items, auto keep) {
+      const Ints hits = items + tile * kTile;
+      const Ints below = load_within(work.down + tile * kTile, count, items);
+      Mask is_long = below >= 0 && !(gather(work.up, max(below, Ints(0))) == hits);
+      Ints top = hits;
+      for (int length = 1; length < kMinChainHits && any(is_long); ++length) {
+        const Ints next = max(gather(work.up, select(is_long, top, Ints(0))), Ints(0));
+        is_long = is_long && gather(work.down, next) == top;
+        top = next;
+      }
+      const Packer append = keep(is_long);
+      append(shared.starts, hits);
+      append(shared.tops, top);
+    });
+    if (chains == 0) return;
+
+    team.once([&] { shared.first_seed = among_threads::atomic_add(work.counters->seeds, chains); });
+    team.for_each(chains, [&](int i) {
       int length = kMinChainHits;
-      for (int at = lane_of(top, lane); work.down[work.up[at]] == at; at = work.up[at]) ++length;
-      work.seeds[atomic_add(work.counters->seeds, 1)] = {first_lane(hits) + lane, length};
+      for (int at = shared.tops[i]; work.down[work.up[at]] == at; at = work.up[at]) ++length;
+      work.seeds[shared.first_seed + i] = {shared.starts[i], length};
     });
   }
 };

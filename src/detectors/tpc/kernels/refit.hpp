@@ -41,9 +41,8 @@ struct Refit {
     track = {helix, track.first_end, track.first_hit, place, n_hits, track.n_segments, chi2, 0};
     const int line = work.grid.line[track.first_hit];
     work.track_at[track.first_hit] = index;
-    atomic_add(work.track_rows.sizes[line], 1);
-    atomic_add(work.hit_rows.sizes[line], n_hits);
-    atomic_add(work.events.n_tracks[line / kLinesPerEvent], 1);
+    among_threads::atomic_add(work.track_rows.sizes[line], 1);
+    among_threads::atomic_add(work.hit_rows.sizes[line], n_hits);
   }
 
   HITWEAVE_FN void operator()(Ints items, Mask live) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "detectors/tpc/kernels/tiles.hpp"
 #include "detectors/tpc/workspace.hpp"
 #include "hitweave/kernel/kernel.hpp"
 
@@ -10,10 +11,34 @@ HITWEAVE_FN int length_class(int length) { return min(length / kPointsPerClass, 
 
 /// Makes room for a run of points, and returns its number.
 HITWEAVE_FN int add_run(const Runs& runs, RunCounts& counts, int length) {
-  const int run = atomic_add(counts.runs, 1);
-  runs.runs[run] = {atomic_add(counts.points, length), length, atomic_add(counts.of_class[length_class(length)], 1)};
+  const int run = among_threads::atomic_add(counts.runs, 1);
+  runs.runs[run] = {among_threads::atomic_add(counts.points, length), length, 0};
   return run;
 }
+
+/// Gives each run its rank within its length class.
+struct CountLengths {
+  static constexpr const char* kName = "OrderByLength";
+  static constexpr int kThreads = 256;
+  struct Shared {
+    int of_class[kLengthClasses];  // the tile's runs, and then those of other tiles before them
+  };
+  Runs runs;
+  RunCounts* counts;
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int tile) const {
+    Run* own = runs.runs + tile * kTile;
+    const int count = items_in_tile(tile, counts->runs);
+    if (count <= 0) return;
+    team.for_each(kLengthClasses, [&](int i) { shared.of_class[i] = 0; });
+    team.for_each(count, [&](int i) { own[i].rank = atomic_add(shared.of_class[length_class(own[i].length)], 1); });
+    team.for_each(kLengthClasses, [&](int i) {
+      shared.of_class[i] = among_threads::atomic_add(counts->of_class[i], shared.of_class[i]);
+    });
+    team.for_each(count, [&](int i) { own[i].rank += shared.of_class[length_class(own[i].length)]; });
+  }
+};
 
 struct OrderByLength {
   static constexpr const char* kName = "OrderByLength";

@@ -3,6 +3,7 @@
 // Chains become tracklets in rounds, the longest first. Most later ones lie on tracks that are known by then.
 
 #include "detectors/tpc/kernels/neighbours.hpp"
+#include "detectors/tpc/kernels/tiles.hpp"
 #include "detectors/tpc/kernels/walker.hpp"
 
 namespace hitweave::tpc::inline HITWEAVE_TARGET_NAMESPACE {
@@ -25,25 +26,48 @@ HITWEAVE_FN int first_tracklet(const Counters& counters, int round) {
 
 struct PickSeeds {
   static constexpr const char* kName = "PickSeeds";
+  static constexpr int kThreads = 256;
+  struct Shared {
+    int starts[kTile], picked[kTile];
+    int first;
+  };
   Workspace work;
   int round;
 
-  HITWEAVE_FN void operator()(int index) const {
-    const Seed seed = work.seeds[index];
-    if (round_of(seed.length, work.model.row_steps[work.grid.line[seed.hit] % kLinesPerEvent]) != round) return;
+  /// The hit at which a chain's seed begins, or -1 if it gives none in this round.
+  [[nodiscard]] HITWEAVE_FN int start_of(const Seed& chain) const {
+    if (round_of(chain.length, work.model.row_steps[work.grid.line[chain.hit] % kLinesPerEvent]) != round) return -1;
+
     // The middle of a chain is its purest part.
-    const int length = min(seed.length, kSeedHits);
-    int start = seed.hit;
+    const int skipped = (chain.length - min(chain.length, kSeedHits)) / 2;
+    int start = chain.hit;
     int claimed = 0;
-    for (int i = 0, at = seed.hit; i < seed.length; ++i, at = work.up[at]) {
-      if (i == (seed.length - length) / 2) start = at;
-      claimed += work.claims[at] != 0 ? 1 : 0;
+    for (int i = 0, at = chain.hit; i < (round == 0 ? skipped + 1 : chain.length); ++i, at = work.up[at]) {
+      if (i == skipped) start = at;
+      claimed += round > 0 && work.claims[at] != 0 ? 1 : 0;
     }
     constexpr float kKnownShare = 0.75F;  // of its hits; such a chain lies on a track of an earlier round
-    if (to_float(claimed) >= kKnownShare * to_float(seed.length)) return;
-    const int tracklet = first_tracklet(*work.counters, round) + atomic_add(work.counters->tracklets[round], 1);
-    atomic_add(work.counters->all_tracklets, 1);
-    work.tracklets[tracklet] = {start, length, {1, 0}, {0, 0}};
+    return to_float(claimed) >= kKnownShare * to_float(chain.length) ? -1 : start;
+  }
+
+  template <class Team>
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int tile) const {
+    const Seed* chains = work.seeds + tile * kTile;
+    const int count = items_in_tile(tile, work.counters->seeds);
+    team.for_each(count, [&](int i) { shared.starts[i] = start_of(chains[i]); });
+    const int picked = team.compact(
+        count, [&](int i) { return shared.starts[i] >= 0; }, [&](int i, int place) { shared.picked[place] = i; });
+    if (picked == 0) return;
+
+    team.once([&] {
+      Counters& counters = *work.counters;
+      shared.first = first_tracklet(counters, round) + among_threads::atomic_add(counters.tracklets[round], picked);
+      among_threads::atomic_add(counters.all_tracklets, picked);
+    });
+    team.for_each(picked, [&](int place) {
+      const int i = shared.picked[place];
+      work.tracklets[shared.first + place] = {shared.starts[i], min(chains[i].length, kSeedHits), {1, 0}, {0, 0}};
+    });
   }
 };
 

@@ -39,6 +39,7 @@ struct ClaimHits {
   struct Shared {};
   Workspace work;
   int round;
+  bool has_several_threads;
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int item) const {
@@ -46,8 +47,14 @@ struct ClaimHits {
     const std::uint64_t weight = weight_of(work.tracklets[index]);
     if (weight == 0) return;
     const TrackletRows rows(work, index);
+    // A CPU's atomic waits for its word, and lets nothing pass meanwhile.
+    team.for_each(has_several_threads ? rows.count : 0, [&](int row) {
+      if (rows.has_hit(row)) prefetch_row(rows.hit(row), work.claims);
+    });
     team.for_each(rows.count, [&](int row) {
-      if (rows.has_hit(row)) atomic_max(work.claims[rows.hit(row)], weight);
+      if (!rows.has_hit(row)) return;
+      if (has_several_threads) return among_threads::atomic_max(work.claims[rows.hit(row)], weight);
+      atomic_max(work.claims[rows.hit(row)], weight);
     });
   }
 };

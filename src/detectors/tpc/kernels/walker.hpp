@@ -85,11 +85,11 @@ HITWEAVE_FN void restore(Ints& values, Floats stored) { values = as_ints(stored)
 /// Queues the walkers of some lanes for a turn.
 HITWEAVE_FN void enqueue(const Workspace& work, int round, int turn, const Walkers& walkers, Mask keep) {
   if (!any(keep)) return;
-  const Packer append{keep, atomic_add(work.counters->walkers[round][turn], count_true(keep))};
+  const Packer append{keep, among_threads::atomic_add(work.counters->walkers[round][turn], count_true(keep)), true};
   float* array = work.queues[turn % 2];
   for_each_walker_member(
       [&](auto values) {
-        append(array, stored_form(values));
+        append.exactly(array, stored_form(values));
         array += work.queue_room;
       },
       walkers);

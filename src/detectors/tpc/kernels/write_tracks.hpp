@@ -17,6 +17,10 @@ struct NumberTracks {
       team.once([&] {
         work.tracks.event_offsets[line / kLinesPerEvent] = work.track_rows.starts[line];
         work.track_hits.event_offsets[line / kLinesPerEvent] = work.hit_rows.starts[line];
+        if (line > 0) {
+          work.events.n_tracks[line / kLinesPerEvent - 1] =
+              work.track_rows.starts[line] - work.track_rows.starts[line - kLinesPerEvent];
+        }
       });
     }
     if (work.track_rows.sizes[line] == 0) return;

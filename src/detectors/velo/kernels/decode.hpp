@@ -13,7 +13,6 @@ struct DecodeMemory {
   int source[kSensors];  // a count of its banks or pixels, and then where its bank's words are in the event
   std::uint32_t place[kSensors + 1];  // its bank, and then where its words begin among those of all sensors
   Tally tally;
-  std::uint32_t oddities;
   std::uint32_t bank_kind;  // kRetinaBank if any bank is one
 
   [[nodiscard]] HITWEAVE_FN int start_of(int sensor) const { return static_cast<int>(place[sensor]); }
@@ -65,8 +64,8 @@ HITWEAVE_FN void decode_bank(const Bank& bank, const SensorDecoder& decoder, int
   add_to(total, tally);
 }
 
-/// The short way for a CPU, which would otherwise take the banks one by one: where each sensor has a sound bank, and
-/// they are in order, the event's table already says where their words begin. Returns whether that is so.
+/// The short way: where each sensor has a sound bank, and they are in order, the event's table already says where their
+/// words begin. Returns whether that is so.
 template <class Team>
 HITWEAVE_FN bool index_orderly_banks(const Team& team, const Model& model, const RawEvent& raw, DecodeMemory& memory) {
   static_assert(kSensors % kLanes == 0);
@@ -135,51 +134,39 @@ HITWEAVE_FN int index_banks(const Team& team, const Workspace& work, const RawEv
       });
 }
 
-/// Within two columns, pixels touch exactly if their rows do. So the lit rows must be one run.
-HITWEAVE_FN Mask is_one_piece(Ints word) {
-  const Ints rows = (word | word >> 4) & 15;
-  return rows > 0 && ((rows + (rows & (0 - rows))) & rows) == 0;
-}
-
-/// Writes the words of some sensors in order, perhaps with empty ones between them. Returns whether each is known to be
-/// one piece, as nearly all are.
+/// Copies the words of some sensors as they are, each with its sensor. Returns false if a bank cannot just be copied.
 template <class Team>
-HITWEAVE_FN bool read_banks(const Team& team, const Workspace& work, const std::uint32_t* raw, DecodeMemory& memory,
-                            int first_sensor, int sensors, int* words) {
+HITWEAVE_FN bool copy_banks(const Team& team, const std::uint32_t* raw, const DecodeMemory& memory, int first_sensor,
+                            int sensors, int* words) {
   constexpr int kWordBits = (1 << kSensorShift) - 1;
-  constexpr int kStride = kLanes > 8 ? kLanes : 8;  // lanes or threads for a bank
-  constexpr std::uint32_t kSplit = 1;
-  constexpr std::uint32_t kAwkward = 2;
+  constexpr int kStride = kLanes > 4 ? kLanes : 4;  // lanes or threads for a bank
+  if (team.sum(sensors, [&](int i) { return memory.source[first_sensor + i] >= kAwkwardBank; }) > 0) return false;
+
   const int before_first = memory.start_of(first_sensor);
-  team.once([&] { memory.oddities = 0; });
   team.for_lanes(sensors * kStride, [&](Ints items, Mask /*live*/) {
     const auto item = static_cast<unsigned>(first_lane(items));
     const int sensor = first_sensor + static_cast<int>(item / kStride);
-    if (memory.source[sensor] >= kAwkwardBank) return atomic_or(memory.oddities, kAwkward);
     const int* from = reinterpret_cast<const int*>(raw) + memory.source[sensor];
     int* to = words + memory.start_of(sensor) - before_first;
     const int count = memory.start_of(sensor + 1) - memory.start_of(sensor);
-    Mask is_awkward = false;
-    Mask is_split = false;
-    for (auto i = static_cast<int>(item % kStride); i < count; i += kStride) {
-      const Mask live = count_from(i) < count;
-      const Ints word = load(from + i) & kWordBits;
-      const Ints before = select(count_from(i) > 0, (load(from + i - 1) & kWordBits) | 0xFF, Ints(-1));
-      is_awkward = is_awkward || (live && (before >= word || word >= lhcb::kSuperColumns << kColumnShift));
-      is_split = is_split || (live && !is_one_piece(word));
-      store(to + i, word | sensor << kSensorShift);
-    }
-    if (any(is_awkward || is_split)) atomic_or(memory.oddities, any(is_awkward) ? kAwkward : kSplit);
+    for (auto i = static_cast<int>(item % kStride); i < count; i += kStride)
+      store(to + i, (load(from + i) & kWordBits) | sensor << kSensorShift);
   });
-  if (memory.oddities < kAwkward) return memory.oddities == 0;
+  return true;
+}
+
+/// Writes the words of some sensors in order, perhaps with empty ones between them, whatever their banks are like.
+template <class Team>
+HITWEAVE_FN void decode_banks(const Team& team, const Workspace& work, const std::uint32_t* raw, DecodeMemory& memory,
+                              int first_sensor, int sensors, int* words) {
   team.for_each(sensors, [&](int i) {
     const int sensor = first_sensor + i;
     const int source = memory.source[sensor];
     const Bank bank{raw + source % kSharedBank, memory.start_of(sensor + 1) - memory.start_of(sensor), sensor,
                     (source & kSharedBank) != 0 ? 2 : 1};
-    decode_bank(bank, SensorDecoder(work, sensor), words + memory.start_of(sensor) - before_first, memory.tally);
+    decode_bank(bank, SensorDecoder(work, sensor), words + memory.start_of(sensor) - memory.start_of(first_sensor),
+                memory.tally);
   });
-  return false;
 }
 
 HITWEAVE_FN std::uint32_t word_of_pixel(int column, int row) {
@@ -217,18 +204,6 @@ HITWEAVE_FN int gather_pixels(const Team& team, const Workspace& work, int first
     sort_and_join(words + first, memory.source[sensor] - first);
   });
   return pixels;
-}
-
-HITWEAVE_FN int count_pieces(const Model& model, int word) {
-  const int pixels = word & 0xFF;
-  return static_cast<int>(pixels != 0) + static_cast<int>(model.lower_piece[pixels] != pixels);
-}
-
-HITWEAVE_FN void write_pieces(const Model& model, int word, int* pieces) {
-  const int pixels = word & 0xFF;
-  const int lower = model.lower_piece[pixels];
-  if (pixels != 0) pieces[0] = word - pixels + lower;
-  if (lower != pixels) pieces[1] = word - lower;
 }
 
 }  // namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE

@@ -21,17 +21,18 @@ struct Bench {
 
 /// From an event's input to the sums of its clusters. A team takes as many sensors at a time as fit into its shared
 /// memory; only a sensor that is too full for that is worked on in the device's.
-template <Method kMethod>
+template <Method kMethod, int kWidth>
 struct FindClusters {
   static constexpr const char* kName = "FindClusters";
-  static constexpr int kThreads = 128;
-  static constexpr int kRegisters = 40;
-  static constexpr int kRoom = kOnGpu ? (kTeamsMayBeWide ? 512 : 256) : 1024;  // for pieces
+  static constexpr int kThreads = kWidth;
+  static constexpr int kRoom = kOnGpu ? (kWidth > 32 ? 512 : 256) : 1024;  // for pieces
   static constexpr int kMostWords = kRoom - kRoom / 16;
   struct Shared {
     DecodeMemory decoding;
-    int n_hooked;
-    int words[kLanes + kRoom + kLanes], pieces[kLanes + kRoom + kLanes];  // what holds no pieces holds the parents
+    LinkCounts links;
+    std::uint32_t is_odd;
+    int words[kLanes + kRoom + kLanes];  // and then the parents
+    int pieces[kLanes + kRoom + kLanes];
     int linked[kRoom + kLanes], size[kRoom + kLanes], column[kRoom + kLanes], row[kRoom + kLanes];
   };
   Workspace work;
@@ -40,11 +41,9 @@ struct FindClusters {
   HITWEAVE_FN int index_sensors(const Team& team, DecodeMemory& memory, int event, int* words) const {
     const int first = first_row(work.input, event);
     const int rows = first_row(work.input, event + 1) - first;
-    if constexpr (kLanes > 1) {
-      if (work.input.sensor == nullptr &&
-          index_orderly_banks(team, *work.model, RawEvent(work.input.raw + first, rows), memory))
-        return memory.start_of(kSensors);
-    }
+    if (work.input.sensor == nullptr &&
+        index_orderly_banks(team, *work.model, RawEvent(work.input.raw + first, rows), memory))
+      return memory.start_of(kSensors);
     team.once([&] {
       memory.tally = {};
       memory.bank_kind = 0;
@@ -60,38 +59,12 @@ struct FindClusters {
     return n_words;
   }
 
-  /// Returns how many pieces there are. If that is more than `room`, not all were written.
-  template <class Team>
-  HITWEAVE_FN int split(const Team& team, const int* words, int n_words, int* pieces, int room) const {
-    const Model& model = *work.model;
-    constexpr int kRun = 32;
-    int count = 0;
-    for (int first = 0; first < n_words; first += kRun) {
-      const int* run = words + first;
-      const int length = min(kRun, n_words - first);
-      if (count + length > room) return room + 1;
-      // Nearly always each word is one piece.
-      const int odd = team.pack(length, 0, [&](Ints items, auto keep) {
-        const Ints word = load(run + first_lane(items));
-        keep(!is_one_piece(word));
-        store(pieces + count + first_lane(items), word);
-      });
-      const auto write = [&](int i, int place) {
-        if (count + place < room) write_pieces(model, run[i], pieces + count + place);
-      };
-      count += odd == 0 ? length
-                        : team.scan(
-                              length, [&](int i) { return count_pieces(model, run[i]); }, write);
-    }
-    return count;
-  }
-
   /// Writes the clusters' sums to `out`, and returns how many there are.
   template <class Team>
-  HITWEAVE_FN int cluster(const Team& team, const Bench& bench, int count, int& n_hooked, const Sums& out) const {
+  HITWEAVE_FN int cluster(const Team& team, const Bench& bench, int count, LinkCounts& links, const Sums& out) const {
     const Sums& sums = bench.sums;
     if constexpr (kMethod == Method::exact) {
-      label_exactly(team, bench.pieces, {bench.parent}, count, bench.linked, n_hooked, sums);
+      label_exactly(team, bench.pieces, {bench.parent}, count, bench.linked, links, sums);
     } else {
       team.for_each(count, [&](int piece) {
         const SumOf<int> sum = mask_cluster(bench.pieces, count, piece);
@@ -113,6 +86,7 @@ struct FindClusters {
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& shared, int event) const {
+    const Model& model = *work.model;
     DecodeMemory& memory = shared.decoding;
     const int first = kPiecesPerWord * first_row(work.input, event);
     const bool is_raw = work.input.sensor == nullptr;
@@ -131,27 +105,23 @@ struct FindClusters {
       int* words = shared.words + kLanes;
       int* pieces = shared.pieces + kLanes;
 
-      bool are_pieces = false;
-      if (size > kMostWords) {
-        if (is_raw) read_banks(team, work, raw, memory, lowest, sensor - lowest, far_words);
-      } else if (is_raw) {
-        are_pieces = read_banks(team, work, raw, memory, lowest, sensor - lowest, words);
-      } else {
-        team.for_each(size, [&](int i) { words[i] = far_words[i]; });
+      const bool fits = size <= kMostWords;
+      int count = kNotPlain;
+      if (fits && is_raw && copy_banks(team, raw, memory, lowest, sensor - lowest, words))
+        count = split_plain_words(team, model, words, size, pieces, kRoom, shared.is_odd);
+      if (count == kNotPlain || count > kRoom) {
+        if (is_raw) decode_banks(team, work, raw, memory, lowest, sensor - lowest, far_words);
+        count = fits ? split_words(team, model, far_words, size, pieces, kRoom) : kRoom + 1;
       }
-      const int count = are_pieces ? size : (size > kMostWords ? kRoom + 1 : split(team, words, size, pieces, kRoom));
+
       if (count <= kRoom) {
-        const Bench near{are_pieces ? words : pieces,
-                         are_pieces ? pieces : words,
-                         shared.linked,
-                         {shared.size, shared.column, shared.row}};
-        clusters += cluster(team, near, count, shared.n_hooked, out);
+        const Bench near{pieces, words, shared.linked, {shared.size, shared.column, shared.row}};
+        clusters += cluster(team, near, count, shared.links, out);
         continue;
       }
-      if (size <= kMostWords) team.for_each(size, [&](int i) { far_words[i] = words[i]; });
       const Bench far{work.pieces + first + (event + 1) * kWidestLanes, work.parent + first, work.linked + first, out};
-      clusters +=
-          cluster(team, far, split(team, far_words, size, far.pieces, kPiecesPerWord * size), shared.n_hooked, out);
+      count = split_words(team, model, far_words, size, far.pieces, kPiecesPerWord * size);
+      clusters += cluster(team, far, count, shared.links, out);
     }
     team.once([&] {
       write_event(work.events, event, shared.decoding.tally, clusters);
