@@ -55,6 +55,9 @@ class DeviceTables {
   /// empty, and the calls below throw an `InputError`.
   [[nodiscard]] const int* is_refused() const;
 
+  /// Returns when the tables are complete on the device.
+  void wait() const;
+
   /// These wait for the result, and bring to the host what they need: the row counts, a few columns, or everything.
   [[nodiscard]] std::size_t rows(std::string_view table) const;
   [[nodiscard]] HealthMonitor judge() const;

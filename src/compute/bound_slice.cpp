@@ -66,6 +66,8 @@ void BoundSlice::begin(const SliceHits& hits, const SliceRoom& room) {
   room_ = room;
   is_listing_ = false;
   bytes_ = {};
+  late_writer_ = nullptr;
+  late_result_ = nullptr;
   row_counts_ = static_cast<int*>(take(room_.tables, bytes_.tables, kMostTables * sizeof(int)));
   stream_ = hits.stream;
   auto* offsets = const_cast<std::uint32_t*>(hits.event_offsets);
@@ -92,6 +94,7 @@ void BoundSlice::begin_listing(bool is_of_stream) {
 BoundSlice::Bytes BoundSlice::measure(const Step& step, const SliceHits& hits, const TableNames& needed) {
   begin(hits, {&needed});
   step.declare(*this);
+  for (std::size_t i = 0; i < tables_.size(); ++i) read_tables_[i] = tables_[i].is_read;
   return bytes_;
 }
 
@@ -138,6 +141,8 @@ std::optional<const void*> BoundSlice::find_column(std::size_t table, std::strin
 }
 
 void* BoundSlice::add_column(std::size_t table, std::string_view name, Type type) {
+  if (late_result_ != nullptr)
+    return static_cast<std::byte*>((*late_result_)[name].data()) + late_first_row_ * size_of(type);
   const Rows& rows = tables_[table].rows;
   if (is_listing_ && (type == Type::text || std::ranges::any_of(columns_, is_column(table, name))))
     throw InputError(fmt::format("the column {} of {} is made twice, or holds no numbers", name, tables_[table].name));
@@ -149,6 +154,21 @@ void* BoundSlice::add_column(std::size_t table, std::string_view name, Type type
   }
   columns_.push_back({table, name, type, values});
   return values;
+}
+
+bool BoundSlice::put_off(std::size_t table, LateWriter writer) {
+  if (!room_.takes_late_table || has_late_table() || table >= tables_.size() || read_tables_[table] ||
+      !tables_[table].rows.is_needed)
+    return false;
+  late_table_ = table;
+  late_writer_ = std::move(writer);
+  return true;
+}
+
+void BoundSlice::write_late_table(Table& result, std::size_t first_row) {
+  late_result_ = &result;
+  late_first_row_ = first_row;
+  late_writer_(*room_.queue, as_output(late_table_));
 }
 
 void BoundSlice::locate(const Tables& shape, std::vector<const void*>& values) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <optional>
 #include <span>
 #include <vector>
@@ -28,6 +29,7 @@ struct SliceRoom {
   Arena *scratch = nullptr, *tables = nullptr;
   Queue* queue = nullptr;
   Tables* in_place = nullptr;  ///< the columns of this result are written behind its last rows
+  bool takes_late_table = false;
 };
 
 /// The library's side of a `Slice`: it hands out the memory, and remembers what the steps have declared.
@@ -67,13 +69,22 @@ class BoundSlice final : public Slice {
   /// `hits`, `events`, and the others in the order of their making.
   [[nodiscard]] std::span<const TableOnDevice> tables() const { return tables_; }
   [[nodiscard]] std::span<const ColumnOnDevice> columns() const { return columns_; }
-  [[nodiscard]] std::size_t number_of(std::string_view table) const;
+  [[nodiscard]] std::size_t number_of(std::string_view table) const override;
 
   /// Where the values of each column of `shape` are, table after table.
   void locate(const Tables& shape, std::vector<const void*>& values) const;
 
   /// On the device, by the tables' numbers.
   [[nodiscard]] int* row_counts() const { return row_counts_; }
+
+  /// Whether a step has put off the writing of a table, or of this one.
+  [[nodiscard]] bool has_late_table() const { return late_writer_ != nullptr; }
+  [[nodiscard]] bool is_late(std::string_view table) const {
+    return has_late_table() && number_of(table) == late_table_;
+  }
+
+  /// Has that step write it into `result`, from this row on.
+  void write_late_table(Table& result, std::size_t first_row);
 
   static constexpr std::size_t kHits = 0, kEvents = 1;
 
@@ -84,6 +95,7 @@ class BoundSlice final : public Slice {
   std::optional<const void*> find_column(std::size_t table, std::string_view name, Type type,
                                          bool is_required) override;
   void* add_column(std::size_t table, std::string_view name, Type type) override;
+  bool put_off(std::size_t table, LateWriter writer) override;
   void* take_scratch(std::size_t bytes) override { return take(room_.scratch, bytes_.scratch, bytes); }
   [[nodiscard]] std::size_t scratch_taken() const override { return bytes_.scratch; }
   void set_scratch_taken(std::size_t bytes) override;
@@ -98,6 +110,10 @@ class BoundSlice final : public Slice {
   std::vector<ColumnOnDevice> columns_;
   int* row_counts_ = nullptr;
   Bytes bytes_;
+  std::bitset<kMostTables> read_tables_;  // as `measure` has found them
+  LateWriter late_writer_;
+  std::size_t late_table_ = 0, late_first_row_ = 0;
+  Table* late_result_ = nullptr;  // while the writer runs
 };
 
 /// The tables that `declare` makes of `hits`, with `events` first. To read any other table is an `InputError`.

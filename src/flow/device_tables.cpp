@@ -69,6 +69,8 @@ const DeviceTable& DeviceTables::operator[](std::string_view table) const {
   throw InputError(fmt::format("there is no table {}, only {}", table, listed(tables(), &DeviceTable::name)));
 }
 
+void DeviceTables::wait() const { contents_->fence->wait(); }
+
 std::size_t DeviceTables::rows(std::string_view table) const { return Download(*contents_).rows((*this)[table]); }
 
 Tables DeviceTables::download() const { return Download(*contents_).copy_of(contents_->plan->shape, *this); }

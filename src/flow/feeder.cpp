@@ -113,7 +113,7 @@ Cut Feeder::cut(const PendingBatch& batch, bool is_only_batch) const {
                     std::min(budget_.share(), footprint.bytes(0, wanted)));
 }
 
-/// The last ones that were given back are the likeliest to be in a cache.
+/// The last ones that this thread gave back are the likeliest to be in a cache.
 Slot& Feeder::open_slot() {
   if (idle_slots_.empty()) {
     idle_slots_.push_back(&slots_.emplace_back(Slot{compute::Arena(*device_),
@@ -122,13 +122,16 @@ Slot& Feeder::open_slot() {
                                                     {"rows", Type::int32, host_memory_}}));
   }
   if (idle_workers_.empty()) idle_workers_.push_back(&workers_.emplace_back(Worker{compute::Arena(*device_), nullptr}));
-  Slot& slot = *in_flight_.emplace_back(idle_slots_.back());
-  idle_slots_.pop_back();
-  auto worker = std::ranges::find(idle_workers_, std::this_thread::get_id(), &Worker::last_thread);
-  if (!is_on_host_ || worker == idle_workers_.end()) worker = idle_workers_.end() - 1;
-  slot.worker = *worker;
-  slot.worker->last_thread = std::this_thread::get_id();
-  idle_workers_.erase(worker);
+  const auto take_idle = [&]<class Idle>(std::vector<Idle*>& idle) {
+    auto after = std::ranges::find(idle.rbegin(), idle.rend(), std::this_thread::get_id(), &Idle::last_thread).base();
+    if (!is_on_host_ || after == idle.begin()) after = idle.end();
+    Idle* taken = *std::prev(after);
+    idle.erase(std::prev(after));
+    taken->last_thread = std::this_thread::get_id();
+    return taken;
+  };
+  Slot& slot = *in_flight_.emplace_back(take_idle(idle_slots_));
+  slot.worker = take_idle(idle_workers_);
   return slot;
 }
 
@@ -187,7 +190,8 @@ void Feeder::start(Slot& slot) {
   queue.time_stages(batch.stage_clock);
   queue.offer_threads(slot.is_for_all_threads ? &kernel_threads_ : nullptr);
   slot.slice.begin(
-      hits, {&batch.plan->needed, &worker.scratch, &slot.tables, &queue, slot.is_in_place ? &batch.result : nullptr});
+      hits, {&batch.plan->needed, &worker.scratch, &slot.tables, &queue, slot.is_in_place ? &batch.result : nullptr,
+             is_on_host_ && !slot.is_in_place && !batch.stays_on_device && batch.stage_clock == nullptr});
   chain.enqueue(queue, slot.slice);
   if (batch.stays_on_device) return;
   constexpr std::size_t kFirst = compute::BoundSlice::kEvents + 1;
@@ -198,7 +202,7 @@ void Feeder::start(Slot& slot) {
 
 void Feeder::note_counted(Slot& slot) {
   slot.stage = Slot::Stage::counted;
-  if (is_on_host_) idle_workers_.push_back(std::exchange(slot.worker, nullptr));
+  if (is_on_host_ && !slot.slice.has_late_table()) idle_workers_.push_back(std::exchange(slot.worker, nullptr));
 }
 
 void Feeder::download(Slot& slot) const {
@@ -211,9 +215,11 @@ void Feeder::download(Slot& slot) const {
   auto values = slot.columns.begin();
   for (std::size_t i = 0; i < tables.size(); ++i) {
     const std::size_t rows = slot.rows_in(tables[i]);
+    const bool is_late = slot.slice.is_late(tables[i].name);
+    if (is_late) slot.slice.write_late_table(tables[i], slot.first_rows[i]);
     for (Column& column : tables[i].columns) {
       const void* from = *values++;
-      if (rows == 0) continue;
+      if (rows == 0 || is_late) continue;
       const std::size_t width = size_of(column.type());
       slot.to.push_back(static_cast<std::byte*>(column.data()) + slot.first_rows[i] * width);
       slot.from.push_back(from);

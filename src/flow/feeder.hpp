@@ -32,6 +32,7 @@ struct Slot {
   HitRange hits = {};
   Stage stage = Stage::computing;
   Worker* worker = nullptr;
+  std::thread::id last_thread = {};
   bool is_tight = false;
   bool is_for_all_threads = false;
   bool is_in_place = false;  ///< the kernels write straight into the result, as those of a lone thread or slice can

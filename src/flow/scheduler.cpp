@@ -168,16 +168,19 @@ bool Scheduler::advance_on_host(Lock& lock) {
 
 /// Does the most urgent thing that a device can do now, if there is any.
 bool Scheduler::advance(Station& station, Lock& lock) {
-  if (download_one(station, lock)) return true;
-  if (station.feeder.is_on_host()) return start_one(station, lock);
+  // A slice's tables are in the cache of the thread that made them, so others leave them to it while they have work.
+  if (station.feeder.is_on_host())
+    return download_one(station, lock, false) || start_one(station, lock) || download_one(station, lock, true);
+  if (download_one(station, lock, true)) return true;
   return (station.feeder.is_short_of_work() && start_one(station, lock)) || poll(station, lock) ||
          start_one(station, lock);
 }
 
-bool Scheduler::download_one(Station& station, Lock& lock) {
+bool Scheduler::download_one(Station& station, Lock& lock, bool of_any_thread) {
   Feeder& feeder = station.feeder;
   for (Slot* slot : feeder.in_flight()) {
     if (is_on_queue(slot) || (slot->stage == Stage::counted && !slot->batch->is_recalled)) continue;
+    if (!of_any_thread && slot->last_thread != std::this_thread::get_id() && has_slices_left(slot->batch)) continue;
     slot->stage = Stage::downloading;
     if (slot->batch->is_recalled) {
       retire(station, *slot);

@@ -66,7 +66,7 @@ class Scheduler {
   void enter(PendingBatch& batch);
   void wait(PendingBatch& batch, Lock& lock, Station* to_tend);
   bool advance(Station& station, Lock& lock);
-  bool download_one(Station& station, Lock& lock);
+  bool download_one(Station& station, Lock& lock, bool of_any_thread);
   bool start_one(Station& station, Lock& lock);
   bool poll(Station& station, Lock& lock);
   bool advance_on_host(Lock& lock);

@@ -12,7 +12,7 @@ class BitRanks {
  public:
   template <class Team>
   HITWEAVE_FN void clear(const Team& team, int channels) {
-    team.for_lanes(channels / 32 + 1, [&](Ints words, Mask /*live*/) {
+    team.for_lanes(words_for(channels), [&](Ints words, Mask /*live*/) {
       store(reinterpret_cast<int*>(lit_) + first_lane(words), Ints(0));
     });
   }
@@ -22,18 +22,34 @@ class BitRanks {
   /// Returns how many are lit. After this, `place_of` takes any channel up to and with `channels`.
   template <class Team>
   HITWEAVE_FN int count(const Team& team, int channels) {
+    // A prefix sum costs a GPU more than the counting does, so each item has several words.
     return team.scan(
-        channels / 32 + 1, [&](int word) { return count_bits(lit_[word]); },
-        [&](int word, int before) { before_[word] = static_cast<std::uint16_t>(before); });
+        words_for(channels) / kRun,
+        [&](int run) {
+          int lit = 0;
+          for (int i = 0; i < kRun; ++i) lit += count_bits(lit_[run * kRun + i]);
+          return lit;
+        },
+        [&](int run, int before) {
+          for (int word = run * kRun; word < (run + 1) * kRun; ++word) {
+            before_[word] = static_cast<std::uint16_t>(before);
+            before += count_bits(lit_[word]);
+          }
+        });
   }
 
   [[nodiscard]] HITWEAVE_FN int place_of(int channel) const {
     return before_[channel >> 5] + count_bits(lit_[channel >> 5] & ((1U << (channel & 31)) - 1));
   }
 
+  [[nodiscard]] HITWEAVE_FN bool is_lit(int channel) const { return (lit_[channel >> 5] >> (channel & 31) & 1) != 0; }
+
  private:
-  std::uint32_t lit_[kChannels / 32 + kLanes];
-  std::uint16_t before_[kChannels / 32 + 1];
+  static constexpr int kRun = kOnGpu ? 4 : 1;
+  HITWEAVE_FN static int words_for(int channels) { return (channels / 32 / kRun + 1) * kRun; }
+
+  alignas(16) std::uint32_t lit_[kChannels / 32 + kRun + kLanes];
+  alignas(8) std::uint16_t before_[kChannels / 32 + kRun];
 };
 
 }  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE

@@ -164,15 +164,32 @@ HITWEAVE_FN int first_row(const Input& input, int event) {
 inline constexpr int kStripes = 32;
 
 /// Adds the stripes in the same order on every target: the upper half to the lower, again and again.
+template <int kCount = kStripes>
 HITWEAVE_FN float sum_of_stripes(const float* stripes) {
-  constexpr int kParts = kStripes / kLanes / 2;
+  constexpr int kParts = kCount / kLanes;
   Floats parts[kParts];
-  for (int i = 0; i < kParts; ++i) parts[i] = load(stripes + i * kLanes) + load(stripes + (i + kParts) * kLanes);
+  for (int i = 0; i < kParts; ++i) parts[i] = load(stripes + i * kLanes);
   for (int half = kParts / 2; half > 0; half /= 2) {
     for (int i = 0; i < half; ++i) parts[i] += parts[i + half];
   }
   return add_by_halves(parts[0]);
 }
+
+/// Room for some values: in a GPU team's shared memory if they fit there, and else in `far`.
+/// A CPU has its cache for that, so `near` takes no room on it.
+template <class Value, int kRoom>
+struct NearOrFar {
+  Value near[kOnGpu ? kRoom : 1];
+
+  HITWEAVE_FN Value* place_for(int count, Value* far) { return kOnGpu && count <= kRoom ? near : far; }
+
+  /// Runs `body(place)`, which is compiled for each of the two, and so reaches shared memory faster.
+  template <class Body>
+  HITWEAVE_FN void with(int count, Value* far, Body body) {
+    if (kOnGpu && count <= kRoom) return body(static_cast<Value*>(near));
+    body(far);
+  }
+};
 
 /// Tells a CPU that these values will soon be read in no particular order. Other devices hide that wait by themselves.
 template <class Value>
@@ -215,6 +232,11 @@ struct Packer {
     store_if(array + place, count_from(0) < count_true(keep), packed(keep, values));
   }
 };
+
+/// For a list whose order does not matter. Unlike in a team's `pack`, its members need not wait for each other.
+HITWEAVE_FN Packer append_unordered(int& count, Mask keep) {
+  return {keep, kLanes > 1 || any(keep) ? atomic_add(count, count_true(keep)) : 0, true};
+}
 
 /// What each lane offers to `best_of`.
 template <int kValues>

@@ -49,14 +49,15 @@ class KernelStep : public Step {
 
   void declare(Slice& slice) const override { static_cast<void>(workspace_for(slice)); }
 
-  void enqueue(Queue& queue, Slice& slice) const override {
-    const Workspace work = workspace_for(slice);
-    BuiltTargets::dispatch(uploads_.device().target(), [&](auto target) { launch_kernels<target()>(queue, work); });
-  }
+  void enqueue(Queue& queue, Slice& slice) const override { launch(queue, workspace_for(slice)); }
 
   [[nodiscard]] Slicing slicing() const override { return slicing_; }
 
  protected:
+  void launch(Queue& queue, const Workspace& work) const {
+    BuiltTargets::dispatch(uploads_.device().target(), [&](auto target) { launch_kernels<target()>(queue, work); });
+  }
+
   [[nodiscard]] Workspace workspace_for(Slice& slice) const {
     Workspace work = constants_;
     lay_out(slice, work);

@@ -20,6 +20,7 @@ HITWEAVE_FN int wrapping_difference(int a, int b) {
 }
 HITWEAVE_FN float to_float(int value) { return static_cast<float>(value); }
 HITWEAVE_FN float look_up(const float* table, int /*size*/, int index) { return table[index]; }
+HITWEAVE_FN int look_up(const int* table, int /*size*/, int index) { return table[index]; }
 HITWEAVE_FN float gather(const float* base, int index) { return base[index]; }
 HITWEAVE_FN int gather(const int* base, int index) { return base[index]; }
 HITWEAVE_FN int truncate(float value) { return static_cast<int>(value); }

@@ -4,11 +4,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "hitweave/kernel/prefix_sums_data.hpp"
+#include "hitweave/kernel/queue.hpp"
 #include "hitweave/kernel/stream_place.hpp"
 #include "hitweave/table.hpp"
 
@@ -46,6 +49,7 @@ class Slice {
 
   class Input;
   class Output;
+  using LateWriter = std::function<void(Queue& queue, const Output& table)>;
 
   virtual ~Slice() = default;
 
@@ -57,6 +61,11 @@ class Slice {
 
   /// `hits`, or a table of an earlier step.
   Input input(std::string_view table);
+
+  /// Offers to write the columns of a table that was made only once its rows have their places in the result, which
+  /// spares a CPU's threads a copy. The step still counts the rows at once, and its scratch memory lasts until then.
+  /// `writer` must name the columns again, and write nothing past their last row. False if the offer is declined.
+  bool write_late(std::string_view table, LateWriter writer) { return put_off(number_of(table), std::move(writer)); }
 
   /// A new table, with room for `bound` rows. The step's kernels must write its count and its event offsets.
   Output output(std::string_view table, std::size_t bound, const Nesting& nesting);
@@ -93,11 +102,14 @@ class Slice {
  protected:
   /// Tables are known by their number in the slice.
   virtual std::size_t find_table(std::string_view name) = 0;
+  [[nodiscard]] virtual std::size_t number_of(std::string_view name) const = 0;
+  Output as_output(std::size_t table);
   virtual std::size_t add_table(std::string_view name, std::size_t bound, const Nesting& nesting) = 0;
   [[nodiscard]] virtual Rows rows_of(std::size_t table) const = 0;
   virtual std::optional<const void*> find_column(std::size_t table, std::string_view name, Type type,
                                                  bool is_required) = 0;
   virtual void* add_column(std::size_t table, std::string_view name, Type type) = 0;
+  virtual bool put_off(std::size_t table, LateWriter writer) = 0;
   virtual void* take_scratch(std::size_t bytes) = 0;
   [[nodiscard]] virtual std::size_t scratch_taken() const = 0;
   virtual void set_scratch_taken(std::size_t bytes) = 0;
@@ -150,6 +162,7 @@ class Slice::Output : public Rows {
 };
 
 inline Slice::Input Slice::input(std::string_view table) { return {*this, find_table(table)}; }
+inline Slice::Output Slice::as_output(std::size_t table) { return {*this, table}; }
 inline Slice::Output Slice::events() { return {*this, find_table("events")}; }
 inline Slice::Output Slice::output(std::string_view table, std::size_t bound, const Nesting& nesting) {
   return {*this, add_table(table, bound, nesting)};

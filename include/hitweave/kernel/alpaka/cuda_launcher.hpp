@@ -13,7 +13,7 @@ using CudaAccelerator = Accelerator<alpaka::TagGpuCudaRt>;
 template <class Kernel>
 struct BlockOfTeams {
   static constexpr int kThreads = threads_of<Kernel>();
-  static constexpr int kTeams = teams_per_block(kThreads);
+  static constexpr int kTeams = teams_per_block(kThreads, kTeamsMayBeWide ? registers_of<Kernel>() : 0);
   Kernel kernel;
   int groups;
 

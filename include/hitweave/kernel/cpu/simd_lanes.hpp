@@ -76,6 +76,7 @@ HITWEAVE_FN Ints operator&(Ints a, Ints b) { return hn::And(a.batch(), b.batch()
 HITWEAVE_FN Ints operator|(Ints a, Ints b) { return hn::Or(a.batch(), b.batch()); }
 HITWEAVE_FN Ints operator>>(Ints a, int bits) { return hn::ShiftRightSame(a.batch(), bits); }
 HITWEAVE_FN Ints operator<<(Ints a, int bits) { return hn::ShiftLeftSame(a.batch(), bits); }
+HITWEAVE_FN Ints operator>>(Ints a, Ints bits) { return a.batch() >> bits.batch(); }
 HITWEAVE_FN Ints operator<<(Ints a, Ints bits) { return a.batch() << bits.batch(); }
 HITWEAVE_FN void operator+=(Ints& a, Ints b) { a = a + b; }
 HITWEAVE_FN Mask operator<(Ints a, Ints b) { return a.batch() < b.batch(); }
@@ -175,6 +176,11 @@ HITWEAVE_FN Floats look_up(const float* table, int size, Ints index) {
   if (size <= kLanes) return permuted(0);
   if (size <= 2 * kLanes) return select(index < kLanes, permuted(0), permuted(kLanes));
   return gather(table, index);
+}
+HITWEAVE_FN Ints look_up(const int* table, int size, Ints index) {
+  const Ints within = HWY_ARCH_X86 ? index : index & (kLanes - 1);
+  if (size > kLanes) return gather(table, index);
+  return hn::BitCast(IntTag{}, registers::permute(hn::BitCast(FloatTag{}, load(table).batch()), within.batch()));
 }
 
 HITWEAVE_FN Ints count_from(int first) {

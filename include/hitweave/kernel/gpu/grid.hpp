@@ -16,7 +16,13 @@ inline constexpr int kLeastBlockSize = 64;
 inline constexpr int kMostLaneBlocks = 4096;
 inline constexpr int kMostTeamsAtOnce = 16384;
 
-constexpr int teams_per_block(int threads) { return threads < kLeastBlockSize ? kLeastBlockSize / threads : 1; }
+/// With this many registers no more warps fit than blocks do, and a warp that is a block of its own waits for no other.
+inline constexpr int kRegistersOfLoneWarps = 64;
+
+constexpr int teams_per_block(int threads, int registers) {
+  const int block = registers >= kRegistersOfLoneWarps ? 32 : kLeastBlockSize;
+  return threads < block ? block / threads : 1;
+}
 
 constexpr int blocks_of_lanes(int limit) {
   return limit < kMostLaneBlocks * kLeastBlockSize ? (limit - 1) / kLeastBlockSize + 1 : kMostLaneBlocks;

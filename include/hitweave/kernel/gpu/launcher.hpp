@@ -26,14 +26,65 @@ constexpr int resident_blocks(int threads, int registers) {
   return (kRegisterFile / registers < kResidentThreads ? kRegisterFile / registers : kResidentThreads) / threads;
 }
 
+/// Every kernel begins with this. If it was started early, it waits here for the end of the one before it; and then the
+/// next may start. CUDA calls that a programmatic dependent launch.
+HITWEAVE_FN void await_earlier_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
+#if defined(HITWEAVE_TARGET_HIP)
+
+template <class... Arguments>
+void start_grid(void (*kernel)(Arguments...), int blocks, int threads, hipStream_t stream, const char* name,
+                const Arguments&... arguments) {
+  kernel<<<blocks, threads, 0, stream>>>(arguments...);
+  require(hipGetLastError(), name);
+}
+
+#else
+
+/// Whether the current card runs code of this build in which `await_earlier_kernel` waits.
+inline bool may_start_early() {
+  int device = 0;
+  int major = 0;
+  require(cudaGetDevice(&device), "starting a kernel");
+  require(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device), "starting a kernel");
+  constexpr int kBuilt[]{__CUDA_ARCH_LIST__};
+  for (const int built : kBuilt) {
+    if (major >= 9 && built == 100 * major) return true;
+  }
+  return false;
+}
+
+/// A small grid starts early, which hides the pause between two kernels. A large one would hold too much of the card
+/// while it waits.
+template <class... Arguments>
+void start_grid(void (*kernel)(Arguments...), int blocks, int threads, cudaStream_t stream, const char* name,
+                const Arguments&... arguments) {
+  constexpr int kMostWaitingThreads = 1 << 15;
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const bool is_early = blocks <= kMostWaitingThreads / threads && may_start_early();
+  const cudaLaunchConfig_t launch{dim3(blocks), dim3(threads), 0, stream, &early, is_early ? 1U : 0U};
+  require(cudaLaunchKernelEx(&launch, kernel, arguments...), name);
+}
+
+#endif
+
 template <class Kernel, int kThreads, int kTeams>
 __global__ void HITWEAVE_TEAM_BOUNDS(kThreads* kTeams, registers_of<Kernel>())
     run_teams(HITWEAVE_CONSTANT Kernel kernel, int groups) {
+  await_earlier_kernel();
   run_block_of_teams<kThreads, kTeams>(kernel, groups);
 }
 
 template <class Kernel>
 __global__ void __launch_bounds__(kLeastBlockSize) run_lanes(HITWEAVE_CONSTANT Kernel kernel, const int* count) {
+  await_earlier_kernel();
   run_block_of_lanes(kernel, count);
 }
 
@@ -41,17 +92,16 @@ template <class Kernel>
 void start_teams(compute::Queue& queue, const Kernel& kernel, int groups) {
   const GpuStream& native = *static_cast<GpuStream*>(queue.native());
   constexpr int kThreads = kTeamsMayBeWide ? threads_of<Kernel>() : 32;
-  constexpr int kTeams = teams_per_block(kThreads);
+  constexpr int kTeams = teams_per_block(kThreads, kTeamsMayBeWide ? registers_of<Kernel>() : 0);
   const int threads = kThreads * kTeams * native.warp_size / 32;
-  run_teams<Kernel, kThreads, kTeams><<<(groups - 1) / kTeams + 1, threads, 0, native.stream>>>(kernel, groups);
-  require(HITWEAVE_GPU(GetLastError)(), Kernel::kName);
+  start_grid(run_teams<Kernel, kThreads, kTeams>, (groups - 1) / kTeams + 1, threads, native.stream, Kernel::kName,
+             kernel, groups);
 }
 
 template <class Kernel>
 void start_lanes(compute::Queue& queue, const Kernel& kernel, const int* count, int limit) {
   const GpuStream& native = *static_cast<GpuStream*>(queue.native());
-  run_lanes<<<blocks_of_lanes(limit), kLeastBlockSize, 0, native.stream>>>(kernel, count);
-  require(HITWEAVE_GPU(GetLastError)(), Kernel::kName);
+  start_grid(run_lanes<Kernel>, blocks_of_lanes(limit), kLeastBlockSize, native.stream, Kernel::kName, kernel, count);
 }
 
 }  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE
