@@ -116,7 +116,7 @@ TEST_F(Command, BenchReportsItsFigures) {
   EXPECT_EQ(report["batch_events"], 100);
   EXPECT_NEAR(report["hits_per_s"].get<double>() / report["events_per_s"].get<double>(),
               report["hits_per_event"].get<double>(), 0.01);
-  for (const char* stage : {"LineZOX", "Duplicates", "Rewrite", "LineZOY", "CircleZOX", "CircleZOY", "Match", "Fit"}) {
+  for (const char* stage : {"LineZOX", "Duplicates", "Rewrite", "LineZOY", "Circle", "Match", "Fit"}) {
     EXPECT_TRUE(report["stage_ns_per_event"].contains(stage)) << stage;
   }
   for (const char* key : {"device_events_per_s", "latency_ms", "peak_memory_bytes", "hardware"})

@@ -11,6 +11,7 @@
 #include "detectors/ft/kernels/residuals.hpp"
 #include "detectors/ft/kernels/rewrite.hpp"
 #include "detectors/ft/kernels/select_tracks.hpp"
+#include "detectors/ft/kernels/sizes.hpp"
 #include "detectors/ft/kernels/sort_hits.hpp"
 #include "detectors/ft/kernels/write_tracks.hpp"
 #include "hitweave/kernel/launch.hpp"
@@ -20,40 +21,83 @@ namespace hitweave::ft {
 
 template <compute::Target kTarget>
 void launch_fit(compute::Queue& queue, const Tracker& work, bool is_final, const int* count, int limit) {
-  if (is_final && work.fit_errors != nullptr) return launch_lanes(queue, Fit<true>{work, is_final}, count, limit);
-  launch_lanes(queue, Fit<false>{work, is_final}, count, limit);
+  if (is_final && work.fit_errors != nullptr)
+    return launch_lanes(queue, Fit<Smoothing::with_errors>{work, is_final}, count, limit);
+  launch_lanes(queue, Fit<Smoothing::all_layers>{work, is_final}, count, limit);
+  if constexpr (kOnGpu) {
+    if (is_final) return;
+    sort_by_size(queue, {limit, work.loosened_fits, nullptr}, count, IsLoosened{work});
+    launch_lanes(queue, Fit<Smoothing::all_layers>{work, false, work.loosened_fits}, count, limit);
+  }
 }
+
+namespace {
+
+/// Launches the searches. With many events, a GPU whose teams can be narrow takes the light ones apart.
+class Searches {
+ public:
+  Searches(compute::Queue& queue, const Workspace& work) : queue_(queue), work_(work) {}
+
+  template <class Size>
+  void sort(const compute::SizeOrder& groups, const Size& size_of) const {
+    if constexpr (kMayGoBySize) {
+      if (work_.input.n_events >= kManyEvents) sort_by_size(queue_, groups, nullptr, size_of);
+    }
+  }
+
+  template <template <class Form> class Search>
+  void launch(const compute::SizeOrder& groups) const {
+    if constexpr (kMayGoBySize) {
+      if (work_.input.n_events >= kManyEvents)
+        return launch_by_size(queue_, Search<ForAny>{{}, work_}, Search<ForLight>{{}, work_}, groups);
+    }
+    launch_teams(queue_, Search<ForAny>{{}, work_}, groups.limit);
+  }
+
+ private:
+  static constexpr bool kIsCheck = kThisTarget == compute::Target::check;
+  static constexpr bool kMayGoBySize = kTeamsMayBeWide || kIsCheck;
+  static constexpr int kManyEvents = kIsCheck ? 4 : 4096;
+
+  compute::Queue& queue_;
+  const Workspace& work_;
+};
+
+}  // namespace
 
 template <compute::Target kTarget>
 void launch_kernels(compute::Queue& queue, const Workspace& work) {
   const int events = work.input.n_events;
-  const int outer_stations = 2 * events;
-
+  const Searches searches(queue, work);
   launch_teams(queue, SortHits{{work}}, events);
 
   // Straight segments in FT12 and FT56.
-  launch_teams(queue, LineZOX{work}, outer_stations);
-  launch_teams(queue, Duplicates{work}, outer_stations);
-  launch_teams(queue, Rewrite{work}, outer_stations);
-  launch_teams(queue, LineZOY{work}, outer_stations);
+  searches.sort(work.stations, SizeOfStation{work});
+  searches.launch<LineZOX>(work.stations);
+  launch_teams(queue, Duplicates{work}, work.stations.limit);
+  launch_teams(queue, Rewrite{work}, work.stations.limit);
+  searches.launch<LineZOY>(work.stations);
 
   // Tracks with a segment on both sides of the dipole.
   launch_teams(queue, Match{work}, events);
-  launch_teams(queue, CircleZOX{work}, events);
-  launch_teams(queue, CircleZOY{work}, events);
+  searches.sort(work.matched, SizeOfCandidates{work, false});
+  searches.launch<Circle>(work.matched);
 
   // Tracks with a segment on one side only, among the hits that are left.
-  launch_teams(queue, CircleSeeds{work}, events);
-  const GroupList seeded{work.seeded_events, &work.totals->seeded_events, events};
-  launch_teams(queue, CircleZOX{work}, seeded);
-  launch_teams(queue, CircleZOY{work}, seeded);
-  launch_teams(queue, Extend{work}, seeded);
+  searches.launch<CircleSeeds>(work.matched);
+  searches.sort(work.seeded, SizeOfCandidates{work, true});
+  searches.launch<Circle>(work.seeded);
+  searches.launch<Extend>(work.seeded);
 
   // A first fit, a fresh choice of hits along it, and the final fit.
   launch_teams(queue, PrepareFits{work}, events);
-  launch_fit<kTarget>(queue, work, false, &work.totals->fits, work.candidate_limit);
+  launch_fit<kTarget>(queue, work, false, work.n_fits, work.candidate_limit);
   launch_teams(queue, PickHits{work}, events);
-  launch_fit<kTarget>(queue, work, true, &work.totals->fits, work.candidate_limit);
+  if (work.track_hits.hit != nullptr || work.residuals.is_needed) {
+    launch_fit<kTarget>(queue, work, true, work.n_fits, work.candidate_limit);
+  } else {
+    launch_lanes(queue, Fit<Smoothing::exit_only>{work, true}, work.n_fits, work.candidate_limit);
+  }
 
   launch_teams(queue, SelectTracks{work}, events);
   prefix_sums(queue, work.track_rows);

@@ -37,6 +37,7 @@ void name_columns(const compute::Slice::Output& table, TrackHitColumns& out) {
 
 void lay_out_fits(compute::Slice& slice, std::size_t fits, Tracker& work) {
   slice.scratch(fits / kWidestLanes + 1, work.fit_blocks);
+  slice.scratch(fits, work.loosened_fits);
   if (work.residuals.is_needed) slice.scratch(fits / kWidestLanes + 1, work.fit_errors);
 }
 
@@ -75,10 +76,15 @@ straws::TrackTables lay_out_events(const straws::Role& role, compute::Slice& sli
 
   work.candidate_limit = static_cast<int>(candidates);
   SortedHits& sorted = work.hits;
-  slice.scratch(hits, sorted.u, sorted.radius, sorted.dz, sorted.weight, sorted.slot, sorted.y_span, sorted.row);
-  slice.scratch(events, work.counts, work.seeded_events, work.track_hit_rows.sizes);
+  sorted.room = static_cast<int>(hits);
+  slice.scratch(hits, sorted.values, sorted.slot, sorted.y_span, sorted.row);
+  slice.scratch(events, work.counts, work.track_hit_rows.sizes);
   slice.scratch(hits / kHitsPerSegment, work.lines, work.kept_lines, work.segments);
-  slice.scratch(1, work.totals);
+  slice.scratch(1, work.n_fits);
+  for (compute::SizeOrder* groups : {&work.stations, &work.matched, &work.seeded}) {
+    groups->limit = static_cast<int>(groups == &work.stations ? 2 * events : events);
+    slice.scratch(groups->limit + std::size_t{1}, groups->order, groups->heavy);
+  }
   slice.scratch(candidates, work.candidates, work.fit_hits, work.ranked_fits, work.fit_of_track);
   straws::lay_out_residuals(slice, role.names, tables, work.residuals);
   lay_out_fits(slice, candidates, work);
@@ -135,7 +141,7 @@ std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::
   compute::Uploads upload(device);
   Workspaces both{};
   const compute::StreamRules rules = prepare(conditions, {}, upload, both);
-  return kernel_step("ft", both, std::move(upload), {.gpu_scale = 2, .stream = rules});
+  return kernel_step("ft", both, std::move(upload), {.gpu_scale = 8, .stream = rules});
 }
 
 }  // namespace hitweave::ft

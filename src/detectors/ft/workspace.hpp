@@ -7,6 +7,7 @@
 #include "detectors/ft/layout.hpp"
 #include "detectors/ft/model.hpp"
 #include "detectors/straws/residuals.hpp"
+#include "hitweave/kernel/by_size_data.hpp"
 #include "hitweave/kernel/prefix_sums_data.hpp"
 #include "hitweave/kernel/queue.hpp"
 #include "hitweave/kernel/target.hpp"
@@ -14,10 +15,16 @@
 namespace hitweave::ft {
 
 /// The usable hits. An event's are sorted by straw rank, from the event's input offset on.
+struct alignas(4 * sizeof(float)) HitValues {
+  float u;
+  float dz;      // from the centre of its station
+  float weight;  // in pattern recognition: 1, or less once a line or a track has a claim on it
+  float radius;
+};
+
 struct SortedHits {
-  float *u, *radius;
-  float* dz;      // from the centre of its station
-  float* weight;  // in pattern recognition: 1, or less once a line or a track has a claim on it
+  int room;
+  HitValues* values;  // a CPU divides this memory into four columns; see kernels/event_hits.hpp
   int *slot, *y_span;
   std::uint16_t* row;  // among the event's input rows
 };
@@ -69,10 +76,6 @@ struct EventCounts {
   int lines[kStations], kept_lines[kStations], segments[kStations];
   int candidates, followed;
   int first_fit, fits;
-};
-
-struct Totals {
-  int seeded_events, fits;
 };
 
 inline constexpr int kParameters = 5;
@@ -165,6 +168,7 @@ struct Tracker {
   FitBlockOf<kWidestLanes>* fit_blocks;   // each target divides them into blocks of its own width
   FitErrorsOf<kWidestLanes>* fit_errors;  // in step with those; null unless the residuals are asked for
   TrackHits* fit_hits;
+  int* loosened_fits;
   TrackColumns tracks;
   straws::Residuals residuals;
 };
@@ -176,8 +180,9 @@ struct Workspace : Tracker, straws::EventSort {
   Segment* segments;
   Candidate* candidates;
   int candidate_limit;
-  Totals* totals;
-  int* seeded_events;  // those that got candidates from CircleSeeds, in no particular order
+  int* n_fits;
+  // For the stations, for the candidates of Match, and for those of CircleSeeds.
+  compute::SizeOrder stations, matched, seeded;
   int *ranked_fits, *fit_of_track;
   compute::PrefixSums track_rows, track_hit_rows;
 

@@ -31,14 +31,14 @@ HITWEAVE_FN void adopt_segments(const Team& team, const Event& event, Candidate&
 }
 
 /// Looks for a candidate's hits in one view of a station, within its reach of where it is expected.
-template <class Team, class Hits>
-HITWEAVE_FN void follow(const Team& team, typename Hits::Memory& memory, const Hits& hits, Candidate& candidate,
-                        int station, int view) {
+template <class Team, class Memory, class Hits>
+HITWEAVE_FN void follow(const Team& team, Memory& memory, const Hits& hits, Candidate& candidate, int station,
+                        int view) {
   // Stereo wires tell y only where x is known.
   if (view == kStereo && candidate.n_hits[station] == 0) return;
   const Guess guess = candidate.at[station];
   const Prior prior{candidate.reach.position[view], candidate.reach.slope[view], 0.0F};
-  const Road<Hits> road(team, memory, hits, station, view, guess, prior);
+  const Road road(team, memory, hits, station, view, guess, prior);
   const Line line = road.best_line(team, Anchors::even_one);
   constexpr float kMoreThanOneHit = 1.0F;  // a line's score
   if (!(line.score > kMoreThanOneHit)) return;
@@ -48,6 +48,13 @@ HITWEAVE_FN void follow(const Team& team, typename Hits::Memory& memory, const H
     candidate.n_hits[station] += n_hits;
     candidate.score += line.score;
   });
+}
+
+template <class Team, class Memory, class Hits>
+HITWEAVE_FN void follow_both_views(const Team& team, Memory& memory, const Hits& hits, Candidate& candidate,
+                                   int station) {
+  HITWEAVE_ROLLED
+  for (int view = kAxial; view <= kStereo; ++view) follow(team, memory, hits, candidate, station, view);
 }
 
 }  // namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE

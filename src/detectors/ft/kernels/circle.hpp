@@ -7,22 +7,18 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
 /// Follows the new candidates through FT34, inside the dipole: first along the bent track among the
 /// axial hits, then among the stereo hits. The "circle" has the curvature of the real field at each z.
-template <int kView>
-struct Circle {
-  static constexpr const char* kName = kView == kAxial ? "CircleZOX" : "CircleZOY";
-  using Shared = RoadMemory;
+template <class Form>
+struct Circle : Form {
+  static constexpr const char* kName = "Circle";
+  using Shared = typename Form::Memory;
   Workspace work;
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& shared, int index) const {
     const Event event(work, index);
-    for (int i = event.counts.followed; i < event.counts.candidates; ++i) {
-      follow(team, shared, event, event.candidates()[i], kFt34, kView);
-    }
+    for (int i = event.counts.followed; i < event.counts.candidates; ++i)
+      follow_both_views(team, shared, event, event.candidates()[i], kFt34);
   }
 };
-
-using CircleZOX = Circle<kAxial>;
-using CircleZOY = Circle<kStereo>;
 
 }  // namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE

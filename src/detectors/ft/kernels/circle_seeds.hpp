@@ -11,9 +11,10 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 /// Starts candidates from the segments that Match left alone: tracks that leave after FT34, are born
 /// before it, or have too few hits on the other side. Each axial hit in FT34 implies a q/p for such
 /// a segment, and the q/p whose track passes the most wires is kept.
-struct CircleSeeds {
+template <class Form>
+struct CircleSeeds : Form {
   static constexpr const char* kName = "CircleSeeds";
-  static constexpr int kRoom = 1024 - kWidestLanes;
+  static constexpr int kRoom = Form::kMostInView < 1024 ? Form::kMostInView : 1024 - kWidestLanes;
   struct Shared {
     int free_hits[kRoom + kWidestLanes];
   };
@@ -67,7 +68,7 @@ struct CircleSeeds {
     const Model& model = event.model;
     const View& view = model.views[2 * kFt34 + kAxial];
     const int* layers = event.layers(kFt34, kAxial);
-    const SortedHits& hits = event.hits;
+    const EventHits& hits = event.hits;
     const BendsToFt34 bends(event.work, station, segment.guess);
 
     return team.template best_of<6>(n_free, [&](Ints index) {
@@ -133,7 +134,6 @@ struct CircleSeeds {
     team.once([&] {
       event.counts.followed = matched;
       event.counts.candidates = n;
-      if (n > matched) work.seeded_events[atomic_add(work.totals->seeded_events, 1)] = index;
     });
   }
 };

@@ -11,7 +11,7 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 /// does not have too. Each verdict looks at all lines, so none depends on another.
 struct Duplicates {
   static constexpr const char* kName = "Duplicates";
-  static constexpr int kThreads = 16;
+  static constexpr int kThreads = 4;
   struct Shared {};
   Workspace work;
 

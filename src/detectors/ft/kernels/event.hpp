@@ -2,6 +2,8 @@
 
 // One event's share of the workspace.
 
+#include "detectors/ft/kernels/event_hits.hpp"
+#include "detectors/ft/kernels/road_memory.hpp"
 #include "detectors/ft/workspace.hpp"
 #include "detectors/straws/kernels/curves.hpp"
 #include "hitweave/kernel/kernel.hpp"
@@ -18,26 +20,14 @@ inline constexpr float kTried = 0.95F;
 
 HITWEAVE_FN int hit_of(int link) { return link >> 1; }
 
-/// The hits of one road; see road.hpp.
-template <int kRoom>
-struct RoadMemoryOf {
-  using Column = float[kRoom + kLanes];
-  Column t, v, r, weight, layer;
-  int hit[kRoom + kLanes];
-  Column anchor_t, anchor_v, anchor_layer;
-  float u[kWidestLanes], secant[kWidestLanes];  // of the guess, by layer
-  std::uint32_t links[kViewLayers];
-};
-
 struct Event {
   static constexpr int kRoadRoom = 112;
-  using Memory = RoadMemoryOf<kRoadRoom>;
 
   const Workspace& work;
   const Model& model;
   int index;
   int offset;
-  SortedHits hits;
+  EventHits hits;
   const int* first_hit;
   EventCounts& counts;
 
@@ -46,8 +36,7 @@ struct Event {
         model(*workspace.model),
         index(event),
         offset(first_row(workspace.input, event)),
-        hits{work.hits.u + offset,    work.hits.radius + offset, work.hits.dz + offset, work.hits.weight + offset,
-             work.hits.slot + offset, work.hits.y_span + offset, work.hits.row + offset},
+        hits(workspace.hits, offset),
         first_hit(workspace.first_hit + event * (kLayers + 1)),
         counts(workspace.counts[event]) {}
 
@@ -86,7 +75,7 @@ struct Event {
   }
 
   /// Fills a road with the hits of a view that come within `reach` of its guess, and returns how many there are.
-  template <class Team>
+  template <class Team, class Memory>
   HITWEAVE_FN int collect(const Team& team, Memory& road, int station, int view, float reach) const {
     const View& own = model.views[2 * station + view];
     const int first = layers(station, view)[0];
@@ -96,16 +85,27 @@ struct Event {
       const Floats gain = look_up(own.gain, kViewLayers, layer);
       const Floats v = (load(hits.u + at) - look_up(road.u, kViewLayers, layer)) * gain;
       const Floats r = load(hits.radius + at) * look_up(road.secant, kViewLayers, layer) * abs(gain);
-      const Packer append = keep(abs(v) - r < reach);
-      append(road.t, load(hits.dz + at));
-      append(road.v, v);
-      append(road.r, r);
-      append(road.weight, load(hits.weight + at));
-      append(road.layer, to_float(layer));
-      append(road.hit, items + first);
+      const RoadHit<Floats> near{load(hits.dz + at), v, r, load(hits.weight + at)};
+      road.put(keep(abs(v) - r < reach), near, layer, items + first);
     });
     return within_road_room(team, count);
   }
+};
+
+/// A search's team and its memory: for any event, or for a *light* one, which has few hits in each view.
+struct ForAny {
+  static constexpr int kThreads = 32;
+  static constexpr int kRegisters = 64;
+  static constexpr int kMostInView = kMaxEventHits;
+  using Memory = RoadMemoryOf<Event::kRoadRoom>;
+};
+
+struct ForLight {
+  static constexpr int kThreads = 8;
+  static constexpr int kRegisters = 80;
+  static constexpr int kMostInView = 32;
+  using Memory = RoadMemoryOf<kMostInView, 2 * kMostInView>;
+  static_assert(Memory::kAnchorRoom <= Event::kRoadRoom);
 };
 
 /// The stages before Match run one team for FT12 and one for FT56 of each event.

@@ -7,9 +7,10 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
 /// Carries the candidates that have one segment and FT34 into the third station, where a few hits
 /// suffice because the rest of the track says where they must be.
-struct Extend {
+template <class Form>
+struct Extend : Form {
   static constexpr const char* kName = "Extend";
-  using Shared = RoadMemory;
+  using Shared = typename Form::Memory;
   Workspace work;
 
   static constexpr float kLeastGain = 1.5F;   // in hits
@@ -34,12 +35,12 @@ struct Extend {
   }
 
   /// `slope_errors` are those of the candidate's segment.
-  template <class Team, class Hits>
-  HITWEAVE_FN static void extend(const Team& team, typename Hits::Memory& memory, const Hits& hits,
-                                 Candidate& candidate, const float (&slope_errors)[2], int to) {
+  template <class Team, class Memory, class Hits>
+  HITWEAVE_FN static void extend(const Team& team, Memory& memory, const Hits& hits, Candidate& candidate,
+                                 const float (&slope_errors)[2], int to) {
     team.once([&] { aim(hits.work, candidate, slope_errors, to); });
     const float score_before = candidate.score;
-    for (int view = 0; view < 2; ++view) follow(team, memory, hits, candidate, to, view);
+    follow_both_views(team, memory, hits, candidate, to);
     // The wider the search, the more it takes to rule out chance.
     if (candidate.score - score_before > kLeastGain + kGainPerCm * candidate.reach.position[kAxial]) return;
     team.for_each(kStationLayers, [&](int layer) { candidate.links[to * kStationLayers + layer] = kNoLink; });

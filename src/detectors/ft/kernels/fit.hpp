@@ -2,20 +2,25 @@
 
 #include "detectors/ft/kernels/dipole.hpp"
 #include "detectors/ft/kernels/fit_slot.hpp"
+#include "hitweave/kernel/by_size.hpp"
 #include "hitweave/kernel/kernel.hpp"
 #include "physics/forward_track.hpp"
 #include "physics/material.hpp"
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
+/// What the smoother gives: the track at its last station, also its place in each layer, or also its errors there.
+enum class Smoothing : std::uint8_t { exit_only, all_layers, with_errors };
+
 /// The Kalman filter and smoother through the field, one track a lane. The filter runs upstream, so
-/// that it ends at FT1 with everything known. Its results do not depend on whether it notes the track's errors in each
-/// layer too.
-template <bool kNotesErrors>
+/// that it ends at FT1 with everything known. The track does not depend on how much of it is smoothed.
+template <Smoothing kSmoothing>
 struct Fit {
   static constexpr const char* kName = "Fit";
+  static constexpr bool kNotesErrors = kSmoothing == Smoothing::with_errors;
   Tracker work;
   bool is_final;
+  const int* chosen = nullptr;  // on a GPU: the fits to do, with -1 for none
 
   using Track = ForwardTrack<Floats>;
   using Covariance = physics::ForwardCovariance<Floats>;
@@ -168,9 +173,11 @@ struct Fit {
           const Floats own_secant = secant(there, stretch, stop.tilt);
           const Floats shift = stop.half_gap * stretch * less_product(there.sx, stop.tilt, there.sy);
           const Reading reading(hits.side, own_secant, shift);
-          trace.y = track.y;
-          trace.secant = own_secant;
-          trace.shift = shift;
+          if constexpr (kSmoothing != Smoothing::exit_only) {
+            trace.y = track.y;
+            trace.secant = own_secant;
+            trace.shift = shift;
+          }
           if constexpr (kNotesErrors) {
             store(errors->variance[stop.slots[0]], reading.variance);
             for (const int slot : stop.slots)
@@ -207,10 +214,9 @@ struct Fit {
     constexpr float kMostChi2PerHit = 2.0F;  // by chance
     constexpr float kChi2PerUnit = 5.0F;
     const Floats excess = load(block.chi2) - kMostChi2PerHit * load(block.n_linked);
-    const Mask poor = excess > 0.0F;
-    store(block.looseness,
-          select(poor, min(excess * (1.0F / kChi2PerUnit), Floats(work.model->cuts.max_looseness)), Floats(0.0F)));
-    return poor;
+    const Floats looseness = min(excess * (1.0F / kChi2PerUnit), Floats(work.model->cuts.max_looseness));
+    store(block.looseness, select(excess > 0.0F, looseness, Floats(0.0F)));
+    return load(block.looseness) > 0.0F;
   }
 
   /// Moves the seeds of the tracks that start in a station onto their smoothed tracks.
@@ -242,7 +248,7 @@ struct Fit {
       if (stop.slots[0] >= 0) {
         const Floats u = physics::smooth_u(adjoint, trace.innovation, stop.tilt);
         HITWEAVE_UNROLLED
-        for (int side = 0; side < 2; ++side) {
+        for (int side = 0; side < 2 && kSmoothing != Smoothing::exit_only; ++side) {
           FitBlock::Crossing& own = block.crossings[stop.slots[side]];
           put(own, side == 0 ? u - trace.shift : u + trace.shift, trace.y, trace.secant);
         }
@@ -270,16 +276,30 @@ struct Fit {
   }
 
   HITWEAVE_FN void operator()(Ints fits, Mask live) const {
-    FitBlock& block = FitSlot(work, first_lane(fits)).block;
-    FitErrors* errors = kNotesErrors ? &errors_of(work, first_lane(fits)) : nullptr;
+    const bool is_again = kOnGpu && chosen != nullptr;
+    const int fit = is_again ? chosen[first_lane(fits)] : first_lane(fits);
+    if (fit < 0) return;
+    FitBlock& block = FitSlot(work, fit).block;
+    FitErrors* errors = kNotesErrors ? &errors_of(work, fit) : nullptr;
     Trace traces[kMaxStops];
     // Lanes that need no leeway get the same from a second round, so they do not depend on their neighbours.
-    for (bool first = !is_final;; first = false) {
+    for (bool first = !is_final && !is_again;; first = false) {
       filter(block, traces, errors);
       if (!first || !any(loosen(block) && live)) break;
+      // Most warps would wait here for one or two threads, so a GPU gathers those for a launch of their own.
+      if (kOnGpu) return;
     }
     smooth(block, traces);
     if constexpr (kNotesErrors) smooth_errors(traces, *errors);
+  }
+};
+
+struct IsLoosened {
+  Tracker work;
+
+  HITWEAVE_FN int operator()(int index) const {
+    const FitSlot fit(work, index);
+    return fit(fit.block.looseness) > 0.0F ? 1 : kNoWork;
   }
 };
 

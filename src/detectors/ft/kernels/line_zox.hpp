@@ -8,13 +8,24 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 /// Hits on a line this good are claimed. Those on weaker lines stay free for others.
 inline constexpr float kSureLine = 5.8F;
 
+/// FT56 lies in the fringe field. A track from near the target tells its q/p by its slope, and that
+/// is close enough for the little it bends here, even if it comes from somewhere else.
+HITWEAVE_FN float likely_qop(const Model& model, int station, float x, float tx) {
+  if (station == kFt12) return 0.0F;
+  const Station& here = model.stations[station];
+  const float tx_before = (x + tx * (model.z_bend - here.z)) / model.z_bend;
+  const float turn = tx / sqrt(1.0F + tx * tx) - tx_before;
+  return clamp(qop_of_turn(turn, here.kick - model.stations[kFt12].kick), -model.cuts.max_qop, model.cuts.max_qop);
+}
+
 /// Finds the ZOX projections of tracks in FT12 or FT56. Each axial hit that is on no line yet is a
 /// seed. Its partner is the later hit whose wire-to-wire road holds the most wires, and the best
 /// tangent in that road becomes a line. Any layer can seed, so missing outer layers lose nothing.
-struct LineZOX {
+template <class Form>
+struct LineZOX : Form {
   static constexpr const char* kName = "LineZOX";
   static constexpr int kTile = kLanes > 8 ? kLanes : 8;  // of partners
-  struct Shared : RoadMemory {
+  struct Shared : Form::Memory {
     float tx[kTile], votes[kDoubleLayers][kTile];
   };
   Workspace work;
@@ -24,26 +35,15 @@ struct LineZOX {
     return (kWireRoad * model.straw_radius) * (1.0F + 0.5F * tx * tx);
   }
 
-  /// FT56 lies in the fringe field. A track from near the target tells its q/p by its slope, and that
-  /// is close enough for the little it bends here, even if it comes from somewhere else.
-  HITWEAVE_FN static float likely_qop(const Model& model, int station, float x, float tx) {
-    if (station == kFt12) return 0.0F;
-    const Station& here = model.stations[station];
-    const float tx_before = (x + tx * (model.z_bend - here.z)) / model.z_bend;
-    const float turn = tx / sqrt(1.0F + tx * tx) - tx_before;
-    return clamp(qop_of_turn(turn, here.kick - model.stations[kFt12].kick), -model.cuts.max_qop, model.cuts.max_qop);
-  }
-
   /// The best of a tile of partners. There are few, so on a GPU each has a thread for each double layer.
   template <class Team>
   HITWEAVE_FN static Best<1> vote(const Team& team, Shared& shared, const Event& event, const int* layers, int seed,
                                   int first, int count) {
     constexpr int kParts = kOnGpu ? kDoubleLayers : 1;
-    const SortedHits& hits = event.hits;
-    team.for_lanes(kParts * kTile, [&](Ints items, Mask /*live*/) {
-      const int part = first_lane(items) / kTile;
-      const int at = first_lane(items) % kTile;
-      if (at >= count) return;
+    const EventHits& hits = event.hits;
+    team.for_lanes(kParts * count, [&](Ints items, Mask /*live*/) {
+      const int part = first_lane(items) % kParts;
+      const int at = first_lane(items) / kParts;
       const Floats tx = (load(hits.u + first + at) - hits.u[seed]) / (load(hits.dz + first + at) - hits.dz[seed]);
       const Floats x = hits.u[seed] - tx * hits.dz[seed];
       const Floats per_width = 1.0F / half_width(event.model, tx);
@@ -88,15 +88,17 @@ struct LineZOX {
 
     int n_lines = 0;
     const int seeds_end = layers[kViewLayers - 2];
-    for (int i = layers[0]; i < seeds_end; ++i) {
-      if (event.hits.weight[i] < 1.0F) continue;
+    for (int i = layers[0];; ++i) {
+      // In a loop of its own, so that the teams of a warp go on together.
+      while (i < seeds_end && event.hits.weight[i] < 1.0F) ++i;
+      if (i >= seeds_end) break;
       const Best<1> partner = best_partner(team, shared, event, layers, i);
       if (!(partner.score > least_score)) continue;
 
       const float tx = partner.value[0];
       const float x = event.hits.u[i] - tx * event.hits.dz[i];
       const Guess guess{x, 0.0F, tx, 0.0F, likely_qop(model, station, x, tx)};
-      const Road<Event> road(team, shared, event, station, kAxial, guess, {half_width(model, tx), 1.0F, 0.0F});
+      const Road road(team, shared, event, station, kAxial, guess, {half_width(model, tx), 1.0F, 0.0F});
       const Line line = road.best_line(team, Anchors::any_two);
       if (!(line.score > least_score)) continue;
       if (n_lines == event.segment_room(station)) {

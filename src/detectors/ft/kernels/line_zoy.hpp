@@ -19,10 +19,11 @@ HITWEAVE_FN float least_stereo_score(const Model& model) {
 
 /// Gives each ZOX line its ZOY projection from the stereo wires that cross its plane. Tracks above
 /// one another share a ZOX line, so a line yields a segment for every ZOY line that it has hits for.
-struct LineZOY {
+template <class Form>
+struct LineZOY : Form {
   static constexpr const char* kName = "LineZOY";
   static constexpr int kRegisters = 80;
-  using Shared = RoadMemory;
+  using Shared = typename Form::Memory;
   Workspace work;
 
   template <class Team>
@@ -39,7 +40,7 @@ struct LineZOY {
     for (int i = 0; i < event.counts.kept_lines[station]; ++i) {
       const AxialLine& zox = lines[i];
       const Guess guess = zox.guess;
-      const Road<Event> road(team, shared, event, station, kStereo, guess, prior);
+      const Road road(team, shared, event, station, kStereo, guess, prior);
       for (int left = road.size(); left >= model.cuts.min_view_hits;) {
         const Line line = road.best_line(team, Anchors::any_two);
         if (!(line.score > least_score)) break;

@@ -10,8 +10,8 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 /// conflicts are left to SelectTracks, which has the fit to go by.
 struct Match {
   static constexpr const char* kName = "Match";
-  static constexpr int kThreads = 16;
-  static constexpr int kTile = 32;
+  static constexpr int kThreads = 8;
+  static constexpr int kTile = kOnGpu ? 8 : 32;
   struct Shared {
     float mismatch[kTile];
     float x[kTile], y[kTile], sx[kTile], sy[kTile], qop[kTile];

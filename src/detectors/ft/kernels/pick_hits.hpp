@@ -23,6 +23,7 @@ struct LayerReading {
 /// and adds those that the roads missed and the second hit that a steep track has in a layer.
 struct PickHits {
   static constexpr const char* kName = "PickHits";
+  static constexpr int kRegisters = 48;
   struct Shared {
     float u[kLayers], y[kLayers], secant[kLayers];
     using Column = float[kMaxTrackHits + kWidestLanes];
@@ -44,7 +45,7 @@ struct PickHits {
   template <class Team>
   HITWEAVE_FN static int pick(const Team& team, Shared& shared, const Event& event, const FitSlot& fit, int station,
                               int count) {
-    const SortedHits& hits = event.hits;
+    const EventHits& hits = event.hits;
     const int first_slot = station * kStationLayers;
     const int first = event.first_hit[first_slot];
     const int length = event.first_hit[first_slot + kStationLayers] - first;
@@ -59,8 +60,9 @@ struct PickHits {
       const Floats from_wire = of_track(shared.u) - wire;
       const Floats secant = of_track(shared.secant);
       const Floats sigma = evaluate(event.model.sigma_of_radius, radius);
+      const Ints y_span = load(hits.y_span + at);
       const Packer append = keep(abs(abs(from_wire) - radius * secant) < event.model.cuts.hit_gate * sigma * secant &&
-                                 reaches(load(hits.y_span + at), of_track(shared.y)));
+                                 reaches(y_span, of_track(shared.y)));
       append(fit.hits.hit + count, index + first);
       append(shared.slot + count, slot);
       append(shared.wire + count, wire);

@@ -9,6 +9,7 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 /// Lists the viable candidates of all events for the fit, each with its hits and a starting state.
 struct PrepareFits {
   static constexpr const char* kName = "PrepareFits";
+  static constexpr int kThreads = 16;
   struct Shared {};
   Workspace work;
 
@@ -54,7 +55,7 @@ struct PrepareFits {
     const int fits = static_cast<int>(team.sum(n, [&](int i) { return is_viable(candidates[i]); }));
     team.once([&] {
       event.counts.fits = fits;
-      event.counts.first_fit = atomic_add(work.totals->fits, fits);
+      event.counts.first_fit = atomic_add(*work.n_fits, fits);
     });
     for (int i = 0, next = event.counts.first_fit; i < n; ++i) {
       if (is_viable(candidates[i])) prepare(team, event, candidates[i], FitSlot(work, next++));

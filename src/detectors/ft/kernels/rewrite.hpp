@@ -8,7 +8,7 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 /// Packs the lines that are no duplicates, best first, so that good lines choose their stereo hits first.
 struct Rewrite {
   static constexpr const char* kName = "Rewrite";
-  static constexpr int kThreads = 16;
+  static constexpr int kThreads = 4;
   struct Shared {};
   Workspace work;
 

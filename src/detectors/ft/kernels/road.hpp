@@ -1,6 +1,6 @@
 #pragma once
 
-// The search that LineZOX, LineZOY, CircleZOX, CircleZOY and Extend share. A road is the strip of one
+// The search that LineZOX, LineZOY, Circle and Extend share. A road is the strip of one
 // view around a guessed track. Relative to that guess the true track is a straight line, and a hit
 // says that the line passes through v - r or v + r at t. In a stereo view, v is a distance in y.
 
@@ -11,8 +11,6 @@
 #include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
-
-using RoadMemory = Event::Memory;
 
 /// Where the line is expected, and how far off it may be before that costs a whole hit.
 struct Prior {
@@ -39,12 +37,9 @@ enum class Anchors : std::uint8_t {
 };
 
 /// `Hits` are an event's, or those of a stream around a t0. Their `collect` fills the road's memory, layer by layer.
-template <class Hits>
+template <class Hits, class Memory>
 class Road {
  public:
-  static constexpr int kRoadRoom = Hits::kRoadRoom;
-  using Memory = typename Hits::Memory;
-
   template <class Team>
   HITWEAVE_FN Road(const Team& team, Memory& memory, const Hits& hits, int station, int view, const Guess& guess,
                    const Prior& prior)
@@ -59,7 +54,7 @@ class Road {
       store(memory.secant + at, secant(track, stretch, tilt));
     });
     size_ = hits.collect(team, memory, station, view, prior.position_reach);
-    hit_ends_ = ends_of(team, memory_.layer, size_);
+    hit_ends_ = ends_of(team, size_, [&](int first) { return memory.layers_from(first); });
 
     // Steep tracks are measured less well along x, and in a dipole they are the slow ones.
     const float scale = abs(layers_.gain[0]) * (1.0F + square(guess.tx));
@@ -88,12 +83,13 @@ class Road {
       if (second == first || n_second == 0) continue;
       const Best<3> found = team.template best_of<3>((second - first) * n_second, [&](Ints index) {
         const GridIndex pair(index, second - first);
-        const Floats t = look_up(memory_.anchor_t + first, second - first, pair.column);
-        const Floats v = look_up(memory_.anchor_v + first, second - first, pair.column);
-        const Floats slope = alone ? Floats(0.0F)
-                                   : (look_up(memory_.anchor_v + second, n_second, pair.row) - v) /
-                                         (look_up(memory_.anchor_t + second, n_second, pair.row) - t);
-        return refit(v - slope * t, slope);
+        const Anchor from = memory_.anchors(first, second - first, pair.column);
+        Floats slope = 0.0F;
+        if (!alone) {
+          const Anchor to = memory_.anchors(second, n_second, pair.row);
+          slope = (to.v - from.v) / (to.t - from.t);
+        }
+        return refit(from.v - slope * from.t, slope);
       });
       if (found.score > best.score) best = found;
     }
@@ -104,15 +100,21 @@ class Road {
   template <class Team>
   HITWEAVE_FN Taken take_hits(const Team& team, const Line& line, std::int16_t* links) const {
     team.for_each(kViewLayers, [&](int layer) { memory_.links[layer] = ~0U; });
-    const std::uint32_t free = team.sum(size_, [&](int i) {
-      const float at = line.position + line.slope * memory_.t[i];
-      const int layer = truncate(memory_.layer[i]);
-      const bool on_line = abs(miss(i, at)) < tolerance_;
-      const int link = 2 * memory_.hit[i] + ((at - memory_.v[i]) * layers_.gain[layer] > 0.0F ? 1 : 0);
-      const float weight = memory_.weight[i];
-      atomic_min(memory_.links[layer], static_cast<std::uint32_t>(link) | (on_line ? 0U : ~0U));
-      memory_.weight[i] = min(weight, on_line ? kClaimed : 1.0F);
-      return static_cast<int>(on_line) & static_cast<int>(weight > kClaimed);
+    const std::uint32_t free = team.sum((size_ + kLanes - 1) / kLanes, [&](int set) {
+      const int first = set * kLanes;
+      const RoadHit<Floats> hit = memory_.from(first);
+      const Floats from_wire = line.position + line.slope * hit.t - hit.v;
+      const Mask on_line = count_from(first) < size_ && abs(abs(from_wire) - hit.r) < tolerance_;
+      memory_.set_weights_from(first, select(on_line, min(hit.weight, Floats(kClaimed)), hit.weight));
+      const Ints layer = memory_.layers_from(first) & (kViewLayers - 1);
+      PerLane<int> layers;
+      PerLane<int> links;
+      layers.set(layer);
+      links.set(memory_.numbers_from(first) * 2 +
+                select(from_wire * look_up(layers_.gain, kViewLayers, layer) > 0.0F, Ints(1), Ints(0)));
+      for_each_lane(
+          on_line, [&](int lane) { atomic_min(memory_.links[layers[lane]], static_cast<std::uint32_t>(links[lane])); });
+      return count_true(on_line && hit.weight > kClaimed);
     });
     const std::uint32_t layers = team.sum(kViewLayers, [&](int layer) {
       links[layer] = static_cast<std::int16_t>(memory_.links[layer]);
@@ -125,20 +127,24 @@ class Road {
 
  private:
   /// Where each double layer ends in a list that is sorted by layer, a byte each.
-  template <class Team>
-  HITWEAVE_FN static std::uint32_t ends_of(const Team& team, const float* layers, int count) {
-    return team.sum(count, [&](int i) { return 0x01010101U << (8 * (truncate(layers[i]) >> 1)); });
+  template <class Team, class LayersFrom>
+  HITWEAVE_FN static std::uint32_t ends_of(const Team& team, int count, LayersFrom layers_from) {
+    return team.sum((count + kLanes - 1) / kLanes, [&](int set) {
+      const Ints own = select(count_from(set * kLanes) < count, layers_from(set * kLanes), Ints(kViewLayers));
+      std::uint32_t ends = 0;
+      for (int i = 0; i < kDoubleLayers; ++i) ends |= static_cast<std::uint32_t>(count_true(own < 2 * i + 2)) << 8 * i;
+      return ends;
+    });
   }
   HITWEAVE_FN static int start_of(std::uint32_t ends, int double_layer) {
     return static_cast<int>(std::uint64_t{ends} << 8 >> (8 * double_layer) & 0xFF);
   }
-  [[nodiscard]] HITWEAVE_FN int double_layer_of(int hit) const { return truncate(memory_.layer[hit]) >> 1; }
+  [[nodiscard]] HITWEAVE_FN int double_layer_of(int hit) const { return memory_.layer_at(hit) >> 1; }
 
-  /// How far `at` is from the nearer of the two places that hit `i` allows.
-  template <class F>
-  [[nodiscard]] HITWEAVE_FN F miss(int i, F at) const {
-    const F from_wire = at - memory_.v[i];
-    return from_wire - copy_sign(F(memory_.r[i]), from_wire);
+  /// How far `at` is from the nearer of the two places that a hit allows.
+  HITWEAVE_FN static Floats miss(const RoadHit<float>& hit, Floats at) {
+    const Floats from_wire = at - hit.v;
+    return from_wire - copy_sign(Floats(hit.r), from_wire);
   }
 
   /// An anchor is a place where the line may touch a free hit. Two hits of a double layer that agree
@@ -146,33 +152,30 @@ class Road {
   /// Returns the anchors' `ends_of`.
   template <class Team>
   [[nodiscard]] HITWEAVE_FN std::uint32_t find_anchors(const Team& team, bool takes_single_hits) const {
-    const int count = team.pack(2 * size_, kRoadRoom, [&](Ints index, auto keep) {
-      // Lanes hold a run of hits, so a short stretch of each column serves them all.
-      const int first = first_lane(index) >> 1;
-      const auto own = [&](const float* column) { return look_up(column + first, kLanes, (index >> 1) - first); };
-      const Floats layer = own(memory_.layer);
-      const Floats in_second_layer = to_float(truncate(layer) & 1);
-      const Floats mate_layer = layer + 1.0F - 2.0F * in_second_layer;
-      const Floats r = own(memory_.r) * to_float((index & 1) * 2 - 1);
-      const Floats here = own(memory_.v) + r;
-      const Floats opposite = own(memory_.v) - r;
+    const int count = team.pack(2 * size_, Memory::kAnchorRoom, [&](Ints places, auto keep) {
+      const RoadHit<Floats> own = memory_.of_places(places);
+      const Ints layer = memory_.layers_of_places(places);
+      const Ints mate_layer = layer + 1 - 2 * (layer & 1);
+      const Floats r = own.r * side_of_place(places);
+      const Floats here = own.v + r;
+      const Floats opposite = own.v - r;
       Floats off_here = tolerance_;
       Floats off_opposite = tolerance_;
+      const int first = first_lane(places) >> 1;
       const int last = min(first + (kLanes - 1) / 2, size_ - 1);
       const int end = start_of(hit_ends_, double_layer_of(last) + 1);
       for (int i = start_of(hit_ends_, double_layer_of(first)); i < end; ++i) {
-        const Mask mate = mate_layer == memory_.layer[i] && Floats(memory_.weight[i]) > kClaimed;
-        off_here = select(mate, min(off_here, abs(abs(here - memory_.v[i]) - memory_.r[i])), off_here);
-        off_opposite = select(mate, min(off_opposite, abs(abs(opposite - memory_.v[i]) - memory_.r[i])), off_opposite);
+        const RoadHit<float> other = memory_.at(i);
+        const Mask mate = mate_layer == memory_.layer_at(i) && Floats(other.weight) > kClaimed;
+        off_here = select(mate, min(off_here, abs(abs(here - other.v) - other.r)), off_here);
+        off_opposite = select(mate, min(off_opposite, abs(abs(opposite - other.v) - other.r)), off_opposite);
       }
-      const Mask resolved = off_here < tolerance_ && in_second_layer < 0.5F;
+      const Mask resolved = off_here < tolerance_ && (layer & 1) == 0;
       const Mask on_its_own = Mask(takes_single_hits) && min(off_here, off_opposite) >= tolerance_;
-      const Packer append = keep(own(memory_.weight) > kClaimed && (resolved || on_its_own));
-      append(memory_.anchor_t, own(memory_.t));
-      append(memory_.anchor_v, here);
-      append(memory_.anchor_layer, layer);
+      memory_.put_anchors(keep(own.weight > kClaimed && (resolved || on_its_own)), places, {own.t, here}, layer);
     });
-    return ends_of(team, memory_.anchor_layer, hits_.within_road_room(team, count));
+    return ends_of(team, hits_.within_road_room(team, count),
+                   [&](int first) { return memory_.anchor_layers_from(first); });
   }
 
   [[nodiscard]] HITWEAVE_FN Floats prior_cost(Floats position, Floats slope) const {
@@ -197,9 +200,10 @@ class Road {
     Floats sum_t_off = 0.0F;
     Floats sum_off_off = 0.0F;
     for (int i = 0; i < size_; ++i) {
-      const float t = memory_.t[i];
-      const Floats off = miss(i, fused(slope, t, position));
-      const Floats near = select(abs(off) < kLooser * tolerance_, Floats(memory_.weight[i]), Floats(0.0F));
+      const RoadHit<float> hit = memory_.at(i);
+      const float t = hit.t;
+      const Floats off = miss(hit, fused(slope, t, position));
+      const Floats near = select(abs(off) < kLooser * tolerance_, Floats(hit.weight), Floats(0.0F));
       const Floats near_t = near * t;
       const Floats near_off = near * off;
       n += near;
@@ -249,7 +253,7 @@ inline constexpr float kWireRoad = 2.4F;
 /// A coarse count of a double layer's hits that ignores drift radii: up to 2 for wires near `x_at(hit)`.
 /// `first_hit` has the starts of a view's layers.
 template <class Path>
-HITWEAVE_FN Floats count_wires(const SortedHits& hits, const int* first_hit, int double_layer, Floats per_width,
+HITWEAVE_FN Floats count_wires(const EventHits& hits, const int* first_hit, int double_layer, Floats per_width,
                                Path x_at) {
   Floats votes = 0.0F;
   const int end = first_hit[2 * double_layer + 2];

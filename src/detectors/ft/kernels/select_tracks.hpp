@@ -12,6 +12,7 @@ namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 /// has enough hits that no chosen track has.
 struct SelectTracks {
   static constexpr const char* kName = "SelectTracks";
+  static constexpr int kThreads = 16;
   struct Shared {};
   Workspace work;
 

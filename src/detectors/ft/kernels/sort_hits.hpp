@@ -16,7 +16,11 @@ struct HitsBySlot {
   [[nodiscard]] HITWEAVE_FN std::uint16_t* sorted_rows() const { return work.hits.row; }
 
   HITWEAVE_FN void begin(int event) const {
-    if (event == 0) *work.totals = {};
+    work.counts[event] = {};
+    if (event != 0) return;
+    *work.n_fits = 0;
+    work.stations.heavy[work.stations.limit] = work.matched.heavy[work.matched.limit] =
+        work.seeded.heavy[work.seeded.limit] = 0;
   }
 
   /// The drift radius of an input row, or a negative number if its value is unusable.
@@ -30,12 +34,14 @@ struct HitsBySlot {
   HITWEAVE_FN void fill(int hit, int row, int entry) const {
     const Straw straw = work.straws[straws::rank_in(entry)];
     const int slot = straws::layer_in(entry);
-    work.hits.radius[hit] = work.radius_of_row[row];
-    work.hits.u[hit] = straw.u;
-    work.hits.dz[hit] = work.model->views[slot >> 3].dz[slot & 7];
-    work.hits.weight[hit] = 1.0F;
-    work.hits.slot[hit] = slot;
-    work.hits.y_span[hit] = straw.y_span;
+    const HitValues own{straw.u, work.model->views[slot >> 3].dz[slot & 7], 1.0F, work.radius_of_row[row]};
+    const EventHits hits(work.hits, 0);
+    hits.u[hit] = own.u;
+    hits.radius[hit] = own.radius;
+    hits.dz[hit] = own.dz;
+    hits.weight[hit] = own.weight;
+    hits.slot[hit] = slot;
+    hits.y_span[hit] = straw.y_span;
   }
 };
 

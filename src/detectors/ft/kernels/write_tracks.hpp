@@ -58,13 +58,14 @@ HITWEAVE_FN void write_track(const Tracker& work, const FittedTrack& track, int 
 /// Copies the chosen tracks into the result tables.
 struct WriteTracks {
   static constexpr const char* kName = "WriteTracks";
+  static constexpr int kThreads = 8;
   struct Shared {};
   Workspace work;
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int index) const {
     const Event event(work, index);
-    const SortedHits& hits = event.hits;
+    const EventHits& hits = event.hits;
     const std::int64_t* names = work.input.row_names;
     int first_row = work.track_hit_rows.starts[index];
     for (int track = 0; track < work.track_rows.sizes[index]; ++track) {

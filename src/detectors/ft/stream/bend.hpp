@@ -106,7 +106,7 @@ struct Bend {
       time_flight(model, trail);
     });
     window.begin_at(arrival_at(model, trail, kFt34, 0.0F));
-    for (int view = 0; view < 2; ++view) follow(team, shared, window, candidate, kFt34, view);
+    follow_both_views(team, shared, window, candidate, kFt34);
   }
 };
 

@@ -100,7 +100,7 @@ struct PairDoublets {
     const float x = from - tx * (dz[layer] + 0.5F * gap);
     Line& line = work.lines[atomic_add(work.counts->pass[pass].seeds, 1)];
     line.pivot = pivot;
-    line.guess = {x, 0.0F, tx, 0.0F, LineZOX::likely_qop(model, station, x, tx)};
+    line.guess = {x, 0.0F, tx, 0.0F, likely_qop(model, station, x, tx)};
     line.t0 = t0;
   }
 };

@@ -62,7 +62,8 @@ struct Stereo {
 
     const int station = station_of(work, line.pivot);
     window.begin_at(line.t0);
-    const Road<Window> road(team, shared, window, station, kStereo, line.guess, stereo_prior(model, station));
+    const Road<Window, Window::Memory> road(team, shared, window, station, kStereo, line.guess,
+                                            stereo_prior(model, station));
     int left = road.size();
     for (int turn = 0; turn < kTrailsPerLine && left >= model.cuts.min_view_hits; ++turn) {
       // Hits of other collisions seldom agree in a double layer, but each on its own would make two anchors.

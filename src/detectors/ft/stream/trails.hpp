@@ -24,7 +24,7 @@ struct Onward {
     const int to = kFt56 - trail.station;
     Window window(work, trail.pivot);
     window.begin_at(arrival_at(*work.model, trail, to, 0.0F));
-    Extend::extend(team, shared, window, candidate, trail.slope_errors, to);
+    Extend<ForAny>::extend(team, shared, window, candidate, trail.slope_errors, to);
     const std::uint64_t claim = claim_of(work, pass, kOfTrails, candidate.score, trail.pivot, trail.choice);
     team.for_each(kLayers, [&](int slot) {
       if (candidate.links[slot] != kNoLink) atomic_max(work.claim[window.rows[hit_of(candidate.links[slot])]], claim);

@@ -172,12 +172,7 @@ class Window {
         [&](int layer, int before) {
           for (int i = 0; i < road.count[layer]; ++i) {
             const Memory::Found hit = road.found[layer][i];
-            road.t[before + i] = own.dz[layer];
-            road.v[before + i] = hit.v;
-            road.r[before + i] = hit.r;
-            road.weight[before + i] = entries.weight[hit.entry];
-            road.layer[before + i] = to_float(layer);
-            road.hit[before + i] = hit.entry;
+            road.put(before + i, {own.dz[layer], hit.v, hit.r, entries.weight[hit.entry]}, layer, hit.entry);
           }
         });
   }

@@ -19,6 +19,7 @@ HITWEAVE_FN int layer_in(int entry) { return entry >> 16; }
 template <class Tracker>
 struct SortHitsOf {
   static constexpr const char* kName = "SortHits";
+  static constexpr int kRegisters = 40;
   using Shared = BitRanks<kMaxRankedStraws>;
   Tracker tracker;
 
@@ -96,10 +97,12 @@ struct SortHitsOf {
     if (usable > straws) drop_repeats(team, shared, offset, rows, straws);
     std::uint16_t* sorted_rows = tracker.sorted_rows() + offset;
     team.for_each(rows, [&](int row) {
-      if (entries[row] >= 0) sorted_rows[place_of(shared, entries[row])] = static_cast<std::uint16_t>(row);
+      const int entry = entries[row];
+      if (entry < 0) return;
+      const int hit = place_of(shared, entry);
+      sorted_rows[hit] = static_cast<std::uint16_t>(row);
+      tracker.fill(offset + hit, offset + row, entry);
     });
-    team.for_each(straws,
-                  [&](int hit) { tracker.fill(offset + hit, offset + sorted_rows[hit], entries[sorted_rows[hit]]); });
   }
 };
 
