@@ -17,6 +17,15 @@
 
 namespace hitweave::stt {
 
+namespace {
+
+void refit(compute::Queue& queue, const Refit& kernel, const int* count, int limit) {
+  sort_by_size(queue, {limit, kernel.work.fit_order, nullptr}, count, SizeOfFit{kernel});
+  launch_lanes(queue, kernel, count, limit);
+}
+
+}  // namespace
+
 template <compute::Target kTarget>
 void launch_phase(compute::Queue& queue, const Workspace& work, straws::Phase phase, int pass) {
   const int hits = work.input.n_hits;
@@ -33,25 +42,25 @@ void launch_phase(compute::Queue& queue, const Workspace& work, straws::Phase ph
     case straws::Phase::search: {
       PassCounts* counts = work.counts->pass + pass;
       Workspace own = work;
-      own.seeds.counts = &counts->seeds;
-      own.survivors.counts = &counts->survivors;
+      own.seeds.count = &counts->seeds;
+      own.survivors.count = &counts->survivors;
       launch_teams(queue, Triplets{own, pass}, bunches);
       if (pass == kLoosePass) {
         launch_items(queue, LooseSeeds{own, pass}, &counts->pivots, hits);
       } else {
         launch_items(queue, Seeds{own, pass}, &counts->pivots, hits);
       }
-      launch_lanes(queue, Segments{own, pass}, &counts->seeds.total, own.seeds.room);
+      launch_over(queue, Segments{own, pass}, own.seeds);
       launch_items(queue, Sift{own}, &counts->segments, own.seeds.room);
-      launch_lanes(queue, Arcs{own, pass}, &counts->survivors.total, own.survivors.room);
-      return launch_teams(queue, Accept{own}, &counts->survivors.total, own.survivors.room);
+      launch_over(queue, Arcs{own, pass}, own.survivors);
+      return launch_teams(queue, Accept{own}, &counts->survivors, own.survivors.room);
     }
 
     // From arcs to tracks, in the order of their t0.
     case straws::Phase::finish:
       launch_teams(queue, straws::ClearMarks{work.arc_marks}, 1);
-      launch_lanes(queue, Refit{work, false}, &work.counts->arcs, most_arcs);
-      launch_lanes(queue, Refit{work, true}, &work.counts->further_fits, (kHypotheses - 1) * most_arcs);
+      refit(queue, {work, false}, &work.counts->arcs, most_arcs);
+      refit(queue, {work, true}, &work.counts->further_fits, (kHypotheses - 1) * most_arcs);
       straws::order_marks(queue, work, work.arc_marks);
       launch_items(queue, LinkArcs{work}, &work.counts->arcs, most_arcs);
       launch_items(queue, FindRoots{work}, &work.counts->arcs, most_arcs);

@@ -53,7 +53,7 @@ straws::TrackTables lay_out_as(const straws::Role& role, compute::Slice& slice, 
   slice.scratch(entries, work.entry_words, work.arc_hits);
   slice.scratch(1, work.counts);
   slice.scratch(arcs, work.arcs, work.roots);
-  slice.scratch(kHypotheses * arcs, work.arc_fits, work.further_fits);
+  slice.scratch(kHypotheses * arcs, work.arc_fits, work.further_fits, work.fit_order);
   straws::lay_out_marks(slice, work, arcs, work.arc_marks);
   work.reported = work.arc_marks;
   return tables;
@@ -66,10 +66,8 @@ void lay_out_search(compute::Slice& slice, Workspace& work) {
   work.seeds.room = static_cast<int>(seeds);
   work.survivors.room = static_cast<int>(survivors);
   slice.scratch(hits, work.triplets, work.pivots);
-  slice.scratch(work.seeds.n_lists * seeds, work.seeds.items);
-  slice.scratch(seeds, work.segments);
-  slice.scratch(work.survivors.n_lists * survivors, work.survivors.items);
-  slice.scratch(survivors, work.candidates);
+  slice.scratch(seeds, work.seeds.items, work.seeds.sizes, work.seeds.order, work.segments);
+  slice.scratch(survivors, work.survivors.items, work.survivors.sizes, work.survivors.order, work.candidates);
 }
 
 void lay_out(compute::Slice& slice, Workspace& work) {
@@ -90,7 +88,6 @@ compute::StreamRules prepare(const Conditions& conditions, const straws::Channel
   work.max_event_hits = static_cast<int>(conditions.settings.integer("limits.max_event_hits"));
   work.n_passes = conditions.settings.flag("find.loose_pass") ? kPasses : kLoosePass;
   work.n_groups = constants.model.first_slot[kLayers] / kSlotsPerGroup;
-  work.seeds.n_lists = work.survivors.n_lists = upload.device().runs_on_host() ? 1 : kLoads;
   return rules;
 }
 
@@ -98,7 +95,7 @@ std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::
   compute::Uploads upload(device);
   Workspace work{};
   const compute::StreamRules rules = prepare(conditions, {}, upload, work);
-  return kernel_step("stt", work, std::move(upload), {.stream = rules});
+  return kernel_step("stt", work, std::move(upload), {.gpu_scale = 2, .stream = rules});
 }
 
 }  // namespace hitweave::stt

@@ -139,25 +139,18 @@ struct Candidate {
 /// A segment goes on only if it has this many hits to itself.
 inline constexpr int kHitsPerCandidate = 3;
 
-/// Work for lanes, in lists by how many hits it will involve: lanes that run together all wait for the slowest.
-inline constexpr int kLoads = 4;
-
-struct WorkCounts {
-  int total;
-  int of_list[kLoads];
-};
-
+/// Work for lanes; see kernels/work_list.hpp.
 template <class Item>
-struct WorkLists {
+struct WorkList {
   Item* items;
-  int room;     // of each list
-  int n_lists;  // a CPU has one, which keeps its items in the order of time and their hits in the cache
-  WorkCounts* counts;
+  std::uint8_t* sizes;
+  int* order;
+  int room;
+  int* count;
 };
 
 struct PassCounts {
-  int pivots, segments;
-  WorkCounts seeds, survivors;
+  int pivots, seeds, segments, survivors;
 };
 
 struct Counts {
@@ -203,13 +196,14 @@ struct Workspace : straws::Hits {
 
   Counts* counts;
   Pivot* pivots;
-  WorkLists<Seed> seeds;
+  WorkList<Seed> seeds;
   Segment* segments;
-  WorkLists<int> survivors;
+  WorkList<int> survivors;
   Candidate* candidates;
   Arc* arcs;
-  int* roots;           // by rank
-  int* further_fits;    // places in `arc_fits`
+  int* roots;         // by rank
+  int* further_fits;  // places in `arc_fits`
+  int* fit_order;
   ArcFit* arc_fits;     // kHypotheses for each arc
   ArcHit* arc_hits;     // in step with the entries
   straws::Marks known;  // in a chain's stream, the collisions that are known so far

@@ -3,7 +3,7 @@
 #include "detectors/stt/kernels/known_times.hpp"
 #include "detectors/stt/kernels/pick_hits.hpp"
 #include "detectors/stt/kernels/vertex.hpp"
-#include "detectors/stt/kernels/work_lists.hpp"
+#include "detectors/stt/kernels/work_list.hpp"
 #include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {

@@ -93,6 +93,7 @@ class HitsAlong {
         word_[i][lane] = word_of(work, arc, row);
       }
     }
+    path_[0] = {};
     for (int i = 0; i < most; ++i) {
       // A skewed wire's place along the path depends a little on z, which depends on that place.
       const SkewedWire wire = wire_of(word_[i].get());
@@ -102,7 +103,7 @@ class HitsAlong {
         path = path_to(helix.circle, wire.sight_at(helix.circle, clamp(helix.z_at(path), -kFarthestZCm, kFarthestZCm)));
       path_[i].set(path);
     }
-    for (int lane = 0; lane < kLanes; ++lane) sort(lane, lane_of(count, lane));
+    sort();
   }
 
   [[nodiscard]] HITWEAVE_FN Hit at(int i) const {
@@ -133,21 +134,20 @@ class HitsAlong {
 
   /// From the longest path down. The hits come layer by layer, so that with the last one first they are nearly in
   /// order.
-  HITWEAVE_FN void sort(int lane, int n) {
-    for (int i = 1; i < n; ++i) {
-      const float path = path_[i][lane];
-      const int word = word_[i][lane];
-      int place = i;
-      for (; place > 0 && path_[place - 1][lane] < path; --place) {
-        path_[place][lane] = path_[place - 1][lane];
-        word_[place][lane] = word_[place - 1][lane];
+  HITWEAVE_FN void sort() {
+    for (int i = 1; i < most; ++i) {
+      const Floats path = select(count > i, path_[i].get(), path_[i - 1].get());
+      const Ints word = select(count > i, word_[i].get(), word_[i - 1].get());
+      // In each lane the new hit sinks as far as it has to.
+      Mask sinks = true;
+      for (int place = i; place > 0 && any(sinks); --place) {
+        const Mask goes_on = sinks && path_[place - 1].get() < path;
+        path_[place].set(select(goes_on, path_[place - 1].get(), select(sinks, path, path_[place].get())));
+        word_[place].set(select(goes_on, word_[place - 1].get(), select(sinks, word, word_[place].get())));
+        sinks = goes_on;
       }
-      path_[place][lane] = path;
-      word_[place][lane] = word;
-    }
-    for (int i = n; i < most; ++i) {
-      path_[i][lane] = path_[n - 1][lane];
-      word_[i][lane] = word_[n - 1][lane];
+      path_[0].set(select(sinks, path, path_[0].get()));
+      word_[0].set(select(sinks, word, word_[0].get()));
     }
   }
 

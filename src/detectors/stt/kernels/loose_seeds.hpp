@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "detectors/stt/kernels/sector_rows.hpp"
-#include "detectors/stt/kernels/work_lists.hpp"
+#include "detectors/stt/kernels/work_list.hpp"
 #include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
@@ -78,7 +78,7 @@ struct LooseSeeds {
       partner = promise > best ? far : partner;
       best = max(best, promise);
     }
-    if (partner >= 0) push(work.seeds, 0, {pivot, 0, static_cast<std::uint16_t>(entries[partner])});
+    if (partner >= 0) push(work.seeds, found.count, {pivot, 0, static_cast<std::uint16_t>(entries[partner])});
   }
 };
 

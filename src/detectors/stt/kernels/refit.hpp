@@ -9,6 +9,7 @@
 #include "detectors/stt/kernels/deviation_filter.hpp"
 #include "detectors/stt/kernels/hits_along.hpp"
 #include "detectors/stt/kernels/target_tie.hpp"
+#include "hitweave/kernel/by_size.hpp"
 #include "hitweave/kernel/kernel.hpp"
 #include "math/arc_tangent.hpp"
 #include "physics/units.hpp"
@@ -93,6 +94,10 @@ struct Refit {
     return to_perigee - select(is_turn_behind, kFullTurn / max(abs(circle.curvature), kWidestTurn), 0.0F);
   }
 
+  [[nodiscard]] HITWEAVE_FN int arc_of(int item) const {
+    return is_further ? work.further_fits[item] / kHypotheses : item;
+  }
+
   HITWEAVE_FN void operator()(Ints items, Mask live) const {
     constexpr float kMostFurtherWidening = 3;  // as a wrong hit moves the fit by more than it adds to the chi2
     constexpr int kStepsToBeam = 6;            // each short enough for `CircleStep::of_short`
@@ -100,8 +105,8 @@ struct Refit {
     PerLane<int> arcs;
     PerLane<int> hypotheses;
     for (int lane = 0; lane < kLanes; ++lane) {
-      const int item = first_lane(items) + min(lane, count_true(live) - 1);
-      arcs[lane] = is_further ? work.further_fits[item] / kHypotheses : item;
+      const int item = work.fit_order[first_lane(items) + min(lane, count_true(live) - 1)];
+      arcs[lane] = arc_of(item);
       hypotheses[lane] = is_further ? work.further_fits[item] % kHypotheses : kOutward;
     }
     const ArcHelices helix(work, arcs, hypotheses.get());
@@ -218,6 +223,12 @@ struct Refit {
         arc.n_stereo > 0 ? min(abs(arc.z + arc.tan_dip * middle - work.model->beam.z), kFarthestZCm) : 0.0F;
     return (sqrt(across * across + along * along) - across) / static_cast<float>(physics::kLightCmPerNs);
   }
+};
+
+struct SizeOfFit {
+  Refit fit;
+
+  HITWEAVE_FN int operator()(int item) const { return min(fit.work.arcs[fit.arc_of(item)].n_hits, kLargestSize); }
 };
 
 }  // namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE

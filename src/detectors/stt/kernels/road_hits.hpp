@@ -23,9 +23,10 @@ class RoadHits {
       entry[found++][lane] = static_cast<std::uint16_t>(index);
     };
     if constexpr (kLanes == 1) {
-      follow(around, road, [&](Mask wanted, Ints index, Ints word) {
+      const auto visit = [&](Mask wanted, Ints index, Ints word) {
         if (any(wanted) && found < kRoom) add(first_lane(index), first_lane(word));
-      });
+      };
+      in_runs(around, visit, [&](const auto& index) { follow(index, road, visit); });
     } else {
       typename HitList<kRoom>::Room entries;
       typename HitList<kRoom>::Room words;

@@ -132,4 +132,67 @@ HITWEAVE_FN void follow(const Around& around, const Road& road, Visit&& visit) {
     cross_rows(around, road, lowest_bit(sectors), visit);
 }
 
+/// Stands in for the surroundings on a GPU, and only notes the runs of straws. Its threads have few hits in each run,
+/// and not in the same ones, so they stay together best in one loop over all hits of all runs.
+class Runs {
+ public:
+  static constexpr int kRoom = 48;
+  using Room = std::uint32_t[kRoom + 1];
+  const Workspace& work;
+
+  HITWEAVE_FN Runs(const Surroundings& around, Room& slots, Room& entries)
+      : work(around.work), around_(around), slots_(slots), entries_(entries) {}
+
+  template <class Visit>
+  HITWEAVE_FN void in_slots(int first, int last, Visit& visit) const {
+    if (count_ == kRoom) visit_all(visit);
+    slots_[count_++] = first | last << 16;
+  }
+
+  template <class Visit>
+  HITWEAVE_FN void visit_all(Visit& visit) const {
+    int lit = 0;
+    for (int i = 0; i < count_; ++i) {
+      const std::uint32_t slots = slots_[i];
+      const std::uint32_t begin = around_.group_starts[(slots & 0xFFFF) / kSlotsPerGroup];
+      const std::uint32_t end = around_.group_starts[(slots >> 16) / kSlotsPerGroup + 1];
+      slots_[lit] = slots;
+      entries_[lit] = begin | end << 16;
+      lit += begin < end ? 1 : 0;
+    }
+    count_ = 0;
+    slots_[lit] = entries_[lit] = 0;
+
+    std::uint32_t slots = slots_[0];
+    std::uint32_t entries = entries_[0];
+    for (int run = 0; run < lit;) {
+      const auto next = static_cast<int>(entries & 0xFFFF);
+      const auto end = static_cast<int>(entries++ >> 16);
+      around_.look_at(next, end, static_cast<int>(slots & 0xFFFF), static_cast<int>(slots >> 16), visit);
+      if (next + 1 < end) continue;
+      slots = slots_[++run];
+      entries = entries_[run];
+    }
+  }
+
+ private:
+  const Surroundings& around_;
+  std::uint32_t *slots_, *entries_;
+  mutable int count_ = 0;
+};
+
+/// Runs `search(index)`, which hands that `index` runs of straws and `visit`. All hits are visited by the end.
+template <class Visit, class Search>
+HITWEAVE_FN void in_runs(const Surroundings& around, Visit& visit, Search search) {
+  if constexpr (kOnGpu) {
+    Runs::Room slots;
+    Runs::Room entries;
+    const Runs runs(around, slots, entries);
+    search(runs);
+    runs.visit_all(visit);
+  } else {
+    search(around);
+  }
+}
+
 }  // namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "detectors/stt/kernels/sector_rows.hpp"
-#include "detectors/stt/kernels/work_lists.hpp"
+#include "detectors/stt/kernels/work_list.hpp"
 #include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
@@ -101,8 +101,7 @@ struct Seeds {
     const Fan fan(around, own, rules.partner[work.tubes[around.slot].layer], rules.longest_secant);
 
     // Among equally promising ones the nearer goes first.
-    constexpr int kDistances = 256;  // squared, in cm^2
-    constexpr int kHitsPerLoad = 4;
+    constexpr int kDistances = 256;         // squared, in cm^2
     constexpr float kRunnerUpShare = 0.8F;  // of the best one's promise
     int first = 0;
     int second = 0;
@@ -121,7 +120,7 @@ struct Seeds {
     const auto promise_of = [](int choice) { return choice / (kDistances * Fan::kRoom); };
     if (promise_of(first) == 0) return;
     const int layers = rules.partner[work.tubes[around.slot].layer] - work.tubes[around.slot].layer;
-    const int load = max(fan.count - layers, 0) / kHitsPerLoad;
+    const int load = fan.count - layers;
     const auto partner_of = [&](int choice) { return static_cast<std::uint16_t>(fan.entries[choice % Fan::kRoom]); };
     push(work.seeds, load, {pivot, 0, partner_of(first)});
     if ((!is_stream(work) || rules.in_stream.has_runner_up) &&

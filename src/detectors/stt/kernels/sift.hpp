@@ -1,7 +1,7 @@
 #pragma once
 
 #include "detectors/stt/kernels/surroundings.hpp"
-#include "detectors/stt/kernels/work_lists.hpp"
+#include "detectors/stt/kernels/work_list.hpp"
 #include "hitweave/kernel/kernel.hpp"
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
@@ -20,10 +20,9 @@ struct Sift {
     for (int i = 0; i < segment.n_hits; ++i) won += work.claim[rows[segment.entries[i]]] == segment.claim ? 1 : 0;
     if (won < kHitsPerCandidate || 2 * won < segment.n_hits) return;
     // Curved tracks run along more straws, and where the segment's road was crowded, so is the arc's.
-    constexpr float kHitsPerCurvature = 150;               // cm
-    constexpr int kLight = 3, kMiddling = 7, kHeavy = 14;  // more hits; these change only the speed
+    constexpr float kHitsPerCurvature = 150;  // cm
     const int load = segment.n_road_hits - segment.n_hits + truncate(kHitsPerCurvature * abs(segment.circle.curvature));
-    push(work.survivors, (load < kLight ? 0 : 1) + (load < kMiddling ? 0 : 1) + (load < kHeavy ? 0 : 1), item);
+    push(work.survivors, load, item);
   }
 };
 

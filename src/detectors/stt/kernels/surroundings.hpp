@@ -100,15 +100,21 @@ struct Surroundings : BunchIndex {
     // Lanes look at an empty run too: that is cheaper than a branch that cannot be predicted.
     if (kLanes == 1 && next == end) return;
     do {
-      const Ints entries = count_from(next);
-      const Ints word = wrapping_difference(load(words + next), Ints(tick * kMaxSlots));
-      const Ints own = word & kVoidSlot;
-      Mask wanted = entries < end && own >= first && own < last + 1 && word >= earliest * kMaxSlots &&
-                    word < (latest + 1) * kMaxSlots;
-      if (ticks_wrap) wanted = truly_close(wanted, next);
-      visit(wanted, entries, word);
+      look_at(next, end, first, last, visit);
       next += kLanes;
     } while (next < end);
+  }
+
+  /// The same for one set of entries, from `next` on.
+  template <class Visit>
+  HITWEAVE_FN void look_at(int next, int end, int first, int last, Visit& visit) const {
+    const Ints entries = count_from(next);
+    const Ints word = wrapping_difference(load(words + next), Ints(tick * kMaxSlots));
+    const Ints own = word & kVoidSlot;
+    Mask wanted = entries < end && own >= first && own < last + 1 && word >= earliest * kMaxSlots &&
+                  word < (latest + 1) * kMaxSlots;
+    if (ticks_wrap) wanted = truly_close(wanted, next);
+    visit(wanted, entries, word);
   }
 
   [[nodiscard]] HITWEAVE_FN int hits_in(int which) const {

@@ -115,8 +115,12 @@ struct Triplets {
       return static_cast<bool>(static_cast<int>(row >= header.first_row) & static_cast<int>(row < header.last_row) &
                                static_cast<int>(index.slot_of(listed[i]) != kVoidSlot));
     };
-    team.for_those(items, is_own_and_free, [&](int i) {
-      const int entry = listed[i];
+    // Few are left in the later passes, and only side by side do they fill a GPU's lanes.
+    std::uint16_t* free = work.listed_groups + header.first_entry;
+    const int n_free = team.compact(items, is_own_and_free,
+                                    [&](int i, int place) { free[place] = static_cast<std::uint16_t>(listed[i]); });
+    team.for_each(n_free, [&](int i) {
+      const int entry = free[i];
       const int row = index.rows[entry];
       const int layer = work.tubes[index.slot_of(entry)].layer;
       const Surroundings around(work, {bunch, entry});
