@@ -48,12 +48,13 @@ void lay_out_lists(compute::Slice& slice, Workspace& work, std::size_t hits) {
 
   MemberList& members = work.members;
   take(members.cell, members.detid, members.energy, members.time, members.noise, members.weight, members.top_pull,
-       members.other_pulls);
+       members.other_pulls, members.per_pull, members.topo);
   take_axes(members.position);
 
   Mixture& mixture = work.mixture;
-  take(mixture.rechit, mixture.topo, mixture.seed_weight, mixture.energy, mixture.amplitude);
+  take(mixture.rechit, mixture.topo, mixture.seed_weight, mixture.energy, mixture.amplitude, mixture.tolerance);
   take_axes(mixture.home);
+  take_axes(mixture.origin);
   take_axes(mixture.offset);
   take_axes(mixture.centre);
   for (Arm& arm : mixture.arms) {
@@ -123,7 +124,7 @@ void lay_out(compute::Slice& slice, Workspace& work) {
   name_columns(fractions, work.fractions);
 
   slice.scratch(events, work.sizes);
-  slice.scratch(events * ((work.model.n_cells + 31) / 32) * 32, work.cell_maps);
+  slice.scratch(work.sharing_floats * hits, work.sharing);
   slice.scratch(2 * hits, work.scratch[1]);
   work.cluster_rows = clusters.sums_of(work.events.n_clusters);
   work.fraction_rows = fractions.sums_of(work.events.n_fractions);
@@ -134,6 +135,7 @@ std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::
   compute::Uploads upload(device);
   Workspace work{};
   work.model = model_of(build_calorimeter(conditions), conditions.settings, upload);
+  work.sharing_floats = device.info().is_gpu ? kSharingFloatsOnGpu : kSharingFloatsOnCpu;
   return kernel_step("pf", work, std::move(upload), {.gpu_scale = 4});
 }
 

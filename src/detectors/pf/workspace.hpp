@@ -9,6 +9,7 @@
 #include "hitweave/kernel/prefix_sums_data.hpp"
 #include "hitweave/kernel/queue.hpp"
 #include "hitweave/kernel/target.hpp"
+#include "hitweave/kernel/lane_limit.hpp"
 
 namespace hitweave::pf {
 
@@ -43,13 +44,14 @@ struct Topo {
 };
 
 struct MemberList {
-  int *cell, *detid;
+  int *cell, *detid, *topo;
   float *energy, *time, *noise;
   float* weight;  // ln(energy / noise)
   float* position[3];
 
   // The strongest cluster's pull on it, or infinity if it goes to none, and the sum of the other pulls.
   float *top_pull, *other_pulls;
+  float* per_pull;  // its energy over their sum, or 0
 };
 
 /// The hit at one side of each seed. Together they fix the position of a cluster that has rivals.
@@ -64,6 +66,8 @@ struct Arm {
 struct Mixture {
   int *rechit, *topo;
   float* home[3];  // the seed's position
+  float* origin[3];  // of its topological cluster's coordinates
+  float* tolerance;
   float* seed_weight;
   float* energy;
   float* offset[3];  // from the seed
@@ -107,13 +111,18 @@ struct FractionColumns {
   float* fraction;
 };
 
+/// How many floats of `Workspace::sharing` there are for each row.
+inline constexpr int kSharingFloatsOnCpu = 2 * kWidestLanes;
+inline constexpr int kSharingFloatsOnGpu = 8;
+
 struct Workspace {
   Model model;
   Input input;
 
   EventSizes* sizes;
   int* scratch[2];           // each stage's own; the second has two entries a row
-  std::uint16_t* cell_maps;  // for each event, an entry for each cell and up to the next multiple of 32
+  float* sharing;
+  int sharing_floats;
   RechitList rechits;
   Topo* topos;
   MemberList members;

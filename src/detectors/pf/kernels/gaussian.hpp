@@ -100,13 +100,13 @@ HITWEAVE_FN Point<Number> origin_of(const Topo& topo, const Model& model) {
   return Point<Number>{topo.origin[0], topo.origin[1], topo.origin[2]} * Number(model.units_per_cm);
 }
 
-/// An event's topological clusters are dealt to this many teams, so that a large one holds up few others.
+/// An event's clusters are dealt to this many teams, in runs of `kRun`. `body(first, count)` gets each run.
 inline constexpr int kTeamsPerEvent = kOnGpu ? 32 : 1;
 
-template <class Body>
-HITWEAVE_FN void for_own_topos(const Workspace& work, int group, Body body) {
-  const EventSizes sizes = work.sizes[group / kTeamsPerEvent];
-  for (int i = group % kTeamsPerEvent; i < sizes.n_topos; i += kTeamsPerEvent) body(Topo(work.topos[sizes.first + i]));
+template <int kRun, int kTeams = kTeamsPerEvent, class Body>
+HITWEAVE_FN void for_own_clusters(const Workspace& work, int group, Body body) {
+  const EventSizes sizes = work.sizes[group / kTeams];
+  for (int i = group % kTeams * kRun; i < sizes.n_seeds; i += kTeams * kRun) body(sizes.first + i, min(kRun, sizes.n_seeds - i));
 }
 
 }  // namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE

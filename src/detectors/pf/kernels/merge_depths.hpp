@@ -43,10 +43,9 @@ struct LinkDepths {
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int group) const {
     const EventSizes sizes = work.sizes[group / kTeamsPerEvent];
-    for (int first = group % kTeamsPerEvent * kStripes; first < sizes.n_seeds; first += kTeamsPerEvent * kStripes) {
-      team.for_lanes(min(kStripes, sizes.n_seeds - first),
-                     [&](Ints items, Mask live) { link(sizes, sizes.first + first + first_lane(items), live); });
-    }
+    for_own_clusters<kStripes>(work, group, [&](int first, int count) {
+      team.for_lanes(count, [&](Ints items, Mask live) { link(sizes, first + first_lane(items), live); });
+    });
   }
 };
 

@@ -8,6 +8,9 @@
 
 namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 
+/// A GPU keeps the busiest lists of an event with up to this many PF rechits in shared memory.
+inline constexpr int kUsualRechits = kTeamsMayBeWide ? 6144 : 512;
+
 /// The slot of an HcalDetId in either layout, or slot 0, which no cell has.
 HITWEAVE_FN Ints slot_of(Ints id) {
   constexpr int kNewLayout = 1 << 24;
@@ -30,12 +33,35 @@ HITWEAVE_FN float time_in(std::uint64_t reading) {
   return float_of(static_cast<std::uint32_t>(reading) ^ (static_cast<std::uint32_t>(bits >> 31) | 1U << 31));
 }
 
+/// The lit cells, and each one's place among them. A CPU is faster with a table of those, for which a GPU has no room.
+class LitCells : public BitRanks<kMaxCells> {
+ public:
+  template <class Team>
+  HITWEAVE_FN void clear(const Team& team, int cells) {
+    BitRanks::clear(team, cells);
+    team.for_lanes(kOnGpu ? 0 : cells,
+                   [&](Ints items, Mask /*live*/) { store(place_from_one_ + first_lane(items), Ints(0)); });
+  }
+
+  HITWEAVE_FN void note(int cell, int place) {
+    if constexpr (!kOnGpu) place_from_one_[cell] = static_cast<std::uint16_t>(place + 1);
+  }
+
+  [[nodiscard]] HITWEAVE_FN int place_or(int cell, int if_dark) const {
+    if constexpr (kOnGpu) return is_lit(cell) ? place_of(cell) : if_dark;
+    return select(place_from_one_[cell] > 0, place_from_one_[cell] - 1, if_dark);
+  }
+
+ private:
+  std::uint16_t place_from_one_[kOnGpu ? 1 : kMaxCells];
+};
+
 /// Keeps the rechits that reach their noise threshold, and finds their neighbours.
 struct PfRechits {
   static constexpr const char* kName = "Rechits";
-  static constexpr int kThreads = 512;
+  static constexpr int kThreads = 1024;
   struct Shared {
-    BitRanks<kMaxCells> lit;
+    LitCells lit;
     int unknown, bad, masked;
   };
   Workspace work;
@@ -46,7 +72,6 @@ struct PfRechits {
     const Input& input = work.input;
     const int first = first_row(input, event);
     const int n_rows = first_row(input, event + 1) - first;
-    const int words = (model.n_cells + 31) / 32;
     shared.lit.clear(team, model.n_cells);
     team.once([&] { shared.unknown = shared.bad = shared.masked = 0; });
 
@@ -68,10 +93,7 @@ struct PfRechits {
       atomic_add(cell == kUnknownCell ? shared.unknown : (cell == kMaskedCell ? shared.masked : shared.bad), 1);
     });
 
-    // The map has each lit cell's place plus one.
     const RechitList& rechits = work.rechits;
-    std::uint16_t* map = work.cell_maps + static_cast<std::int64_t>(event) * 32 * words;
-    team.for_lanes(32 * words, [&](Ints items, Mask /*live*/) { store(map + first_lane(items), Ints(0)); });
     const int count = shared.lit.count(team, model.n_cells);
     team.for_each(count, [&](int i) { rechits.reading[first + i] = 0; });
     team.for_each(n_kept, [&](int i) {
@@ -79,16 +101,18 @@ struct PfRechits {
       if (cell < 0) return;
       const int place = shared.lit.place_of(cell);
       const float time = input.time != nullptr ? input.time[rows[i]] : kNoTime;
-      map[cell] = static_cast<std::uint16_t>(place + 1);
+      shared.lit.note(cell, place);
       rechits.cell[first + place] = cell;
       atomic_max(rechits.reading[first + place], reading_of(input.energy[rows[i]], time));
     });
     team.for_each(count, [&](int i) {
-      const Neighbours& around = model.neighbours[rechits.cell[first + i]];
-      for (int k = 0; k < kNeighbours; ++k) {
-        const int place = map[around.at[k]];
-        rechits.neighbours[first + i].at[k] = static_cast<std::uint16_t>(select(place > 0, place - 1, i));
-      }
+      const Neighbours around = model.neighbours[rechits.cell[first + i]];
+      Neighbours whole;  // a GPU writes the record at once
+      Neighbours& own = kOnGpu ? whole : rechits.neighbours[first + i];
+      HITWEAVE_UNROLLED
+      for (int k = 0; k < kNeighbours; ++k)
+        own.at[k] = static_cast<std::uint16_t>(shared.lit.place_or(around.at[k], i));
+      if constexpr (kOnGpu) rechits.neighbours[first + i] = whole;
       rechits.energy[first + i] = energy_in(rechits.reading[first + i]);
     });
 

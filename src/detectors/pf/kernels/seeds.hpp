@@ -10,7 +10,8 @@ namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 /// A seed reaches its threshold, and has no side with more energy. Of equal neighbours the lowest id is one.
 struct Seeds {
   static constexpr const char* kName = "Seeds";
-  static constexpr int kThreads = 256;
+  static constexpr int kThreads = 1024;
+  static constexpr int kRegisters = 32;
   struct Shared {
     std::uint32_t has_ties;
   };

@@ -21,14 +21,33 @@ HITWEAVE_FN Floats angle_between(Floats a, Floats b) {
 template <bool kForMerging>
 struct Summaries {
   static constexpr const char* kName = "Summaries";
-  struct Shared {};
+  /// The sums run in so many stripes, hit i in stripe i % kParts. A GPU has a thread for each.
+  static constexpr int kParts = 4;
+  static constexpr int kRun = 32;  // of clusters, for a GPU's team
+  static constexpr int kThreads = kParts * kRun;
   Workspace work;
 
   struct Sums {
-    Floats energy = 0.0F, time = 0.0F, time_weight = 0.0F;
-    Floats eta_spread = 0.0F, phi_spread = 0.0F, weight = 0.0F;
-    Point<Floats> weighted_position{0.0F, 0.0F, 0.0F};
-    Ints n_hits = 1;
+    Floats energy, time, time_weight;
+    Floats eta_spread, phi_spread, weight;
+    Point<Floats> weighted_position;
+    Ints n_hits;
+
+    HITWEAVE_FN void operator+=(const Sums& other) {
+      energy += other.energy;
+      time += other.time;
+      time_weight += other.time_weight;
+      n_hits += other.n_hits;
+      if constexpr (!kForMerging) return;
+      eta_spread += other.eta_spread;
+      phi_spread += other.phi_spread;
+      weight += other.weight;
+      weighted_position = weighted_position + other.weighted_position;
+    }
+  };
+
+  struct Shared {
+    Sums parts[kOnGpu ? kRun : 1][kParts];
   };
 
   /// What the sums need to know of a hit, or of each lane's seed.
@@ -60,8 +79,7 @@ struct Summaries {
             direction.eta,          direction.phi,        {cell.x, cell.y, cell.z}};
   }
 
-  /// Also notes which cell each seed is.
-  [[nodiscard]] HITWEAVE_FN Hit seeds_from(int member, int cluster, Mask live) const {
+  [[nodiscard]] HITWEAVE_FN Hit seeds_from(int member, Mask live) const {
     const MemberList& members = work.members;
     PerLane<float> x{}, y{}, z{}, eta{}, phi{};
     for_each_lane(live, [&](int lane) {
@@ -74,40 +92,62 @@ struct Summaries {
         eta[lane] = work.model.directions[index].eta;
         phi[lane] = work.model.directions[index].phi;
       }
-      work.found.seed_cell[cluster + lane] = index;
-      work.found.depth[cluster + lane] = to_float(cell.depth);
     });
     return {
         load(members.energy + member), load(members.time + member), load(members.noise + member), eta.get(), phi.get(),
         {x.get(), y.get(), z.get()}};
   }
 
-  HITWEAVE_FN void summarise(const Topo& topo, int seed, Mask live) const {
-    const MemberList& members = work.members;
-    const ClusterList& found = work.found;
-    const int cluster = topo.first_cluster + seed;
-    const Hit own = seeds_from(topo.first_member + seed, cluster, live);
-    const Point<Floats> position =
-        own.position + points_from(work.mixture.offset, cluster) * Floats(1 / work.model.units_per_cm);
-    const Floats eta = kForMerging ? eta_of(position) : Floats(0.0F);
-    const Floats phi = kForMerging ? math::arc_tangent(position.y, position.x) : Floats(0.0F);
-    const Floats amplitude = select(live, load(work.mixture.amplitude + cluster), Floats(1.0F));
-    const Point<Floats> centre = points_from(work.mixture.centre, cluster);
+  /// Consecutive clusters of one topological cluster.
+  struct Clusters {
+    int first;
+    Hit seeds;
+    Point<Floats> position;
+    Floats eta, phi;
+  };
 
+  [[nodiscard]] HITWEAVE_FN Clusters clusters_from(const Topo& topo, int cluster, Mask live) const {
+    const Hit seeds = seeds_from(topo.first_member + cluster - topo.first_cluster, live);
+    const Point<Floats> position =
+        seeds.position + points_from(work.mixture.offset, cluster) * Floats(1 / work.model.units_per_cm);
+    return {cluster, seeds, position, kForMerging ? eta_of(position) : Floats(0.0F),
+            kForMerging ? math::arc_tangent(position.y, position.x) : Floats(0.0F)};
+  }
+
+  [[nodiscard]] HITWEAVE_FN Sums part_of(const Topo& topo, const Clusters& own, int part, Mask live) const {
     constexpr int kManySeeds = 256;  // then most hits are far off, and a CPU foresees that
-    Sums sums;
-    add(sums, own, own.energy, eta, phi);
+    const MemberList& members = work.members;
+    const Floats amplitude = select(live, load(work.mixture.amplitude + own.first), Floats(1.0F));
+    const Point<Floats> centre = points_from(work.mixture.centre, own.first);
+    Sums sums{};
     const int first = topo.first_member + topo.n_seeds;
-    for (int hit = first; hit < first + topo.n_others; ++hit) {
+    for (int hit = first + part; hit < first + topo.n_others; hit += kParts) {
       const Floats distance2 = (point_at<Floats>(members.position, hit) - centre).norm2();
-      if (topo.n_seeds > kManySeeds && !any(distance2 < kHorizon2)) continue;
+      if (!kOnGpu && topo.n_seeds > kManySeeds && !any(distance2 < kHorizon2)) continue;
       const Floats pull = pull_of(amplitude, distance2);
       const float total = members.top_pull[hit] + members.other_pulls[hit];
       const Mask kept = holds(pull, distance2, total, static_cast<float>(kLeastFractionKept));
       sums.n_hits = select(kept, sums.n_hits + 1, sums.n_hits);
-      add(sums, hit_at(hit), select(kept, pull * (members.energy[hit] / total), Floats(0.0F)), eta, phi);
+      add(sums, hit_at(hit), select(kept, pull * members.per_pull[hit], Floats(0.0F)), own.eta, own.phi);
     }
+    return sums;
+  }
 
+  /// `part(i)` gives the sums of a stripe.
+  template <class Part>
+  HITWEAVE_FN void summarise(const Topo& topo, const Clusters& clusters, Mask live, Part part) const {
+    const ClusterList& found = work.found;
+    const auto& [cluster, own, position, eta, phi] = clusters;
+    Sums sums{};
+    sums.n_hits = 1;
+    add(sums, own, own.energy, eta, phi);
+    for (int i = 0; i < min(kParts, topo.n_others); ++i) sums += part(i);
+
+    const int* cells = work.members.cell + topo.first_member + (cluster - topo.first_cluster);
+    for_each_lane(live, [&, first = cluster](int lane) {
+      found.seed_cell[first + lane] = cells[lane];
+      found.depth[first + lane] = to_float(work.model.cells[cells[lane]].depth);
+    });
     store_points(found.position, cluster, live, position);
     store_if(found.n_hits + cluster, live, sums.n_hits);
     store_if(found.energy + cluster, live, sums.energy);
@@ -128,10 +168,29 @@ struct Summaries {
   }
 
   template <class Team>
-  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int group) const {
-    for_own_topos(work, group, [&](const Topo& topo) {
-      team.for_lanes(topo.n_seeds, [&](Ints seeds, Mask live) { summarise(topo, first_lane(seeds), live); });
-    });
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int group) const {
+    if constexpr (kOnGpu) {
+      for_own_clusters<kRun>(work, group, [&](int first, int count) {
+        team.for_each(count * kParts, [&](int i) {
+          const Topo topo = work.topos[work.mixture.topo[first + i / kParts]];
+          shared.parts[i / kParts][i % kParts] = part_of(topo, clusters_from(topo, first + i / kParts, true), i % kParts, true);
+        });
+        team.for_each(count, [&](int i) {
+          const Topo topo = work.topos[work.mixture.topo[first + i]];
+          summarise(topo, clusters_from(topo, first + i, true), true, [&](int part) { return shared.parts[i][part]; });
+        });
+      });
+    } else {
+      // All lanes look at one hit, so they keep within one topological cluster.
+      const EventSizes sizes = work.sizes[group];
+      team.for_each(sizes.n_topos, [&](int i) {
+        const Topo topo = work.topos[sizes.first + i];
+        team.for_lanes(topo.n_seeds, [&](Ints seeds, Mask live) {
+          const Clusters own = clusters_from(topo, topo.first_cluster + first_lane(seeds), live);
+          summarise(topo, own, live, [&](int part) { return part_of(topo, own, part, live); });
+        });
+      });
+    }
   }
 };
 

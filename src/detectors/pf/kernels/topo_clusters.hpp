@@ -3,22 +3,27 @@
 #include "detectors/pf/workspace.hpp"
 #include "hitweave/kernel/kernel.hpp"
 #include "hitweave/kernel/union_find.hpp"
+#include "detectors/pf/kernels/rechits.hpp"
 
 namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 
 /// Labels the groups of PF rechits that touch by sides or corners, in ECL-CC's three steps.
 struct TopoClusters {
   static constexpr const char* kName = "TopoClusters";
-  static constexpr int kThreads = 512;
-  static constexpr int kRegisters = 40;
-  struct Shared {};
+  static constexpr int kThreads = 1024;
+  static constexpr int kRegisters = 32;
+  using Shared = NearOrFar<int, kUsualRechits>;
   Workspace work;
 
   template <class Team>
-  HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int event) const {
+  HITWEAVE_FN void operator()(const Team& team, Shared& shared, int event) const {
     const EventSizes sizes = work.sizes[event];
+    shared.with(sizes.n_rechits, work.scratch[0] + sizes.first, [&](int* parents) { label(team, sizes, {parents}); });
+  }
+
+  template <class Team>
+  HITWEAVE_FN void label(const Team& team, const EventSizes& sizes, const UnionFind& forest) const {
     const Neighbours* neighbours = work.rechits.neighbours + sizes.first;
-    const UnionFind forest{work.scratch[0] + sizes.first};
 
     team.for_each(sizes.n_rechits, [&](int i) {
       int lowest = i;

@@ -30,7 +30,7 @@ struct CountRows {
       work.events.n_fractions[event] = fits ? fractions : 0;
       if (fits) return;
       work.events.status[event] |= status::kTooComplex;
-      work.sizes[event].n_topos = 0;
+      work.sizes[event].n_seeds = 0;
     });
   }
 };
@@ -67,8 +67,10 @@ struct WriteClusters {
 };
 
 /// Computes the fractions once more, straight into their rows: each cluster's seed, and then its other hits.
+template <int kTeams>
 struct WriteFractions {
   static constexpr const char* kName = "WriteFractions";
+  static constexpr int kTeamsPerEvent = kTeams;
   struct Shared {};
   Workspace work;
 
@@ -97,9 +99,9 @@ struct WriteFractions {
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& /*shared*/, int group) const {
-    for_own_topos(work, group, [&](const Topo& topo) {
-      for (int seed = 0; seed < topo.n_seeds; ++seed)
-        write(team, topo, seed, work.fraction_rows.starts[group / kTeamsPerEvent]);
+    for_own_clusters<1, kTeams>(work, group, [&](int cluster, int /*count*/) {
+      const Topo topo = work.topos[work.mixture.topo[cluster]];
+      write(team, topo, cluster - topo.first_cluster, work.fraction_rows.starts[group / kTeams]);
     });
   }
 };
