@@ -23,16 +23,15 @@ void find_clusters(compute::Queue& queue, const Workspace& work) {
 template <compute::Target kTarget>
 void launch_kernels(compute::Queue& queue, const Workspace& work) {
   const int events = work.input.n_events;
-  if (work.method == Method::exact) {
-    find_clusters<Method::exact>(queue, work);
-  } else {
-    find_clusters<Method::mask>(queue, work);
-  }
   const bool has_clusters = work.clusters.size != nullptr;
   const bool has_positions = work.positions.module != nullptr;
-  if (has_clusters) prefix_sums(queue, work.cluster_rows);
-  if (has_positions) prefix_sums(queue, work.position_rows);
-  if (has_clusters || has_positions) launch_teams(queue, Positions{work}, Positions::kParts * events);
+  if (work.stages != Stages::writing) {
+    work.method == Method::exact ? find_clusters<Method::exact>(queue, work) : find_clusters<Method::mask>(queue, work);
+    if (has_clusters) prefix_sums(queue, work.cluster_rows);
+    if (has_positions) prefix_sums(queue, work.position_rows);
+  }
+  if (work.stages != Stages::counting && (has_clusters || has_positions))
+    launch_teams(queue, Positions{work}, Positions::kParts * events);
 }
 
 template void launch_kernels<kThisTarget>(compute::Queue& queue, const Workspace& work);

@@ -47,6 +47,24 @@ Method method_of(const Settings& settings, Backend backend) {
   return name == "exact" ? Method::exact : Method::mask;
 }
 
+/// Clusters are four times as large as the banks, and copying them would take a third of the time.
+template <class Work>
+class ClusterStep : public compute::KernelStep<Work> {
+ public:
+  using compute::KernelStep<Work>::KernelStep;
+
+  void enqueue(compute::Queue& queue, compute::Slice& slice) const override {
+    Work work = this->workspace_for(slice);
+    const auto write = [this, late = work](compute::Queue& own, const compute::Slice::Output& clusters) mutable {
+      name_columns(clusters, late.clusters);
+      late.stages = Stages::writing;
+      this->launch(own, late);
+    };
+    if (work.positions.module == nullptr && slice.write_late("clusters", write)) work.stages = Stages::counting;
+    this->launch(queue, work);
+  }
+};
+
 /// The same tables, from the FPGA's own design.
 template <class Work>
 class FpgaStep : public compute::KernelStep<Work> {
@@ -82,7 +100,7 @@ void lay_out(compute::Slice& slice, Workspace& work) {
   name_columns(positions, work.positions);
 
   slice.scratch(pieces, work.words, work.parent, work.linked, work.sums.size, work.sums.column, work.sums.row);
-  slice.scratch(pieces + (slice.n_events() + std::size_t{1}) * kWidestLanes, work.pieces);
+  slice.scratch(pieces + (slice.n_events() + std::size_t{1}) * kSparePieces, work.pieces);
   work.cluster_rows = clusters.sums_of(work.events.n_clusters);
   work.position_rows = positions.sums_of(work.events.n_clusters);
 }
@@ -98,7 +116,7 @@ std::unique_ptr<compute::Step> make_step(const Conditions& conditions, compute::
   if (device.info().backend == Backend::fpga)
     return std::make_unique<FpgaStep<Workspace>>(work, std::move(upload), kSlicing);
   std::vector<std::unique_ptr<compute::Step>> steps;
-  steps.push_back(kernel_step("velo", work, std::move(upload), kSlicing));
+  steps.push_back(std::make_unique<ClusterStep<Workspace>>(work, std::move(upload), kSlicing));
   steps.push_back(tracks::step_after_clusters(conditions, device));
   return std::make_unique<compute::Chain>(std::move(steps));
 }

@@ -48,6 +48,7 @@ struct Input {
 /// A *piece* is the part of a cluster within one super-pixel, as that one's word with the sensor above it.
 /// An event's pieces are in the order of their words, from twice its input offset on.
 inline constexpr int kPiecesPerWord = 2;
+inline constexpr int kSparePieces = 2 * kWidestLanes;  // before each event's
 
 /// For each piece, and in the end for each cluster.
 struct Sums {
@@ -78,10 +79,14 @@ struct PositionColumns {
   float* position[3];
 };
 
+/// The stages up to the numbers of rows, those that write the rows, or both.
+enum class Stages : std::uint8_t { all, counting, writing };
+
 struct Workspace {
   const Model* model;
   const std::uint8_t* masks;  // pages with a hitmap for each super-pixel of a sensor
   Method method;
+  Stages stages;
   Input input;
 
   int* words;

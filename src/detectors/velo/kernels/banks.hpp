@@ -25,17 +25,21 @@ struct OwnBanks {
 
 class RawEvent {
  public:
-  HITWEAVE_FN RawEvent(const std::uint32_t* words, int size) : words_(words), size_(size) {
+  /// Lanes may read on for `words_behind` after its end.
+  HITWEAVE_FN RawEvent(const std::uint32_t* words, int size, int words_behind = 0)
+      : words_(words), size_(size), readable_(size + words_behind) {
     has_table_ = size == 0 || (size >= 2 && words[0] <= static_cast<std::uint32_t>(size - 2));
     n_banks_ = size > 0 && has_table_ ? static_cast<int>(words[0]) : 0;
   }
 
   [[nodiscard]] HITWEAVE_FN bool has_table() const { return has_table_; }
   [[nodiscard]] HITWEAVE_FN int n_banks() const { return n_banks_; }
-  [[nodiscard]] HITWEAVE_FN int size() const { return size_; }
+  [[nodiscard]] HITWEAVE_FN int readable() const { return readable_; }
 
   [[nodiscard]] HITWEAVE_FN int offset_of(const Bank& bank) const { return static_cast<int>(bank.words - words_); }
-  [[nodiscard]] HITWEAVE_FN int words_after(const Bank& bank) const { return size_ - offset_of(bank) - bank.n_words; }
+  [[nodiscard]] HITWEAVE_FN int words_after(const Bank& bank) const {
+    return readable_ - offset_of(bank) - bank.n_words;
+  }
 
   /// Unless this holds for all banks, they might overlap, and none can be read.
   [[nodiscard]] HITWEAVE_FN bool is_in_place(int bank) const {
@@ -86,7 +90,7 @@ class RawEvent {
   }
 
   const std::uint32_t* words_;
-  int size_, n_banks_;
+  int size_, readable_, n_banks_;
   bool has_table_;
 };
 

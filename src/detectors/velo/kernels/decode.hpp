@@ -74,7 +74,7 @@ HITWEAVE_FN bool index_orderly_banks(const Team& team, const Model& model, const
     const int first = first_lane(sensors);
     const OwnBanks banks = raw.own_banks(sensors);
     const Mask may_be_plain =
-        load(model.mask_page + first) < 0 && banks.offset + banks.n_words < raw.size() - (kLanes - 2);
+        load(model.mask_page + first) < 0 && banks.offset + banks.n_words < raw.readable() - (kLanes - 2);
     keep(banks.is_sound);
     store(reinterpret_cast<int*>(memory.place) + first, banks.words_before);
     store(memory.source + first, select(may_be_plain || banks.n_words == 0, banks.offset, banks.offset | kAwkwardBank));
@@ -140,6 +140,7 @@ HITWEAVE_FN bool copy_banks(const Team& team, const std::uint32_t* raw, const De
                             int sensors, int* words) {
   constexpr int kWordBits = (1 << kSensorShift) - 1;
   constexpr int kStride = kLanes > 4 ? kLanes : 4;  // lanes or threads for a bank
+  constexpr int kAtOnce = kOnGpu ? 6 : 1;           // reads, which a thread then waits for together
   if (team.sum(sensors, [&](int i) { return memory.source[first_sensor + i] >= kAwkwardBank; }) > 0) return false;
 
   const int before_first = memory.start_of(first_sensor);
@@ -149,8 +150,16 @@ HITWEAVE_FN bool copy_banks(const Team& team, const std::uint32_t* raw, const De
     const int* from = reinterpret_cast<const int*>(raw) + memory.source[sensor];
     int* to = words + memory.start_of(sensor) - before_first;
     const int count = memory.start_of(sensor + 1) - memory.start_of(sensor);
-    for (auto i = static_cast<int>(item % kStride); i < count; i += kStride)
-      store(to + i, (load(from + i) & kWordBits) | sensor << kSensorShift);
+    HITWEAVE_ROLLED
+    for (auto i = static_cast<int>(item % kStride); i < count; i += kAtOnce * kStride) {
+      Ints read[kAtOnce];
+      HITWEAVE_UNROLLED
+      for (int j = 0; j < kAtOnce; ++j) read[j] = i + j * kStride < count ? load(from + i + j * kStride) : Ints(0);
+      HITWEAVE_UNROLLED
+      for (int j = 0; j < kAtOnce; ++j) {
+        if (i + j * kStride < count) store(to + i + j * kStride, (read[j] & kWordBits) | sensor << kSensorShift);
+      }
+    }
   });
   return true;
 }

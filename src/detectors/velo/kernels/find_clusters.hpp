@@ -15,8 +15,7 @@ HITWEAVE_FN Sums sums_of_event(const Workspace& work, int event) {
 
 /// The arrays in which some sensors are clustered.
 struct Bench {
-  int *pieces, *parent, *linked;  // the pieces have room for kLanes more before them
-  Sums sums;
+  int *pieces, *parent, *linked;  // the pieces have kRoomBefore entries before them
 };
 
 /// From an event's input to the sums of its clusters. A team takes as many sensors at a time as fit into its shared
@@ -25,15 +24,16 @@ template <Method kMethod, int kWidth>
 struct FindClusters {
   static constexpr const char* kName = "FindClusters";
   static constexpr int kThreads = kWidth;
-  static constexpr int kRoom = kOnGpu ? (kWidth > 32 ? 512 : 256) : 1024;  // for pieces
+  static constexpr int kRegisters = 48;
+  static constexpr int kRoom = kOnGpu ? (kWidth > 32 ? 1024 : 320) : 1024;  // for pieces
   static constexpr int kMostWords = kRoom - kRoom / 16;
   struct Shared {
     DecodeMemory decoding;
     LinkCounts links;
     std::uint32_t is_odd;
     int words[kLanes + kRoom + kLanes];  // and then the parents
-    int pieces[kLanes + kRoom + kLanes];
-    int linked[kRoom + kLanes], size[kRoom + kLanes], column[kRoom + kLanes], row[kRoom + kLanes];
+    int pieces[kRoomBefore + kRoom + kLanes];
+    int linked[kRoom + kLanes];
   };
   Workspace work;
 
@@ -41,8 +41,10 @@ struct FindClusters {
   HITWEAVE_FN int index_sensors(const Team& team, DecodeMemory& memory, int event, int* words) const {
     const int first = first_row(work.input, event);
     const int rows = first_row(work.input, event + 1) - first;
-    if (work.input.sensor == nullptr &&
-        index_orderly_banks(team, *work.model, RawEvent(work.input.raw + first, rows), memory))
+    const auto raw = [&] {
+      return RawEvent(work.input.raw + first, rows, first_row(work.input, work.input.n_events) - first - rows);
+    };
+    if (work.input.sensor == nullptr && index_orderly_banks(team, *work.model, raw(), memory))
       return memory.start_of(kSensors);
     team.once([&] {
       memory.tally = {};
@@ -52,9 +54,8 @@ struct FindClusters {
       memory.source[sensor] = 0;
       memory.place[sensor] = ~0U;
     });
-    const int n_words = work.input.sensor != nullptr
-                            ? gather_pixels(team, work, first, rows, memory, words)
-                            : index_banks(team, work, RawEvent(work.input.raw + first, rows), memory);
+    const int n_words = work.input.sensor != nullptr ? gather_pixels(team, work, first, rows, memory, words)
+                                                     : index_banks(team, work, raw(), memory);
     team.once([&] { memory.place[kSensors] = static_cast<std::uint32_t>(n_words); });
     return n_words;
   }
@@ -62,25 +63,17 @@ struct FindClusters {
   /// Writes the clusters' sums to `out`, and returns how many there are.
   template <class Team>
   HITWEAVE_FN int cluster(const Team& team, const Bench& bench, int count, LinkCounts& links, const Sums& out) const {
-    const Sums& sums = bench.sums;
-    if constexpr (kMethod == Method::exact) {
-      label_exactly(team, bench.pieces, {bench.parent}, count, bench.linked, links, sums);
-    } else {
-      team.for_each(count, [&](int piece) {
-        const SumOf<int> sum = mask_cluster(bench.pieces, count, piece);
-        sums.size[piece] = sum.size;
-        sums.column[piece] = sum.column;
-        sums.row[piece] = sum.row;
-      });
-    }
-    // This may be in place: all lanes have read before any writes, and none writes ahead of itself.
+    if constexpr (kMethod == Method::exact)
+      return label_exactly(team, bench.pieces, {bench.parent}, count, bench.linked, links, out);
     return team.pack(count, count, [&](Ints items, auto keep) {
-      const int at = first_lane(items);
-      const SumOf<Ints> sum{load(sums.size + at), load(sums.column + at), load(sums.row + at)};
-      const Packer packer = keep(sum.size > 0);
-      packer(out.size, sum.size);
-      packer(out.column, sum.column);
-      packer(out.row, sum.row);
+      PerLane<int> sizes{}, columns{}, rows{};
+      for_each_lane(count_from(first_lane(items)) < count, [&](int lane) {
+        const SumOf<int> sum = mask_cluster(bench.pieces, count, first_lane(items) + lane);
+        sizes[lane] = sum.size;
+        columns[lane] = sum.column;
+        rows[lane] = sum.row;
+      });
+      append_sums(keep(sizes.get() > 0), {sizes.get(), columns.get(), rows.get()}, out);
     });
   }
 
@@ -103,7 +96,7 @@ struct FindClusters {
       const Sums out{sums.size + clusters, sums.column + clusters, sums.row + clusters};
       int* far_words = work.words + first + from;
       int* words = shared.words + kLanes;
-      int* pieces = shared.pieces + kLanes;
+      int* pieces = shared.pieces + kRoomBefore;
 
       const bool fits = size <= kMostWords;
       int count = kNotPlain;
@@ -115,11 +108,11 @@ struct FindClusters {
       }
 
       if (count <= kRoom) {
-        const Bench near{pieces, words, shared.linked, {shared.size, shared.column, shared.row}};
+        const Bench near{pieces, words, shared.linked};
         clusters += cluster(team, near, count, shared.links, out);
         continue;
       }
-      const Bench far{work.pieces + first + (event + 1) * kWidestLanes, work.parent + first, work.linked + first, out};
+      const Bench far{work.pieces + first + (event + 1) * kSparePieces, work.parent + first, work.linked + first};
       count = split_words(team, model, far_words, size, far.pieces, kPiecesPerWord * size);
       clusters += cluster(team, far, count, shared.links, out);
     }

@@ -56,6 +56,26 @@ HITWEAVE_FN void write_clusters(const Model& model, const SumOf<Ints>& sum, cons
   store(out.row + at, mean_row);
 }
 
+/// The same for the first `count` lanes of the table `clusters`, and nothing after them.
+HITWEAVE_FN void write_last_clusters(const Model& model, const SumOf<Ints>& sum, const ClusterColumns& out, int at,
+                                     int count) {
+  PerLane<std::uint8_t> sensor;
+  PerLane<int> size;
+  PerLane<std::uint32_t> id;
+  PerLane<float> column, row, x, y, z;
+  write_clusters(model, sum, {sensor.lane, size.lane, id.lane, column.lane, row.lane, {x.lane, y.lane, z.lane}}, {}, 0);
+  for (int lane = 0; lane < count; ++lane) {
+    out.sensor[at + lane] = sensor[lane];
+    out.size[at + lane] = size[lane];
+    out.lhcb_id[at + lane] = id[lane];
+    out.column[at + lane] = column[lane];
+    out.row[at + lane] = row[lane];
+    out.position[0][at + lane] = x[lane];
+    out.position[1][at + lane] = y[lane];
+    out.position[2][at + lane] = z[lane];
+  }
+}
+
 struct Positions {
   static constexpr const char* kName = "Positions";
   static constexpr int kThreads = 128;
@@ -84,6 +104,8 @@ struct Positions {
       const int at = start - event_start + first_lane(items);
       const SumOf<Ints> sum{select(live, load(sums.size + at), Ints(spare)),
                             select(live, load(sums.column + at), Ints(0)), select(live, load(sums.row + at), Ints(0))};
+      if (kLanes > 1 && work.stages == Stages::writing && event_start + at + kLanes > *work.cluster_rows.total)
+        return write_last_clusters(*work.model, sum, work.clusters, event_start + at, count_true(live));
       write_clusters(*work.model, sum, work.clusters, work.positions, event_start + at);
     });
   }

@@ -11,18 +11,32 @@ struct SumOf {
   Number size, column, row;
 };
 
+/// From the number of a piece's pixels, that of those in its eastern column, and the sum of their rows within it.
 template <class Number>
-HITWEAVE_FN SumOf<Number> sum_of_piece(Number word) {
-  const auto pairs = [](Number bits) { return (bits & 0x55) + (bits >> 1 & 0x55); };
-  const Number by_pair = pairs(word);
-  const Number upper = by_pair >> 2 & 0x33;
-  const Number by_column = (by_pair & 0x33) + upper;
-  const Number odd_rows = (word >> 1 & 0x11) + (word >> 3 & 0x11);
-  const Number row_sums = odd_rows + upper + upper;
-  const Number east = by_column >> 4;
-  const Number pixels = (by_column & 15) + east;
+HITWEAVE_FN SumOf<Number> sum_from(Number word, Number pixels, Number east, Number rows) {
   return {(word >> kSensorShift) * (1 << kSizeBits) + pixels, (word >> (kColumnShift - 1) & 0x3FE) * pixels + east,
-          (word >> (kRowShift - 2) & 0xFC) * pixels + (row_sums & 15) + (row_sums >> 4)};
+          (word >> (kRowShift - 2) & 0xFC) * pixels + rows};
+}
+
+HITWEAVE_FN SumOf<int> sum_of_piece(int word) {
+  const auto lit = [&](std::uint32_t pixels) { return count_bits(static_cast<std::uint32_t>(word) & pixels); };
+  return sum_from(word, lit(0xFF), lit(0xF0), lit(0xAA) + 2 * lit(0xCC));
+}
+
+/// Lanes have no instruction that counts bits.
+template <class Lanes>
+HITWEAVE_FN SumOf<Lanes> sum_of_piece(Lanes word) {
+  const Lanes by_pair = (word & 0x55) + (word >> 1 & 0x55);
+  const Lanes upper = by_pair >> 2 & 0x33;
+  const Lanes by_column = (by_pair & 0x33) + upper;
+  const Lanes row_sums = (word >> 1 & 0x11) + (word >> 3 & 0x11) + upper + upper;
+  return sum_from(word, (by_column & 15) + (by_column >> 4), by_column >> 4, (row_sums & 15) + (row_sums >> 4));
+}
+
+HITWEAVE_FN void append_sums(const Packer& packer, const SumOf<Ints>& sum, const Sums& out) {
+  packer(out.size, sum.size);
+  packer(out.column, sum.column);
+  packer(out.row, sum.row);
 }
 
 /// How far back in the order of words a neighbouring super-pixel can be.

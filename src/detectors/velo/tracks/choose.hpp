@@ -13,9 +13,20 @@ HITWEAVE_FN void for_each_station(std::uint32_t stations, Body body) {
 
 template <class Body>
 HITWEAVE_FN void for_each_hit(const Candidate& candidate, Body body) {
-  for_each_station(candidate.stations, [&](int station) { body(int{candidate.hit[station]}); });
-  for_each_station(candidate.twins_below, [&](int station) { body(candidate.hit[station] - 1); });
-  for_each_station(candidate.twins_above, [&](int station) { body(candidate.hit[station] + 1); });
+  const std::uint32_t below = candidate.twins_below;
+  const std::uint32_t above = candidate.twins_above;
+  if constexpr (kOnGpu) {
+    // It reads the whole record at once, as it would otherwise wait for memory at each hit.
+    const Candidate own = candidate;
+    HITWEAVE_UNROLLED
+    for (int station = 0; station < kStations; ++station) {
+      if ((own.stations >> station & 1) != 0) body(int{own.hit[station]});
+    }
+  } else {
+    for_each_station(candidate.stations, [&](int station) { body(int{candidate.hit[station]}); });
+  }
+  for_each_station(below, [&](int station) { body(candidate.hit[station] - 1); });
+  for_each_station(above, [&](int station) { body(candidate.hit[station] + 1); });
 }
 
 HITWEAVE_FN int count_hits(const Candidate& candidate) {
@@ -36,16 +47,18 @@ inline constexpr float kTwinMissShare = 0.015F;
 /// lists the hits that may be the twin of the next, and returns how many there are.
 template <class Team>
 HITWEAVE_FN int list_twins(const Team& team, const Event& event) {
-  return team.pack(event.n_hits - 1, event.n_hits, [&](Ints items, auto keep) {
-    const RecordPlaces places(items);
+  team.once([&] { *event.listed = 0; });
+  team.for_lanes(event.n_hits - 1, [&](Ints items, Mask live) {
+    const RecordPlaces places(min(items, Ints(event.n_hits - 2)));
     const Hits a = gather_hits(event.hits, places);
     const Hits b = gather_hits(event.hits + 1, places);
     const Mask is_close = sum_of_squares(a.x - b.x, a.y - b.y) < square(kSensorOverlapMm);
     const Mask is_in_line = abs(less_product(a.x * b.y, a.y, b.x)) < kModuleOverlapRad * fused(a.x, b.x, a.y * b.y);
     const Mask may_be = a.station() == b.station() && abs(a.z - b.z) > kLeastTwinStepMm &&
                         (is_close || (!(a.module() == b.module()) && is_in_line));
-    keep(may_be)(event.twins, items);
+    append_unordered(*event.listed, live && may_be)(event.twins, items);
   });
+  return *event.listed;
 }
 
 /// What a track scores for being of its kind, and for each hole before its inner end and after its outer one. A

@@ -26,6 +26,7 @@ struct FindTracks {
   static constexpr int kSharedWords = kOnGpu && !kTeamsMayBeWide ? 1024 : 11400;
   struct Shared {
     Tally tally;
+    int listed;
     Layout layout;
     int all_ranges[Pool::kRanges], free_ranges[Pool::kRanges];
     int words[kSharedWords];
@@ -71,7 +72,7 @@ struct FindTracks {
     const int room = static_cast<int>(work.room_offsets[index + 1] - work.room_offsets[index]);
     const bool fits = rows <= min(room, kMostHits);
     team.once([&] { shared.tally = {0, 0, fits ? 0 : status::kTooManyHits}; });
-    Event event{buffers_of(work, index), 0, 0};
+    Event event{buffers_of(work, index), 0, 0, &shared.listed};
     if (fits) {
       const HitSorter sorter(work, event, first, rows);
       if (work.reads_table) sorter.count_unusable(team, shared.tally);

@@ -56,15 +56,18 @@ class Follower {
   /// Most ends stop at once, or after two misses. They leave the list at those times, which keeps the lanes full.
   template <class Team>
   HITWEAVE_FN void follow(const Team& team, int candidates) const {
-    int count = team.pack(2 * candidates, 2 * candidates, [&](Ints items, auto keep) {
+    team.once([&] { *event_.listed = 0; });
+    team.for_lanes(2 * candidates, [&](Ints all_items, Mask live) {
+      const Ints items = min(all_items, Ints(2 * candidates - 1));
       const Ints hits = load_within(event_.end_hits, 2 * candidates, items);
       const Hits last = gather_hits(event_.hits, hits & 0xFFFF);
       End end{hits, line_through(gather_hits(event_.hits, hits >> 16), last), items, last.station(), 0};
       end.station += end.direction();
-      const Packer packer = keep(may_go_on(end, Crossing(layout_, end)));
+      const Packer packer = append_unordered(*event_.listed, live && may_go_on(end, Crossing(layout_, end)));
       packer(event_.links, hits);
       packer(event_.end_progress, progress_of(end));
     });
+    int count = *event_.listed;
     HITWEAVE_ROLLED
     for (int round = 0; round < 2; ++round) {
       team.for_lanes(count, [&](Ints items, Mask live) {

@@ -49,7 +49,8 @@ HITWEAVE_FN Lanes half_of(const int* words, Lanes index) {
 
 struct Event : Buffers {
   int n_hits;
-  int bins;  // in phi, for each station
+  int bins;     // in phi, for each station
+  int* listed;  // the count of a list that is being made
 
   /// A *cell* is a bin of a station. There is one more for the end, and they are handled four at a time.
   [[nodiscard]] HITWEAVE_FN int cell_words() const { return (kStations * bins / 4 + 1) * 2; }

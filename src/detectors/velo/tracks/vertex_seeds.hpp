@@ -75,7 +75,8 @@ struct Histogram {
   static constexpr float kCountsPerMm = 1024;
 
   int counts[1 + kBins + kWidestLanes + 1];  // with an empty bin at either end
-  int peaks[kMostVertices + kWidestLanes];
+  int peaks[kMostVertices];
+  std::uint16_t peaks_of_run[kBins / 16];  // a bit for each bin
 
   template <class Team>
   HITWEAVE_FN void fill(const Team& team, const SortedTracks& tracks, float beam_sigma) {
@@ -100,11 +101,26 @@ struct Histogram {
   /// Writes up to `room` seeds in the order of z, and returns how many peaks there are.
   template <class Team>
   HITWEAVE_FN int find_peaks(const Team& team, int room, Vertex* seeds) {
-    const int count = team.pack(kBins, kMostVertices, [&](Ints items, auto keep) {
-      const int* at = counts + 1 + first_lane(items);
-      const Ints own = load(at);
-      keep(own > truncate(kLeastPeakPerMm * kCountsPerMm) && own > load(at - 1) && own >= load(at + 1))(peaks, items);
-    });
+    // An item looks at a run of bins, as a GPU's team would otherwise agree on its places after every few.
+    constexpr int kRun = 16;
+    static_assert(kBins % kRun == 0 && kRun % kLanes == 0);
+    const auto peaks_in = [&](int run) {
+      std::uint32_t found = 0;
+      for (int i = 0; i < kRun; i += kLanes) {
+        const int* at = counts + 1 + run * kRun + i;
+        const Ints own = load(at);
+        const Mask is_high = own > truncate(kLeastPeakPerMm * kCountsPerMm);
+        if (kLanes > 1 || any(is_high)) found |= lane_bits(is_high && own > load(at - 1) && own >= load(at + 1)) << i;
+      }
+      return found;
+    };
+    team.for_each(kBins / kRun, [&](int run) { peaks_of_run[run] = static_cast<std::uint16_t>(peaks_in(run)); });
+    const int count = team.scan(
+        kBins / kRun, [&](int run) { return count_bits(peaks_of_run[run]); },
+        [&](int run, int place) {
+          for (std::uint32_t left = peaks_of_run[run]; left != 0 && place < kMostVertices; left &= left - 1)
+            peaks[place++] = run * kRun + lowest_bit(left);
+        });
     team.for_each(min(count, room), [&](int i) {
       // The top of the parabola through three bins.
       const int* at = counts + 1 + peaks[i];
