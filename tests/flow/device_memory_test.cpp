@@ -83,6 +83,21 @@ TEST_P(DeviceMemory, GivesTheHostsResultWithEachEventsRows) {
   }
 }
 
+// A GPU has other kernels for many events than for few. A batch on the device is not cut, so these counts reach them.
+TEST_P(DeviceMemory, GivesTheSameBitsForManyEventsAtOnce) {
+  for (const auto& [name, many] : {std::pair("ft", 4200), {"banks", 1100}, {"pf", 9}}) {
+    SCOPED_TRACE(name);
+    const Form& form = form_named(name);
+    io::EventBatch hits = form.batch_of(form.simulate(1, GetParam().is_gpu ? many : 9));
+    Reconstructor reconstructor(form.detector->name, form.conditions(), options());
+    const DeviceTables result = reconstructor.enqueue(upload(hits.view()), nullptr);
+    const Tables expected = Reconstructor(form.detector->name, form.conditions(), {Backend::cpu}).run(hits.view());
+    result.wait();
+    EXPECT_EQ(download(result[expected.tables[1].name].rows, 1).front(), expected.tables[1].rows());
+    EXPECT_TRUE(same_bits(result.download(), expected));
+  }
+}
+
 TEST_P(DeviceMemory, RefusesOffsetsThatNoKernelCouldTrust) {
   const Form& form = form_named("tpc");
   io::EventBatch hits = form.batch_of(form.simulate(1, 2));

@@ -8,6 +8,7 @@
 #include "support/on_form.hpp"
 #include "support/simulated_device.hpp"
 #include "support/tables.hpp"
+#include "tpc/sample.hpp"
 
 namespace hitweave::test {
 namespace {
@@ -49,6 +50,14 @@ TEST_P(Threads, FeedSeveralDevicesOfWhichOneFails) {
   Joined sink;
   pipeline.run(source, sink);
   EXPECT_TRUE(same_bits(sink.tables, expected_));
+}
+
+TEST(ThreadsOfOneEvent, ShareTheKernelsOfTheTpc) {
+  const std::vector<TpcEvent> events = events_of(simulate_tpc(1, {{"simulate.scale", 6.0}}));
+  ASSERT_GT(events.front().size(), 1 << 15);
+  const Tables expected = run_tpc(events, tpc_conditions(), {.backend = Backend::cpu, .threads = 1});
+  EXPECT_GT(expected["tracks"].rows(), 100);
+  EXPECT_TRUE(same_bits(run_tpc(events, tpc_conditions(), {.backend = Backend::cpu, .threads = 4}), expected));
 }
 
 using ThreadsOfTheCommand = Command;
