@@ -27,7 +27,7 @@ run_tests = ctest --test-dir build/$(1) --verbose --no-tests=error --parallel $(
 dpcpp_flags := -DCMAKE_CXX_COMPILER=$(DPCPP)/bin/icpx -DCMAKE_BUILD_RPATH=$(DPCPP)/lib -DCMAKE_INSTALL_RPATH=$(DPCPP)/lib
 fpga_flags := $(dpcpp_flags) -DHITWEAVE_FPGA_EMULATOR=$(FPGA_EMULATOR)/vendors
 
-.PHONY: release demo test expected sanitize sanitize-long fuzz test-threads lint lint-root format hip test-hip sycl-toolchain sycl test-sycl fpga test-fpga root test-root python test-python arm test-arm wheel test-wheel clean setup
+.PHONY: release demo test expected sanitize sanitize-long fuzz test-threads instructions lint lint-root format hip test-hip sycl-toolchain sycl test-sycl fpga test-fpga root test-root python test-python arm test-arm wheel test-wheel clean setup
 
 release: setup
 	$(call build,release,hitweave_cli)
@@ -69,6 +69,10 @@ test-threads: setup
 	@scripts/setup.sh tbb $(SANITIZED_TBB)
 	$(call build,threads,hitweave_tests,-DTBB_DIR=$(SANITIZED_TBB)/lib/cmake/TBB)
 	$(call run_tests,threads) --label-regex threads
+
+instructions: release
+	@scripts/setup.sh valgrind
+	bench/instructions.py $(HITWEAVE)
 
 lint: release python
 	@scripts/setup.sh lint $(TOOLCHAINS)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what a make target lacks, and says so first.
-# usage: setup.sh build | hip | clang, or lint | sycl | fpga | root | python | tbb | arm | wheel | bare and a FOLDER
+# usage: setup.sh build | hip | clang | valgrind, or lint | sycl | fpga | root | python | tbb | arm | wheel | bare and a FOLDER
 set -euo pipefail
 
 target=${1:-}
@@ -142,6 +142,7 @@ case $target in
     install_python_linters "$2"
     ;;
   clang) install_packages clang libclang-rt-dev llvm ;;
+  valgrind) has valgrind || install_packages valgrind ;;
   tbb) install_sanitized_tbb "$2" ;;
   hip) has hipcc || install_packages hipcc libamdhip64-dev rocm-device-libs ;;
   sycl) install_from_conda "$2" "DPC++ 2024.2.1 (about 3 GB)" dpcpp_linux-64=2024.2.1 gxx_linux-64=12 ;;
@@ -152,7 +153,7 @@ case $target in
   bare) install_bare_system "$2" ;;
   fpga) install_fpga_emulator "$2" ;;
   *)
-    echo "usage: setup.sh build | hip | clang, or lint | sycl | fpga | root | python | tbb | arm | wheel | bare and a FOLDER" >&2
+    echo "usage: setup.sh build | hip | clang | valgrind, or lint | sycl | fpga | root | python | tbb | arm | wheel | bare and a FOLDER" >&2
     exit 2
     ;;
 esac

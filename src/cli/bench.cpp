@@ -196,6 +196,13 @@ class Benchmark {
     const double lent_rate = workload.device_memory_rate(reconstructor, 0.15 * arguments_.seconds);
     report_["device_memory_events_per_s"] = lent_rate;
     print("device memory   {:.0f} events/s on one lent queue\n", lent_rate);
+
+    // Latency matters for small batches, and a large one may not fit in one piece.
+    constexpr double kMostRowsForLatency = 1 << 20;
+    if (events * rows_per_event() > kMostRowsForLatency) return;
+    const Measurement alone = workload.measure_in_device_memory(reconstructor, 0.3 * arguments_.seconds);
+    report_["device_memory_latency_ms"] = to_json(alone)["latency_ms"];
+    print("  one batch     {:.3f} ms (99 %: {:.3f} ms, of {} batches)\n", 1e3 * alone.median_seconds, 1e3 * alone.p99_seconds, alone.batches);
   }
 
   void scan_batch(Reconstructor& reconstructor) {

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <deque>
 
 #include "compute/drivers.hpp"
 #include "hitweave/device_tables.hpp"
@@ -69,6 +70,34 @@ class Treadmill : public Source, public Sink {
   double warm_at_ = 0, rate_ = 0;
 };
 
+/// A copy of a batch in a device's memory.
+class UploadedBatch {
+ public:
+  UploadedBatch(const DeviceInfo& info, const Batch& on_host)
+      : device_(compute::open_devices({info.backend, info.index, 0, info.isa}).front()),
+        columns_(on_host.columns.begin(), on_host.columns.end()) {
+    const std::uint32_t first = on_host.event_offsets.front();
+    for (const std::uint32_t offset : on_host.event_offsets) offsets_.push_back(offset - first);
+    for (ColumnView& column : columns_) {
+      const std::size_t width = size_of(column.type);
+      const std::byte* values = static_cast<const std::byte*>(column.data) + first * width;
+      column.data = held_.emplace_back(device_->upload(values, offsets_.back() * width)).get();
+    }
+    held_.push_back(device_->upload(offsets_.data(), offsets_.size() * sizeof(std::uint32_t)));
+  }
+
+  DeviceBatch first_events(std::size_t events) {
+    for (ColumnView& column : columns_) column.size = offsets_[events];
+    return {{reinterpret_cast<const std::uint32_t*>(held_.back().get()), events + 1}, columns_};
+  }
+
+ private:
+  std::shared_ptr<compute::Device> device_;
+  std::vector<ColumnView> columns_;
+  std::vector<std::uint32_t> offsets_;
+  std::vector<compute::DeviceMemory> held_;
+};
+
 }  // namespace
 
 std::size_t units_in(const io::EventBatch& sample) { return sample.is_stream() ? sample.hits.rows() : sample.events(); }
@@ -112,6 +141,10 @@ Batch Workload::batch(std::size_t turn) {
 }
 
 Measurement Workload::measure(Reconstructor& reconstructor, double seconds) {
+  return measure(seconds, [&](std::size_t turn) { reconstructor.run(batch(turn)); });
+}
+
+Measurement Workload::measure(double seconds, const std::function<void(std::size_t turn)>& run) {
   std::size_t turn = 0;
   std::vector<double> times;
   std::vector<double> hit_rates;
@@ -119,9 +152,9 @@ Measurement Workload::measure(Reconstructor& reconstructor, double seconds) {
     times.clear();
     hit_rates.clear();
     for (double spent = 0; spent < duration || times.size() < least_batches; spent += times.back()) {
-      const Batch next = batch(turn++);
+      const Batch next = batch(turn);
       const auto started = std::chrono::steady_clock::now();
-      reconstructor.run(next);
+      run(turn++);
       times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count());
       const auto& offsets = next.event_offsets;
       const std::size_t hits = offsets.empty() ? batch_events_ : offsets.back() - offsets.front();
@@ -147,21 +180,23 @@ double Workload::back_to_back_rate(Reconstructor& reconstructor, double seconds)
   return treadmill.batches_per_second() * static_cast<double>(batch_events_);
 }
 
-double Workload::device_memory_rate(Reconstructor& reconstructor, double seconds) {
-  const DeviceInfo& info = reconstructor.device();
-  const auto device = compute::open_devices({info.backend, info.index, 0, info.isa}).front();
-  const Batch on_host = batch(0);
-  std::vector<compute::DeviceMemory> held;
-  std::vector<ColumnView> columns(on_host.columns.begin(), on_host.columns.end());
-  for (ColumnView& column : columns)
-    column.data =
-        held.emplace_back(device->upload(column.data, on_host.event_offsets.back() * size_of(column.type))).get();
-  held.push_back(device->upload(on_host.event_offsets.data(), on_host.event_offsets.size_bytes()));
+Measurement Workload::measure_in_device_memory(Reconstructor& reconstructor, double seconds) {
+  // Enough different batches to show the spread, and few enough to hold at once.
+  constexpr std::size_t kMostBatches = 256;
+  std::deque<UploadedBatch> batches;
+  for (std::size_t turn = 0; turn < std::clamp<std::size_t>(sample_events_ / batch_events_, 1, kMostBatches); ++turn)
+    batches.emplace_back(reconstructor.device(), batch(turn));
+  return measure(seconds, [&](std::size_t turn) {
+    const DeviceBatch own = batches[turn % batches.size()].first_events(batch_events_);
+    reconstructor.enqueue(own, nullptr).wait();
+  });
+}
 
+double Workload::device_memory_rate(Reconstructor& reconstructor, double seconds) {
+  UploadedBatch uploaded(reconstructor.device(), batch(0));
   std::size_t events = batch_events_;
   const auto seconds_for = [&](std::size_t batches) {
-    for (ColumnView& column : columns) column.size = on_host.event_offsets[events];
-    const DeviceBatch own{{reinterpret_cast<const std::uint32_t*>(held.back().get()), events + 1}, columns};
+    const DeviceBatch own = uploaded.first_events(events);
     const auto started = std::chrono::steady_clock::now();
     for (std::size_t i = 1; i < batches; ++i) static_cast<void>(reconstructor.enqueue(own, nullptr));
     static_cast<void>(reconstructor.enqueue(own, nullptr).rows("events"));

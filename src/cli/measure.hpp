@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <vector>
+#include <functional>
 
 #include "io/event_reader.hpp"
 
@@ -42,7 +43,13 @@ class Workload {
   /// large for that, it is halved.
   double device_memory_rate(Reconstructor& reconstructor, double seconds);
 
+  /// The same with one batch at a time, from the call until the host knows that its tables are complete.
+  Measurement measure_in_device_memory(Reconstructor& reconstructor, double seconds);
+
  private:
+  /// Times `run(batch)` for about `seconds` after a warm-up.
+  Measurement measure(double seconds, const std::function<void(std::size_t turn)>& run);
+
   io::EventBatch events_;
   double hits_per_row_;
   std::size_t batch_events_;
