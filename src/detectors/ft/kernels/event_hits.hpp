@@ -18,8 +18,8 @@ struct HitColumn {
 
   HITWEAVE_FN float& operator[](int hit) const { return records[hit].*kMember; }
   HITWEAVE_FN HitColumn operator+(int hits) const { return {records + hits}; }
-  friend HITWEAVE_FN float load(HitColumn from) { return from[0]; }
-  friend HITWEAVE_FN float gather(HitColumn from, int hit) { return from[hit]; }
+  HITWEAVE_FN friend float load(HitColumn from) { return from[0]; }
+  HITWEAVE_FN friend float gather(HitColumn from, int hit) { return from[hit]; }
 };
 
 template <float HitValues::*kMember>

@@ -128,13 +128,13 @@ HITWEAVE_FN int label_exactly(const Team& team, int* pieces, const UnionFind& fo
       }
       is_near = is_near && back < kToNextColumn + 2;
     }
-    const Packer packer = keep(found >> 16 == 1);
+    const Packer packer = keep((found >> 16) == 1);
     packer(linked, own);
     store(forest.parent + first, parent);
 
     const Mask is_fork = packer.live && found >= 2 * kOneNeighbour;
     if (kLanes == 1 && !any(is_fork)) return;
-    const Ints others = select(found >> 16 == 2, (found & 0xFFFF) - (own - parent), Ints(kManyOthers));
+    const Ints others = select((found >> 16) == 2, (found & 0xFFFF) - (own - parent), Ints(kManyOthers));
     const int end = atomic_add(counts.forks, count_true(is_fork)) + count_true(is_fork);
     Packer{is_fork, last_fork + 1 - end, true}.exactly(linked, own * (1 << kLinkBits) + others);
   });
