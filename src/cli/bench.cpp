@@ -202,7 +202,8 @@ class Benchmark {
     if (events * rows_per_event() > kMostRowsForLatency) return;
     const Measurement alone = workload.measure_in_device_memory(reconstructor, 0.3 * arguments_.seconds);
     report_["device_memory_latency_ms"] = to_json(alone)["latency_ms"];
-    print("  one batch     {:.3f} ms (99 %: {:.3f} ms, of {} batches)\n", 1e3 * alone.median_seconds, 1e3 * alone.p99_seconds, alone.batches);
+    print("  one batch     {:.3f} ms (99 %: {:.3f} ms, of {} batches)\n", 1e3 * alone.median_seconds,
+          1e3 * alone.p99_seconds, alone.batches);
   }
 
   void scan_batch(Reconstructor& reconstructor) {

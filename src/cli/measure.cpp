@@ -6,9 +6,9 @@
 #include <atomic>
 #include <chrono>
 #include <cmath>
+#include <deque>
 #include <functional>
 #include <limits>
-#include <deque>
 
 #include "compute/drivers.hpp"
 #include "hitweave/device_tables.hpp"

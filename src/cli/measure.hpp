@@ -3,8 +3,8 @@
 // Timing a reconstructor on a sample, as `bench` does.
 
 #include <cstddef>
-#include <vector>
 #include <functional>
+#include <vector>
 
 #include "io/event_reader.hpp"
 

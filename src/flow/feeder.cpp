@@ -194,10 +194,15 @@ void Feeder::start(Slot& slot) {
              is_on_host_ && !slot.is_in_place && !batch.stays_on_device && batch.stage_clock == nullptr});
   chain.enqueue(queue, slot.slice);
   if (batch.stays_on_device) return;
-  constexpr std::size_t kFirst = compute::BoundSlice::kEvents + 1;
-  slot.row_counts.resize(slot.slice.tables().size());
-  queue.copy(slot.row_counts.values<int>().data() + kFirst, slot.slice.row_counts() + kFirst,
-             (slot.row_counts.size() - kFirst) * sizeof(int));
+  // Kernels count only the tables that are needed. Neighbours among those share a copy.
+  const auto& tables = slot.slice.tables();
+  slot.row_counts.resize(tables.size());
+  for (std::size_t first = compute::BoundSlice::kEvents + 1, end = first; first < tables.size(); first = ++end) {
+    while (end < tables.size() && tables[end].rows.is_needed) ++end;
+    if (end > first)
+      queue.copy(slot.row_counts.values<int>().data() + first, slot.slice.row_counts() + first,
+                 (end - first) * sizeof(int));
+  }
 }
 
 void Feeder::note_counted(Slot& slot) {

@@ -6,10 +6,10 @@
 #include <cstdint>
 
 #include "detectors/pf/model.hpp"
+#include "hitweave/kernel/lane_limit.hpp"
 #include "hitweave/kernel/prefix_sums_data.hpp"
 #include "hitweave/kernel/queue.hpp"
 #include "hitweave/kernel/target.hpp"
-#include "hitweave/kernel/lane_limit.hpp"
 
 namespace hitweave::pf {
 
@@ -65,7 +65,7 @@ struct Arm {
 /// The Gaussian mixture: a cluster for each seed.
 struct Mixture {
   int *rechit, *topo;
-  float* home[3];  // the seed's position
+  float* home[3];    // the seed's position
   float* origin[3];  // of its topological cluster's coordinates
   float* tolerance;
   float* seed_weight;
@@ -120,7 +120,7 @@ struct Workspace {
   Input input;
 
   EventSizes* sizes;
-  int* scratch[2];           // each stage's own; the second has two entries a row
+  int* scratch[2];  // each stage's own; the second has two entries a row
   float* sharing;
   int sharing_floats;
   RechitList rechits;

@@ -106,7 +106,8 @@ inline constexpr int kTeamsPerEvent = kOnGpu ? 32 : 1;
 template <int kRun, int kTeams = kTeamsPerEvent, class Body>
 HITWEAVE_FN void for_own_clusters(const Workspace& work, int group, Body body) {
   const EventSizes sizes = work.sizes[group / kTeams];
-  for (int i = group % kTeams * kRun; i < sizes.n_seeds; i += kTeams * kRun) body(sizes.first + i, min(kRun, sizes.n_seeds - i));
+  for (int i = group % kTeams * kRun; i < sizes.n_seeds; i += kTeams * kRun)
+    body(sizes.first + i, min(kRun, sizes.n_seeds - i));
 }
 
 }  // namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE

@@ -45,7 +45,8 @@ template <class Team>
 HITWEAVE_FN void settle_lone_seeds(const Team& team, const Workspace& work, const EventSizes& sizes) {
   const Topo* topos = work.topos + sizes.first;
   team.for_those(
-      sizes.n_topos, [&](int i) { return topos[i].n_seeds == 1; }, [&](int i) { settle_lone_seed(work, Topo(topos[i])); });
+      sizes.n_topos, [&](int i) { return topos[i].n_seeds == 1; },
+      [&](int i) { settle_lone_seed(work, Topo(topos[i])); });
 }
 
 }  // namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE

@@ -54,7 +54,12 @@ struct ShareEnergy {
     const int n_topos = bundle.end - bundle.begin;
     // The last iteration that each topological cluster is known to need.
     int* needs = shared.needs.place_for(n_topos, work.scratch[0] + bundle.begin);
-    team.for_each(n_topos, [&](int i) { needs[i] = work.topos[bundle.begin + i].n_seeds > 1 ? 0 : -1; });
+    team.for_each(n_topos, [&](int i) {
+      const Topo& topo = work.topos[bundle.begin + i];
+      needs[i] = topo.n_seeds > 1 ? 0 : -1;
+      // The first seed stands in for the arms that a cluster lacks, so its pulls are read too.
+      if (i == 0) work.members.top_pull[topo.first_member] = work.members.other_pulls[topo.first_member] = 0.0F;
+    });
     const Sharing sharing(team, shared.sharing, work, bundle);
 
     for (int iteration = 0; iteration < work.model.max_iterations; ++iteration) {
@@ -79,8 +84,9 @@ struct ShareEnergy {
       });
       sharing.share(team, [&](int topo) { return needs[topo - bundle.begin] >= iteration; });
       for_unsettled_clusters([&](int cluster, Mask live) {
-        for_each_lane(move_clusters(work, cluster, bundle.first_member, live),
-                      [&](int lane) { needs[mixture.topo[cluster + lane] - bundle.begin] = iteration + 1; });
+        for_each_lane(move_clusters(work, cluster, bundle.first_member, live), [&](int lane) {
+          compare_and_swap(needs[mixture.topo[cluster + lane] - bundle.begin], iteration, iteration + 1);
+        });
       });
     }
   }

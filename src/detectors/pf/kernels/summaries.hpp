@@ -173,7 +173,8 @@ struct Summaries {
       for_own_clusters<kRun>(work, group, [&](int first, int count) {
         team.for_each(count * kParts, [&](int i) {
           const Topo topo = work.topos[work.mixture.topo[first + i / kParts]];
-          shared.parts[i / kParts][i % kParts] = part_of(topo, clusters_from(topo, first + i / kParts, true), i % kParts, true);
+          shared.parts[i / kParts][i % kParts] =
+              part_of(topo, clusters_from(topo, first + i / kParts, true), i % kParts, true);
         });
         team.for_each(count, [&](int i) {
           const Topo topo = work.topos[work.mixture.topo[first + i]];

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "detectors/pf/kernels/rechits.hpp"
 #include "detectors/pf/workspace.hpp"
 #include "hitweave/kernel/kernel.hpp"
 #include "hitweave/kernel/union_find.hpp"
-#include "detectors/pf/kernels/rechits.hpp"
 
 namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 

@@ -153,6 +153,7 @@ HITWEAVE_FN int chain_triplets(const Team& team, const Event& event, const Pool&
   });
   team.for_each(min(chains, room), [&](int index) {
     Candidate& candidate = event.candidates[index];
+    if constexpr (kOnGpu) candidate = {};  // `for_each_hit` reads all of it
     std::uint32_t stations = 0;
     const auto add = [&](int hit) {
       const int tag = event.scored_tags[hit];
