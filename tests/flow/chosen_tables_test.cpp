@@ -56,7 +56,7 @@ TEST(ChosenTablesAlone, AreDownloadedAndComputed) {
   const auto [bytes, stages] = bytes_and_stages({"clusters"});
   const std::size_t fractions =
       Reconstructor("pf", form.conditions(), {Backend::cpu}).run(hits.view())["fractions"].rows();
-  EXPECT_EQ(all_bytes - bytes, 8 * fractions);
+  EXPECT_EQ(all_bytes - bytes, 8 * fractions + sizeof(int));  // the rows and their count
   EXPECT_THAT(all_stages, testing::Contains("WriteFractions"));
   EXPECT_THAT(stages, testing::Not(testing::Contains("WriteFractions")));
   EXPECT_REFUSAL(bytes_and_stages({"tracks"}), "unknown table \"tracks\"; choose from events, clusters, fractions");
