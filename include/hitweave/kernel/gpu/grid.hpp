@@ -16,8 +16,9 @@ inline constexpr int kLeastBlockSize = 64;
 inline constexpr int kMostLaneBlocks = 4096;
 inline constexpr int kMostTeamsAtOnce = 16384;
 
-/// With this many registers no more warps fit than blocks do, and a warp that is a block of its own waits for no other.
-inline constexpr int kRegistersOfLoneWarps = 64;
+/// With this many registers fewer warps fit than blocks do, and a warp that is a block of its own waits for no other.
+/// It must be above the default of `registers_of`, as light kernels would lose by having twice as many blocks.
+inline constexpr int kRegistersOfLoneWarps = 72;
 
 constexpr int teams_per_block(int threads, int registers) {
   const int block = registers >= kRegistersOfLoneWarps ? 32 : kLeastBlockSize;
