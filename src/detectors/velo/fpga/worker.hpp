@@ -5,6 +5,7 @@
 #include "detectors/velo/fpga/pipes.hpp"
 #include "detectors/velo/kernels/decode.hpp"
 #include "detectors/velo/kernels/mask.hpp"
+#include "detectors/velo/kernels/pieces.hpp"
 
 namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
 
@@ -31,7 +32,7 @@ class SensorPicture {
         const int place = 32 * i + lowest_bit(lit_[i]);
         const int word = sensor << kSensorShift | place << kRowShift | pixels_[place];
         write_pieces(model, word, pieces + count);
-        count += count_pieces(model, word);
+        count += model.lower_piece[pixels_[place]] == pixels_[place] ? 1 : 2;
       }
     }
     return count;
