@@ -33,18 +33,14 @@ void* Arena::take_bytes(std::size_t bytes) {
 
 void Arena::reset(std::size_t bytes, bool is_tight) {
   if (bytes > held_) {
-    release();
+    block_.reset();
+    taken_ = held_ = 0;
     const std::size_t grown = is_tight ? bytes : with_slack(bytes);
     block_ = device_->allocate(grown);
     taken_ = held_ = grown;
   }
   if (device_->runs_on_host()) ASAN_POISON_MEMORY_REGION(block_.get(), taken_);
   taken_ = 0;
-}
-
-void Arena::release() {
-  block_.reset();
-  taken_ = held_ = 0;
 }
 
 }  // namespace hitweave::compute

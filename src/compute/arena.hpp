@@ -29,9 +29,6 @@ class Arena {
   /// Goes back over bytes that were taken, so that they are handed out again, or ahead over those.
   void move_mark(std::ptrdiff_t bytes) { taken_ += bytes; }
 
-  /// Gives all memory back to the device. No work may still be using it.
-  void release();
-
   [[nodiscard]] std::size_t bytes_held() const { return held_; }
 
   static constexpr std::size_t with_slack(std::size_t bytes) { return bytes + bytes / 8; }

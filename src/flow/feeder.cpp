@@ -243,10 +243,12 @@ void Feeder::give_back(Slot& slot) {
   idle_slots_.push_back(&slot);
 }
 
+/// The slots go too. Each thread would return to its own, and more of them would hold memory than the budget counts.
 void Feeder::release_memory() {
-  for (Slot& slot : slots_) slot.tables.release();
   idle_workers_.clear();
   workers_.clear();
+  idle_slots_.clear();
+  slots_.clear();
 }
 
 std::size_t Feeder::bytes_held() const {
