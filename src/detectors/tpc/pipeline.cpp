@@ -1,3 +1,4 @@
+#include "detectors/tpc/kernels/check_hits.hpp"
 #include "detectors/tpc/kernels/fit_segments.hpp"
 #include "detectors/tpc/kernels/follow.hpp"
 #include "detectors/tpc/kernels/join.hpp"
@@ -25,9 +26,17 @@ void launch_for_lines(compute::Queue& queue, const Kernel& kernel, int lines) {
   launch_teams(queue, WithThreads<16, Kernel>{kernel}, lines);
 }
 
+void check_hits(compute::Queue& queue, const Workspace& work) {
+#if defined(HITWEAVE_HOST_KNOWS_COUNTS)
+  if (queue.threads() != nullptr)
+    return launch_teams(queue, CheckStretches{work}, (work.input.n_hits - 1) / CheckStretches::kStretch + 1);
+#endif
+  launch_items(queue, CheckHits{work}, &work.counters->inputs, work.input.n_hits);
+}
+
 void build_grid(compute::Queue& queue, const Workspace& work) {
   launch_teams(queue, Reset{work}, work.input.n_events * kSectors);
-  launch_items(queue, CheckHits{work, queue.threads() != nullptr}, &work.counters->inputs, work.input.n_hits);
+  check_hits(queue, work);
   prefix_sums(queue, work.grid.lines);
   launch_items(queue, FillRows{work}, &work.counters->inputs, work.input.n_hits);
   launch_for_lines(queue, SortRows{work}, work.grid.lines.count);

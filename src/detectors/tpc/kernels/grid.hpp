@@ -1,6 +1,6 @@
 #pragma once
 
-// Checks the clusters and sorts each pad row by z, into bins that hold one cluster on average.
+// Sorts the clusters of each pad row by z, into bins that hold one cluster on average.
 
 #include "detectors/tpc/workspace.hpp"
 #include "hitweave/kernel/kernel.hpp"
@@ -72,48 +72,6 @@ struct Reset {
     if (group != 0) return;
     team.for_each(sizeof(Counters) / sizeof(int), [&](int i) { reinterpret_cast<int*>(work.counters)[i] = 0; });
     team.once([&] { work.counters->inputs = first_row(work.input, work.input.n_events); });
-  }
-};
-
-struct CheckHits {
-  static constexpr const char* kName = "CheckHits";
-  Workspace work;
-  bool has_several_threads;  // of a CPU; a lone one is spared their atomics
-
-  /// -1 for a hit that is set aside.
-  [[nodiscard]] HITWEAVE_FN int line_of(int hit) const {
-    constexpr float kMostShift = 3;
-    constexpr float kMostZ = 500;
-    const Input& in = work.input;
-    const Model& model = work.model;
-    int event = 0;
-    for (int beyond = in.n_events; beyond - event > 1;) {
-      const int middle = (event + beyond) / 2;
-      (first_row(in, middle) <= hit ? event : beyond) = middle;
-    }
-
-    const int sector = in.sector[hit];
-    const int row = in.row[hit];
-    int* reason = nullptr;
-    if (sector < 0 || sector >= kSectors || row < 0 || row >= model.n_rows) {
-      reason = work.events.n_unknown_row;
-    } else if (model.is_masked != nullptr && model.is_masked[sector * kMaxRows + row] != 0) {
-      reason = work.events.n_masked;
-    } else if (!(abs(in.x[hit] - model.row_x[row]) < kMostShift &&
-                 abs(in.y[hit]) < model.half_width[row] + kMostShift && abs(in.z[hit]) < kMostZ)) {
-      reason = work.events.n_bad_value;
-    }
-    if (reason == nullptr) return event * kLinesPerEvent + sector * kMaxRows + row;
-    among_threads::atomic_add(reason[event], 1);
-    if (reason != work.events.n_masked) among_threads::atomic_or(work.events.status[event], status::kBadHits);
-    return -1;
-  }
-
-  HITWEAVE_FN void operator()(int hit) const {
-    const int line = work.grid.line_of_input[hit] = line_of(hit);
-    if (line < 0) return;
-    int& size = work.grid.lines.sizes[line];
-    work.grid.slot_of_input[hit] = has_several_threads ? among_threads::atomic_add(size, 1) : atomic_add(size, 1);
   }
 };
 
