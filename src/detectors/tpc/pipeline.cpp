@@ -76,7 +76,7 @@ void merge_and_refit(compute::Queue& queue, const Workspace& work) {
     launch_teams(queue, ProposeLinks{work, reach, reach == kLooperReach}, &counts->open_ends, 2 * segments);
     launch_items(queue, AcceptLinks{work.ends}, &counts->open_ends, 2 * segments);
   }
-  launch_items(queue, JoinSegments{work}, &counts->ends, 2 * segments);
+  launch_teams(queue, JoinSegments{work}, tiles_for(2 * segments));
 
   const int tracks = work.input.n_hits / work.model.min_track_hits;
   order_by_length(queue, work.merged, &counts->tracks, tracks);
