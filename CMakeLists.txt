@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(hitweave VERSION 0.1.0 DESCRIPTION "Online reconstruction for particle physics" LANGUAGES C CXX)
+project(hitweave VERSION 0.2.0 DESCRIPTION "Online reconstruction for particle physics" LANGUAGES C CXX)
 
 option(HITWEAVE_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(HITWEAVE_HIP "Build the HIP back end with hipcc" OFF)

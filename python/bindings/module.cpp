@@ -81,7 +81,7 @@ Tables tables_from(const std::map<std::string, Arrays>& given, const std::map<st
   return tables;
 }
 
-/// The figures as (name, value, unit, samples, rows), and the sample's particles.
+/// The figures as (name, value, unit, samples, rows, true momenta), and the sample's particles.
 nb::tuple evaluate(const std::string& name, const Changes& changes, const std::map<std::string, Arrays>& result,
                    const Source& truth, const std::string& known_hits, const std::vector<std::int64_t>& hit_order,
                    const Changes& carried) {
@@ -100,7 +100,8 @@ nb::tuple evaluate(const std::string& name, const Changes& changes, const std::m
     return flow::evaluate(detector, conditions, sample, found, hit_order);
   });
   nb::list all;
-  for (const Figure& own : figures) all.append(nb::make_tuple(own.name, own.value, own.unit, own.samples, own.rows));
+  for (const Figure& own : figures)
+    all.append(nb::make_tuple(own.name, own.value, own.unit, own.samples, own.rows, own.true_momenta_gev));
   std::erase_if(sample.tables, [](const Table& table) { return !table.name.ends_with("particles"); });
   return nb::make_tuple(all, to_python(std::move(sample)));
 }
@@ -205,6 +206,12 @@ NB_MODULE(_core, module) {
     std::vector<std::string> keys;
     for (const auto& [key, schema] : detector_named(detector).files) keys.push_back(key);
     return keys;
+  });
+  module.def("setting_help", [](const std::string& detector) {
+    const Settings settings = default_conditions(detector).settings;
+    std::map<std::string, std::string> help;
+    for (const Setting& setting : settings.all()) help[setting.key] = setting.help;
+    return help;
   });
   module.def("find_columns", find_columns);
   module.def("nesting", nesting);

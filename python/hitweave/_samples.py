@@ -46,6 +46,7 @@ class Figure(NamedTuple):
     unit: str
     samples: Array
     rows: Array
+    true_momenta_gev: Array
 
 
 class Evaluation(NamedTuple):
@@ -94,8 +95,8 @@ def evaluate_in_detail(detector: str, result: Tables, truth: Any, settings: Sett
     )
     return Evaluation(
         {
-            name: Figure(value, unit, np.array(own), np.array(rows, np.int64))
-            for name, value, unit, own, rows in figures
+            name: Figure(value, unit, np.array(own), np.array(rows, np.int64), np.array(momenta))
+            for name, value, unit, own, rows, momenta in figures
         },
         {name: Table(own) for name, own in tables.items()},
     )

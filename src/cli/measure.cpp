@@ -70,12 +70,16 @@ class Treadmill : public Source, public Sink {
   double warm_at_ = 0, rate_ = 0;
 };
 
+std::shared_ptr<compute::Device> device_of(const Reconstructor& reconstructor) {
+  const DeviceInfo& info = reconstructor.device();
+  return compute::open_devices({info.backend, info.index, 0, info.isa}).front();
+}
+
 /// A copy of a batch in a device's memory.
 class UploadedBatch {
  public:
-  UploadedBatch(const DeviceInfo& info, const Batch& on_host)
-      : device_(compute::open_devices({info.backend, info.index, 0, info.isa}).front()),
-        columns_(on_host.columns.begin(), on_host.columns.end()) {
+  UploadedBatch(std::shared_ptr<compute::Device> device, const Batch& on_host)
+      : device_(std::move(device)), columns_(on_host.columns.begin(), on_host.columns.end()) {
     const std::uint32_t first = on_host.event_offsets.front();
     for (const std::uint32_t offset : on_host.event_offsets) offsets_.push_back(offset - first);
     for (ColumnView& column : columns_) {
@@ -183,9 +187,10 @@ double Workload::back_to_back_rate(Reconstructor& reconstructor, double seconds)
 Measurement Workload::measure_in_device_memory(Reconstructor& reconstructor, double seconds) {
   // Enough different batches to show the spread, and few enough to hold at once.
   constexpr std::size_t kMostBatches = 256;
+  const std::shared_ptr<compute::Device> device = device_of(reconstructor);
   std::deque<UploadedBatch> batches;
   for (std::size_t turn = 0; turn < std::clamp<std::size_t>(sample_events_ / batch_events_, 1, kMostBatches); ++turn)
-    batches.emplace_back(reconstructor.device(), batch(turn));
+    batches.emplace_back(device, batch(turn));
   return measure(seconds, [&](std::size_t turn) {
     const DeviceBatch own = batches[turn % batches.size()].first_events(batch_events_);
     reconstructor.enqueue(own, nullptr).wait();
@@ -193,7 +198,7 @@ Measurement Workload::measure_in_device_memory(Reconstructor& reconstructor, dou
 }
 
 double Workload::device_memory_rate(Reconstructor& reconstructor, double seconds) {
-  UploadedBatch uploaded(reconstructor.device(), batch(0));
+  UploadedBatch uploaded(device_of(reconstructor), batch(0));
   std::size_t events = batch_events_;
   const auto seconds_for = [&](std::size_t batches) {
     const DeviceBatch own = uploaded.first_events(events);

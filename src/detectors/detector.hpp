@@ -37,6 +37,7 @@ struct Figure {
   /// What it was made from, for plots. A share has 0 or 1 for each of these rows of the particles or of the tracks.
   std::vector<double> samples = {};
   std::vector<std::size_t> rows = {};
+  std::vector<double> true_momenta_gev = {};  ///< for each sample of a momentum's resolution
 };
 
 /// What changes from run to run and cannot be seen in the hits, such as the field. No run starts without it.

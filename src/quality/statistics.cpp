@@ -31,6 +31,18 @@ Figure pull_figure(std::string name, const std::vector<double>& pulls) {
   return {std::move(name), width(pulls), "sigma", pulls};
 }
 
+void MomentumErrors::add(double fitted_gev, double true_gev) {
+  ratios_.push_back(fitted_gev / true_gev);
+  true_gev_.push_back(true_gev);
+}
+
+void MomentumErrors::report(const std::string& name, std::vector<Figure>& figures) const {
+  const std::optional<double> centre = median(ratios_);
+  figures.push_back({name + "_bias", centre ? percent(*centre - 1, 1) : std::nullopt, "%"});
+  figures.push_back(
+      {name + "_resolution", percent(width(ratios_).value_or(0), centre.value_or(0)), "%", ratios_, {}, true_gev_});
+}
+
 void Share::add(std::size_t row, bool is_true) {
   figure_.rows.push_back(row);
   figure_.samples.push_back(is_true ? 1 : 0);

@@ -19,6 +19,18 @@ std::optional<double> width(const std::vector<double>& values);
 /// The `width` of pulls, with the pulls themselves.
 Figure pull_figure(std::string name, const std::vector<double>& pulls);
 
+/// Fitted momenta against the true ones.
+class MomentumErrors {
+ public:
+  void add(double fitted_gev, double true_gev);
+
+  /// Appends `NAME_bias` and `NAME_resolution`: the median and the `width` of the relative errors.
+  void report(const std::string& name, std::vector<Figure>& figures) const;
+
+ private:
+  std::vector<double> ratios_, true_gev_;
+};
+
 /// Counts the rows of a table that something is true of.
 class Share {
  public:

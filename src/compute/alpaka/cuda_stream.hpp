@@ -12,8 +12,8 @@ namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 /// The stream of an Alpaka queue. Copies go to the stream itself, because Alpaka's need to know their direction.
 class Stream {
  public:
-  Stream(int device, int /*warp_size*/) : queue_(new_queue(device)) {}
-  Stream(int device, int /*warp_size*/, NativeQueue lent)
+  Stream(int device, CardTraits /*card*/) : queue_(new_queue(device)) {}
+  Stream(int device, CardTraits /*card*/, NativeQueue lent)
       : queue_(lent != nullptr ? *static_cast<alpaka::QueueCudaRtNonBlocking*>(lent) : new_queue(device)) {
     if (alpaka::getNativeHandle(alpaka::getDev(queue_)) != device)
       throw InputError("an Alpaka queue that is lent must be on this reconstructor's device");

@@ -65,9 +65,9 @@ class GpuQueue : public compute::Queue {
  public:
   /// With a `NativeQueue`, it borrows that.
   template <class... Lent>
-  GpuQueue(int device, int warp_size, Lent... lent) : device_(device) {
+  GpuQueue(int device, CardTraits card, Lent... lent) : device_(device) {
     const Selection selection(device_);
-    stream_.emplace(device, warp_size, lent...);
+    stream_.emplace(device, card, lent...);
   }
   ~GpuQueue() override {
     const Selection selection(device_);
@@ -138,7 +138,7 @@ class GpuDevice : public compute::Device {
   explicit GpuDevice(const DeviceInfo& info) : Device(info, compute::Target::HITWEAVE_TARGET) {
     Properties properties{};
     require(HITWEAVE_GPU(GetDeviceProperties)(&properties, info.index), "reading its properties");
-    warp_size_ = properties.warpSize;
+    card_ = {properties.warpSize, properties.major};
   }
 
   [[nodiscard]] bool runs_on_host() const override { return false; }
@@ -147,9 +147,9 @@ class GpuDevice : public compute::Device {
     require(selection->status(), "starting");
     return selection;
   }
-  std::unique_ptr<compute::Queue> make_queue() override { return std::make_unique<GpuQueue>(info().index, warp_size_); }
+  std::unique_ptr<compute::Queue> make_queue() override { return std::make_unique<GpuQueue>(info().index, card_); }
   std::unique_ptr<compute::Queue> borrow_queue(NativeQueue native) override {
-    return std::make_unique<GpuQueue>(info().index, warp_size_, native);
+    return std::make_unique<GpuQueue>(info().index, card_, native);
   }
   std::unique_ptr<compute::Fence> make_fence() override { return std::make_unique<GpuFence>(info().index); }
 #if defined(HITWEAVE_TARGET_CUDA)
@@ -178,7 +178,7 @@ class GpuDevice : public compute::Device {
   }
 
  private:
-  int warp_size_ = 0;
+  CardTraits card_{};
 };
 
 __global__ void probe() {}

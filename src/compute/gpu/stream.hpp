@@ -8,11 +8,11 @@ namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 /// A stream of CUDA or HIP on the current device: a new one, or one that stays the caller's.
 class Stream {
  public:
-  Stream(int /*device*/, int warp_size) : stream_{nullptr, warp_size} {
+  Stream(int /*device*/, CardTraits card) : stream_{nullptr, card} {
     require(HITWEAVE_GPU(StreamCreateWithFlags)(&stream_.stream, HITWEAVE_GPU(StreamNonBlocking)), "creating a stream");
   }
-  Stream(int /*device*/, int warp_size, NativeQueue lent)
-      : stream_{static_cast<HITWEAVE_GPU(Stream_t)>(lent), warp_size}, is_lent_(true) {}
+  Stream(int /*device*/, CardTraits card, NativeQueue lent)
+      : stream_{static_cast<HITWEAVE_GPU(Stream_t)>(lent), card}, is_lent_(true) {}
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
   ~Stream() {

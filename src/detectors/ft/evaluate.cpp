@@ -50,7 +50,7 @@ struct Find {
 void add_fit_figures(const Table& tracks, const Table& particles, const std::vector<Find>& finds,
                      std::vector<Figure>& figures) {
   double right_charge = 0;
-  std::vector<double> ratios;
+  quality::MomentumErrors momenta;
   std::map<std::string, std::vector<double>> pulls;
   for (const Find& find : finds) {
     const auto fitted = [&](const std::string& name) { return tracks[name].number(find.track); };
@@ -61,7 +61,7 @@ void add_fit_figures(const Table& tracks, const Table& particles, const std::vec
     };
     const double p = std::hypot(truth("px_gev"), truth("py_gev"), truth("pz_gev"));
     right_charge += fitted("charge") == truth("charge") ? 1 : 0;
-    if (fitted("p_gev") > 0) ratios.push_back(fitted("p_gev") / p);
+    if (fitted("p_gev") > 0) momenta.add(fitted("p_gev"), p);
     add_pull("qop_per_gev", truth("charge") / p);
     for (const char* name : kStateNames) {
       if (particles.find(name) != nullptr) add_pull(name, truth(name));
@@ -70,10 +70,8 @@ void add_fit_figures(const Table& tracks, const Table& particles, const std::vec
     if (particles.find("tx") == nullptr) add_pull("tx", truth("px_gev") / truth("pz_gev"));
     if (particles.find("ty") == nullptr) add_pull("ty", truth("py_gev") / truth("pz_gev"));
   }
-  const std::optional<double> centre = quality::median(ratios);
   figures.push_back({"right_charge", percent(right_charge, static_cast<double>(finds.size())), "%"});
-  figures.push_back({"p_bias", centre ? percent(*centre - 1, 1) : std::nullopt, "%"});
-  figures.push_back({"p_resolution", percent(quality::width(ratios).value_or(0), centre.value_or(0)), "%"});
+  momenta.report("p", figures);
   for (const std::string name : {"qop_per_gev", "x_cm", "y_cm", "tx", "ty"}) {
     figures.push_back(quality::pull_figure("pull_" + name.substr(0, name.find('_')), pulls[name]));
   }

@@ -42,14 +42,16 @@ void add_fit_figures(const Table& tracks, const Table& particles, const std::vec
   using Value = std::optional<double>;
   const auto agree =
       over_finds("charge", [](double own, double truth) { return own == 0 ? Value() : Value(own == truth); });
-  const auto ratios =
-      over_finds("pt_gev", [](double own, double truth) { return own > 0 && truth > 0 ? own / truth : Value(); });
+  quality::MomentumErrors momenta;
+  for (const Find& find : finds) {
+    const double fitted = tracks["pt_gev"].number(find.track);
+    const double truth = particles.find("pt_gev") != nullptr ? particles["pt_gev"].number(find.particle) : 0;
+    if (fitted > 0 && truth > 0) momenta.add(fitted, truth);
+  }
   const auto delays = over_finds("t0_ns", std::minus());
-  const Value centre = quality::median(ratios);
   const auto right = static_cast<double>(std::count(agree.begin(), agree.end(), 1.0));
   figures.push_back({"right_charge", percent(right, static_cast<double>(agree.size())), "%"});
-  figures.push_back({"pt_bias", centre ? percent(*centre - 1, 1) : std::nullopt, "%"});
-  figures.push_back({"pt_resolution", percent(quality::width(ratios).value_or(0), centre.value_or(0)), "%"});
+  momenta.report("pt", figures);
   figures.push_back({"t0_bias_ns", quality::median(delays), "ns"});
   figures.push_back({"t0_resolution_ns", quality::width(delays), "ns"});
 }

@@ -59,7 +59,7 @@ void add_fit_figures(const Table& hits, const Table& tracks, const std::vector<c
     if (hits.find(true_name(i)) == nullptr) return;
   }
   std::array<std::vector<double>, kParameters> pulls;
-  std::vector<double> ratios;
+  quality::MomentumErrors momenta;
   for (const MatchedTrack* track : finds) {
     const auto own = [&](const char* column) { return tracks[column].number(track->row); };
     const auto truth = [&](int parameter) { return hits[true_name(parameter)].number(track->hits.front()); };
@@ -70,11 +70,12 @@ void add_fit_figures(const Table& hits, const Table& tracks, const std::vector<c
       const double miss = own(kParameterNames.at(i)) + shifts.at(i) - truth(i);
       if (own(variance_name(i)) > 0) pulls.at(i).push_back(miss / std::sqrt(own(variance_name(i))));
     }
-    if (own("pt_gev") > 0) ratios.push_back(own("charge") * own("pt_gev") * truth(kParameters - 1));
+    // A track of the wrong charge counts as a negative momentum.
+    const double q_over_pt = truth(kParameters - 1);
+    if (own("pt_gev") > 0)
+      momenta.add(own("charge") * std::copysign(own("pt_gev"), q_over_pt), 1 / std::abs(q_over_pt));
   }
-  const std::optional<double> centre = quality::median(ratios);
-  figures.push_back({"pt_bias", centre ? percent(*centre - 1, 1) : std::nullopt, "%"});
-  figures.push_back({"pt_resolution", percent(quality::width(ratios).value_or(0), centre.value_or(0)), "%"});
+  momenta.report("pt", figures);
   for (int i = 0; i < kParameters; ++i)
     figures.push_back(quality::pull_figure(std::string("pull_") + kNames.at(i), pulls.at(i)));
 }

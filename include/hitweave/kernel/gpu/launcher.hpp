@@ -38,23 +38,19 @@ HITWEAVE_FN void await_earlier_kernel() {
 #if defined(HITWEAVE_TARGET_HIP)
 
 template <class... Arguments>
-void start_grid(void (*kernel)(Arguments...), int blocks, int threads, hipStream_t stream, const char* name,
+void start_grid(void (*kernel)(Arguments...), int blocks, int threads, const GpuStream& native, const char* name,
                 const Arguments&... arguments) {
-  kernel<<<blocks, threads, 0, stream>>>(arguments...);
+  kernel<<<blocks, threads, 0, native.stream>>>(arguments...);
   require(hipGetLastError(), name);
 }
 
 #else
 
-/// Whether the current card runs code of this build in which `await_earlier_kernel` waits.
-inline bool may_start_early() {
-  int device = 0;
-  int major = 0;
-  require(cudaGetDevice(&device), "starting a kernel");
-  require(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device), "starting a kernel");
+/// Whether the card runs code of this build in which `await_earlier_kernel` waits.
+inline bool may_start_early(const CardTraits& card) {
   constexpr int kBuilt[]{__CUDA_ARCH_LIST__};
   for (const int built : kBuilt) {
-    if (major >= 9 && built == 100 * major) return true;
+    if (card.generation >= 9 && built == 100 * card.generation) return true;
   }
   return false;
 }
@@ -62,14 +58,14 @@ inline bool may_start_early() {
 /// A small grid starts early, which hides the pause between two kernels. A large one would hold too much of the card
 /// while it waits.
 template <class... Arguments>
-void start_grid(void (*kernel)(Arguments...), int blocks, int threads, cudaStream_t stream, const char* name,
+void start_grid(void (*kernel)(Arguments...), int blocks, int threads, const GpuStream& native, const char* name,
                 const Arguments&... arguments) {
   constexpr int kMostWaitingThreads = 1 << 15;
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
-  const bool is_early = blocks <= kMostWaitingThreads / threads && may_start_early();
-  const cudaLaunchConfig_t launch{dim3(blocks), dim3(threads), 0, stream, &early, is_early ? 1U : 0U};
+  const bool is_early = blocks <= kMostWaitingThreads / threads && may_start_early(native.card);
+  const cudaLaunchConfig_t launch{dim3(blocks), dim3(threads), 0, native.stream, &early, is_early ? 1U : 0U};
   require(cudaLaunchKernelEx(&launch, kernel, arguments...), name);
 }
 
@@ -93,15 +89,15 @@ void start_teams(compute::Queue& queue, const Kernel& kernel, int groups) {
   const GpuStream& native = *static_cast<GpuStream*>(queue.native());
   constexpr int kThreads = kTeamsMayBeWide ? threads_of<Kernel>() : 32;
   constexpr int kTeams = teams_per_block(kThreads, kTeamsMayBeWide ? registers_of<Kernel>() : 0);
-  const int threads = kThreads * kTeams * native.warp_size / 32;
-  start_grid(run_teams<Kernel, kThreads, kTeams>, (groups - 1) / kTeams + 1, threads, native.stream, Kernel::kName,
-             kernel, groups);
+  const int threads = kThreads * kTeams * native.card.warp_size / 32;
+  start_grid(run_teams<Kernel, kThreads, kTeams>, (groups - 1) / kTeams + 1, threads, native, Kernel::kName, kernel,
+             groups);
 }
 
 template <class Kernel>
 void start_lanes(compute::Queue& queue, const Kernel& kernel, const int* count, int limit) {
   const GpuStream& native = *static_cast<GpuStream*>(queue.native());
-  start_grid(run_lanes<Kernel>, blocks_of_lanes(limit), kLeastBlockSize, native.stream, Kernel::kName, kernel, count);
+  start_grid(run_lanes<Kernel>, blocks_of_lanes(limit), kLeastBlockSize, native, Kernel::kName, kernel, count);
 }
 
 }  // namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE

@@ -14,10 +14,15 @@
 
 namespace hitweave::inline HITWEAVE_TARGET_NAMESPACE {
 
+struct CardTraits {
+  int warp_size;
+  int generation;  ///< the major number of its compute capability
+};
+
 /// What a GPU queue hands to its launcher.
 struct GpuStream {
   HITWEAVE_GPU(Stream_t) stream;
-  int warp_size;
+  CardTraits card;
 };
 
 /// Throws an error that names `action` unless `status` is success.
