@@ -1,4 +1,4 @@
-"""How often each channel fired, and which ones stand out from their like."""
+"""How often each channel fired, and which ones stand out from comparable channels."""
 
 from typing import NamedTuple
 
@@ -13,6 +13,14 @@ from hitweave._tables import Table
 VELO_SENSORS, VELO_COLUMNS, VELO_ROWS = VELO_SHAPE
 
 
+class Suspicion(NamedTuple):
+    """For each channel. It `can_look_dead` if comparable channels have fired often enough."""
+
+    dead: Array
+    hot: Array
+    can_look_dead: Array
+
+
 class Occupancy(NamedTuple):
     """`names` has a mask's columns. `place` and `group` lay the channels out as a map."""
 
@@ -21,14 +29,21 @@ class Occupancy(NamedTuple):
     place: Array
     group: Array
     labels: tuple[str, str]
-    dead: Array
-    hot: Array
+    suspicion: Suspicion
 
 
-def _judge(counts: Array, low: Array, high: Array) -> tuple[Array, Array]:
-    """Hits come in bunches, along tracks, so the margins are far wider than Poisson's."""
-    enough = 3 * (np.log(max(len(counts), 1)) + 5)
-    return (counts == 0) & (low > enough), counts > 5 * high + 10 * np.sqrt(high) + 20
+class Firings(NamedTuple):
+    """For each channel. `steady` leaves out bursts, as from a particle that curls within one straw."""
+
+    counts: Array
+    steady: Array
+
+
+def _judge(fired: Firings, low: Array, high: Array) -> Suspicion:
+    """Hits come in groups along tracks, so the margins are far wider than Poisson's."""
+    can_look_dead = low > 3 * (np.log(max(len(low), 1)) + 5)
+    is_hot = fired.steady > 5 * high + 10 * np.sqrt(high) + 20
+    return Suspicion(can_look_dead & (fired.counts == 0), is_hot, can_look_dead)
 
 
 def _beside(counts: Array, groups: Array, places: Array, reach: int = 12) -> tuple[Array, Array]:
@@ -52,9 +67,23 @@ def _around(counts: Array, groups: Array) -> tuple[Array, Array]:
     return usual, usual
 
 
-def _count(ids: Array, fired: Array) -> Array:
-    places = look_up(ids, fired)
-    return np.bincount(places[places >= 0], minlength=len(ids))
+def _moments(run: Run) -> Array:
+    """For each hit its event, or its microsecond of a stream."""
+    if run.is_stream:
+        return np.unique(run.hit_times_ns // 1000, return_inverse=True)[1]
+    return np.repeat(np.arange(run.events.rows), np.diff(run.offsets))
+
+
+def _count(ids: Array, fired: Array, moments: Array, *, fires_once: bool = False) -> Firings:
+    """A burst is a channel's busiest moment. If it `fires_once`, a burst is all but its first hit of each moment."""
+    places, span = look_up(ids, fired), int(moments.max(initial=0)) + 1
+    pairs, hits = np.unique(places[places >= 0] * span + moments[places >= 0], return_counts=True)
+    counts = np.bincount(pairs // span, hits, len(ids)).astype(np.int64)
+    if fires_once:
+        return Firings(counts, np.bincount(pairs // span, minlength=len(ids)))
+    busiest = np.zeros(len(ids), np.int64)
+    np.maximum.at(busiest, pairs // span, hits)
+    return Firings(counts, counts - busiest)
 
 
 def _ranks(groups: Array, order_by: Array) -> Array:
@@ -76,7 +105,7 @@ def _along_rows(wires: Table) -> Array:
 
 def _straws(run: Run) -> Occupancy:
     wires = run.geometry
-    counts = _count(wires["straw"], run.hits["straw"])
+    fired = _count(wires["straw"], run.hits["straw"], _moments(run), fires_once=not run.is_stream)
     if run.detector == "ft":
         # The straws above and below the beam's hole share their x.
         layer = wires["layer_id"]
@@ -91,61 +120,68 @@ def _straws(run: Run) -> Occupancy:
         place = _ranks(layer, np.arctan2(wires["y_cm"], wires["x_cm"]))
     # Short straws fire less.
     share = wires["half_length_cm"] / _around(wires["half_length_cm"], like)[0]
-    low, high = _beside(counts / share, like, place)
-    dead, hot = _judge(counts, low * share, high * np.maximum(share, 1))
-    return Occupancy({"straw": wires["straw"]}, counts, place, layer, ("Straw within its layer", "Layer"), dead, hot)
+    low, high = _beside(fired.steady / share, like, place)
+    suspicion = _judge(fired, low * share, high * np.maximum(share, 1))
+    return Occupancy(
+        {"straw": wires["straw"]}, fired.counts, place, layer, ("Straw within its layer", "Layer"), suspicion
+    )
 
 
 def _modules(run: Run) -> Occupancy:
     module = np.arange(VELO_SENSORS // 4)
-    counts = _count(module, run.hits["module"])
-    dead, hot = _judge(counts, *_beside(counts, module % 2, module, reach=3))
-    return Occupancy({"module": module}, counts, module // 2, module % 2, ("Station", "Side"), dead, hot)
+    fired = _count(module, run.hits["module"], _moments(run))
+    suspicion = _judge(fired, *_beside(fired.counts, module % 2, module, reach=3))
+    return Occupancy({"module": module}, fired.counts, module // 2, module % 2, ("Station", "Side"), suspicion)
 
 
 def _sensors(run: Run) -> Occupancy:
     if "sensor" not in run.hits:
         return _modules(run)
     sensor = np.arange(VELO_SENSORS)
-    counts = _count(sensor, run.hits["sensor"])
-    dead, _ = _judge(counts, *_beside(counts, sensor % 8, sensor, reach=3))
+    fired = _count(sensor, run.hits["sensor"], _moments(run))
+    suspicion = _judge(fired, *_beside(fired.counts, sensor % 8, sensor, reach=3))
     whole = np.full(VELO_SENSORS, -1)
     names = {"sensor": sensor, "col": whole, "row": whole}
-    return Occupancy(names, counts, sensor // 4, sensor % 4, ("Module", "Sensor within it"), dead, np.zeros_like(dead))
+    labels = ("Module", "Sensor")
+    return Occupancy(
+        names, fired.counts, sensor // 4, sensor % 4, labels, suspicion._replace(hot=np.zeros(VELO_SENSORS, bool))
+    )
 
 
 def _cells(run: Run) -> Occupancy:
-    cells = run.geometry
-    ids, places = np.unique(run.hits["detid"][run.hits["energy_gev"] > 0.5].astype(np.int64), return_inverse=True)
+    cells, is_lit = run.geometry, run.hits["energy_gev"] > 0.5
+    ids, places = np.unique(run.hits["detid"][is_lit].astype(np.int64), return_inverse=True)
     renewed = np.array([pf_current_id(int(own)) for own in ids], np.int64)
-    counts = _count(cells["detid"], np.where(look_up(cells["detid"], ids) >= 0, ids, renewed)[places])
+    known = np.where(look_up(cells["detid"], ids) >= 0, ids, renewed)
+    fired = _count(cells["detid"], known[places], _moments(run)[is_lit])
     ring = (cells["ieta"] * 8 + cells["depth"]) * 4 + cells["subdet"]
-    dead, hot = _judge(counts, *_around(counts, ring))
-    labels = ("ieta; rechits over 0.5 GeV, all depths", "iphi")
-    return Occupancy({"detid": cells["detid"]}, counts, cells["ieta"], cells["iphi"], labels, dead, hot)
+    suspicion = _judge(fired, *_around(fired.counts, ring))
+    labels = ("Ring (ieta)", "Sector (iphi)")
+    return Occupancy({"detid": cells["detid"]}, fired.counts, cells["ieta"], cells["iphi"], labels, suspicion)
 
 
 def _pad_rows(run: Run) -> Occupancy:
     rows = run.geometry.rows
     sector, row = np.divmod(np.arange(TPC_SECTORS * rows), rows)
-    fired = run.hits["sector"].astype(np.int64) * 1000 + run.hits["row"].clip(-1, rows)
-    counts = _count(sector * 1000 + row, fired)
-    dead, hot = _judge(counts, *_around(counts, row * 2 + sector // 18))
-    return Occupancy({"sector": sector, "row": row}, counts, row, sector, ("Pad row", "Sector"), dead, hot)
+    lit = run.hits["sector"].astype(np.int64) * 1000 + run.hits["row"].clip(-1, rows)
+    fired = _count(sector * 1000 + row, lit, _moments(run))
+    suspicion = _judge(fired, *_around(fired.counts, row * 2 + sector // 18))
+    return Occupancy({"sector": sector, "row": row}, fired.counts, row, sector, ("Pad row", "Sector"), suspicion)
 
 
 def _any_channels(run: Run) -> Occupancy:
     """By the hits' first two columns of whole numbers. Without a geometry, only channels that fired are known."""
     names = [name for name, column in run.hits.items() if column.dtype.kind in "iu"][:2]
-    fired = [run.hits[name].astype(np.int64) for name in names] or [np.zeros(run.offsets[-1], np.int64)]
-    channels, counts = np.unique(fired, axis=1, return_counts=True)
+    lit = [run.hits[name].astype(np.int64) for name in names] or [np.zeros(run.offsets[-1], np.int64)]
+    channels, of_hit, counts = np.unique(lit, axis=1, return_inverse=True, return_counts=True)
+    fired = _count(np.arange(len(counts)), of_hit.ravel(), _moments(run))
     ranks = [np.unique(own, return_inverse=True)[1] for own in channels]
     place, group = ranks[-1], ranks[0] * (len(ranks) - 1)
     if len(ranks) == 1:
         group, place = np.divmod(place, max(int(np.sqrt(4 * len(counts))), 1))
     labels = [f"{name}, counting those that fired" for name in names[::-1]] + ["Row of channels"] * 2
-    dead, hot = _judge(counts, *_beside(counts, group, place))
-    return Occupancy(dict(zip(names, channels, strict=False)), counts, place, group, (labels[0], labels[1]), dead, hot)
+    suspicion = _judge(fired, *_beside(counts, group, place))
+    return Occupancy(dict(zip(names, channels, strict=False)), counts, place, group, (labels[0], labels[1]), suspicion)
 
 
 OWN_OCCUPANCY = {"ft": _straws, "stt": _straws, "straws": _straws, "velo": _sensors, "pf": _cells, "tpc": _pad_rows}
@@ -160,25 +196,30 @@ def _hot_pixels(run: Run) -> dict[str, Array]:
     """A pixel is lit in far under 1 % of events, even next to the beam."""
     pixels = np.stack([run.hits[name].astype(np.int64) for name in ("sensor", "col", "row")])
     inside = ((pixels >= 0) & (pixels < np.array(VELO_SHAPE)[:, None])).all(axis=0)
-    flat, counts = np.unique(np.ravel_multi_index(tuple(pixels[:, inside]), VELO_SHAPE), return_counts=True)
+    lit = np.ravel_multi_index(tuple(pixels[:, inside]), VELO_SHAPE)
+    flat = np.unique(lit)
+    fired = _count(flat, lit, _moments(run)[inside])
     sensors = flat // (VELO_COLUMNS * VELO_ROWS)
-    usual = 20 * np.bincount(sensors, counts, VELO_SENSORS)[sensors] / (VELO_COLUMNS * VELO_ROWS)
-    _, hot = _judge(counts, usual, usual)
+    usual = 20 * np.bincount(sensors, fired.counts, VELO_SENSORS)[sensors] / (VELO_COLUMNS * VELO_ROWS)
+    hot = _judge(fired, usual, usual).hot
     return dict(zip(("sensor", "col", "row"), np.unravel_index(flat[hot], VELO_SHAPE), strict=True))
 
 
+def suspects_in(run: Run) -> tuple[dict[str, Array], bool]:
+    """The suspect channels, and whether the run is long enough to show most dead ones."""
+    own = occupancy_of(run)
+    dead, hot, can_look_dead = own.suspicion
+    table = {name: column[dead | hot] for name, column in (own.names | {"is_hot": hot.astype(np.uint8)}).items()}
+    if run.detector == "velo" and "sensor" in run.hits:
+        pixels = _hot_pixels(run)
+        pixels["is_hot"] = np.ones(len(pixels["sensor"]), np.uint8)
+        table = {name: np.concatenate([column, pixels[name]]) for name, column in table.items()}
+    return table, bool(2 * np.count_nonzero(can_look_dead) > len(can_look_dead))
+
+
 def suspect_channels(run: Run) -> dict[str, Array]:
-    """Channels that never fired though their like often did, or that fired five times as often.
+    """Channels that never fired although comparable ones often did, or that fired five times as often as those.
 
     The table can be the setting `mask`. Its column `is_hot` tells the two kinds apart.
     """
-    own = occupancy_of(run)
-    suspect = own.dead | own.hot
-    table = {name: column[suspect] for name, column in own.names.items()} | {
-        "is_hot": own.hot[suspect].astype(np.uint8)
-    }
-    if OWN_OCCUPANCY.get(run.detector) is not _sensors or "sensor" not in run.hits:
-        return table
-    pixels = _hot_pixels(run)
-    pixels["is_hot"] = np.ones(len(pixels["sensor"]), np.uint8)
-    return {name: np.concatenate([column, pixels[name]]) for name, column in table.items()}
+    return suspects_in(run)[0]

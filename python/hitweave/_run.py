@@ -177,6 +177,10 @@ class Run:
         found = _core.condition(self.detector, changes_of(self.detector, self._run_settings), key)
         return Table(found[key]) if found else None
 
+    def condition_in_words(self) -> str:
+        """The field or the thresholds, as the run has printed them."""
+        return _core.used_for(self.detector, changes_of(self.detector, self._run_settings), [])[2]
+
     @cached_property
     def geometry(self) -> Table:
         """By channel, but for the VELO by sensor."""

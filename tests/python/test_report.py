@@ -15,11 +15,11 @@ FIELD = "--set=beam.momentum_gev=8.9"
 @pytest.mark.parametrize(
     ("detector", "events", "sections"),
     [
-        ("ft", 50, ["Efficiency", "Ghosts", "Pulls", "Residuals", "Layer efficiency"]),
-        ("stt", 50, ["Efficiency", "Ghosts", "Pulls", "Residuals", "Layer efficiency"]),
+        ("ft", 50, ["Efficiency", "Ghosts", "Momentum", "Pulls", "Residuals", "Layer efficiency"]),
+        ("stt", 50, ["Efficiency", "Ghosts", "Momentum", "Pulls", "Residuals", "Layer efficiency"]),
         ("velo", 2, []),
         ("pf", 2, []),
-        ("tpc", 2, ["Efficiency", "Ghosts", "Pulls", "Residuals"]),
+        ("tpc", 2, ["Efficiency", "Ghosts", "Momentum", "Pulls", "Residuals"]),
     ],
 )
 def test_each_detector_gets_a_self_contained_page(detector, events, sections, command):
@@ -27,10 +27,31 @@ def test_each_detector_gets_a_self_contained_page(detector, events, sections, co
     command("reco", detector, "sample", "-o", "out")
     command("report", "out", "--hits", "sample", "--truth", "sample", "-o", "report.html")
     page = Path("report.html").read_text()
-    expected = ["Summary", "Quality", *sections, "Occupancy", "Flagged events", "Event displays", "Settings"]
+    found = "Tracks" if sections else "Clusters"
+    expected = ["Verdict", found, "Quality", *sections, "Occupancy", "Event displays", "Settings"]
     assert re.findall(r"<h2[^>]*>(.*?)</h2>", page) == expected
     assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
-    assert "0 channels look dead and 0 hot" in page
+    assert "0 look dead and 0 look hot" in page
+    above_settings = re.sub(r"<[^>]*>", " ", page[page.index("</nav>") : page.rindex("<h2")])
+    assert not re.findall(r"\b(?:n|pull)_\w+|\d\.\d{5,} ?%", above_settings)
+
+
+def test_the_page_begins_with_the_verdict_its_causes_and_the_conditions(command):
+    def top_of_page(*settings, code=0):
+        command("reco", "ft", "sample", "-o", "out", *settings, code=code)
+        command("report", "out", "--hits", "sample", "-o", "report.html")
+        return Path("report.html").read_text().split("<h2")[1]
+
+    command("simulate", "ft", "-n", 100, "-o", "sample")
+    sound = top_of_page(FIELD)
+    share = hitweave.read("out").health.figures["hits_on_tracks"]
+    assert f"The run is healthy.</strong></p><p>{100 * share:.0f} % of the hits are on tracks." in sound
+    assert "a dipole of 1.176 T m, for a beam of 8.9 GeV/c" in sound
+    assert "<td>beam.momentum_gev</td><td>8.9</td>" in sound
+    wrong = top_of_page("--set=field.dipole_tm=0", code=3)
+    assert "The run is unhealthy" in wrong
+    assert re.search(r"<li>[^<]*Likely causes[^<]*a wrong field", wrong)
+    assert "health.check has turned the check off" in top_of_page("--set=health.check=false")
 
 
 @pytest.mark.parametrize(("detector", "events"), [("ft", 50), ("stt", 50), ("velo", 2), ("pf", 2), ("tpc", 2)])
@@ -114,8 +135,9 @@ def test_tracks_without_a_dip_have_no_polar_angle():
     sample = hitweave.simulate("stt", 200, settings={"simulate.min_angle_deg": 9.0, "simulate.max_angle_deg": 14.0})
     result = hitweave.reconstruct("stt", sample["hits"])
     assert 0.05 < result["tracks"]["has_z"].mean() < 0.95
-    angles = plots.spectra(plots.Run(result, sample["hits"])).axes[1].patches[0].get_data()
-    assert angles.values.sum() == result["tracks"]["has_z"].sum()
+    angles = plots.spectra(plots.Run(result, sample["hits"])).axes[1]
+    beyond = int(angles.get_title("right").partition(" ")[0] or 0)
+    assert angles.patches[0].get_data().values.sum() + beyond == result["tracks"]["has_z"].sum()
 
 
 def test_the_efficiency_plot_shows_the_figure_of_evaluate():

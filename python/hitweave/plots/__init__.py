@@ -1,8 +1,6 @@
 """The pictures of `hitweave report`, for notebooks. Each function returns a matplotlib figure.
 
-run = plots.Run(result, hits, truth)
-plots.efficiency(run)
-plots.event_display(run, event=7).savefig("event.png")
+A `Run` joins a result with its hits, and with its truth if there is any. Most functions take one.
 """
 
 from hitweave._channels import suspect_channels
@@ -10,7 +8,8 @@ from hitweave._run import Run
 from hitweave.plots._displays import event_display
 from hitweave.plots._health import multiplicity, occupancy
 from hitweave.plots._masses import masses
-from hitweave.plots._quality import efficiency, ghosts, pulls, residuals, spectra
+from hitweave.plots._quality import efficiency, ghosts, momentum_resolution, pulls, spectra
+from hitweave.plots._residuals import residuals
 from hitweave.plots._speed import scan
 from hitweave.plots._straws import calibration, drift_spectrum, layer_efficiency, radius_of_time, residuals_by_radius
 from hitweave.plots._stream import stream_display
@@ -25,6 +24,7 @@ __all__ = [
     "ghosts",
     "layer_efficiency",
     "masses",
+    "momentum_resolution",
     "multiplicity",
     "occupancy",
     "pulls",

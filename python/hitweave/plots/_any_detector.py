@@ -5,21 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from hitweave._columns import Array
+from hitweave._labels import axis_label
 from hitweave._run import Run
 from hitweave.plots._style import Figure, panels
 
-UNITS = {"cm": "cm", "mm": "mm", "gev": "GeV", "ns": "ns", "rad": "rad", "t": "T"}
 KEYS = ("event", "input", "run", "track")
 ERRORS = ("sigma_", "cov_", "corr_")
-
-
-def label_of(column: str) -> str:
-    """Such as "p [GeV]" for `p_gev`."""
-    name, _, unit = column.rpartition("_")
-    if unit not in UNITS:
-        return column.replace("_", " ")
-    is_inverse = name.endswith("_per")
-    return f"{name.removesuffix('_per').replace('_', ' ')} [{'1/' * is_inverse}{UNITS[unit]}]"
 
 
 def main_quantities(table: Mapping[str, Array], most: int = 4) -> dict[str, Array]:
@@ -28,7 +19,7 @@ def main_quantities(table: Mapping[str, Array], most: int = 4) -> dict[str, Arra
         name for name in table if name not in KEYS and not name.startswith(ERRORS) and table[name].dtype.kind != "O"
     ]
     names.sort(key=lambda name: (len(np.unique(table[name][:1000])) < 2, table[name].dtype.kind != "f"))
-    return {label_of(name): table[name] for name in names[:most]}
+    return {axis_label(name): table[name] for name in names[:most]}
 
 
 def event_display(run: Run, row: int) -> Figure:
@@ -43,7 +34,7 @@ def event_display(run: Run, row: int) -> Figure:
     rows = slice(*np.searchsorted(run.track_of_used, run.found_offsets[row : row + 2]))
     used, colours = run.used[rows] - first, run.track_of_used[rows] % 10
     left.scatter(across[used], up[used], 8, colours, cmap="tab10", vmin=0, vmax=9, linewidths=0, rasterized=True)
-    left.set(xlabel=label_of(names[0]), ylabel=label_of(names[1]) if len(names) > 1 else "Hit", title="Hits")
+    left.set(xlabel=axis_label(names[0]), ylabel=axis_label(names[1]) if len(names) > 1 else "Hit", title="Hits")
     shown = [
         (label, own[slice(*run.found_offsets[row : row + 2])]) for label, own in main_quantities(run.found, 2).items()
     ]

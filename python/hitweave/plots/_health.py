@@ -5,7 +5,8 @@ from matplotlib.colors import LogNorm
 
 from hitweave._channels import occupancy_of
 from hitweave._run import Run
-from hitweave.plots._style import Figure, histogram, panels, styled
+from hitweave.plots._bins import histogram
+from hitweave.plots._style import Figure, colour_bar, legend_above, panels, styled, whole_ticks
 
 
 @styled
@@ -22,19 +23,21 @@ def occupancy(run: Run) -> Figure:
     mesh = axes.pcolormesh(
         edges[0], edges[1], np.ma.masked_equal(counts, 0), norm=norm, cmap="viridis", rasterized=True
     )
-    figure.colorbar(mesh, label="Hits")
-    for chosen, marker, name in ((own.dead, "x", "dead"), (own.hot, "o", "hot")):
+    colour_bar(figure, mesh, "Hits")
+    for chosen, marker, name in ((own.suspicion.dead, "x", "Looks dead"), (own.suspicion.hot, "o", "Looks hot")):
         if chosen.any():
             axes.plot(own.place[chosen], own.group[chosen], marker, color="red", fillstyle="none", ms=8, label=name)
-            axes.legend(frameon=True)
+            legend_above(axes)
     axes.set(xlabel=own.labels[0], ylabel=own.labels[1])
+    whole_ticks(axes.xaxis)
+    whole_ticks(axes.yaxis)
     return figure
 
 
 @styled
 def multiplicity(run: Run) -> Figure:
-    """Hits, and tracks or clusters, in each event."""
+    """The number of hits in each event, and that of tracks or clusters."""
     figure, (hits, found) = panels(2, 3)
-    histogram(hits, run.events["n_hits"], "Hits", "Events")
-    histogram(found, np.diff(run.found_offsets), run.found_name.capitalize(), "Events")
+    histogram(hits, run.events["n_hits"], "Hits in the event", "Events")
+    histogram(found, np.diff(run.found_offsets), f"{run.found_name.capitalize()} in the event", "Events")
     return figure

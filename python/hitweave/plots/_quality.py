@@ -1,20 +1,32 @@
 """What was found, and how well."""
 
+import textwrap
+
 import numpy as np
 from matplotlib.axes import Axes
 
 from hitweave._columns import Array
-from hitweave._core import TPC_DOUBLING_DRIFT_CM, TPC_DRIFT_CM, InputError
+from hitweave._core import InputError
+from hitweave._labels import parameter_of
 from hitweave._run import Run
 from hitweave._samples import Figure as Measure
 from hitweave._straws import STRAW_TRACKERS
-from hitweave._tables import Table, numbered_on_host
+from hitweave._tables import Table
 from hitweave.plots import _velo
 from hitweave.plots._any_detector import main_quantities
-from hitweave.plots._style import Figure, edges_for, histogram, panels, styled
+from hitweave.plots._bins import (
+    FEWEST_IN_A_POINT,
+    central_68,
+    draw_points,
+    edges_for,
+    filled_bins,
+    histogram,
+    label_across,
+)
+from hitweave.plots._style import CHI2_LABEL, Figure, panels, styled, whole_ticks
 
 TRACKERS = (*STRAW_TRACKERS, "tpc")  # whose columns are known here
-MICROMETRES = {"cm": 1e4, "mm": 1e3}
+LARGEST_CHI2 = 10
 
 
 def _kinematics(detector: str, table: Table) -> dict[str, Array]:
@@ -47,15 +59,15 @@ def _kinematics(detector: str, table: Table) -> dict[str, Array]:
 def _share(axes: Axes, values: Array, is_true: Array, label: str, unit: str) -> None:
     """With Wilson's 68 % intervals."""
     log = "GeV" in label
-    values, is_true = values[np.isfinite(values)], is_true[np.isfinite(values)]
     edges = edges_for(values, 12, log=log)
-    total, count = np.histogram(values, edges)[0], np.histogram(values, edges, weights=is_true)[0]
-    middles, total, count = ((edges[1:] + edges[:-1]) / 2)[total > 0], total[total > 0], count[total > 0]
+    bins = filled_bins(values, edges)
+    total, count = np.array([len(own) for own in bins]), np.array([is_true[own].sum() for own in bins])
     share, centre = count / total, (count + 0.5) / (total + 1)
     half = np.sqrt(count * (1 - share) + 0.25) / (total + 1)
-    errors = np.abs([share - centre + half, centre + half - share])
-    axes.errorbar(middles, 100 * share, 100 * errors, fmt="o")
-    axes.set(xlabel=label, ylabel=unit, xscale="log" if log and edges[-1] > 20 * edges[0] else "linear")
+    draw_points(axes, values, bins, 100 * share, 100 * np.abs([share - centre + half, centre + half - share]))
+    label_across(axes, label, values, edges, log=log)
+    low, high = axes.get_ylim()
+    axes.set(ylabel=unit, ylim=(min(low, 99), max(high, 1)))
 
 
 def _shares(run: Run, name: str, table: Table, title: str) -> Figure:
@@ -81,13 +93,44 @@ def efficiency(run: Run) -> Figure:
 
 @styled
 def ghosts(run: Run) -> Figure:
-    """The share of tracks that are no one particle's, against the same."""
+    """The share of tracks that match no particle, against momentum, angle and multiplicity."""
     return _shares(run, "ghosts", run.found, "Ghosts [%]")
+
+
+def momentum_figure(run: Run) -> str | None:
+    """The name of the resolution of p or of pT, if the evaluation has one."""
+    figures = run.evaluation.figures
+    return next((name for name in figures if len(figures[name].true_momenta_gev) > 0), None)
+
+
+@styled
+def momentum_resolution(run: Run) -> Figure:
+    """The resolution and the bias of the fitted momentum, against the true one. In a solenoid it is that of pT."""
+    run.require_one_detector()
+    if (name := momentum_figure(run)) is None:
+        raise InputError("the truth has no momenta to compare with")
+    measure, symbol = run.evaluation.figures[name], "pT" if name.startswith("pt") else "p"
+    momenta = measure.true_momenta_gev
+    edges = edges_for(momenta, 12, log=True)
+    bins = filled_bins(momenta, edges, 2 * FEWEST_IN_A_POINT)
+    low, bias, high = central_68([100 * (measure.samples[own] - 1) for own in bins])
+    width = (high - low) / 2
+    # For a Gaussian, these are the statistical errors of such a width and of a median.
+    scale = width / np.sqrt([len(own) for own in bins])
+    figure, (left, right) = panels(2)
+    draw_points(left, momenta, bins, width, 0.96 * scale)
+    draw_points(right, momenta, bins, bias, 1.25 * scale)
+    right.axhline(0, color="0.5", lw=0.8)
+    left.set(ylabel=f"Resolution of {symbol} [%]", ylim=(0, None))
+    right.set(ylabel=f"Bias of {symbol} [%]")
+    for axes in (left, right):
+        label_across(axes, f"True {symbol} [GeV/c]", momenta, edges, log=True)
+    return figure
 
 
 @styled
 def pulls(run: Run) -> Figure:
-    """The fitted parameters less the true ones, over their errors, beside a unit Gaussian."""
+    """The differences between fitted and true parameters, divided by their errors, beside a Gaussian of width 1."""
     measures = {name: own for name, own in run.evaluation.figures.items() if name.startswith("pull") and own.value}
     if not measures:
         raise InputError("the truth has no parameters to compare with")
@@ -96,56 +139,8 @@ def pulls(run: Run) -> Figure:
     for own, (name, measure) in zip(axes, measures.items(), strict=True):
         own.stairs(np.histogram(measure.samples, edges)[0], edges, fill=True, alpha=0.8)
         own.plot(fine, len(measure.samples) * 0.25 * np.exp(-(fine**2) / 2) / np.sqrt(2 * np.pi), color="black", lw=1)
-        own.set(xlabel=name.replace("pull_", "Pull of "), title=f"width {measure.value:.2f}")
-    return figure
-
-
-def _hit_errors(run: Run) -> dict[str, Array]:
-    """Each used hit's own resolution, by residual column. Where that is not known, the residuals' own width serves."""
-    if run.detector != "tpc":
-        found = {name: own for name, own in run.result["track_hits"].items() if name.startswith("residual")}
-        return {name: np.full(len(own), np.std(own) or 1) for name, own in found.items()}
-    diffusion = np.sqrt(1 + (TPC_DRIFT_CM - np.abs(run.hits["z_cm"][run.used])).clip(0) / TPC_DOUBLING_DRIFT_CM)
-    return {f"residual_{axis}_cm": run.settings[f"clusters.sigma_{axis}_cm"] * diffusion for axis in "yz"}
-
-
-def has_residuals(run: Run) -> bool:
-    return "residuals" in run.result or any(name.startswith("residual") for name in run.result.get("track_hits", ()))
-
-
-def _residuals_by_layer(run: Run) -> tuple[Array, dict[str, tuple[Array, Array]]]:
-    """The layer of each hit, and each kind of residual with its errors. A layer that is far off has few on tracks."""
-    if run.detector in STRAW_TRACKERS:
-        own = {name: run.residuals[name][run.residuals["hit"] >= 0] for name in ("layer", "residual_cm", "sigma_cm")}
-        return own["layer"], {"residual_cm": (own["residual_cm"], own["sigma_cm"])}
-    layers = (
-        run.hits["row"][run.used] if run.detector == "tpc" else numbered_on_host(run.found["n_hits"].astype(np.int64))
-    )
-    return layers, {name: (run.result["track_hits"][name], errors) for name, errors in _hit_errors(run).items()}
-
-
-@styled
-def residuals(run: Run) -> Figure:
-    """For each layer, the median and the central 68 % of the residuals, and of those over their errors."""
-    run.require_one_detector()
-    if not has_residuals(run):
-        raise InputError("this result has no table track_hits with residuals")
-    layers, kinds = _residuals_by_layer(run)
-    order = np.argsort(layers, kind="stable")
-    present, starts = np.unique(layers[order], return_index=True)
-    figure, (raw, scaled) = panels(2)
-    for name, (values, errors) in kinds.items() if len(layers) > 0 else ():
-        for axes, own in ((raw, MICROMETRES.get(name.rpartition("_")[2], 1) * values), (scaled, values / errors)):
-            low, middle, high = np.transpose(
-                [np.quantile(part, [0.16, 0.5, 0.84]) for part in np.split(own[order], starts[1:])]
-            )
-            axes.fill_between(present, low, high, step="mid", alpha=0.35, linewidth=0)
-            axes.plot(present, middle, ".", label=name.rpartition("_")[0].replace("_", " in "))
-        if len(kinds) > 1:
-            raw.legend()
-    label = (dict.fromkeys(STRAW_TRACKERS, "Layer") | {"tpc": "Pad row"}).get(run.detector, "Place on the track")
-    raw.set(xlabel=label, ylabel="Residual [µm]")
-    scaled.set(xlabel=label, ylabel="Pull: residual / its error" if run.detector in TRACKERS else "Residual / RMS")
+        own.set(xlabel=textwrap.fill(f"Pull of {parameter_of(name)}", 24), title=f"Width {measure.value:.2f}")
+        whole_ticks(own.yaxis)
     return figure
 
 
@@ -156,16 +151,20 @@ def spectra(run: Run) -> Figure:
     if run.detector == "velo":
         shown = _velo.quantities(run)
     elif run.detector == "pf":
-        shown = {"Energy [GeV]": found["energy_gev"], "η": found["eta"], "Cells": found["n_hits"]}
+        shown = {"Energy [GeV]": found["energy_gev"], "η": found["eta"], "Cells in the cluster": found["n_hits"]}
     elif run.detector == "panda":
         shown = {"FT tracks": found["n_ft_tracks"], "STT tracks": found["n_stt_tracks"]}
         shown |= {"Error of t0 [ns]": found["sigma_t0_ns"]} if run.is_stream else {}
     elif run.detector not in TRACKERS:
         shown = main_quantities(found)
     else:
-        shown = _kinematics(run.detector, found)
-        shown |= {"Hits": found["n_hits"], "χ² / ndf": (found["chi2"] / np.maximum(found["ndf"], 1)).clip(max=10)}
+        # Without a field there are no momenta.
+        shown = {
+            label: own for label, own in _kinematics(run.detector, found).items() if "GeV" not in label or own.any()
+        }
+        shown |= {"Hits on the track": found["n_hits"], CHI2_LABEL: found["chi2"] / np.maximum(found["ndf"], 1)}
     figure, axes = panels(len(shown), 3)
     for own, (label, values) in zip(axes, shown.items(), strict=True):
-        histogram(own, values, label, run.found_name.capitalize(), log="GeV" in label)
+        most = LARGEST_CHI2 if label == CHI2_LABEL else np.inf
+        histogram(own, values, label, run.found_name.capitalize(), log="GeV" in label, most=most)
     return figure

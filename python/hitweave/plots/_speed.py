@@ -35,5 +35,5 @@ def scan(*reports: Any) -> Figure:
             xscale=scale,
             yscale=scale,
         )
-    rate.legend(loc="lower right")
+    figure.legend(loc="outside upper left", ncols=2)
     return figure

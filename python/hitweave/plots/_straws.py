@@ -10,7 +10,8 @@ from hitweave._columns import Array
 from hitweave._core import InputError
 from hitweave._run import Run
 from hitweave._straws import STRAW_TRACKERS, drift_times, figures_of_calibration, has_drift_times, straw_radii
-from hitweave.plots._style import Figure, panels, styled
+from hitweave.plots._bins import FEWEST_IN_A_POINT
+from hitweave.plots._style import Figure, legend_above, panels, styled, whole_ticks
 
 MICROMETRES = 1e4
 WELL_INSIDE = 0.85  # of a straw's radius
@@ -53,7 +54,7 @@ def _drift_range(times: Array) -> tuple[float, float]:
 
 @styled
 def drift_spectrum(run: Run) -> Figure:
-    """Drift times after each straw's offset. The edge should be sharp and at 0, and the hits on no track flat."""
+    """The drift times, after each straw's offset has been subtracted, of all hits and of those on no track."""
     times = _times(run)
     used = np.zeros(len(times), bool)
     used[_residuals(run, fired=True, on_track=True)["row"]] = True
@@ -65,13 +66,13 @@ def drift_spectrum(run: Run) -> Figure:
     axes.stairs(np.histogram(times, edges)[0], edges, fill=True, alpha=0.8, label="All hits")
     axes.stairs(np.histogram(times[~used], edges)[0], edges, color="black", label="On no track")
     axes.set(xlabel="Drift time [ns]", ylabel="Hits")
-    axes.legend(loc="upper right")
+    legend_above(axes)
     return figure
 
 
 @styled
 def radius_of_time(run: Run) -> Figure:
-    """The distance of each track from the wire, against the hit's time. The r(t) in use should run along the ridge."""
+    """The distance of each track from the wire against the hit's drift time, with the r(t) that the run has used."""
     hits = _residuals(run, fired=True)
     times = _times(run)[hits["row"]]
     radii = straw_radii(run, hits["straw"])
@@ -83,14 +84,14 @@ def radius_of_time(run: Run) -> Figure:
         own = radii.round(2) == radius
         middles, values = _in_bins(times[own], np.linspace(*span, 61), hits["radius_cm"][own], least=3)
         axes.plot(middles, [part.mean() for part in values], color="red", lw=1, label=None if index else "r(t) in use")
-        axes.legend(loc="lower right")
-    axes.set(xlabel="Drift time [ns]", ylabel="Distance from the wire, without the hit [cm]")
+        legend_above(axes)
+    axes.set(xlabel="Drift time [ns]", ylabel="Track's distance from the wire [cm]")
     return figure
 
 
 @styled
 def residuals_by_radius(run: Run) -> Figure:
-    """Residuals against the track's place in the straw. A step at 0 is a wrong t0, and a wave a wrong r(t)."""
+    """The residuals and their width against the track's distance from the wire."""
     hits = _residuals(run, fired=True)
     reach = float(straw_radii(run, hits["straw"]).max(initial=0.1))
     used = hits["on_track"] != 0
@@ -100,43 +101,45 @@ def residuals_by_radius(run: Run) -> Figure:
     _density(left, hits["distance_cm"], residual, (-reach, reach), (-6 * sigma, 6 * sigma))
     middles, values = _in_bins(hits["distance_cm"][used], np.linspace(-reach, reach, 41), residual[used])
     left.plot(middles, [np.median(part) for part in values], ".", color="red", label="Median")
-    left.set(xlabel="Distance from the wire, without the hit [cm]", ylabel="Residual [µm]")
-    left.legend(loc="upper right", frameon=True)
+    left.set(xlabel="Track's distance from the wire [cm]", ylabel="Residual [µm]")
+    legend_above(left)
     places, edges = np.abs(hits["distance_cm"][used]), np.linspace(0, reach, 13)
     middles, values = _in_bins(places, edges, residual[used])
     right.plot(middles, [np.quantile(np.abs(part), 0.6827) for part in values], "o", label="Measured")
     middles, values = _in_bins(places, edges, MICROMETRES * hits["sigma_cm"][used])
-    right.plot(middles, [np.median(part) for part in values], label="Expected of the hit and the track")
+    right.plot(middles, [np.median(part) for part in values], label="Expected from the errors")
     right.set(xlabel="Distance from the wire [cm]", ylabel="Width of the residuals [µm]", ylim=(0, 2 * sigma))
-    right.legend(loc="lower left")
+    legend_above(right)
     return figure
 
 
 @styled
 def layer_efficiency(run: Run) -> Figure:
-    """The share of the crossed straws that fire: by layer, away from the walls; and across a straw."""
+    """The share of straws that fire when a track crosses them, by layer and by the track's distance from the wire."""
     crossed = _residuals(run)
     share = np.abs(crossed["distance_cm"]) / straw_radii(run, crossed["straw"])
     layers, of_row = np.unique(crossed["layer"], return_inverse=True)
     inside = share < WELL_INSIDE
     counts = np.bincount(of_row[inside], minlength=len(layers))
+    is_shown = counts >= np.clip(counts.max(initial=0) // 2, 1, FEWEST_IN_A_POINT)
     figure, (left, right) = panels(2)
     for label, has_hit in ("Fired", crossed["hit"] >= 0), ("Fired, and fits the track", crossed["on_track"] != 0):
         found = np.bincount(of_row[inside], has_hit[inside], len(layers))
-        efficiency = found[counts > 0] / counts[counts > 0]
-        error = np.sqrt(efficiency * (1 - efficiency) / counts[counts > 0])
-        left.errorbar(layers[counts > 0], 100 * efficiency, 100 * error, fmt="o")
+        efficiency = found[is_shown] / counts[is_shown]
+        error = np.sqrt(efficiency * (1 - efficiency) / counts[is_shown])
+        left.errorbar(layers[is_shown], 100 * efficiency, 100 * error, fmt="o")
         middles, values = _in_bins(share, np.linspace(0, 1, 21), has_hit)
         right.plot(middles, [100 * part.mean() for part in values], "o", label=label)
     left.set(xlabel="Layer", ylabel="Efficiency [%]")
-    right.set(xlabel="Distance from the wire, over the straw's radius", ylabel="Efficiency [%]")
-    right.legend(loc="lower left")
+    whole_ticks(left.xaxis)
+    right.set(xlabel="Distance from the wire / radius of the straw", ylabel="Efficiency [%]")
+    legend_above(right)
     return figure
 
 
 @styled
 def calibration(found: Any) -> Figure:
-    """Residuals before a calibration, with the drawing and the times of the drift spectra alone; and after it."""
+    """The residuals before and after a calibration. `found` is what `calibrate` returns, or its folder."""
     tables = figures_of_calibration(found)
     layers, spectrum = tables["layers"], tables["residual_spectrum"]
     figure, (left, right) = panels(2, 3.6)
@@ -145,6 +148,7 @@ def calibration(found: Any) -> Figure:
         left.errorbar(layers["layer"] + aside, middle, width, fmt="o")
         right.step(MICROMETRES * spectrum["residual_cm"], spectrum[when], where="mid", label=when.capitalize())
     left.set(xlabel="Layer", ylabel="Median and central 68 % [µm]")
+    whole_ticks(left.xaxis)
     right.set(xlabel="Residual [µm]", ylabel="Hits")
-    right.legend(loc="upper right")
+    legend_above(right)
     return figure

@@ -10,11 +10,14 @@ import matplotlib.style
 import mplhep
 import numpy as np
 from matplotlib.axes import Axes
-
-from hitweave._columns import Array
+from matplotlib.axis import Axis
+from matplotlib.collections import QuadMesh
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, NullLocator, StrMethodFormatter
 
 Arguments = ParamSpec("Arguments")
 
+CHI2_LABEL = "χ² per degree of freedom"
+MOST_IN_A_ROW = 5
 SIZES = {
     "mathtext.fontset": "dejavusans",
     "font.size": 11,
@@ -23,6 +26,7 @@ SIZES = {
     "xtick.labelsize": 10,
     "ytick.labelsize": 10,
     "legend.fontsize": 9,
+    "axes.formatter.limits": (-4, 6),
     "axes.linewidth": 1,
     "lines.markersize": 4,
     "xtick.major.size": 6,
@@ -53,26 +57,39 @@ def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
 
 
 def panels(count: int, height: float = 3.4, **options: Any) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(11, height), layout="constrained")
-    return figure, list(figure.subplots(1, count, squeeze=False, **options)[0])
+    """Side by side, or in several rows if they are many."""
+    rows = (count - 1) // MOST_IN_A_ROW + 1
+    figure = Figure(figsize=(11, rows * height), layout="constrained")
+    grid = figure.add_gridspec(rows, (count - 1) // rows + 1, wspace=0.05, **options)
+    return figure, [figure.add_subplot(grid[place]) for place in range(count)]
 
 
-def edges_for(values: Array, count: int, *, log: bool = False) -> Array:
-    """Bins from the least to the greatest finite value. Whole numbers get whole bins."""
-    values = values[np.isfinite(values) & ((values > 0) | (not log))]
-    if len(values) == 0:
-        return np.array([1.0, 2.0])
-    low, high = float(values.min()), float(values.max())
-    if log:
-        return np.geomspace(low * 0.99, high * 1.01, count + 1)
-    if values.dtype.kind in "iu":
-        step = np.ceil((high - low + 1) / count)
-        return np.arange(low - 0.5, high + step, step)
-    margin = 1e-3 * (high - low) or 0.5
-    return np.linspace(low - margin, high + margin, count + 1)
+def legend_above(axes: Axes) -> None:
+    """Outside the frame, where it hides nothing."""
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderaxespad=0.1, columnspacing=1.2)
 
 
-def histogram(axes: Axes, values: Array, label: str, unit: str, *, log: bool = False) -> None:
-    counts, edges = np.histogram(values[np.isfinite(values)], edges_for(values, 50, log=log))
-    axes.stairs(counts, edges, fill=True, alpha=0.8)
-    axes.set(xlabel=label, ylabel=unit, xscale="log" if log and edges[-1] > 20 * edges[0] else "linear")
+def legend_beside(axes: Axes, title: str) -> None:
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), title=title, title_fontsize=9)
+
+
+def whole_ticks(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    axis.set_minor_locator(NullLocator())
+
+
+def plain_log_ticks(axis: Axis, low: float, high: float) -> None:
+    """Few enough labels not to touch, written as 0.2 and not as a power of ten."""
+    decades = np.log10(high / low)
+    if decades < 0.8:
+        axis.set_major_locator(MaxNLocator(4))
+    else:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 1.5 else (1, 3) if decades < 2.2 else (1,)))
+    axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def colour_bar(figure: Figure, mesh: QuadMesh, label: str) -> None:
+    axis = figure.colorbar(mesh, label=label, pad=0.01).ax.yaxis
+    plain_log_ticks(axis, *mesh.get_clim())

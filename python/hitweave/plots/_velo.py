@@ -10,7 +10,8 @@ from matplotlib.collections import LineCollection
 from hitweave._columns import Array
 from hitweave._core import InputError
 from hitweave._run import Run
-from hitweave.plots._style import Figure, histogram, panels, styled
+from hitweave.plots._bins import histogram
+from hitweave.plots._style import CHI2_LABEL, Figure, panels, styled
 
 DISPLACED_CHI2 = 25
 OUTERMOST_MM = 52
@@ -94,13 +95,14 @@ def event_display(run: Run, row: int) -> Figure:
 def quantities(run: Run) -> dict[str, Array]:
     found = run.found
     if run.found_name == "clusters":
-        radii = np.hypot(found["x_mm"], found["y_mm"])
-        return {"Pixels": found["size"].clip(max=12), "Radius [mm]": radii, "z [mm]": found["z_mm"]}
+        # Retina clusters have no size.
+        sizes = {"Pixels in the cluster": found["size"]} if found["size"].any() else {}
+        return sizes | {"Radius [mm]": np.hypot(found["x_mm"], found["y_mm"]), "z [mm]": found["z_mm"]}
     return {
         "η": eta_of(found),
-        "Hits": found["n_hits"],
-        "χ² / ndf": (found["chi2"] / (2.0 * found["n_hits"] - 4)).clip(max=10),
-        "log10 of the impact χ²": np.log10(found["ip_chi2"].clip(1e-3, 1e6)),
+        "Hits on the track": found["n_hits"],
+        CHI2_LABEL: found["chi2"] / (2.0 * found["n_hits"] - 4),
+        "log10 of the χ² to its vertex": np.log10(found["ip_chi2"].clip(1e-3, 1e6)),
     }
 
 
@@ -112,7 +114,7 @@ def eta_of(tracks: Mapping[str, Array]) -> Array:
 
 @styled
 def vertices(run: Run) -> Figure:
-    """The primary vertices. In x and y they should lie around the beam line that was set, which is the cross."""
+    """The places, sizes and errors of the primary vertices. A cross marks the beam line that was set."""
     if run.detector != "velo" or "vertices" not in run.result:
         raise InputError("this needs a result of velo with the table vertices")
     found = run.result["vertices"]
@@ -121,6 +123,7 @@ def vertices(run: Run) -> Figure:
     across.plot(found["x_mm"], found["y_mm"], ".", ms=2, rasterized=True)
     across.plot(run.settings["beam.x_mm"], run.settings["beam.y_mm"], "+", color="red", ms=14)
     across.set(xlabel="x [mm]", ylabel="y [mm]")
-    histogram(sizes, found["n_tracks"], "Tracks", "Vertices")
-    histogram(errors, (1e3 * found["z_error_mm"]).clip(max=500), "Error in z [µm]", "Vertices")
+    across.locator_params(nbins=3)
+    histogram(sizes, found["n_tracks"], "Tracks in the vertex", "Vertices")
+    histogram(errors, 1e3 * found["z_error_mm"], "Error in z [µm]", "Vertices")
     return figure
