@@ -27,7 +27,7 @@ run_tests = ctest --test-dir build/$(1) --verbose --no-tests=error --parallel $(
 dpcpp_flags := -DCMAKE_CXX_COMPILER=$(DPCPP)/bin/icpx -DCMAKE_BUILD_RPATH=$(DPCPP)/lib -DCMAKE_INSTALL_RPATH=$(DPCPP)/lib
 fpga_flags := $(dpcpp_flags) -DHITWEAVE_FPGA_EMULATOR=$(FPGA_EMULATOR)/vendors
 
-.PHONY: release demo test expected sanitize sanitize-long fuzz test-threads instructions lint lint-root format hip test-hip sycl-toolchain sycl test-sycl fpga test-fpga root test-root python test-python arm test-arm wheel test-wheel clean setup
+.PHONY: release demo test expected sanitize sanitize-long fuzz test-threads instructions lint lint-root format hip test-hip sycl-toolchain sycl test-sycl fpga test-fpga root test-root python test-python docs arm test-arm wheel test-wheel clean setup
 
 release: setup
 	$(call build,release,hitweave_cli)
@@ -130,11 +130,17 @@ $(PYTHON_ENVIRONMENT)/.installed: CMakeLists.txt pyproject.toml $(shell find cma
 	CXX=$${CXX:-c++} CMAKE_ARGS="$(CMAKE_FLAGS)" \
 	  $(PYTHON_ENVIRONMENT)/bin/pip wheel --quiet --no-deps --no-build-isolation -w build/wheel .
 	$(PYTHON_ENVIRONMENT)/bin/pip uninstall --quiet --yes hitweave 2>/dev/null
-	$(PYTHON_ENVIRONMENT)/bin/pip install --quiet "$$(echo build/wheel/*.whl)[test]"
+	$(PYTHON_ENVIRONMENT)/bin/pip install --quiet "$$(echo build/wheel/*.whl)[test,docs]"
 	@touch $@
 
 test-python: python release
 	$(PYTHON_ENVIRONMENT)/bin/pytest --numprocesses $(JOBS) --maxprocesses 4
+
+# The environment has Sphinx, and the package whose docstrings it reads.
+docs: python
+	@scripts/setup.sh doxygen
+	rm -rf build/doxygen build/site && mkdir build/doxygen
+	$(PYTHON_ENVIRONMENT)/bin/sphinx-build --quiet --fail-on-warning --conf-dir docs/site . build/site
 
 arm: export ARM_ROOT := $(ARM_ROOT)
 arm: setup

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what a make target lacks, and says so first.
-# usage: setup.sh build | hip | clang | valgrind, or lint | sycl | fpga | root | python | tbb | arm | wheel | bare and a FOLDER
+# usage: setup.sh build | hip | clang | valgrind | doxygen, or lint | sycl | fpga | root | python | tbb | arm | wheel | bare and a FOLDER
 set -euo pipefail
 
 target=${1:-}
@@ -135,7 +135,7 @@ install_python_environment() {
 
 case $target in
   build)
-    in_conda_environment || install_packages g++ cmake ninja-build ccache python3 pkgconf "${libraries[@]}"
+    in_conda_environment || install_packages g++ cmake ninja-build ccache python3 python3-dev python3-venv pkgconf "${libraries[@]}"
     ;;
   lint)
     install_packages clang-format clang-tidy python3-venv
@@ -143,6 +143,7 @@ case $target in
     ;;
   clang) install_packages clang libclang-rt-dev llvm ;;
   valgrind) has valgrind || install_packages valgrind ;;
+  doxygen) has doxygen || install_packages doxygen ;;
   tbb) install_sanitized_tbb "$2" ;;
   hip) has hipcc || install_packages hipcc libamdhip64-dev rocm-device-libs ;;
   sycl) install_from_conda "$2" "DPC++ 2024.2.1 (about 3 GB)" dpcpp_linux-64=2024.2.1 gxx_linux-64=12 ;;
@@ -153,7 +154,7 @@ case $target in
   bare) install_bare_system "$2" ;;
   fpga) install_fpga_emulator "$2" ;;
   *)
-    echo "usage: setup.sh build | hip | clang | valgrind, or lint | sycl | fpga | root | python | tbb | arm | wheel | bare and a FOLDER" >&2
+    echo "usage: setup.sh build | hip | clang | valgrind | doxygen, or lint | sycl | fpga | root | python | tbb | arm | wheel | bare and a FOLDER" >&2
     exit 2
     ;;
 esac

@@ -14,6 +14,21 @@ done
 "$scratch/library/one_track" | tee "$scratch/printed"
 grep -q '^charge -1, p = 2\.[45]' "$scratch/printed"
 
+# usage: tracks_of DETECTOR FLAG...    Simulates a sample, and prints how many tracks the command finds in it.
+tracks_of() {
+  "$scratch/prefix/bin/hitweave" simulate "$@" -n 200 -o "$scratch/$1" --set beam.momentum_gev=8.9
+  "$scratch/prefix/bin/hitweave" reco "$1" "$scratch/$1" -o "$scratch/found" --force
+  tail -n +2 "$scratch/found/tracks.csv" | wc -l
+}
+ft=$(tracks_of ft)
+stt=$(tracks_of stt --set simulate.stream=true)
+"$scratch/library/tour" "$scratch"/{ft,stt}/hits.csv | diff - <(cat <<END
+one batch: $ft tracks, $ft rows at the wall
+from a source: $((2 * ft)) tracks
+from a stream: $stt tracks
+END
+)
+
 { "$scratch/embed/trigger" && "$scratch/embed/plugin"; } | diff - <(cat <<END
 first thread: 100 tracks, pT 3.0 GeV/c
 second thread: 100 tracks, pT 1.2 GeV/c

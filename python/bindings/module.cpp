@@ -192,8 +192,10 @@ NB_MODULE(_core, module) {
   using namespace hitweave;
   using namespace hitweave::python;
   const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
-  [[maybe_unused]] const nb::exception<InputError> input_error(module, "InputError",
-                                                               nb::make_tuple(error, nb::handle(PyExc_ValueError)));
+  const nb::exception<InputError> input_error(module, "InputError",
+                                              nb::make_tuple(error, nb::handle(PyExc_ValueError)));
+  error.attr("__doc__") = "Any failure that hitweave reports. The message names the cause.";
+  input_error.attr("__doc__") = "A failure that you can mend, such as a broken file or an unknown setting.";
   lend_formats();
   bind_device_arrays(module);
   bind_engine(module);

@@ -1,9 +1,6 @@
 """Online reconstruction for particle physics, with the same bits on CPUs and GPUs.
 
-    sample = hitweave.simulate("ft", 1000)
-    result = hitweave.reconstruct("ft", sample["hits"])
-    result["tracks"]["p_gev"]
-
+`reconstruct` turns hits into tables, and `simulate` makes hits to try it on.
 `hitweave.plots` draws results, `hitweave.dask` spreads files over many machines, and `hitweave.live` talks to a server.
 """
 

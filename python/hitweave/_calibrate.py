@@ -13,7 +13,11 @@ from hitweave._tables import Table, Tables
 
 
 class Calibration(NamedTuple):
-    """`settings` are all that `reconstruct` then needs, with the constants as tables. `figures` say how they fit."""
+    """What `calibrate` has found.
+
+    `settings` are all that `reconstruct` then needs, with the constants as tables. The tables of `figures` show how
+    well they fit, and `summary` has the lines that the command prints.
+    """
 
     settings: dict[str, Any]
     figures: Tables

@@ -10,7 +10,11 @@ if TYPE_CHECKING:
 
 
 class Health(NamedTuple):
-    """`verdict` is "healthy", "unhealthy", or "unjudged" for too few hits. `figures` are shares from 0 to 1."""
+    """Whether the conditions of a run fit its data.
+
+    `verdict` is "healthy", "unhealthy", or "unjudged" for too few hits. `figures` are shares from 0 to 1, and
+    `findings` name what is wrong, with its likely causes.
+    """
 
     verdict: str
     figures: dict[str, float]
@@ -27,7 +31,7 @@ class HealthError(Error):
 
     @property
     def result(self) -> "Tables":
-        """One that went to a file is read when it is first asked for."""
+        """The tables of the run. If they went to a file, that is read when they are first asked for."""
         self._result = result = self._result() if callable(self._result) else self._result
         return result
 

@@ -21,7 +21,9 @@ TELLING_ROWS = 1 << 14
 
 @dataclass(frozen=True)
 class Hits:
-    """Event `events[i]` has the rows from `offsets[i]` up to `offsets[i + 1]`. A stream has no offsets.
+    """The hits of many events, as flat columns.
+
+    Event `events[i]` has the rows from `offsets[i]` up to `offsets[i + 1]`. A stream has no offsets.
 
     Row `offsets[i] + hit` is what `hit` means in a result. `labels` go into its `events` table, and `runs` tell apart
     events of one number. Hits from a file know its name, its hash, and the conditions of its sample.
@@ -38,6 +40,7 @@ class Hits:
 
     @property
     def is_stream(self) -> bool:
+        """Whether these are hits in the order of time, without events."""
         return len(self.offsets) == 0
 
     @property

@@ -20,7 +20,7 @@ from hitweave._tables import Provenance, Tables, numbered_on_host, read, repeate
 
 
 class Device(NamedTuple):
-    """`problem` says why it cannot be used, and is empty if it can."""
+    """A device that can run the kernels. `problem` says why it cannot be used, and is empty if it can."""
 
     backend: str
     device: int

@@ -94,7 +94,7 @@ class Run:
 
     @property
     def trackers(self) -> list[str]:
-        """Those of a `panda` result whose tracks it has."""
+        """The names of the trackers whose tracks a `panda` result has."""
         return [name for name in FIRST_CHANNELS if self.detector == "panda" and f"{name}_tracks" in self.result]
 
     def tracker(self, name: str) -> "Run":
@@ -183,7 +183,7 @@ class Run:
 
     @cached_property
     def geometry(self) -> Table:
-        """By channel, but for the VELO by sensor."""
+        """The geometry, with a row for each channel, or for each sensor of the VELO."""
         return geometry(self.detector, channels=self.detector != "velo", settings=self.settings)
 
     @cached_property
@@ -195,7 +195,7 @@ class Run:
         return evaluate_in_detail(self.detector, self.result, self.truth, self.settings)
 
     def row_of(self, event: int | None) -> int:
-        """Without a number, the first event with the median number of tracks or clusters among those with any."""
+        """The row in `events` of this event number. None means an event with the median number of tracks or clusters."""
         counts = np.diff(self.found_offsets)
         if event is None and len(counts) > 0:
             busy = np.sort(counts[counts > 0]) if counts.any() else counts

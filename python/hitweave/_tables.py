@@ -49,6 +49,7 @@ class Table(Mapping[str, Array]):
 
     @property
     def rows(self) -> int:
+        """The number of rows."""
         return len(self[next(reversed(self._columns))]) if self._columns else 0
 
     def _on_host(self) -> dict[str, Array]:
@@ -179,7 +180,10 @@ def read(path: Path) -> Tables:
 
 
 def merge(parts: Sequence[Path], output: Path, *, force: bool = False, allow_gaps: bool = False) -> None:
-    """Join the results of batch jobs, as `hitweave merge` does. An unhealthy whole is written, and a `HealthError`."""
+    """Join the results of batch jobs, as `hitweave merge` does.
+
+    If the whole is unhealthy, it is written and raises `HealthError`.
+    """
     names = [os.fspath(part) for part in parts]
     _, _, health, notices = _core.merge(names, os.fspath(output), False, force, allow_gaps, False)
     pass_on(notices)

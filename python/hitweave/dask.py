@@ -39,7 +39,7 @@ PATIENCE_SECONDS = 2
 
 
 class Summary(NamedTuple):
-    """`skipped` of the `parts` were there from an earlier run."""
+    """The counts of a finished job. `skipped` of its `parts` were there from an earlier run."""
 
     events: int
     flagged: int

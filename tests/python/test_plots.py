@@ -42,14 +42,18 @@ def test_the_side_view_follows_the_true_particles(muons):
     assert all(np.abs(starts - y).min() < 1 for y in truth["y_cm"])
 
 
-@pytest.mark.parametrize("draw", [plots.spectra, plots.efficiency, plots.ghosts, plots.event_display, plots.occupancy])
+@pytest.mark.parametrize(
+    "draw", [plots.spectra, plots.efficiency, plots.ghosts, plots.event_display, plots.layer_efficiency]
+)
 def test_no_label_or_legend_hides_another_or_the_data(draw, muons):
-    for axes in draw(muons).axes:
+    figure = draw(muons)
+    legends = [*figure.legends, *filter(None, (axes.get_legend() for axes in figure.axes))]
+    for axes in figure.axes:
         low, high = axes.get_xlim()
         labels = [own for own in axes.get_xticklabels(which="both") if own.get_text()]
         boxes = [own.get_window_extent() for own in labels if low <= own.get_position()[0] <= high]
         assert not any(left.overlaps(right) for left, right in pairwise(sorted(boxes, key=lambda box: box.x0)))
-        assert not axes.get_legend() or not axes.get_legend().get_window_extent().fully_overlaps(axes.bbox)
+        assert not any(legend.get_window_extent().fully_overlaps(axes.bbox) for legend in legends)
 
 
 def test_no_point_stands_for_a_handful_of_particles(muons):

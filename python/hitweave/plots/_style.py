@@ -71,7 +71,7 @@ def legend_above(axes: Axes) -> None:
 
 def legend_beside(axes: Axes, title: str) -> None:
     if axes.get_legend_handles_labels()[0]:
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), title=title, title_fontsize=9)
+        axes.figure.legend(loc="outside right center", title=title, title_fontsize=9)
 
 
 def whole_ticks(axis: Axis) -> None:
