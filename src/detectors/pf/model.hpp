@@ -15,7 +15,7 @@ inline constexpr int kNeighbours = 8;
 // CMSSW's fixed numbers.
 inline constexpr double kMostSquaredSigmas = 100;  // a cluster shares in no hit that is further off,
 inline constexpr double kRescueFraction = 0.9999;  // unless it has more of it than this
-inline constexpr double kLeastTotalPull = 1e-20;
+inline constexpr double kLeastTotalDeposit = 1e-20;
 inline constexpr double kLeastFractionKept = 1e-7;
 inline constexpr double kLeastFractionInPosition = 1e-9;
 inline constexpr double kLeastShowerWidth = 0.1;  // in eta and in phi

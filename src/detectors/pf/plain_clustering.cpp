@@ -122,7 +122,7 @@ std::vector<Cluster> share_energy(const std::vector<Hit*>& topo, const Settings&
   const double sigma = settings.number("sigma_cm");
   const double tolerance = settings.number("tolerance") * std::pow(std::max<std::size_t>(count - 1, 1), 2);
   std::vector<double> squared_sigmas(count);
-  std::vector<double> pulls(count);
+  std::vector<double> deposits(count);
   for (std::int64_t left = settings.integer("max_iterations"); left > 0; --left) {
     for (Cluster& cluster : clusters) cluster.shares.resize(1);
     for (const Hit* hit : topo) {
@@ -132,12 +132,12 @@ std::vector<Cluster> share_energy(const std::vector<Hit*>& topo, const Settings&
         squared_sigmas[i] = 0;
         for (int axis = 0; axis < 3; ++axis)
           squared_sigmas[i] += std::pow((clusters[i].position.at(axis) - hit->position().at(axis)) / sigma, 2);
-        pulls[i] = clusters[i].energy / hit->cell->noise * std::exp(-squared_sigmas[i] / 2);
-        total += pulls[i];
+        deposits[i] = clusters[i].energy / hit->cell->noise * std::exp(-squared_sigmas[i] / 2);
+        total += deposits[i];
       }
-      for (std::size_t i = 0; i < count && total > kLeastTotalPull; ++i) {
-        if (squared_sigmas[i] < kMostSquaredSigmas || pulls[i] / total > kRescueFraction)
-          clusters[i].shares.push_back({hit, pulls[i] / total});
+      for (std::size_t i = 0; i < count && total > kLeastTotalDeposit; ++i) {
+        if (squared_sigmas[i] < kMostSquaredSigmas || deposits[i] / total > kRescueFraction)
+          clusters[i].shares.push_back({hit, deposits[i] / total});
       }
     }
     double largest_move = 0;

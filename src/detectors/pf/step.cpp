@@ -47,8 +47,8 @@ void lay_out_lists(compute::Slice& slice, Workspace& work, std::size_t hits) {
   take(rechits.reading, rechits.cell, rechits.energy, rechits.neighbours, rechits.role, rechits.label, rechits.member);
 
   MemberList& members = work.members;
-  take(members.cell, members.detid, members.energy, members.time, members.noise, members.weight, members.top_pull,
-       members.other_pulls, members.per_pull, members.topo);
+  take(members.cell, members.detid, members.energy, members.time, members.noise, members.weight, members.top_deposit,
+       members.other_deposits, members.per_deposit, members.topo);
   take_axes(members.position);
 
   Mixture& mixture = work.mixture;

@@ -49,9 +49,9 @@ struct MemberList {
   float* weight;  // ln(energy / noise)
   float* position[3];
 
-  // The strongest cluster's pull on it, or infinity if it goes to none, and the sum of the other pulls.
-  float *top_pull, *other_pulls;
-  float* per_pull;  // its energy over their sum, or 0
+  // The strongest cluster's deposit in it, or infinity if it goes to none, and the sum of the other deposits.
+  float *top_deposit, *other_deposits;
+  float* per_deposit;  // its energy over their sum, or 0
 };
 
 /// The hit at one side of each seed. Together they fix the position of a cluster that has rivals.

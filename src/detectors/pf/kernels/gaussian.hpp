@@ -58,31 +58,33 @@ struct Box {
 
 inline constexpr auto kReach2 = static_cast<float>(kMostSquaredSigmas / 2 / math::kLnTwo);
 
-/// From here on a pull is 0. It would be too weak to change any sum that counts.
+/// From here on a deposit is 0. It would be too weak to change any sum that counts.
 inline constexpr float kHorizon2 = math::kMostHalvings;
 
 HITWEAVE_FN float infinity() { return float_of(0x7F800000); }
 
-/// How strongly a cluster draws on a hit.
+/// The energy that a cluster's Gaussian shower is expected to leave in a cell. Clusters share a hit in this proportion.
 template <class Number>
-HITWEAVE_FN Number pull_of(Number amplitude, Number distance2) {
+HITWEAVE_FN Number deposit_of(Number amplitude, Number distance2) {
   return math::halved(amplitude, min(distance2, Number(kHorizon2)));
 }
 
-/// Whether a hit is shared at all. CMSSW's pulls are in units of its noise threshold.
+/// Whether a hit is shared at all. CMSSW's deposits are in units of its noise threshold.
 template <class Number>
-HITWEAVE_FN auto is_claimed(Number total_pull, Number noise) {
-  return total_pull > static_cast<float>(kLeastTotalPull) * noise;
+HITWEAVE_FN auto is_claimed(Number total_deposit, Number noise) {
+  return total_deposit > static_cast<float>(kLeastTotalDeposit) * noise;
 }
 
-/// A pull if its cluster gets its share of the hit, or else 0. What a cluster drops is not handed to others.
-HITWEAVE_FN Floats granted(Floats pull, Floats distance2, Floats total_pull) {
-  return select(distance2 < kReach2 || pull > static_cast<float>(kRescueFraction) * total_pull, pull, Floats(0.0F));
+/// A deposit if its cluster gets its share of the hit, or else 0. What a cluster drops is not handed to others.
+HITWEAVE_FN Floats granted(Floats deposit, Floats distance2, Floats total_deposit) {
+  return select(distance2 < kReach2 || deposit > static_cast<float>(kRescueFraction) * total_deposit, deposit,
+                Floats(0.0F));
 }
 
 /// Whether its fraction is granted, and more than `least`.
-HITWEAVE_FN Mask holds(Floats pull, Floats distance2, Floats total_pull, float least) {
-  return pull > total_pull * select(distance2 < kReach2, Floats(least), Floats(static_cast<float>(kRescueFraction)));
+HITWEAVE_FN Mask holds(Floats deposit, Floats distance2, Floats total_deposit, float least) {
+  return deposit >
+         total_deposit * select(distance2 < kReach2, Floats(least), Floats(static_cast<float>(kRescueFraction)));
 }
 
 /// Whether a step, which is short and has its middle at `place`, is longer in eta and phi than `tolerance`.

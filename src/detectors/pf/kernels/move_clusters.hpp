@@ -8,13 +8,13 @@ namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 
 /// The rivals' share of an arm over the cluster's own, or so much that nothing is left of its weight.
 HITWEAVE_FN Floats odds_against(const Workspace& work, const Arm& arm, int cluster, Ints member) {
-  const Floats top = gather(work.members.top_pull, member);
-  const Floats others = gather(work.members.other_pulls, member);
+  const Floats top = gather(work.members.top_deposit, member);
+  const Floats others = gather(work.members.other_deposits, member);
   const Floats distance2 = (points_from(arm.position, cluster) - points_from(work.mixture.centre, cluster)).norm2();
-  const Floats pull = pull_of(load(work.mixture.amplitude + cluster), distance2);
-  const Mask counts = holds(pull, distance2, top + others, static_cast<float>(kLeastFractionInPosition));
+  const Floats deposit = deposit_of(load(work.mixture.amplitude + cluster), distance2);
+  const Mask counts = holds(deposit, distance2, top + others, static_cast<float>(kLeastFractionInPosition));
   constexpr float kNever = 1e30F;
-  return select(counts, select(pull == top, others, top - pull + others) / pull, Floats(kNever));
+  return select(counts, select(deposit == top, others, top - deposit + others) / deposit, Floats(kNever));
 }
 
 /// Moves some clusters to the log-weighted mean of their seed and its arms, and says which moved by more than the

@@ -23,11 +23,11 @@ HITWEAVE_FN void settle_lone_seed(const Workspace& work, const Topo& topo) {
     Point<float> moment{0, 0, 0};
     for (int hit = seed + 1; hit <= seed + topo.n_others; ++hit) {
       const Point<float> place = point_at(members.position, hit);
-      const float pull = pull_of(amplitude, (place - centre).norm2());
-      const bool is_taken = is_claimed(pull, members.noise[hit]);
-      members.top_pull[hit] = is_taken ? pull : infinity();
-      members.other_pulls[hit] = 0;
-      members.per_pull[hit] = is_taken ? members.energy[hit] / pull : 0;
+      const float deposit = deposit_of(amplitude, (place - centre).norm2());
+      const bool is_taken = is_claimed(deposit, members.noise[hit]);
+      members.top_deposit[hit] = is_taken ? deposit : infinity();
+      members.other_deposits[hit] = 0;
+      members.per_deposit[hit] = is_taken ? members.energy[hit] / deposit : 0;
       if (!is_taken) continue;
       energy += members.energy[hit];
       weight += members.weight[hit];

@@ -57,8 +57,8 @@ struct ShareEnergy {
     team.for_each(n_topos, [&](int i) {
       const Topo& topo = work.topos[bundle.begin + i];
       needs[i] = topo.n_seeds > 1 ? 0 : -1;
-      // The first seed stands in for the arms that a cluster lacks, so its pulls are read too.
-      if (i == 0) work.members.top_pull[topo.first_member] = work.members.other_pulls[topo.first_member] = 0.0F;
+      // The first seed stands in for the arms that a cluster lacks, so its deposits are read too.
+      if (i == 0) work.members.top_deposit[topo.first_member] = work.members.other_deposits[topo.first_member] = 0.0F;
     });
     const Sharing sharing(team, shared.sharing, work, bundle);
 

@@ -4,7 +4,7 @@
 
 namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// A CPU computes the pulls on a set of hits once, and keeps them until their sum is known.
+/// A CPU computes the deposits in a set of hits once, and keeps them until their sum is known.
 class Sharing {
  public:
   struct Shared {};
@@ -28,7 +28,7 @@ class Sharing {
  private:
   static_assert(kHitStripes + kLanes <= kSharingFloatsOnCpu);
 
-  /// Runs `visit(seed)`. Unless `kAll`, it leaves out some whose pull on all `places` is 0.
+  /// Runs `visit(seed)`. Unless `kAll`, it leaves out some whose deposit in all `places` is 0.
   template <bool kAll, class Visit>
   HITWEAVE_FN static void for_seeds(const Point<Floats>& places, Coordinates& centres, int count, Visit visit) {
     if constexpr (kAll || kLanes == 1) {
@@ -50,7 +50,7 @@ class Sharing {
     float* const centres[3]{mixture.centre[0] + topo.first_cluster, mixture.centre[1] + topo.first_cluster,
                             mixture.centre[2] + topo.first_cluster};
     float* const energies = memory_;
-    float* const kept_pulls = energies + kHitStripes * topo.n_seeds;
+    float* const kept_deposits = energies + kHitStripes * topo.n_seeds;
     for (int i = 0; i < kHitStripes * topo.n_seeds; i += kLanes) store(energies + i, Floats(0.0F));
 
     for (int hit = 0; hit < topo.n_others; hit += kLanes) {
@@ -62,25 +62,25 @@ class Sharing {
                                  select(live, own.z, first.z)};
       const auto distance2_to = [&](int seed) { return (places - point_at<Floats>(centres, seed)).norm2(); };
 
-      Pulls pulls;
+      Deposits deposits;
       for_seeds<kAll>(places, centres, topo.n_seeds, [&](int seed) {
-        const Floats pull = pull_of(Floats(amplitudes[seed]), distance2_to(seed));
-        pulls.add(pull);
-        store(kept_pulls + kLanes * seed, pull);
+        const Floats deposit = deposit_of(Floats(amplitudes[seed]), distance2_to(seed));
+        deposits.add(deposit);
+        store(kept_deposits + kLanes * seed, deposit);
       });
-      const Floats per_pull = pulls.settle(members, member, live);
+      const Floats per_deposit = deposits.settle(members, member, live);
 
-      const Floats total = pulls.top + pulls.others;
+      const Floats total = deposits.top + deposits.others;
       if (any(total < kSurelyInReach)) {
         for_seeds<kAll>(places, centres, topo.n_seeds, [&](int seed) {
-          const Floats pull = load(kept_pulls + kLanes * seed);
-          store(kept_pulls + kLanes * seed,
-                select(total < kSurelyInReach, granted(pull, distance2_to(seed), total), pull));
+          const Floats deposit = load(kept_deposits + kLanes * seed);
+          store(kept_deposits + kLanes * seed,
+                select(total < kSurelyInReach, granted(deposit, distance2_to(seed), total), deposit));
         });
       }
       for_seeds<kAll>(places, centres, topo.n_seeds, [&](int seed) {
         float* const energy = energies + kHitStripes * seed + hit % kHitStripes;
-        store(energy, fused(load(kept_pulls + kLanes * seed), per_pull, load(energy)));
+        store(energy, fused(load(kept_deposits + kLanes * seed), per_deposit, load(energy)));
       });
     }
 

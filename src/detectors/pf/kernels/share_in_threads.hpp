@@ -4,10 +4,11 @@
 
 namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// A GPU computes each pull twice, as it has no room to keep them. First a thread sums those on one hit, and then four
-/// threads sum one cluster's shares. So a team takes all of its topological clusters at once, whatever their sizes.
+/// A GPU computes each deposit twice, as it has no room to keep them. First a thread sums those in one hit, and then
+/// four threads sum one cluster's shares. So a team takes all of its topological clusters at once, whatever their
+/// sizes.
 class Sharing {
-  /// A cluster with its amplitude; or a hit with its energy for each unit of pull, negated unless all are in reach.
+  /// A cluster with its amplitude; or a hit with its energy for each unit of deposit, negated unless all are in reach.
   struct alignas(16) Body {
     Point<float> place;
     float strength;
@@ -77,13 +78,13 @@ class Sharing {
   HITWEAVE_FN void weigh(const Topo& topo, Body* bodies, int hit) const {
     if (hit < topo.n_seeds) return;
     const Point<float> place = bodies[hit].place;
-    Pulls pulls;
+    Deposits deposits;
     for (int seed = 0; seed < topo.n_seeds; ++seed) {
       const Body cluster = bodies[seed];
-      pulls.add(pull_of(cluster.strength, (place - cluster.place).norm2()));
+      deposits.add(deposit_of(cluster.strength, (place - cluster.place).norm2()));
     }
-    const float per_pull = pulls.settle(work_.members, topo.first_member + hit, true);
-    bodies[hit].strength = pulls.top + pulls.others < kSurelyInReach ? -per_pull : per_pull;
+    const float per_deposit = deposits.settle(work_.members, topo.first_member + hit, true);
+    bodies[hit].strength = deposits.top + deposits.others < kSurelyInReach ? -per_deposit : per_deposit;
   }
 
   /// Four stripes of a cluster's shares, added as `sum_of_stripes` does.
@@ -93,14 +94,14 @@ class Sharing {
     float stripes[4]{};
     int hit = topo.n_seeds + part;
 
-    // The short way, for four hits at a time that have all their pulls in reach.
+    // The short way, for four hits at a time that have all their deposits in reach.
     HITWEAVE_ROLLED
     for (; hit + 3 * kParts < end; hit += kHitStripes) {
       const Body own[4]{bodies[hit], bodies[hit + kParts], bodies[hit + 2 * kParts], bodies[hit + 3 * kParts]};
       if (min(min(own[0].strength, own[1].strength), min(own[2].strength, own[3].strength)) < 0) break;
       HITWEAVE_UNROLLED
       for (int i = 0; i < 4; ++i)
-        add_product(stripes[i], pull_of(cluster.strength, (own[i].place - cluster.place).norm2()), own[i].strength);
+        add_product(stripes[i], deposit_of(cluster.strength, (own[i].place - cluster.place).norm2()), own[i].strength);
     }
     HITWEAVE_ROLLED
     for (; hit < end; hit += kHitStripes) {
@@ -110,10 +111,11 @@ class Sharing {
         const Body own = bodies[hit + i * kParts];
         const int member = topo.first_member + hit + i * kParts;
         const float distance2 = (own.place - cluster.place).norm2();
-        float pull = pull_of(cluster.strength, distance2);
+        float deposit = deposit_of(cluster.strength, distance2);
         if (own.strength < 0)
-          pull = granted(pull, distance2, work_.members.top_pull[member] + work_.members.other_pulls[member]);
-        add_product(stripes[i], pull, abs(own.strength));
+          deposit =
+              granted(deposit, distance2, work_.members.top_deposit[member] + work_.members.other_deposits[member]);
+        add_product(stripes[i], deposit, abs(own.strength));
       }
     }
     return (stripes[0] + stripes[2]) + (stripes[1] + stripes[3]);

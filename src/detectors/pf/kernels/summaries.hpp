@@ -124,11 +124,11 @@ struct Summaries {
     for (int hit = first + part; hit < first + topo.n_others; hit += kParts) {
       const Floats distance2 = (point_at<Floats>(members.position, hit) - centre).norm2();
       if (!kOnGpu && topo.n_seeds > kManySeeds && !any(distance2 < kHorizon2)) continue;
-      const Floats pull = pull_of(amplitude, distance2);
-      const float total = members.top_pull[hit] + members.other_pulls[hit];
-      const Mask kept = holds(pull, distance2, total, static_cast<float>(kLeastFractionKept));
+      const Floats deposit = deposit_of(amplitude, distance2);
+      const float total = members.top_deposit[hit] + members.other_deposits[hit];
+      const Mask kept = holds(deposit, distance2, total, static_cast<float>(kLeastFractionKept));
       sums.n_hits = select(kept, sums.n_hits + 1, sums.n_hits);
-      add(sums, hit_at(hit), select(kept, pull * members.per_pull[hit], Floats(0.0F)), own.eta, own.phi);
+      add(sums, hit_at(hit), select(kept, deposit * members.per_deposit[hit], Floats(0.0F)), own.eta, own.phi);
     }
     return sums;
   }

@@ -89,11 +89,11 @@ struct WriteFractions {
     team.pack(topo.n_others, topo.n_others, [&](Ints items, auto keep) {
       const int hit = topo.first_member + topo.n_seeds + first_lane(items);
       const Floats distance2 = (points_from(members.position, hit) - centre).norm2();
-      const Floats pull = pull_of(amplitude, distance2);
-      const Floats total = load(members.top_pull + hit) + load(members.other_pulls + hit);
-      const Packer packer = keep(holds(pull, distance2, total, static_cast<float>(kLeastFractionKept)));
+      const Floats deposit = deposit_of(amplitude, distance2);
+      const Floats total = load(members.top_deposit + hit) + load(members.other_deposits + hit);
+      const Packer packer = keep(holds(deposit, distance2, total, static_cast<float>(kLeastFractionKept)));
       packer.exactly(work.fractions.detid + row + 1, load(members.detid + hit));
-      packer.exactly(work.fractions.fraction + row + 1, pull / total);
+      packer.exactly(work.fractions.fraction + row + 1, deposit / total);
     });
   }
 
