@@ -106,13 +106,18 @@ bool Intake::take(Received& message) {
   try {
     const Header header(message.frames);
     const std::string source = header.name("source").value_or("");
+    if (header.type() == "leave") {
+      sources_.erase(source);
+      answer(message, {{"type", "left"}}, nullptr);
+      return true;
+    }
     Progress* const own = progress_of(source);
     if (header.type() == "hello") {
       answer(message, {{"type", "hello"}, {"detector", detector_.name}, {"largest_message", options_.largest_message}},
              own);
       return true;
     }
-    if (header.type() != "hits") throw InputError("\"type\" must be hits or hello");
+    if (header.type() != "hits") throw InputError("\"type\" must be hits, hello or leave");
     const std::optional<std::int64_t> sequence = header.integer("sequence");
     if (sequence.has_value() != (own != nullptr)) throw InputError("\"source\" and \"sequence\" go together");
     if (own != nullptr && sequence < own->next) {

@@ -109,6 +109,17 @@ def test_the_published_tables_are_those_of_reco(detector, events, making, flags,
     assert "0 refused; batches: 0 failed" in server.said()
 
 
+def test_a_server_forgets_the_producers_without_a_name(hits, serve):
+    server = serve("ft", SET_FIELD)
+    for name, remembered in ((None, 0), ("readout", 10)):
+        with live.Producer(server.listen, source=name) as producer:
+            producer.send(events_of(hits, 0, 10))
+        with live.Producer(server.listen, source=producer.source) as again:
+            assert again.events_taken == remembered
+    server.drain()
+    assert live.joined(live.Consumer(server.publish))["events"].rows == 20
+
+
 RECORDER = """
 import pickle, sys, time
 from pathlib import Path
@@ -286,7 +297,7 @@ def test_bad_messages_are_refused_and_counted(hits, serve):
         "no JSON object": [b"\xff{"],
         "at most 16384 bytes": [b"[" * 100_000],
         "protocol's version": message(hitweave=2),
-        "must be hits or hello": message(type="subscribe"),
+        "must be hits, hello or leave": message(type="subscribe"),
         "but 3 frames follow": message(sound[:3]),
         "list of": message(columns=[1, 2, 3, 4]),
         "cannot have the type": message(columns=[*columns[:3], ["hits", "radius_cm", "text"]]),

@@ -39,6 +39,7 @@ class Producer:
         timeout: float | None = None,
     ) -> None:
         self.source = source or uuid.uuid4().hex
+        self._is_named = bool(source)
         self._connection = Connection(address, keys, key, timeout or 10)
         self._unanswered: deque[tuple[int, list[bytes]]] = deque()
         self._greetings: deque[int] = deque()  # for each that is unanswered, the number of messages sent before it
@@ -88,9 +89,11 @@ class Producer:
         self._wait_until(0)
 
     def close(self) -> None:
-        """Flush, and disconnect."""
+        """Flush, and disconnect. The server then forgets a producer that has no `source`."""
         try:
             self.flush()
+            if not self._is_named and not self._connection.is_closed:
+                self._leave()
         finally:
             self._connection.close()
 
@@ -99,6 +102,13 @@ class Producer:
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         self.close() if failure is None else self._connection.close()
+
+    def _leave(self) -> None:
+        """All hits have been taken, so a server that no longer answers is no error."""
+        self._connection.timeout = None
+        self._connection.send(frames_of({"type": "leave", "source": self.source}))
+        while (reply := self._connection.receive()) is not None and reply[0]["type"] == "hello":
+            pass
 
     def _send(self, header: Header, tables: Columns | None = None) -> None:
         frames = frames_of({"type": "hits", "source": self.source, "sequence": self._next, **header}, tables)
