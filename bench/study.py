@@ -190,7 +190,7 @@ def main() -> int:
     arguments = parser.parse_args()
 
     builds = Path(__file__).resolve().parent.parent / "build"
-    built = [builds / name / "bin/hitweave" for name in ("release", "hip", "sycl", "adaptivecpp")]
+    built = [builds / name / "bin/hitweave" for name in ("release", "hip", "sycl", "adaptivecpp", "alpaka")]
     programs = arguments.program or [str(path) for path in built if path.exists()]
     if arguments.from_json:
         reports = [report for path in arguments.from_json for report in json.loads(path.read_text())]

@@ -27,6 +27,7 @@ autodoc_default_options = {"members": True}
 breathe_default_project = project
 breathe_projects = {project: str(ROOT / "build/doxygen/xml")}
 breathe_domain_by_extension = {"h": "c", "hpp": "cpp"}
+suppress_warnings = ["duplicate_declaration.cpp"]  # every header opens the same namespace
 html_math_renderer = "mathml"
 html_theme = "furo"
 html_title = f"{project} {release}"

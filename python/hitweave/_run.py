@@ -195,7 +195,7 @@ class Run:
         return evaluate_in_detail(self.detector, self.result, self.truth, self.settings)
 
     def row_of(self, event: int | None) -> int:
-        """The row in `events` of this event number. None means an event with the median number of tracks or clusters."""
+        """The row in `events` of this event. None means an event with the median number of tracks or clusters."""
         counts = np.diff(self.found_offsets)
         if event is None and len(counts) > 0:
             busy = np.sort(counts[counts > 0]) if counts.any() else counts

@@ -80,7 +80,7 @@ class CommandLine {
 
   void add_force(CLI::App* command) {
     command->add_flag("--force", arguments_.force,
-                      "Replace what is no earlier output of this subcommand, but never an input");
+                      "Replace a file even if this subcommand did not write it, but never an input");
   }
 
   void add_threads(CLI::App* command) {
@@ -105,7 +105,7 @@ class CommandLine {
 
   void add_running(CLI::App* command) {
     add_devices(command);
-    command->add_option("--tables", arguments_.tables, "Only these tables and events, as in tracks,track_hits")
+    command->add_option("--tables", arguments_.tables, "Make only these tables besides events, as in tracks,track_hits")
         ->type_name("LIST");
     command
         ->add_option("--batch", arguments_.batch,

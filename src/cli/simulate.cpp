@@ -8,23 +8,10 @@
 #include "core/stop.hpp"
 #include "core/threads.hpp"
 #include "detectors/registry.hpp"
-#include "io/writer.hpp"
+#include "detectors/table_sample.hpp"
 
 namespace hitweave::cli {
 namespace {
-
-class TableSample : public SampleWriter {
- public:
-  TableSample(const io::Path& path, const io::OutputOptions& options) : output_(path, options) {}
-
-  void append(const Tables& sample, std::int64_t /*first_event*/, std::int64_t /*events*/) override {
-    for (const Table& table : sample.tables) output_.append(table);
-  }
-  void commit(io::RunRecord record) override { output_.commit(std::move(record)); }
-
- private:
-  io::Output output_;
-};
 
 /// `shape` has the sample's tables.
 std::unique_ptr<SampleWriter> open_sample(const Arguments& arguments, const Detector& detector,

@@ -3,13 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
-#include <future>
 #include <utility>
 
 #include "core/text.hpp"
 #include "detectors/registry.hpp"
-#include "flow/conveyor.hpp"
 
 namespace hitweave::flow {
 namespace {
@@ -222,64 +219,6 @@ Tables Pipeline::take_result(Tables spare) {
   return std::exchange(result_, empty_like(result_, host_memory_, std::move(spare)));
 }
 
-void Pipeline::run(Source& source, Sink& sink) {
-  if (has_open_stream()) throw InputError("finish the stream that is being pushed before reading from a source");
-  // On a CPU, one batch is read, one is reconstructed and one is written. A GPU needs many small ones to be full.
-  constexpr std::size_t kOnCpu = 3;
-  constexpr std::size_t kOnEachGpu = 14;
-  const std::size_t usual = is_on_host_ ? kOnCpu : kOnEachGpu * infos_.size();
-  Conveyor conveyor(source.most_in_flight() > 0 ? source.most_in_flight() : usual);
-
-  const auto submit = [&](Input input) {
-    auto item = std::make_unique<Conveyor::Item>(Conveyor::Item{std::move(input)});
-    try {
-      prepare_input(item->input, item->pending);
-      adopt_plan(item->pending, {});
-      scheduler_.submit(item->pending);
-      item->is_submitted = true;
-    } catch (...) {
-      item->pending.error = std::current_exception();
-    }
-    conveyor.push(std::move(item));
-  };
-  std::future<void> reading = std::async(std::launch::async, [&, flag = StopScope::current()] {
-    const StopScope scope(flag);
-    const std::shared_ptr<void> at_end(nullptr, [&](void* /*none*/) { conveyor.stop(); });
-    while (conveyor.wait_for_room()) {
-      stop_if_asked();
-      std::optional<Input> input = source.next();
-      if (!input && has_open_stream()) submit({{}, nullptr, true});
-      if (!input) return;
-      submit(std::move(*input));
-    }
-  });
-
-  try {
-    for (; Conveyor::Item* item = conveyor.front(); conveyor.pop()) {
-      if (item->is_submitted) scheduler_.wait(item->pending);
-      if (item->pending.error) {
-        sink.fail(item->input, item->pending.error);
-      } else {
-        Tables tables = collect(item->pending);
-        sink.take({std::move(item->input), std::move(tables), item->pending.timing});
-      }
-    }
-    reading.get();
-  } catch (...) {
-    // Nothing may still be reading the source's batches when the error reaches the caller.
-    conveyor.stop();
-    source.interrupt();
-    if (reading.valid()) reading.wait();
-    for (; Conveyor::Item* item = conveyor.front(); conveyor.pop()) {
-      if (!item->is_submitted) continue;
-      scheduler_.cancel(item->pending);
-      scheduler_.wait(item->pending);
-    }
-    abandon_stream();
-    throw;
-  }
-}
-
 DeviceTables Pipeline::enqueue(const DeviceBatch& batch, NativeQueue queue) {
   if (is_stream({batch.event_offsets, batch.columns}))
     throw InputError("a stream is cut by its time stamps on the host, so it has to be given in host memory");
@@ -319,38 +258,6 @@ std::size_t Pipeline::working_memory() {
   std::size_t bytes = scheduler_.bytes_held();
   for (const auto& runs : lent_) bytes += runs ? runs->bytes_held() : 0;
   return bytes;
-}
-
-std::vector<double> Pipeline::time_on_device(const Batch& batch, int passes) {
-  PendingBatch pending;
-  prepare_whole(batch, pending);
-  pending.stays_on_device = true;
-  adopt_plan(pending, {});
-  if (!pending.timing.restarts.empty()) throw InputError("a stream whose clock restarts cannot be timed on the device");
-  const std::shared_ptr<compute::Device> device = scheduler_.sound_devices().front();
-  if (!device) throw Error("the first device has failed");
-  std::vector<compute::DeviceMemory> uploaded;
-  for (ColumnView& column : pending.columns)
-    column.data = uploaded.emplace_back(device->upload(column.data, column.size * size_of(column.type))).get();
-  for (HitRange& range : pending.ranges) range.columns = pending.columns;
-  std::vector<double> seconds;
-  for (int pass = 0; pass < passes; ++pass) {
-    const auto started = std::chrono::steady_clock::now();
-    scheduler_.run(pending);
-    seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count());
-    if (pending.error) std::rethrow_exception(pending.error);
-  }
-  return seconds;
-}
-
-std::vector<StageTime> Pipeline::time_stages(const Batch& batch) {
-  if (!scheduler_.sound_devices().front()) throw Error("the first device has failed");
-  compute::StageClock clock;
-  PendingBatch pending;
-  prepare_whole(batch, pending);
-  pending.stage_clock = &clock;
-  run_now(pending);
-  return clock.times();
 }
 
 std::string describe_devices(std::span<const DeviceInfo> devices, int threads) {

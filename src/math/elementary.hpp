@@ -11,6 +11,8 @@ inline constexpr double kDegree = kPi / 180;
 
 double exp(double x);
 double log(double x);  // x must be positive
+inline double sinh(double x) { return (exp(x) - exp(-x)) / 2; }
+inline double cosh(double x) { return (exp(x) + exp(-x)) / 2; }
 double sin(double x);
 double cos(double x);
 double tan(double x);

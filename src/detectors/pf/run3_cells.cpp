@@ -33,7 +33,7 @@ double outer_eta(int ring) {
 void add_ring(std::vector<Channel>& cells, int subdet, int ring, int depth, double front) {
   // Behind ring 29, ring 28 covers both.
   const double eta = (outer_eta(ring - 1) + outer_eta(ring == 28 && depth > 3 ? 29 : ring)) / 2;
-  const double slope = (math::exp(eta) - math::exp(-eta)) / 2;
+  const double slope = math::sinh(eta);
   const double rho = subdet == kBarrel ? front : front / slope;
   const int width = ring <= 20 ? 1 : 2;
   for (const int side : {-1, 1}) {

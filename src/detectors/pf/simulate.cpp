@@ -92,7 +92,7 @@ class ShowerSimulator : public Simulator {
 
   /// A shower is a cloud of spots, some 12 cm wide and longer at higher energies.
   void shower(math::Random& random, double pt, double eta, double phi, std::vector<double>& deposits) const {
-    const double stretch = (math::exp(eta) + math::exp(-eta)) / 2;
+    const double stretch = math::cosh(eta);
     const double energy = pt * stretch;
     const double spread = 12 / std::min(190.0, 420 / stretch);
     const int spots = 3 + static_cast<int>(4 * std::sqrt(energy));

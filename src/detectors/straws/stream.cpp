@@ -20,7 +20,7 @@ std::vector<Setting> stream_settings(std::int64_t bunch_hits, std::int64_t most_
        4},
       {"stream.bunch_hits", bunch_hits, "Hits in the core of a bunch, in steps of 256. It changes only the speed.",
        compute::kTileRows, static_cast<double>(most_bunch_hits)},
-      {"stream.collision_gap_ns", 10.0, "Tracks whose t0 differ by more are of different collisions.", 0,
+      {"stream.collision_gap_ns", 10.0, "Tracks whose t0 differ by more than this belong to different collisions.", 0,
        kMostCollisionGapNs},
   };
 }

@@ -76,7 +76,7 @@ struct Pass {
   int min_hits;          // of an arc
   float min_mean_score;  // of its hits
 
-  /// Savings that cost a stream next to no tracks, as later passes make up for them.
+  /// These shortcuts lose almost no tracks in a stream, because the later passes find what they skip.
   struct {
     float least_segment_score = 0;
     bool skips_neighbours = false;  // of several pivots in a row, only the first seeds

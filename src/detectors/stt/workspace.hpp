@@ -81,7 +81,7 @@ struct FittedArc {
 /// flew the other way; or a proton.
 enum Hypothesis : std::uint8_t { kOutward, kInward, kProton, kHypotheses };
 
-/// One that has won its hits.
+/// An arc that has won its hits.
 struct Arc : FittedArc {
   std::int64_t t0;  // likewise
   float sigma_t0;

@@ -10,24 +10,27 @@ using Int = std::int64_t;
 
 std::vector<Setting> reconstruction_settings() {
   return {
-      without_default({"layout", "run2"s,
-                       "The pad rows: run2 (159, as in Run 1) or run3 (152). Unless it is stated, the clusters tell."}),
+      without_default(
+          {"layout", "run2"s,
+           "The pad rows: run2 (159, as in Run 1) or run3 (152). Unless it is stated, it is found from the clusters."}),
       {"geometry", ""s, "File of pad rows, as `hitweave geometry tpc` writes. Empty: those of the layout."},
       {"mask", ""s, "File of dead or noisy pad rows: sector, row. Without a row, or with -1, the whole sector."},
       without_default({"field.bz_t", -0.500668,
                        "The solenoid's field, in T. ALICE runs with either sign; 0 gives straight tracks.", -2, 2}),
       {"field.uniform", false, "Whether the field is the same everywhere. ALICE's varies by 2 %."},
       {"clusters.sigma_y_cm", 0.06, "Resolution along a row, before drift and track angle add to it.", 0.01, 0.5},
-      {"clusters.sigma_z_cm", 0.11, "The same in z.", 0.01, 0.5},
-      {"follow.max_chi2", 20.0, "How far a tracklet may miss a hit, in y and z together.", 4, 100},
+      {"clusters.sigma_z_cm", 0.11, "Resolution in z, before drift and track angle add to it.", 0.01, 0.5},
+      {"follow.max_chi2", 20.0, "Largest chi2, in y and z together, of a hit that a tracklet takes.", 4, 100},
       {"follow.max_missed_rows", Int{5}, "A tracklet ends after more rows in succession without a hit.", 0, 30},
       {"follow.rows_per_turn", Int{0},
        "Tracklets are packed into full lanes again after so many rows. It changes only the speed, and 0 chooses what "
        "suits the device.",
        0, kMaxRows},
-      {"merge.max_chi2", 45.0, "How badly the five parameters of two merged ends may agree. 0 merges nothing.", 0, 200},
-      {"fit.max_hit_chi2", 20.0, "A hit that lies further from the rest of its track is dropped.", 4, 1000},
-      {"select.max_chi2_per_hit", 8.0, "Largest chi2 of a track for each hit, of which 2 is the mean.", 2, 1000},
+      {"merge.max_chi2", 45.0,
+       "Largest chi2 between the five parameters of two ends that are merged. 0 merges nothing.", 0, 200},
+      {"fit.max_hit_chi2", 20.0, "A hit is dropped if its chi2 against the rest of its track is above this.", 4, 1000},
+      {"select.max_chi2_per_hit", 8.0, "Largest chi2 of a track, divided by its hits. A good track has about 2.", 2,
+       1000},
       {"select.min_hits", Int{15}, "Fewest hits of a track.", kMinSegmentHits, kMaxRows},
   };
 }

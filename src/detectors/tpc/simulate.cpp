@@ -49,7 +49,7 @@ Particle hadron(math::Random& random, double z) {
   // Thermal with flow, which favours the heavy, and a hard tail.
   double pt = 0.03 + (0.19 + 0.3 * mass) * (random.exponential() + random.exponential());
   if (random.chance(0.01)) pt = 2 * math::exp(std::min(0.5 * random.exponential(), 3.0));
-  return {0, 0, z, azimuth, (math::exp(eta) - math::exp(-eta)) / 2, pt, mass, random.chance(0.5) ? 1 : -1};
+  return {0, 0, z, azimuth, math::sinh(eta), pt, mass, random.chance(0.5) ? 1 : -1};
 }
 
 /// Moves the start along the line of flight, and kinks the direction there.

@@ -20,15 +20,13 @@ struct Decay {
 constexpr Decay kStrange{Particle::Origin::strange, 2, 15, 0.6, 0.12};
 constexpr Decay kBeauty{Particle::Origin::beauty, 4, 0.5, 5, 0.6};
 
-double sinh_of(double eta) { return (math::exp(eta) - math::exp(-eta)) / 2; }
-
 void add_daughters(const Particle& parent, const Decay& decay, math::Random& random, std::vector<Particle>& particles) {
   const double flight = decay.mean_flight_mm * random.exponential();
   const double pt = decay.pt_gev / decay.daughters;
   for (int i = 0; i < decay.daughters; ++i) {
     const double spread = decay.kick_gev / pt;
     particles.push_back({parent.x + flight * math::cos(parent.phi), parent.y + flight * math::sin(parent.phi),
-                         parent.z + flight * sinh_of(parent.eta), pt * random.uniform(0.3, 1.7),
+                         parent.z + flight * math::sinh(parent.eta), pt * random.uniform(0.3, 1.7),
                          parent.eta + spread * random.normal(), parent.phi + spread * random.normal(), decay.origin});
   }
 }

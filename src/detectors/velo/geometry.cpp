@@ -138,7 +138,7 @@ Constants build_model(const Conditions& conditions) {
 }
 
 Table geometry_table(const Conditions& conditions, bool per_channel) {
-  build_model(conditions);
+  build_model(conditions);  // refuses a bad geometry
   Table table = source_table(conditions, per_channel);
   table.name = "geometry";
   return table;

@@ -17,10 +17,10 @@ std::vector<Setting> reconstruction_settings() {
       {"mask", ""s,
        "File of dead or noisy parts: `module`, or `sensor` and perhaps `col` and `row`. -1 stands for all."},
       {"beam.x_mm", 0.0, "Where the beam line is in x, at z = 0.", -5, 5},
-      {"beam.y_mm", 0.0, "The same in y.", -5, 5},
-      {"beam.tx", 0.0, "Its slope dx/dz.", -0.005, 0.005},
-      {"beam.ty", 0.0, "Its slope dy/dz.", -0.005, 0.005},
-      {"beam.sigma_mm", 0.03, "The width of the collisions around it, in x and in y.", 0.001, 1},
+      {"beam.y_mm", 0.0, "Where the beam line is in y, at z = 0.", -5, 5},
+      {"beam.tx", 0.0, "The beam line's slope dx/dz.", -0.005, 0.005},
+      {"beam.ty", 0.0, "The beam line's slope dy/dz.", -0.005, 0.005},
+      {"beam.sigma_mm", 0.03, "The width of the collisions around the beam line, in x and in y.", 0.001, 1},
   };
 }
 

@@ -125,7 +125,7 @@ class CollisionSimulator : public Simulator {
                            Table& table) {
     constexpr int kPion = 211;
     constexpr double kLeastLongGev = 2;
-    const double p = own.pt * (math::exp(own.eta) + math::exp(-own.eta)) / 2;
+    const double p = own.pt * math::cosh(own.eta);
     const bool is_long = own.eta > 2 && own.eta < 5 && p > kLeastLongGev && !was_absorbed;
     add_row(table, event, number, kPion, static_cast<float>(p), static_cast<float>(own.pt), static_cast<float>(own.eta),
             static_cast<float>(own.phi), is_long ? 1 : 0, own.origin == Particle::Origin::beauty ? 1 : 0,

@@ -76,7 +76,7 @@ bool Transport::light(int sensor, const Line& line, math::Random& random, std::v
 
 Transport::Fate Transport::follow(const Particle& particle, math::Random& random, std::vector<Pixel>& pixels) const {
   constexpr double kOutermostMm = 60;
-  const double pz_over_pt = (math::exp(particle.eta) - math::exp(-particle.eta)) / 2;
+  const double pz_over_pt = math::sinh(particle.eta);
   const double p = particle.pt * std::sqrt(1 + pz_over_pt * pz_over_pt);
   const double slope = 1 / std::copysign(std::max(std::abs(pz_over_pt), 0.01), pz_over_pt);
   Line line{particle.x, particle.y, particle.z, slope * math::cos(particle.phi), slope * math::sin(particle.phi)};

@@ -70,7 +70,8 @@ HITWEAVE_FN Bid<6> bid_for(const Arrival<Floats>& arrival, Floats votes) {
   return {votes, {track.x, track.y, track.sx, track.sy, track.qop, arrival.sx_per_qop}};
 }
 
-/// Sets where a candidate is expected in FT34, by the best of such bids. Its hit there was known to `seed_reach`.
+/// Sets where a candidate is expected in FT34, from the best of these trials. `seed_reach` is the uncertainty of the
+/// hit that the trial went through.
 HITWEAVE_FN void aim_at_ft34(const Model& model, int from, const float (&slope_errors)[2], const Best<6>& best,
                              float seed_reach, Candidate& candidate) {
   const Station& origin = model.stations[from];

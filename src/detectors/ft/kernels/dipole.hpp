@@ -1,6 +1,6 @@
 #pragma once
 
-// The searches' way through the dipole: the whole field, but in few steps and without errors.
+// How the searches carry a track through the dipole: with the whole field, but in few steps and without its errors.
 
 #include "detectors/ft/workspace.hpp"
 #include "hitweave/kernel/kernel.hpp"

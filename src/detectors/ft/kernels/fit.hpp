@@ -117,7 +117,7 @@ struct Fit {
     }
   };
 
-  /// What a track's q/p, as the seed has it, makes of the material.
+  /// The scattering and the energy loss for the seed's q/p.
   struct Passage {
     Floats scattering, extra_scattering, qop_per_loss;
 

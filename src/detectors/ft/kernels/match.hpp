@@ -123,7 +123,7 @@ struct Match {
     // Each segment may yet start a candidate of its own.
     const int room = event.candidate_room() - event.counts.segments[kFt12] - event.counts.segments[kFt56];
 
-    // Among a bundle of close tracks everything meets everything, and the match has to be closer.
+    // Among many close tracks, too many pairs meet. The cut is then tightened until they fit into the room.
     constexpr float kStrictestMismatch = 0.01F;  // beyond which the event is too complex
     int n = room + 1;
     for (float limit = event.model.cuts.max_mismatch; room >= 0 && n > room && limit > kStrictestMismatch;

@@ -10,7 +10,7 @@
 
 namespace hitweave::ft::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// What a straw has said.
+/// A straw's hit, or that it had none.
 struct Answer {
   int straw;  // its rank
   std::int64_t hit;

@@ -183,7 +183,7 @@ class Road {
            square((slope - prior_.slope_per_position * position) * (1.0F / prior_.slope_reach));
   }
 
-  /// One least-squares step on the hits near a line. Bids its position, its slope, and the hits' sum of
+  /// One least-squares step on the hits near a line. Returns its score, its position, its slope, and the hits' sum of
   /// squares in t about their mean.
   [[nodiscard]] HITWEAVE_FN Bid<3> refit(Floats position, Floats slope) const {
     constexpr float kHopelessCost = 3.0F;  // in hits; no line makes up for more

@@ -8,7 +8,7 @@
 namespace hitweave::ft::stream::inline HITWEAVE_TARGET_NAMESPACE {
 
 /// Finds a segment's q/p. Each axial doublet in FT34 implies one, and with it a slope, at which its two drift circles
-/// have to agree for the segment's t0. Those that do vote for each other.
+/// have to agree for the segment's t0. The q/p that most such doublets agree on is taken.
 struct Bend {
   static constexpr const char* kName = "Bend";
   static constexpr int kThreads = kViewLayers;
@@ -62,7 +62,7 @@ struct Bend {
   }
 
   HITWEAVE_FN static Bid<6> votes_for(const BendsToFt34& bends, const Point* points, int count, Ints index) {
-    // How well the arc is known, and what a slow track must have more votes.
+    // How well the arc is known, and by how much a slow track needs more doublets that agree.
     constexpr float kWidthCm = 0.25F;
     constexpr float kWidthPerQop = 0.25F;
     constexpr float kVotesPerQop = 0.02F;

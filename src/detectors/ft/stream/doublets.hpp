@@ -22,7 +22,8 @@ struct Doublet {
     const float first = drift_at(model, time - t0).radius * secant;
     const float second = drift_at(model, time + later - t0).radius * secant;
     const float gap = across - shift;
-    // The hit with the larger radius leans towards the other, and that one makes up what is left.
+    // The track passes the hit with the larger radius on the side that faces the other wire. The other hit takes
+    // whichever side fits the remaining distance.
     const float larger = copy_sign(max(first, second), gap);
     const float smaller = copy_sign(min(first, second), gap - larger);
     const float miss = gap - larger - smaller;
@@ -58,7 +59,8 @@ HITWEAVE_FN void doublets_near(const Window& window, int slot, float u, float re
   });
 }
 
-/// Weighs down the hits that are taken. Then pairs the free hits of the axial double layers, and lists the pivots.
+/// Lowers the weights of the hits that tracks have taken. Then pairs the free hits of the axial double layers, and
+/// lists the pivots.
 struct FindDoublets {
   static constexpr const char* kName = "Doublets";
   static constexpr int kThreads = 128;
@@ -70,7 +72,7 @@ struct FindDoublets {
   Workspace work;
   int pass;
 
-  /// No tracks light so many straws of a layer within two drift times. A spark or a beam loss does.
+  /// Tracks alone never fire this many straws of a layer within two drift times, but a spark or a beam loss does.
   static constexpr int kBlindingHits = 100;
 
   [[nodiscard]] HITWEAVE_FN Doublets doublets_of(const Window& window, int slot, float u) const {

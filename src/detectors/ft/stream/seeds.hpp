@@ -17,7 +17,7 @@ struct PairDoublets {
 
   static constexpr float kMostCost = 12;  // a chi2
 
-  /// How far a line's slope is from that of a track from the target, in what a typical track's is.
+  /// How far a line's slope is from that of a track from the target, in units of the usual difference.
   HITWEAVE_FN static float strangeness(int station, float turn) {
     constexpr float kUsualInFt12 = 0.08F;  // the solenoid turns slow tracks
     constexpr float kUsualInFt56 = 0.4F;   // and the dipole all

@@ -7,7 +7,7 @@
 
 namespace hitweave::ft::stream::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// Lets the lines go on that have most of their hits to themselves, and gives each up to two lines in y.
+/// Keeps the lines that have most of their hits to themselves, and gives each up to two lines in y.
 struct Stereo {
   static constexpr const char* kName = "Stereo";
   static constexpr int kThreads = kViewLayers;
@@ -51,7 +51,7 @@ struct Stereo {
     if (line.score == 0.0F) return;
     Window window(work, line.pivot);
     const std::uint64_t claim = claim_of(work, pass, kOfLines, line.score, line.pivot, 0);
-    // All its hits, and above them those that it won.
+    // The low bits count all of the line's hits, and the high bits those that it has won.
     const std::uint32_t counts = team.sum(kViewLayers, [&](int layer) {
       const int link = line.links[layer];
       return link == kNoLink ? 0 : (work.claim[window.rows[hit_of(link)]] == claim ? 0x101 : 1);

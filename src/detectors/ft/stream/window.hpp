@@ -202,8 +202,8 @@ class Window {
 /// The rounds in which the rivals of a pass write claims on their hits.
 enum Round : std::uint8_t { kOfLines, kOfTrails, kOfFits, kRounds };
 
-/// The highest claim wins. Later rounds outrank earlier ones, then scores count, and then the seed, in a way that no
-/// other seed within reach of the same hits shares.
+/// A claim is the number that a candidate writes on its hits, and the highest one wins a hit. It orders by round, then
+/// by score, and then by a number of the seed that no other seed near the same hits has.
 HITWEAVE_FN std::uint64_t claim_of(const Workspace& work, int pass, Round round, float score, Pivot pivot, int choice) {
   constexpr int kTickBits = 19;
   constexpr int kStrawBits = 15;

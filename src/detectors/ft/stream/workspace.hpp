@@ -69,7 +69,7 @@ struct Line {
 inline constexpr int kHitsPerLine = 3;
 inline constexpr int kTrailsPerLine = 2;
 
-/// A track in the making. A hit's drift begins at t0 + slowness * path, and later by what the path is longer than z.
+/// A candidate for a track. A hit's drift begins at t0 + slowness * path, and later by what the path is longer than z.
 struct Trail {
   Pivot pivot;
   Candidate candidate;

@@ -8,7 +8,7 @@ namespace hitweave::panda::inline HITWEAVE_TARGET_NAMESPACE {
 
 inline constexpr int kNoLeader = -1;
 
-/// The marks of all witnesses, in the order of time.
+/// The marks of both trackers and of the time-of-flight candidates, in the order of time.
 struct Witnesses : straws::MarksInTime {
   float longest_gap;
 

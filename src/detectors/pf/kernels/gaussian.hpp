@@ -1,6 +1,6 @@
 #pragma once
 
-// The rules of energy sharing, for all tiers. Lengths are in the model's units.
+// The rules of energy sharing, for CPUs and GPUs alike. Lengths are in the model's units.
 
 #include "detectors/pf/workspace.hpp"
 #include "hitweave/kernel/kernel.hpp"

@@ -1,12 +1,14 @@
 #pragma once
 
-// The second half of an iteration: the new place of a cluster that has rivals.
+// The second half of an iteration: the new place of a cluster that shares its hits with others. Its *arms* are the four
+// cells at the sides of its seed.
 
 #include "detectors/pf/kernels/gaussian.hpp"
 
 namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// The rivals' share of an arm over the cluster's own, or so much that nothing is left of its weight.
+/// The other clusters' share of an arm, divided by this cluster's. If this one has none, the value is so large that the
+/// arm gets no weight.
 HITWEAVE_FN Floats odds_against(const Workspace& work, const Arm& arm, int cluster, Ints member) {
   const Floats top = gather(work.members.top_deposit, member);
   const Floats others = gather(work.members.other_deposits, member);
@@ -18,7 +20,8 @@ HITWEAVE_FN Floats odds_against(const Workspace& work, const Arm& arm, int clust
 }
 
 /// Moves some clusters to the log-weighted mean of their seed and its arms, and says which moved by more than the
-/// tolerance. That is far below a float's resolution of a position, so the step comes from the change of each loss.
+/// tolerance. That is far below a float's resolution of a position, so the step is computed from the change of each
+/// arm's *loss*, which is the weight that sharing takes from it.
 HITWEAVE_FN Mask move_clusters(const Workspace& work, int cluster, int first_member, Mask live) {
   const Mixture& mixture = work.mixture;
   const Point<Floats> home = points_from(mixture.home, cluster);

@@ -4,7 +4,7 @@
 
 namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// Without rivals, a cluster takes whole hits, and all of them fix its position.
+/// A cluster that is alone in its topological cluster takes whole hits, and all of them fix its position.
 HITWEAVE_FN void settle_lone_seed(const Workspace& work, const Topo& topo) {
   const MemberList& members = work.members;
   const Mixture& mixture = work.mixture;

@@ -7,7 +7,8 @@
 
 namespace hitweave::pf::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// A seed reaches its threshold, and has no side with more energy. Of equal neighbours the lowest id is one.
+/// A seed reaches its threshold, and has no neighbour with more energy at any side. Of equal neighbours, the one with
+/// the lowest id is the seed.
 struct Seeds {
   static constexpr const char* kName = "Seeds";
   static constexpr int kThreads = 1024;
@@ -49,7 +50,7 @@ struct Seeds {
     });
     if (shared.has_ties == 0) return;
 
-    // Only a seed vetoes, so on a plateau each cell depends on all before it.
+    // Only a seed rules out its neighbours, so among cells of equal energy each depends on all before it.
     int* tied = work.scratch[0] + sizes.first;
     const int count = team.compact(
         sizes.n_rechits, [&](int i) { return role[i] == Role::tied; }, [&](int i, int place) { tied[place] = i; });

@@ -23,7 +23,8 @@ Slopes slopes_of(const Plane& plane, const Axis& axis) {
   return {x, y, z * x, z * y};
 }
 
-/// By Gauss and Jordan. Nothing if the rows depend on each other.
+/// By Gauss and Jordan. Nothing if the rows depend on each other. Eigen's sums would round differently on each
+/// instruction set, and these numbers go into the kernels.
 std::optional<Square> inverse_of(Square rows) {
   constexpr double kLeastPivot = 1e-7;
   Square inverse{};

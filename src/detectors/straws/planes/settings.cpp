@@ -16,24 +16,25 @@ std::vector<Setting> reconstruction_settings() {
   return {
       {"geometry", ""s,
        "File of straws: straw, layer, x_cm, y_cm, z_cm, dir_x, dir_y, dir_z, half_length_cm, radius_cm."},
-      without_default(
-          {"example_stand", true, "Whether the example that `hitweave geometry straws` writes stands in for that."}),
+      without_default({"example_stand", true,
+                       "Whether the example that `hitweave geometry straws` writes is used as the geometry."}),
       {"alignment", ""s, "File of where the layers stand against the geometry: layer, shift_cm, turn_rad, depth_cm."},
       {"mask", ""s, "File of dead or noisy straws, in the column `straw`. Their hits are set aside."},
       {"straw.sigma_cm", 0.015, "Resolution of a drift radius, unless straw.resolution has a curve.", 0.001, 0.5},
       {"straw.resolution", ""s, "File of the resolution curve: radius_cm, sigma_um."},
       {"drift.curve", ""s, "File of r(t), which hits with drift_time_ns need: time_ns, radius_cm."},
       {"drift.offsets", ""s, "File of times to subtract from drift_time_ns: straw, offset_ns. Other straws have 0."},
-      {"find.max_slope", 0.0, "Largest tangent of a track's angle to the planes' normal. 0: as the stand allows.", 0,
+      {"find.max_slope", 0.0,
+       "Largest tangent of a track's angle to the planes' normal. 0 means the steepest that fits into the stand.", 0,
        10},
       {"fit.hit_gate", 4.5, "How far a fitted track may miss a hit, in standard deviations.", 2, 20},
-      {"select.min_layers", Int{0}, "Fewest layers with a hit. 0: more than half, and more than a line needs.", 0,
-       kMaxPlanes},
+      {"select.min_layers", Int{0},
+       "Fewest layers with a hit. 0 means more than half of them, and more than a line needs.", 0, kMaxPlanes},
       {"select.min_layer_share", 0.6, "Least share of the layers that a track crosses which must have a hit.", 0, 1},
       {"select.max_shared", 0.25, "Largest share of a track's hits that better tracks may have too.", 0, 0.33},
       {"select.max_chi2_per_ndf", 6.0, "Largest chi2 per degree of freedom.", 1, 1000},
-      {"limits.max_event_hits", Int{4096}, "An event with more lit straws gets a status and no tracks.", 1,
-       kMaxEventHits},
+      {"limits.max_event_hits", Int{4096}, "An event in which more straws have fired is flagged, and gets no tracks.",
+       1, kMaxEventHits},
   };
 }
 

@@ -22,7 +22,7 @@ struct Accept {
     const FittedArc& own = candidate.arc;
     if (own.n_hits == 0) return;
     const int* rows = BunchIndex(work, own.bunch).rows;
-    // All hits that it won, and above them the skewed ones.
+    // The low bits count all hits that the arc has won, and the high bits the skewed ones among them.
     const std::uint32_t counts = team.sum(own.n_hits, [&](int i) {
       const int row = rows[candidate.hits[i].entry];
       const bool is_won = work.claim[row] == own.claim;

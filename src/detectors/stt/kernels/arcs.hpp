@@ -37,7 +37,7 @@ struct Arcs {
     return hit_gate(work) * (1.0F + kWiderPerCurvature * min(abs(circle.curvature), kTightestCurvature));
   }
 
-  /// What the axial hits tell besides the track.
+  /// What the fit of the axial hits gives besides the track.
   struct AxialFinding {
     Priors priors;
     Ints sectors;
@@ -104,7 +104,7 @@ struct Arcs {
                                     kSkewletGates * gate_for(tracks.circle))};
   }
 
-  /// In units of a hit's.
+  /// These are in units of one hit's error.
   struct Errors {
     Floats curvature, tan_dip, axial_curvature;
   };

@@ -1,8 +1,8 @@
 #pragma once
 
-// Which way a soft track flew, and so its charge. A circle is the same for a negative particle that flies against a
-// positive one, and a looper's arcs are found in either direction. Each clue below adds to the logarithm of the odds
-// for a positive charge. The weights are those of a logistic regression on simulated events.
+// Which way a soft track flew, and so its charge. A negative particle makes the same circle as a positive one that
+// flies the other way, and a looper's arcs are found in either direction. Each clue below adds to the logarithm of the
+// odds for a positive charge. The weights are those of a logistic regression on simulated events.
 
 #include "detectors/stt/kernels/hits_along.hpp"
 #include "detectors/stt/kernels/sector_rows.hpp"

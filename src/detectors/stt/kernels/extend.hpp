@@ -27,7 +27,8 @@ struct Footsteps {
   HITWEAVE_FN void add(float path, bool is_hit) { bits |= static_cast<std::uint64_t>(is_hit) << step_of(path); }
   [[nodiscard]] HITWEAVE_FN bool has(float path) const { return (bits >> step_of(path) & 1) != 0; }
 
-  /// Those with two others nearby. A particle leaves a hit in every layer, so a lonely one is another's.
+  /// The centimetres that have two other hits nearby. A particle leaves a hit in every layer, so an isolated hit
+  /// belongs to another particle.
   [[nodiscard]] HITWEAVE_FN Footsteps in_company() const {
     std::uint64_t one = 0;
     std::uint64_t two = 0;
@@ -54,8 +55,8 @@ struct Footsteps {
   }
 };
 
-/// A segment knows its curvature poorly, and little else matters from afar. The two sides of a few far hits each
-/// suggest a value, and all far hits vote.
+/// A segment's curvature is poorly measured, and it decides where the track is in the other block. Each side of a few
+/// hits there suggests a curvature, and the one that most of those hits agree with is taken.
 HITWEAVE_FN void bend_towards_hits(const Fitter& fitter, const AxialHits& hits, Mask live, const Floats (&sway)[3],
                                    Tracks& tracks, Scratch& scratch) {
   constexpr float kGate = 0.15F;        // cm: ten times the resolution, as only the curvature is free
@@ -119,7 +120,7 @@ HITWEAVE_FN void bend_towards_hits(const Fitter& fitter, const AxialHits& hits, 
       moved(tracks.circle, best_sigmas * sway[kShift], best_sigmas * sway[kTurn], best_sigmas * sway[kBend]);
 }
 
-/// Disables the hits within the gate that have no company, before they can pull the fit.
+/// Disables the isolated hits within the gate, before they can distort the fit.
 HITWEAVE_FN void drop_strays(const Fitter& fitter, AxialHits& hits, const Tracks& tracks, Mask live, Floats gate,
                              Scratch& scratch) {
   constexpr float kOutside = 1e3F;

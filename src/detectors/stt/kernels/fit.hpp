@@ -18,7 +18,7 @@ HITWEAVE_FN Floats closeness(Floats miss_in_gates) {
 }
 HITWEAVE_FN Floats closeness(Floats miss, Floats inverse_gate) { return closeness(miss * inverse_gate); }
 
-/// What holds a fit where the hits say little.
+/// The values that a fit falls back on where the hits measure little, and their weights.
 struct Priors {
   Floats curvature, curvature_weight;
   Floats t0 = 0.0F, t0_weight = 0.0F;
@@ -57,7 +57,7 @@ class Fitter {
     }
   }
 
-  /// Hits have weight 1, so these are in units of a hit's. All but those of `priors` only damp the step.
+  /// These weights are in units of one hit's. Except for those of `priors`, they only damp the step.
   template <int kSize>
   HITWEAVE_FN void add_priors(math::LeastSquares<kSize, Floats>& fit, const Tracks& tracks,
                               const Priors& priors) const {

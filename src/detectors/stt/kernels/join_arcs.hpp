@@ -94,7 +94,7 @@ struct JoinArcs {
     root.speaker = static_cast<int>(speaker - work.arcs);
     root.hypothesis = sense_of(*speaker, is_positive);
     root.direction_chance = may_fly_inward(*speaker) ? math::chance_of(abs(log_odds)) : 1.0F;
-    // Unless it leaves the target, the speaker of a looper may be of a later turn.
+    // The arc that describes a looper may be one of its later turns, unless it leaves the target.
     const ArcFit& fit = fit_of(work, *speaker, root.hypothesis);
     const bool may_be_later = root.n_arcs > 1 && may_fly_inward(*speaker) && !(fit.is_tied && speaker->n_stereo > 0);
     root.curvature_doubt = may_be_later ? square(kTurnLoses * fit.parameter[kCurvature]) : 0.0F;

@@ -1,6 +1,6 @@
 #pragma once
 
-// In a chain's stream, the search leans on the collisions that are known so far.
+// When both trackers run on a stream, the search first tries the t0 of the collisions that are known so far.
 
 #include "detectors/straws/kernels/known_times.hpp"
 #include "detectors/stt/kernels/surroundings.hpp"

@@ -20,9 +20,9 @@ struct LinkArcs {
   /// A tighter track is back in the straws before it has passed their end.
   static constexpr float kReturningCurvature = 0.03F;
 
-  /// Where the turns of a looper, and of the muon that it decays to, lie on top of each other, arcs hop from one to the
-  /// next. One that is nearly a turn is no particle of its own, but is too doubtful to be joined. In a crowd of hits,
-  /// that holds for one that is further from being a turn.
+  /// Where the turns of a looper, and of the muon that it decays to, lie on top of each other, the search finds arcs
+  /// that mix hits of several turns. An arc that nearly matches a turn is such debris: it is no particle of its own,
+  /// but is too doubtful to be joined. Among many hits, a looser match is enough.
   static constexpr float kDebrisMismatch = 2.5F;
   static constexpr float kDebrisMismatchInCrowd = 15;
   static constexpr float kCrowdedNeighbours = 2.8F;
@@ -62,8 +62,8 @@ struct LinkArcs {
             sense * middle.curvature - better.curvature, sense, there.path};
   }
 
-  /// As another turn of the same helix. It shrinks as the particle slows down, the more the tighter it is, but its
-  /// turns stay parallel. A short arc among them says little of the curvature.
+  /// The mismatch if the arc is another turn of the same helix. That shrinks as the particle slows down, the more the
+  /// tighter it is, but its turns stay parallel. A short arc among them says little of the curvature.
   HITWEAVE_FN static float mismatch_as_turn(const Arc& arc, const Arc& better, const Offset& offset) {
     constexpr float kShareOfRadius = 0.22F;
     constexpr float kMoreOfRadius = 0.12F;  // for each kReturningCurvature by which it is tighter than that
@@ -79,7 +79,8 @@ struct LinkArcs {
            square(offset.bend / (kShareOfCurvature * bend + kSigmas * arc.sigma_curvature));
   }
 
-  /// As a late turn inside an earlier one. A slow particle loses a third of its radius in a turn, but keeps its axis.
+  /// The mismatch if the arc is a late turn inside an earlier one. A slow particle loses a third of its radius in a
+  /// turn, but keeps its axis.
   HITWEAVE_FN static float mismatch_as_nested(const Circle& a, const Circle& b) {
     constexpr float kLeastBend = 0.055F;  // per cm; within a wider circle lies more often the muon from its decay
     constexpr float kMostShrinking = 3;
@@ -93,7 +94,7 @@ struct LinkArcs {
     return mismatch < kFarthest ? mismatch : kNoMatch;
   }
 
-  /// As a piece of the same track, before or after a kink or a gap.
+  /// The mismatch if the arc is a piece of the same track, before or after a kink or a gap.
   [[nodiscard]] HITWEAVE_FN float mismatch_as_piece(const Arc& arc, const Arc& better, const Offset& offset) const {
     constexpr float kLeastBeyond = 0.3F;  // of its half length: two arcs side by side are two particles
     constexpr float kKinkRadians = 0.21F;
@@ -107,7 +108,8 @@ struct LinkArcs {
     const float half_length = 0.5F * (arc.last_path - arc.first_path);
     const float beyond = max(better.first_path - offset.path, offset.path - better.last_path);
     if (beyond < kLeastBeyond * half_length) return kNoMatch;
-    // From afar the dips must agree. Pieces that lack one pass only if they cannot be two particles from the target.
+    // For pieces that are far apart, the dips must agree. Pieces without a dip pass only if they cannot be two
+    // particles from the target.
     const bool lacks_dip = min(arc.n_stereo, better.n_stereo) < kHitsForDip;
     const auto misses_beam = [&](const Arc& own) {
       return abs(fit_of(work, own, kOutward).parameter[kD0]) > kMissesBeamCm;

@@ -174,7 +174,7 @@ struct ArcResiduals {
     Refit{work, false}.filter_hits(hits, helix, Passage(*work.model, helix), filter, first_path,
                                    [&](int i, const Refit::Update& update) { updates[i] = update; });
 
-    // The filter's last word on z and t0 stands for the whole arc.
+    // The filter's final z and t0 are used for the whole arc.
     const Filter::Vector& last = filter.deviation;
     const Floats height = less_product(last[Filter::kHeight], last[Filter::kTanDip], first_path);
     Offsets offsets;

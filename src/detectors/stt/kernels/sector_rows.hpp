@@ -1,6 +1,7 @@
 #pragma once
 
-// Association by sector-rows: a circle thickened to a ring meets a row in at most two short runs of straws.
+// Collects the hits along a circle. A sector-row is the straight row of straws that one layer has in one sector. A
+// circle's road meets such a row in at most two short runs of straws, so only those are looked up.
 
 #include <cstdint>
 

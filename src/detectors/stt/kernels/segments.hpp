@@ -7,8 +7,8 @@
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// Lays a circle through a seed's triplets and the origin, and collects the hits near it in the seed's block. Then it
-/// lets go of the origin, and finds the t0 and the side of each wire.
+/// Lays a circle through a seed's triplets and the origin, and collects the hits near it in the seed's block. It then
+/// drops the origin from the fit, and finds the t0 and the side of each wire.
 struct Segments {
   static constexpr const char* kName = "Segments";
   static constexpr int kRoom = 24;
@@ -17,7 +17,8 @@ struct Segments {
   Workspace work;
   int pass;
 
-  /// The known collisions that both pivots can be of, and steps over all their time for the trials that are left.
+  /// The t0 to try are those of the known collisions that both pivots could come from. The remaining trials are spread
+  /// over all times that the pivots allow.
   HITWEAVE_FN void choose_trials(const Surroundings& around, const Seed& seed, int lane, Starts& starts) const {
     constexpr float kLeewayNs = 6;
     constexpr float kApartNs = 8;  // the fit bridges less

@@ -6,7 +6,7 @@
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// Lets the segments go on that have most of their hits to themselves. That ends the clones of a block.
+/// Keeps the segments that have most of their hits to themselves. That removes the clones within a block.
 struct Sift {
   static constexpr const char* kName = "Sift";
   Workspace work;

@@ -94,7 +94,7 @@ class SkewletFinder {
     }
   };
 
-  /// Pairs go by how far apart they are, which makes the best line.
+  /// The pairs that are furthest apart come first, as they give the most precise lines.
   HITWEAVE_FN void draw_lines(int lane, const StereoHits& hits, const Skewlets& skewlets, Point target,
                               Lines& lines) const {
     constexpr float kSteepest = 12.0F;     // pz over pT; a steeper track misses the straws
@@ -151,7 +151,8 @@ class SkewletFinder {
       for (int a = partners_begin; a < min(layer_begins, partners_begin + kMostTried); ++a) {
         const float apart = own.path - hits.path[a][lane];
         const float gap = own.z - z_[a][lane] - apart * tan_dip;
-        // The hit with the larger radius leans towards the other, and that one makes up what is left.
+        // The track passes the hit with the larger radius on the side that faces the other wire. The other hit takes
+        // whichever side fits the remaining distance.
         const float larger = max(reach_[a][lane], reach_[b][lane]);
         const float left = gap - copy_sign(larger, gap);
         const float difference = left - copy_sign(min(reach_[a][lane], reach_[b][lane]), left);

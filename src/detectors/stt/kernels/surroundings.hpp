@@ -144,8 +144,8 @@ struct Surroundings : BunchIndex {
   }
 };
 
-/// What a candidate writes on its hits; the highest claim wins. Later rounds outrank earlier ones, then scores count,
-/// and then the seed, in a way that no other seed within reach of the same hits shares.
+/// A claim is the number that a candidate writes on its hits, and the highest one wins a hit. It orders by round, then
+/// by score, and then by a number of the seed that no other seed near the same hits has.
 HITWEAVE_FN std::uint64_t claim_of(int round, float score, const Surroundings& pivot, int choice) {
   constexpr int kTickBits = 18;
   static_assert((1 << kTickBits) > 4 * straws::kLongestDriftNs * kTicksPerNs && kSeedsPerPivot <= 4 &&

@@ -6,8 +6,8 @@
 
 namespace hitweave::stt::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// Strikes the hits that are taken from the index. Then finds the centre of mass of each hit in a pivot layer and its
-/// lit neighbours.
+/// Removes from the index the hits that tracks have taken. Then finds the centre of mass of each hit in a pivot layer
+/// and its lit neighbours.
 struct Triplets {
   static constexpr const char* kName = "Triplets";
   static constexpr int kThreads = 128;
@@ -48,12 +48,12 @@ struct Triplets {
     }
     // Where a looper's turns pile up, a stream has too many ways to fit them. Its track is found elsewhere.
     if (is_stream(work) && all > work.model->passes[pass].most_neighbours) return {};
-    // A masked straw is no missed hit.
+    // A masked straw does not count as a missing hit.
     const bool is_enough = hits + straw.masked_neighbours >= work.model->passes[pass].min_triplet_hits;
     return {sum.x / to_float(hits), sum.y / to_float(hits), is_enough ? hits : 0};
   }
 
-  /// So many of a layer's straws are never lit by tracks.
+  /// Tracks alone never fire this many straws of a layer at once.
   [[nodiscard]] HITWEAVE_FN int blinding_straws(int layer) const {
     constexpr float kBlindShare = 0.875F;
     constexpr int kLeastBlindStraws = 24;  // for a layer that is mostly masked
@@ -115,7 +115,7 @@ struct Triplets {
       return static_cast<bool>(static_cast<int>(row >= header.first_row) & static_cast<int>(row < header.last_row) &
                                static_cast<int>(index.slot_of(listed[i]) != kVoidSlot));
     };
-    // Few are left in the later passes, and only side by side do they fill a GPU's lanes.
+    // Few hits are left in the later passes, so they are listed first to keep a GPU's lanes full.
     std::uint16_t* free = work.listed_groups + header.first_entry;
     const int n_free = team.compact(items, is_own_and_free,
                                     [&](int i, int place) { free[place] = static_cast<std::uint16_t>(listed[i]); });

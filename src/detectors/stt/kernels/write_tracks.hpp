@@ -25,7 +25,7 @@ struct WriteTracks {
     const ArcFit& fit = fit_of(work, arc, root.hypothesis);
     const bool has_z = arc.n_stereo > 0;
     const bool is_fitted[kParameters]{true, true, gev_per_cm != 0.0F, has_z, has_z};
-    // The doubt is correlated with nothing else.
+    // This extra error is not correlated with any other parameter.
     const float wider_sigma = sqrt(square(fit.sigma[kCurvature]) + root.curvature_doubt);
     const float dilution = root.curvature_doubt > 0.0F ? fit.sigma[kCurvature] / wider_sigma : 1.0F;
     // Adding 0 turns a negative zero into a plain one.

@@ -32,7 +32,7 @@ HITWEAVE_FN Helix<float> lane_of_helix(const Helix<Floats>& helices, int lane) {
   return helix;
 }
 
-/// A point as a helix that has come close to it sees it.
+/// A point in the frame of a helix that has been moved next to it.
 struct Sighting {
   Floats lateral, z;                    ///< residuals; that of z is taken in the pad row's plane
   Floats lateral_variance, z_variance;  ///< of the cluster
@@ -42,7 +42,7 @@ struct Sighting {
 
 /// Keeps the parameters as a starting point, and forgets how well they were known.
 HITWEAVE_FN void loosen(const Model& model, Floats curvature_variance, Helix<Floats>& helix) {
-  // Wide against what a few clusters tell, and narrow enough for single precision.
+  // These variances are far above those that a few clusters give, and narrow enough for single precision.
   constexpr float kPlaceCm = 1;
   constexpr float kAngleRadians = 0.1F;
   constexpr float kSlope = 0.2F;
@@ -102,7 +102,7 @@ HITWEAVE_FN void fit_pass(const Model& model, const Point* points, const RunLane
                         place};
     const Mask used = judge(point, seen, next, active);
 
-    // A point beyond the gate pulls no harder than one on it.
+    // A point beyond the gate moves the fit no more than one at the gate's edge.
     const auto softened = [&](Floats residual, Floats own, Floats predicted) {
       return max(own, square(residual) * (1 / model.outlier_gate) - abs(predicted));
     };

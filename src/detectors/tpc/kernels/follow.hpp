@@ -1,7 +1,7 @@
 #pragma once
 
-// Tracklet construction. Walkers advance a few rows in each turn, and those that go on are packed into full lanes
-// again.
+// Tracklet construction. A *walker* is one end of a tracklet that is being followed. Walkers advance a few rows in each
+// turn, and those that go on are packed into full lanes again.
 
 #include "detectors/tpc/kernels/grid.hpp"
 #include "detectors/tpc/kernels/walker.hpp"
@@ -92,7 +92,7 @@ struct Follow {
     enqueue(work, round, turn + 1, walker, live);
   }
 
-  /// 1 for a masked row, which is no missed one.
+  /// 1 for a masked row, which does not count as a missing hit.
   [[nodiscard]] HITWEAVE_FN Ints masked(Ints line, Mask live) const {
     if (work.model.is_masked == nullptr) return 0;
     PerLane<int> flags;

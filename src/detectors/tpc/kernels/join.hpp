@@ -5,7 +5,7 @@
 
 namespace hitweave::tpc::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// Strings linked segments together. Every end asks whether a track begins there.
+/// Strings linked segments together. Each end is tested for whether a track begins there.
 struct JoinSegments {
   static constexpr const char* kName = "JoinSegments";
   static constexpr int kThreads = 256;

@@ -136,7 +136,8 @@ struct ProposeLinks {
 
   template <class Team>
   HITWEAVE_FN void operator()(const Team& team, Shared& shared, int place) const {
-    // Windows that only spare `cost_of` the hopeless pairs: some standard deviations, and a floor.
+    // These windows only save calling `cost_of` for hopeless pairs. Each is some standard deviations wide, plus a
+    // minimum.
     constexpr float kDipWindow = 0.06F;  // of the squeezed dip
     constexpr float kSigmas = 4;
     constexpr float kAngleLeeway = 0.025F;  // radians

@@ -99,7 +99,7 @@ struct Neighbours {
   }
 };
 
-/// The cleaner: only links that are returned count. They form chains, whose lowest hits start the tracklets.
+/// Keeps only the links that both their hits have chosen. They form chains, whose lowest hits start the tracklets.
 struct StartHits {
   static constexpr const char* kName = "StartHits";
   static constexpr int kThreads = 256;

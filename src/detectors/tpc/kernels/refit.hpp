@@ -74,7 +74,7 @@ struct Refit {
              [&](Ints point, const Sighting& seen, const Helix<Floats>& at, Mask active) {
                const auto [out_lateral, out_dd, out_z, out_zz] = forecast;
                forecast = gather_quartets(work.forecasts, max(point - 1, lanes.first));
-               // Left has become right.
+               // The direction has been reversed, so the sign of the offset changes.
                const Floats share_d = out_dd / (out_dd + abs(at.bend.variance(kOffset)) + kTiny);
                const Floats share_z = out_zz / (out_zz + abs(at.dip.variance(kZ)) + kTiny);
                const Floats lateral = fused(share_d, seen.lateral + out_lateral, -out_lateral);

@@ -47,7 +47,7 @@ struct ClaimHits {
     const std::uint64_t weight = weight_of(work.tracklets[index]);
     if (weight == 0) return;
     const TrackletRows rows(work, index);
-    // A CPU's atomic waits for its word, and lets nothing pass meanwhile.
+    // An atomic stalls a CPU until its word is in the cache, so the words are fetched first.
     team.for_each(has_several_threads ? rows.count : 0, [&](int row) {
       if (rows.has_hit(row)) prefetch_row(rows.hit(row), work.claims);
     });

@@ -21,7 +21,8 @@ struct Expectation {
 
 /// A helix step. Returns what to expect there; `can_go_on` loses the lanes that turn back before.
 HITWEAVE_FN Expectation walk_to(const Model& model, Floats x, Ints row, Walkers& walker, Mask& can_go_on) {
-  // Wider than the gas alone asks for: distortions bend tracks too, and a tracklet knows no mass.
+  // This is more scattering than the gas causes, because distortions bend tracks too, and the particle's mass is not
+  // known.
   constexpr float kWander = 4e-7F;          // variance of the angle for each cm
   constexpr float kScatter = 0.02F;         // cm: more of that, for each squared curvature
   constexpr float kCurvatureDrift = 2e-5F;  // relative variance of the curvature for each cm

@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "detectors/detector.hpp"
+#include "detectors/table_sample.hpp"
 #include "detectors/velo/formats/allen_files.hpp"
 #include "detectors/velo/formats/raw_reader.hpp"
 #include "detectors/velo/formats/raw_writer.hpp"
@@ -42,29 +43,16 @@ std::string sample_format(const io::Path& path, const Settings& settings, std::i
   return fits_mdf(settings) ? "mdf" : "bin";
 }
 
-/// A CSV file has room for the hits alone.
-class HitsAlone : public SampleWriter {
- public:
-  HitsAlone(const io::Path& path, const io::Claim& claim) : output_(path, {claim}) {}
-
-  void append(const Tables& sample, std::int64_t /*first_event*/, std::int64_t /*events*/) override {
-    output_.append(sample["hits"]);
-  }
-  void commit(io::RunRecord record) override { output_.commit(std::move(record)); }
-
- private:
-  io::Output output_;
-};
-
 std::unique_ptr<SampleWriter> write_sample(const io::Path& path, const io::Claim& claim, const Settings& settings,
                                            std::int64_t events) {
   const std::string format = sample_format(path, settings, events);
   const bool is_retina = settings.flag("simulate.retina");
   if (is_retina && format != "mdf") throw InputError("only MDF holds Retina clusters; set simulate.format=mdf");
   if (const io::Ending ending = io::ending_of(path); ending == io::Ending::csv || ending == io::Ending::text) {
+    // A CSV file has room for the hits alone.
     io::Claim of_hits = claim;
     of_hits.tables = {"hits"};
-    return std::make_unique<HitsAlone>(path, of_hits);
+    return std::make_unique<TableSample>(path, io::OutputOptions{of_hits});
   }
   if (format == "table" || format == "hits") return nullptr;
   const std::string& codec = settings.text("simulate.compression");

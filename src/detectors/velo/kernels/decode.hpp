@@ -18,8 +18,9 @@ struct DecodeMemory {
   [[nodiscard]] HITWEAVE_FN int start_of(int sensor) const { return static_cast<int>(place[sensor]); }
 };
 
-/// In a `source`: the bank has a second sensor's words too; it cannot just be copied, for that or another reason.
-/// Retina banks are never copied, and the awkward ones among them count in eighths of a pixel.
+/// Two flags in a `source`. The first says that the bank has a second sensor's words too. The second says that it
+/// cannot just be copied, for that or another reason. Retina banks are never copied, so for them the second means that
+/// they count in eighths of a pixel.
 inline constexpr int kSharedBank = 1 << 29;
 inline constexpr int kAwkwardBank = 1 << 30;
 

@@ -33,7 +33,8 @@ struct Fringe {
   }
 };
 
-/// A *fork* is a piece with several earlier neighbours. It is listed above how far back its second neighbour is.
+/// A *fork* is a piece with several earlier neighbours. Its entry has its number in the high bits, and the distance
+/// back to its second neighbour in the low ones.
 inline constexpr int kLinkBits = 8;
 inline constexpr int kManyOthers = (1 << kLinkBits) - 1;
 

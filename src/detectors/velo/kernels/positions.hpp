@@ -7,7 +7,8 @@
 
 namespace hitweave::velo::inline HITWEAVE_TARGET_NAMESPACE {
 
-/// A sum over a size, as LHCb has it: the whole part picks the pixel, and the rest is a share of the step to the next.
+/// A cluster's mean, split as LHCb does it: the whole part picks the pixel, and the rest is a share of the step to the
+/// next.
 struct Mean {
   Ints whole;
   Floats rest;

@@ -61,8 +61,8 @@ HITWEAVE_FN int list_twins(const Team& team, const Event& event) {
   return *event.listed;
 }
 
-/// What a track scores for being of its kind, and for each hole before its inner end and after its outer one. A
-/// particle may stop anywhere, but only a secondary may begin anywhere.
+/// The score of a track for being a primary or a secondary, and for each hole before its inner end and after its outer
+/// one. A particle may stop anywhere, but only a secondary may begin anywhere.
 struct Kind {
   float score, inner_hole, outer_hole;
 };

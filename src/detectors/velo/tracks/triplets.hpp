@@ -30,8 +30,8 @@ HITWEAVE_FN Slopes slopes_between(const Hits& middle, const Hits& hit, int direc
   return {select(exists, (hit.x - middle.x) * per_z, Floats(kAbsurdSlope)), (hit.y - middle.y) * per_z};
 }
 
-/// The hits that a middle hit is tried with on one side, in the first pass. They do not go around in phi, which parts
-/// few tracks that point at the beam, and lets them be read in a row.
+/// The hits that a middle hit is tried with on one side, in the first pass. They do not wrap around in phi. That
+/// separates the hits of very few tracks that point at the beam, and lets them be read in a row.
 class NearPartners {
  public:
   static constexpr int kCount = kNearest;
