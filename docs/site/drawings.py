@@ -96,7 +96,7 @@ def ft() -> Figure:
     point_at(above, "Target", (0, 0), (40, -70))
     above.set(xlabel="z [cm]", ylabel="x [cm]", ylim=(-220, 240), title="From above")
     for degrees, colour in ((0, AXIAL), (5, STEREO), (-5, STEREO)):
-        for x in np.arange(-12, 13, 6):
+        for x in range(-12, 13, 6):
             front.plot(x + np.tan(np.radians(degrees)) * np.array([-44, 20]), [-32, 32], color=colour, lw=0.8)
     front.plot(0, 12, "o", color=TRACK)
     point_at(front, "Axial", (-12, 32), (-12, 40))

@@ -96,7 +96,7 @@ def forward_tracker(run: Run, row: int) -> Figure:
         stereo = z[crossed[~axial[crossed]]]
         side.plot(path, _height_of(tracks, track, path), color=colour, lw=1)
         side.plot(stereo, _height_of(tracks, track, stereo), "o", color=colour, ms=3)
-    legend_beside(near, "Charge times p")
+    legend_beside(figure, "Charge times p")
     first = run.found_offsets[row]
     centre = tracks["x_cm"][first] + 8 * tracks["tx"][first] if run.found_offsets[row + 1] > first else 0
     above.set(ylabel="x [cm]", title="From above, with the hits in axial layers")
@@ -132,7 +132,7 @@ def straw_tube_tracker(run: Run, row: int) -> Figure:
             momentum = f"{run.found['charge'][track] * run.found['pt_gev'][track]:+.2f} GeV/c"
             label = momentum if index < MOST_IN_LEGEND else None
             axes.plot(*arc[:, start : close[-1]], color=_colour(index), lw=0.8, label=label)
-    legend_beside(axes, "Charge times pT")
+    legend_beside(figure, "Charge times pT")
     reach = 1.05 * np.hypot(x, y).max()
     title = f"The first {len(tracks)} tracks" if run.is_stream else "Along the beam; skewed straws at their centres"
     axes.set(xlabel="x [cm]", ylabel="y [cm]", xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal", title=title)

@@ -69,9 +69,11 @@ def legend_above(axes: Axes) -> None:
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderaxespad=0.1, columnspacing=1.2)
 
 
-def legend_beside(axes: Axes, title: str) -> None:
-    if axes.get_legend_handles_labels()[0]:
-        axes.figure.legend(loc="outside right center", title=title, title_fontsize=9)
+def legend_beside(figure: Figure, title: str) -> None:
+    """In a strip of its own, as the layout leaves too little room beside axes of a fixed shape."""
+    if any(axes.get_legend_handles_labels()[0] for axes in figure.axes):
+        figure.set_layout_engine("constrained", rect=(0, 0, 0.86, 1))
+        figure.legend(loc="center right", title=title, title_fontsize=9)
 
 
 def whole_ticks(axis: Axis) -> None:
