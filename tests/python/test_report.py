@@ -43,11 +43,12 @@ def test_the_page_begins_with_the_verdict_its_causes_and_the_conditions(command)
         return Path("report.html").read_text().split("<h2")[1]
 
     command("simulate", "ft", "-n", 100, "-o", "sample")
-    sound = top_of_page(FIELD)
+    sound = top_of_page(FIELD, "--set=material.mass_gev=0.1056584")
     share = hitweave.read("out").health.figures["hits_on_tracks"]
     assert f"The run is healthy.</strong></p><p>{100 * share:.0f} % of the hits are on tracks." in sound
     assert "a dipole of 1.176 T m, for a beam of 8.9 GeV/c" in sound
     assert "<td>beam.momentum_gev</td><td>8.9</td>" in sound
+    assert "<td>material.mass_gev</td><td>0.1056584</td>" in sound
     wrong = top_of_page("--set=field.dipole_tm=0", code=3)
     assert "The run is unhealthy" in wrong
     assert re.search(r"<li>[^<]*Likely causes[^<]*a wrong field", wrong)

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, ParamSpec
+from typing import ParamSpec
 
 import matplotlib.figure
 import matplotlib.style
@@ -56,11 +56,11 @@ def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
     return wrapper
 
 
-def panels(count: int, height: float = 3.4, **options: Any) -> tuple[Figure, list[Axes]]:
+def panels(count: int, height: float = 3.4) -> tuple[Figure, list[Axes]]:
     """Side by side, or in several rows if they are many."""
     rows = (count - 1) // MOST_IN_A_ROW + 1
     figure = Figure(figsize=(11, rows * height), layout="constrained")
-    grid = figure.add_gridspec(rows, (count - 1) // rows + 1, wspace=0.05, **options)
+    grid = figure.add_gridspec(rows, (count - 1) // rows + 1, wspace=0.05)
     return figure, [figure.add_subplot(grid[place]) for place in range(count)]
 
 
