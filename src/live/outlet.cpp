@@ -108,16 +108,8 @@ void Outlet::hear(const Received& message) {
     if (header.type() == "subscribe") return subscribe(header, message);
     if (header.type() != "ack" && header.type() != "leave")
       throw InputError("\"type\" must be subscribe, ack or leave");
-    const std::optional<std::int64_t> next = header.integer("next");
-    const auto own = std::ranges::find(consumers_, message.peer, [](const auto& entry) { return entry.second.peer; });
-    // After a new connection, the consumer subscribes again.
-    if (own == consumers_.end()) return;
-    Consumer& consumer = own->second;
-    consumer.last_heard = message.time;
-    consumer.acknowledged = std::clamp(next.value_or(0), consumer.acknowledged, consumer.sent);
-    if (header.type() != "leave") return;
-    release();
-    consumers_.erase(own);
+    acknowledge(header, message);
+    if (header.type() == "leave") leave(message);
   } catch (const InputError& error) {
     metrics_.add(Metric::messages_refused, 1, "consumer");
     send(socket_, message.peer, {{"type", "refused"}, {"reason", error.what()}});
@@ -138,6 +130,22 @@ void Outlet::subscribe(const Header& header, const Received& message) {
     send(socket_, known->second.peer, {{"type", "refused"}, {"reason", "another consumer has taken this one's name"}});
   consumers_[name] = {message.peer, next, next, message.time};
   send(socket_, message.peer, {{"type", "subscribed"}, {"server", server_id_}, {"next", next}});
+}
+
+/// A peer that is not known has a new connection, and will subscribe again.
+void Outlet::acknowledge(const Header& header, const Received& message) {
+  const std::int64_t next = header.integer("next").value_or(0);
+  for (auto& [name, consumer] : consumers_) {
+    if (consumer.peer != message.peer) continue;
+    consumer.last_heard = message.time;
+    consumer.acknowledged = std::clamp(next, consumer.acknowledged, consumer.sent);
+  }
+}
+
+void Outlet::leave(const Received& message) {
+  release();  // while this consumer's acknowledgements still count
+  std::erase_if(consumers_, [&](const auto& entry) { return entry.second.peer == message.peer; });
+  send(socket_, message.peer, {{"type", "left"}});
 }
 
 void Outlet::forget_the_silent() {

@@ -45,6 +45,8 @@ class Outlet {
   void serve();
   void hear(const Received& message);
   void subscribe(const Header& header, const Received& message);
+  void acknowledge(const Header& header, const Received& message);
+  void leave(const Received& message);
   void forget_the_silent();
   void release();
   void drop_front(Metric counted_as);

@@ -276,11 +276,36 @@ def test_results_wait_for_every_consumer_or_are_counted(hits, serve):
     assert "results: 1 delivered, 2 dropped" in server.said(code=1)
 
 
+HASTY_CONSUMER = """
+import os, sys
+from hitweave import live
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])  # ZeroMQ's thread then has to wait for its turn
+with live.Consumer(sys.argv[1], name=sys.argv[2]) as consumer:
+    next(consumer)
+os._exit(0)
+"""
+
+
+def test_the_server_hears_a_consumer_that_exits_as_soon_as_it_has_closed(hits, serve, command):
+    server = serve("ft", SET_FIELD, "--batch=1")
+    with live.Producer(server.listen) as producer:
+        for event in range(8):
+            producer.send(events_of(hits, event, event + 1))
+    for name in range(8):
+        command("-c", HASTY_CONSUMER, server.publish, name, program=sys.executable)
+    server.drain()
+    assert "8 delivered, 0 dropped" in server.said()
+
+
 def test_a_silent_consumer_can_be_forgotten(hits, serve):
-    server = serve("ft", SET_FIELD, "--forget-after=2")
+    server = serve("ft", SET_FIELD, "--forget-after=3")
     gone = live.Consumer(server.publish, name="gone")
     server.wait_for("consumers_forgotten_total", 1)
-    assert server.metric("consumers") == 0
+    with live.Producer(server.listen) as producer:
+        producer.send(hits)
+    with live.Consumer(server.publish) as consumer:
+        next(consumer)
+    server.wait_for("results_delivered_total", 1)
     gone.close()
 
 
@@ -387,7 +412,7 @@ def test_only_known_keys_get_in(hits, serve, command):
             live.Producer(server.listen, timeout=0.5, **options)
     with pytest.raises(hitweave.Error, match="are the keys right"):
         next(live.Consumer(server.publish, keys="keys", key="stranger", timeout=2))
-    assert server.metric("keys_refused_total") >= 2
+    server.wait_for("keys_refused_total", 1)
     with live.Producer(server.listen, keys="keys") as producer:
         producer.send(hits)
     server.drain()

@@ -14,6 +14,7 @@ from hitweave._core import Error, InputError
 
 PROTOCOL_VERSION = 1
 SILENCE_SECONDS = 1.0  # after which a client asks where it stands, as its connection may have been lost
+LEAVING_SECONDS = 3.0  # how long a client that leaves waits for the answer
 
 Header: TypeAlias = dict[str, Any]
 Columns: TypeAlias = dict[str, dict[str, Array]]
@@ -89,5 +90,18 @@ class Connection:
     def is_closed(self) -> bool:
         return bool(self._socket.closed)
 
-    def close(self, linger_ms: int = 0) -> None:
-        self._socket.close(linger_ms)
+    def leave(self, **fields: Any) -> None:
+        """Closes once the server has answered, as a process that exits loses the messages that it has queued.
+
+        A server that has ended does not answer, which is no error.
+        """
+        self.timeout = None
+        try:
+            self.send(frames_of({"type": "leave", **fields}))
+            while (reply := self.receive(LEAVING_SECONDS)) is not None and reply[0]["type"] not in ("left", "refused"):
+                pass
+        finally:
+            self.close()
+
+    def close(self) -> None:
+        self._socket.close()

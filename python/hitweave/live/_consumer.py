@@ -66,7 +66,7 @@ class Consumer:
         """The next result; or None after so many seconds, or if the server has ended."""
         if self._connection.is_closed:
             return None
-        self._tell("ack")
+        self._connection.send(frames_of({"type": "ack", "next": self._place.get("next", 0)}))
         self._connection.begin_to_wait()
         end = time.monotonic() + (np.inf if seconds is None else seconds)
         while True:
@@ -84,8 +84,7 @@ class Consumer:
     def close(self) -> None:
         """Acknowledge what was yielded, and leave. The server keeps nothing more for this name."""
         if not self._connection.is_closed:
-            self._tell("leave")
-            self._connection.close(linger_ms=1000)
+            self._connection.leave(next=self._place.get("next", 0))
 
     def __enter__(self) -> "Consumer":
         return self
@@ -96,9 +95,6 @@ class Consumer:
     def _subscribe(self) -> None:
         self._heard = time.monotonic()
         self._connection.send(frames_of({"type": "subscribe", "name": self.name, **self._place}))
-
-    def _tell(self, kind: str) -> None:
-        self._connection.send(frames_of({"type": kind, "next": self._place.get("next", 0)}))
 
     def _is_next(self, header: Header) -> bool:
         """Results come twice after a new subscription, and with a gap after a lost connection."""

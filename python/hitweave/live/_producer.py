@@ -93,7 +93,7 @@ class Producer:
         try:
             self.flush()
             if not self._is_named and not self._connection.is_closed:
-                self._leave()
+                self._connection.leave(source=self.source)
         finally:
             self._connection.close()
 
@@ -102,13 +102,6 @@ class Producer:
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         self.close() if failure is None else self._connection.close()
-
-    def _leave(self) -> None:
-        """All hits have been taken, so a server that no longer answers is no error."""
-        self._connection.timeout = None
-        self._connection.send(frames_of({"type": "leave", "source": self.source}))
-        while (reply := self._connection.receive()) is not None and reply[0]["type"] == "hello":
-            pass
 
     def _send(self, header: Header, tables: Columns | None = None) -> None:
         frames = frames_of({"type": "hits", "source": self.source, "sequence": self._next, **header}, tables)
