@@ -238,7 +238,7 @@ class Benchmark {
                              batch_for(reconstructors.emplace_back(detector_.name, conditions_, options_)), nullptr,
                              counter_ns_);
     }
-    // Going round several times keeps a passing load on the machine from bending the curve.
+    // All points are measured in several rounds, so that a passing load on the machine does not bend the curve.
     constexpr std::size_t kRounds = 5;
     std::vector<std::vector<Measurement>> rounds(counts.size());
     for (std::size_t turn = 0; turn < kRounds * counts.size(); ++turn) {

@@ -29,7 +29,7 @@ void lay_end_to_end(std::span<double> times, std::size_t hits_per_copy) {
   for (std::size_t hit = hits_per_copy; hit < times.size(); ++hit) times[hit] = times[hit - hits_per_copy] + period;
 }
 
-/// Both ends of a timed run. It counts the batches that end while the pipeline is full.
+/// The source and the sink of a timed run. It counts the batches that end while the pipeline is full.
 class Treadmill : public Source, public Sink {
  public:
   Treadmill(std::function<Batch(std::size_t turn)> batch, double seconds)

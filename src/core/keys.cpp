@@ -12,7 +12,7 @@
 namespace hitweave {
 namespace {
 
-/// Calls `fill(row, values)` for each row of the parent, with the part of `column` that hangs under it.
+/// Calls `fill(row, values)` for each row of the parent, with the part of `column` that belongs to that row.
 template <class T, class Fill>
 void fill_by_parent(std::span<T> column, const Column& counts, Fill fill) {
   visit_values(counts, [&]<class Count>(std::span<const Count> sizes) {

@@ -10,7 +10,7 @@
 namespace hitweave {
 namespace {
 
-/// All of a batch but its values, which stay the caller's.
+/// The description of a submitted batch. Its values stay in the caller's memory.
 struct Submission {
   std::vector<std::string> names;
   std::vector<ColumnView> columns;
@@ -22,7 +22,7 @@ std::promise<Tables>& promise_of(const Input& input) { return static_cast<Submis
 
 }  // namespace
 
-/// Both ends of one run that lasts as long as the reconstructor.
+/// The source and the sink of one run, which lasts as long as the reconstructor.
 class AsyncReconstructor::Worker : Source, Sink {
  public:
   explicit Worker(Reconstructor own)
@@ -34,7 +34,7 @@ class AsyncReconstructor::Worker : Source, Sink {
     thread_.join();
   }
 
-  /// Each is called in its turn, and gives a batch unless it changes the conditions. Null ends the run.
+  /// The requests are called in order. Each returns a batch, or changes the conditions. A null one ends the run.
   tbb::concurrent_bounded_queue<std::function<std::optional<Input>()>> requests;
   Reconstructor reconstructor;
 

@@ -16,13 +16,13 @@ constexpr std::size_t kLargeSlices = 3;
 constexpr std::size_t kSmallSlices = 8;
 constexpr std::size_t kGpuSliceHits = 1 << 21;
 
-/// Further slots let a device go on while a slower one, or a thread that the system has put aside, holds up the order.
+/// Results are joined in order. Spare slots let a device go on while a slower device or a paused thread holds that up.
 /// They take memory only once they are used.
 constexpr std::size_t kGpuSlots = 16;
 constexpr std::size_t kSpareSlotsPerThread = 32;
 
-/// A CPU's threads end a batch together if each has this many slices. Where events are too large and few for that, the
-/// threads work on each together.
+/// With this many slices for each, a CPU's threads finish a batch at about the same time. If the events are too large
+/// and too few for that, all threads share the work on each event.
 constexpr std::size_t kSlicesPerThread = 4;
 constexpr std::size_t kLeastHitsForAllThreads = 1 << 14;
 
@@ -75,7 +75,7 @@ bool Feeder::has_room_for_work(const PendingBatch& batch) const {
     ++computing;
     hits += slot->hits.n_hits;
   }
-  // A slice keeps its memory while the link is busy, so little is gained by letting more pile up.
+  // Slices that wait for their download keep their memory, so no more are started while several wait.
   const auto is_behind = [](const Slot* slot) { return slot->stage == Slot::Stage::downloading; };
   if (in_flight_.size() == kGpuSlots || std::ranges::count_if(in_flight_, is_behind) > std::ptrdiff_t{2}) return false;
   const std::size_t large_slices = batch.stays_on_device ? kLargeSlices + 1 : kLargeSlices;
@@ -86,12 +86,14 @@ Cut Feeder::cut(const PendingBatch& batch, bool is_only_batch) const {
   const HitRange& range = batch.left.front();
   const compute::Slicing& slicing = batch.plan->slicing;
   const Footprint& footprint = batch.footprint;
-  // A lone batch is cut up to keep all threads or queues busy. Batches that follow each other do that as they are.
+  // A lone batch is cut up to keep all threads or queues busy. Batches that follow each other keep them busy without
+  // being cut.
   const auto part = [&](std::size_t parts) { return is_only_batch ? batch.hits / parts : batch.hits; };
   const std::size_t queues = (kLargeSlices + 1) * n_devices_;
 
   if (range.stream) {
-    // These slices are longer, because they overlap. For the same reason, fewer run at once before they shrink further.
+    // A stream's slices overlap, so short ones repeat much work. When memory is short, fewer run at once before they
+    // are shortened further.
     const std::size_t usual = 2 * slicing.stream.least_hits;
     const std::size_t wanted = is_on_host_ ? std::clamp(batch.hits / (2 * host_threads_), usual / 4, usual)
                                            : std::clamp<std::size_t>(part(queues), 1 << 18, slicing.gpu_scale << 22);
@@ -113,7 +115,7 @@ Cut Feeder::cut(const PendingBatch& batch, bool is_only_batch) const {
                     std::min(budget_.share(), footprint.bytes(0, wanted)));
 }
 
-/// The last ones that this thread gave back are the likeliest to be in a cache.
+/// Prefers the slot and the worker that this thread used last, as their memory is the likeliest to be in its cache.
 Slot& Feeder::open_slot() {
   if (idle_slots_.empty()) {
     idle_slots_.push_back(&slots_.emplace_back(Slot{compute::Arena(*device_),
@@ -194,7 +196,7 @@ void Feeder::start(Slot& slot) {
              is_on_host_ && !slot.is_in_place && !batch.stays_on_device && batch.stage_clock == nullptr});
   chain.enqueue(queue, slot.slice);
   if (batch.stays_on_device) return;
-  // Kernels count only the tables that are needed. Neighbours among those share a copy.
+  // Kernels count the rows of the needed tables only. Adjacent counts are downloaded in one copy.
   const auto& tables = slot.slice.tables();
   slot.row_counts.resize(tables.size());
   for (std::size_t first = compute::BoundSlice::kEvents + 1, end = first; first < tables.size(); first = ++end) {

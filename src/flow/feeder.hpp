@@ -57,7 +57,7 @@ class Feeder {
   Feeder(std::shared_ptr<compute::Device> device, std::size_t index, std::size_t n_devices, HostThreads& host_threads,
          std::size_t memory_cap, Memory host_memory);
 
-  /// If so, to start a slice is more urgent than to see whether one has ended.
+  /// A device that is short of work gets a new slice before its running ones are checked.
   [[nodiscard]] bool is_short_of_work() const;
 
   /// Cuts the next slice off the batch, if there is room for it now. If there never will be, this throws.

@@ -12,10 +12,10 @@
 namespace hitweave {
 namespace {
 
-/// By how much a share must miss its limit among so many tracks to be more than chance: 2.5 binomial sigma.
+/// A share has to miss its limit by this margin, 2.5 binomial sigma, before the miss counts as more than chance.
 double margin_of(double limit, double tracks) { return 2.5 * std::sqrt(limit * (1 - limit) / tracks); }
 
-/// Some counts are only a stream's.
+/// Some of the counts exist only for streams.
 std::int64_t count_in(const Table& events, std::string_view name, std::size_t first, std::size_t last) {
   const Column* counts = events.find(name);
   return counts != nullptr ? sum_of(*counts, first, last) : 0;

@@ -23,7 +23,7 @@ class HostThreads : public compute::KernelThreads {
   /// Runs `work` as one of them, once one is free.
   template <class Work>
   auto run(Work work) {
-    // An arena for one thread would admit a second.
+    // A TBB arena of one thread would still admit a second thread.
     std::unique_lock turn(lone_turn_, std::defer_lock);
     if (count_ == 1) turn.lock();
     return arena_.execute(stoppable(std::move(work)));
@@ -35,7 +35,7 @@ class HostThreads : public compute::KernelThreads {
     constexpr int kPartsPerThread = 16;
     const tbb::blocked_range<int> all(0, count, std::max(count / (kPartsPerThread * count_), 1));
     const auto run_part = [&](const tbb::blocked_range<int>& own) { part(kernel, own.begin(), own.end()); };
-    // Isolated, the thread that waits for the last parts does not take on another slice meanwhile.
+    // TBB's isolation keeps the thread that waits for the last parts from starting another slice meanwhile.
     arena_.execute(
         [&] { tbb::this_task_arena::isolate([&] { tbb::parallel_for(all, run_part, tbb::simple_partitioner()); }); });
   }

@@ -14,7 +14,7 @@ bool outgrows(const Table& table, const Slot& slot) {
 
 /// Moving a table holds up every device, so it grows to about what the whole batch will need.
 void grow(Table& table, const Slot& slot, const PendingBatch& batch) {
-  // A few hits say little about the rest.
+  // The table's final size is estimated from the hits so far, which is unreliable while they are few.
   constexpr double kHitsPerForesight = 1 << 14;
   const double most_foresight = std::max(16.0, static_cast<double>(batch.hits_placed) / kHitsPerForesight);
   const std::size_t rows = table.rows();

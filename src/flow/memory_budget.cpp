@@ -29,7 +29,7 @@ MemoryBudget::Admission MemoryBudget::admit(std::size_t bytes, std::size_t in_fl
 bool MemoryBudget::is_tight(std::size_t bytes) const { return compute::Arena::with_slack(bytes) > room_; }
 
 void MemoryBudget::note_shortage(bool was_tight) {
-  // An event that nothing can hold says little about the room for the next ones.
+  // An event that is too large even on its own says little about the room for the next ones.
   room_ = was_tight ? first_room_ : std::min(room_, largest_ * holders_ / 2);
   has_shrunk_ = true;
 }

@@ -103,7 +103,7 @@ Plan::Plan(const Detector& detector, const Conditions& conditions, compute::Devi
   };
   drop_needless_steps();
 
-  // Tracks are judged if they are found at all, but the verdict alone is no reason to find them.
+  // The health check uses the tracks if they are found anyway, but does not cause them to be found.
   const Tables made = shape_of(tables_of(chain(), false));
   for_health_ = columns_judged(detector, conditions.settings);
   std::erase_if(for_health_, [&](const auto& table) { return made.find(table.first) == nullptr; });

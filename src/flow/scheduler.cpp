@@ -147,7 +147,7 @@ void Scheduler::call_helper() {
     return;
   ++helpers_;
   host_threads_.arena().enqueue(helper_tasks_.defer([this] {
-    // A helper goes to the back of the line now and then, so that reading and writing get their turn.
+    // A helper thread returns to the pool now and then, so that reading and writing get their turn.
     constexpr int kTurns = 8;
     Lock lock(mutex_);
     int turns = 0;
@@ -196,14 +196,14 @@ bool Scheduler::start_one(Station& station, Lock& lock) {
   Feeder& feeder = station.feeder;
   const std::size_t batches = batches_.size();
   Slot* slot = take(station);
-  // To refuse a batch is progress too.
+  // Refusing a batch also counts as progress.
   if (slot == nullptr) return batches_.size() < batches;
   call_helper();
   if (attempt(station, *slot, lock, [&] { feeder.start(*slot); }) && feeder.is_on_host()) arrive(station, *slot);
   return true;
 }
 
-/// Only the thread that tends a GPU changes its list of slices, so that outlasts the unlocking.
+/// Only the thread that tends a GPU changes its list of slices, so the list stays valid while the lock is released.
 bool Scheduler::poll(Station& station, Lock& lock) {
   for (Slot* slot : station.feeder.in_flight()) {
     if (!is_on_queue(slot)) continue;

@@ -17,7 +17,7 @@
 
 namespace hitweave::flow {
 
-/// The one line of batches from which all devices take their slices. A device that fails leaves its batches to the
+/// The single queue of batches from which all devices take their slices. A device that fails leaves its batches to the
 /// others, and one that runs out of memory does them again in smaller slices.
 ///
 /// Any host thread may work for a CPU. A GPU has one thread at a time, which polls its queues: one of its own, or that
@@ -36,7 +36,7 @@ class Scheduler {
   /// Until the batch has its result or its error, and nothing reads its hits any more.
   void wait(PendingBatch& batch);
 
-  /// Both, with no other thread involved where that is faster.
+  /// `submit` and `wait` in one call, which involves no other thread where that is faster.
   void run(PendingBatch& batch);
 
   /// Makes `wait` return soon.

@@ -91,7 +91,8 @@ std::size_t Margins::first_after(double time_ns) const {
   return std::ranges::upper_bound(clocks_, time_ns) - clocks_.begin();
 }
 
-// Both ends widen twice: to the bunches with a hit within reach, and then to the overlap of those bunches.
+// The span is widened twice at each end: to the bunches with a hit within reach, and then by the overlap that those
+// bunches need.
 std::size_t Margins::first_needed(double from_ns) const {
   const auto bunch_from = [&](double time, std::size_t spare) {
     const std::size_t tile = std::max(first_after(time - rules_.window_ns - 1), kTilesAhead + spare);

@@ -12,7 +12,8 @@
 
 namespace hitweave::flow {
 
-/// Consecutive hits on the host: whole events, or a part of a stream with all the hits that can bear on what it owns.
+/// Consecutive hits on the host: whole events, or a part of a stream with all the hits that can affect the tracks that
+/// it owns.
 struct HitRange {
   std::span<const ColumnView> columns;
   std::size_t first_hit = 0, n_hits = 0;
@@ -40,7 +41,8 @@ std::size_t most_stream_hits(const Footprint& footprint, std::size_t cap);
 
 [[noreturn]] void refuse_long_slice(std::size_t most_hits, std::int64_t first_row);
 
-/// The tiles of a stream that can bear on a span of time. They count from the first clock, where a bunch begins.
+/// The tiles of a stream whose hits can affect the tracks of a span of time. They count from the first clock, where a
+/// bunch begins.
 class Margins {
  public:
   /// `n_tiles` is given if no more will come.

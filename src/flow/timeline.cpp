@@ -68,7 +68,7 @@ std::size_t Timeline::end_of_next_range(std::size_t most_hits) const {
     return ready;
   }
   if (first * kTile < batch_first_row_) {
-    // This one is copied, so it ends as soon as the next can do without the kept hits.
+    // This range has to be copied, so it ends as soon as the next one no longer needs the kept hits.
     const std::size_t joint = 1 + last_passing(next_own_, ready - 1, [&](std::size_t own) {
                                 return first_needed(own) * kTile < batch_first_row_;
                               });

@@ -11,9 +11,10 @@
 
 namespace hitweave::flow {
 
-/// Turns a stream that arrives in batches into ranges that overlap. Each has all the hits that can bear on what it
-/// owns, so the result does not depend on the batches. Only the hits around the joint of two batches are copied.
-/// Where the clock restarts, or is known to have run on without hits, an epoch ends. No range has hits of two epochs.
+/// Turns a stream that arrives in batches into ranges that overlap. Each has all the hits that can affect the tracks
+/// that it owns, so the result does not depend on the batches. Only the hits around the boundary between two batches
+/// are copied. Where the clock restarts, or is known to have run on without hits, an epoch ends. No range has hits of
+/// two epochs.
 class Timeline {
  public:
   Timeline(compute::StreamRules rules, Memory memory, tbb::task_arena& readers)
@@ -25,7 +26,8 @@ class Timeline {
   std::vector<HitRange> add(std::span<const ColumnView> batch, bool ends, std::size_t most_hits,
                             std::vector<std::int64_t>& restarts);
 
-  /// After `add`: no further hit comes before this time. If none at hand can bear on those, the epoch ends here.
+  /// After `add`: no further hit comes before this time. If no kept hit can share a track with later ones, the epoch
+  /// ends here.
   std::vector<HitRange> advance_to(double time_ns, std::size_t most_hits, std::vector<std::int64_t>& restarts);
 
  private:

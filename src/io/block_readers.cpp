@@ -62,7 +62,7 @@ class FlatBlocks : public TableReader {
     for (; !blocks_.empty() && end_of(blocks_.front()) <= first_; blocks_.pop_front())
       used.push_back(std::move(blocks_.front()));
     if (wanted_end > at_hand_) take(bound_.table->next(wanted_end - at_hand_));
-    // Python serves one thread at a time, so it goes on while these rows are being used.
+    // Python runs on one thread at a time, so the next rows are read ahead while these are being used.
     constexpr int kEnoughThreads = 4;
     if (max_rows == rows_at_once() && tbb::this_task_arena::max_concurrency() >= kEnoughThreads) {
       const std::int64_t lacking = wanted_end + static_cast<std::int64_t>(max_rows) - at_hand_;

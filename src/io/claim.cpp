@@ -81,7 +81,7 @@ class Protected {
                                path.string(), state));
 }
 
-/// The mode decides, and not `access`, which lets root through.
+/// The file's mode is tested directly, because `access` allows root everything.
 void refuse_write_protected(const Path& path, const Claim& claim) {
   if (!claim.force && fs::exists(path) && (fs::status(path).permissions() & fs::perms::owner_write) == fs::perms::none)
     refuse_unforced(path, "is write-protected");

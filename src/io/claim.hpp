@@ -23,7 +23,7 @@ struct Claim {
   bool force = false;
   std::set<std::string> tables = {};  ///< that will be written
 
-  /// For a writer that copies anything: what it copies now. A sample never takes the place of a result.
+  /// For a subcommand that can copy any tables, the kind that it is copying. A sample must never replace a result.
   std::string command = {};
 };
 

@@ -75,7 +75,7 @@ bool is_index(const std::string& name) {
   return stem.empty() || stem == "index" || stem == "unnamed0" || stem == "indexlevel0";
 }
 
-/// A selector that is absent stands for all, so one under another name must not pass for absent.
+/// Without a selector column a row applies to all of its values, so a misnamed one must not be taken as absent.
 void refuse_overlooked_selector(const std::vector<FileColumn>& columns, const std::vector<Binding>& bindings,
                                 const Schema& schema, std::string_view origin) {
   if (std::ranges::any_of(bindings, [](const Binding& own) { return own.spec.role == Role::identifier; })) return;

@@ -55,7 +55,8 @@ bool convert_number(const Binding& binding, Number value, T& stored) {
     const double scaled = static_cast<double>(value) * binding.factor;
     constexpr double kLargest = std::numeric_limits<T>::max();
     stored = std::abs(scaled) > kLargest * (1 + 0x1p-25) ? static_cast<T>(scaled * HUGE_VAL) : static_cast<T>(scaled);
-    // The steps of a clock may be half a nanosecond at most. Kernels set aside what is beyond float64.
+    // A time's floating-point steps may be half a nanosecond at most. Kernels set aside the times that are too large
+    // even for float64.
     return !(binding.spec.role == ColumnSpec::Role::clock && binding.exact_below < 0x1p53 && std::isfinite(scaled) &&
              std::abs(scaled) >= binding.exact_below / 2);
   } else if constexpr (std::is_integral_v<T>) {

@@ -16,7 +16,7 @@ namespace hitweave::io {
 bool marks_absence(std::string_view field);
 std::optional<std::int64_t> to_integer(std::string_view field);
 
-/// Like 1.23457E+11, whose digits do not reach down to the units.
+/// Whether a number is written like 1.23457E+11, without its last digits before the decimal point.
 bool has_lost_digits(std::string_view number);
 
 class FirstRows {

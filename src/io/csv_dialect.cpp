@@ -10,7 +10,7 @@
 namespace hitweave::io {
 namespace {
 
-/// Commas come after the separators that allow decimal commas.
+/// The comma is tried late, because with the separators before it a comma may be a decimal mark.
 constexpr std::array kSeparators{';', '\t', '|', ',', ' '};
 
 std::vector<std::string> fields_of(std::string_view line, char separator) {
@@ -48,7 +48,7 @@ Dialect under_header(const std::vector<std::string>& lines, std::size_t line, ch
   if (const std::size_t row = next_row(lines, line + 1); row < lines.size()) {
     if (dialect.names.size() > 1 && split_fields(lines[row], separator).size() == 1)
       dialect.separator = separator_of_data(lines[row]);
-    // Between blanks, the unnamed index column of pandas or R leaves no trace in the header.
+    // If blanks separate the fields, the unnamed index column of pandas or R does not show in the header.
     if (dialect.separator == ' ' && fields_of(lines[row], ' ').size() == dialect.names.size() + 1)
       dialect.names.insert(dialect.names.begin(), "");
   }

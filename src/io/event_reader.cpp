@@ -163,7 +163,8 @@ void EventReader::find_ends() {
 bool EventReader::read_piece() {
   stop_if_asked();
   next_row_ = first_taken_row_ = 0;
-  // The first rows come soon, and tell what the file is. Later ones come in numbers that make a call's own cost small.
+  // The first read is small, as it only has to show what kind of file this is. Later reads are large, to spread the
+  // cost of a call.
   if (reader_->read(piece_, has_begun_ ? reader_->rows_at_once() : 1 << 14) == 0) return false;
   if (!is_stream()) find_ends();
   const Column* stamps = std::exchange(has_begun_, true) ? nullptr : piece_.find(kStampColumn);
@@ -228,7 +229,7 @@ void EventReader::take_stream_rows(EventBatch& batch, std::size_t max_hits) {
 
 bool EventReader::read(EventBatch& batch, std::size_t max_events, std::size_t max_hits, const Memory& memory) {
   batch.reset(piece_.columns, memory);
-  // Memory for a GPU is slow to get, so a batch has at once what the last one needed.
+  // Pinned memory for a GPU is slow to allocate, so a batch starts with as much as the last one needed.
   batch.hits.resize(last_hits_);
   batch.hits.resize(0);
   if (is_stream()) {

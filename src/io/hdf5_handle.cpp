@@ -30,7 +30,7 @@ std::string hdf5_cause() {
         return 0;
       },
       &cause);
-  // A failed system call comes with a page of detail around the one part that helps.
+  // HDF5 describes a failed system call at length, and only the system's own message helps the user.
   const std::string marker = "error message = '";
   if (const auto at = cause.find(marker); at != std::string::npos) {
     cause = cause.substr(at + marker.size(), cause.find('\'', at + marker.size()) - at - marker.size());

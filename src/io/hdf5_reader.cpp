@@ -89,7 +89,8 @@ class Hdf5Reader : public TableReader {
       reading_ = given_;
       read_rows(table);
     }
-    // HDF5 serves one thread at a time, and limits a large job. So it goes on while these rows are being used.
+    // HDF5 runs on one thread at a time, which limits a large job. So the next rows are read ahead while these are
+    // being used.
     constexpr std::size_t kManyRows = 1 << 17;
     constexpr int kEnoughThreads = 4;
     if (given_.count >= kManyRows && tbb::this_task_arena::max_concurrency() >= kEnoughThreads) {

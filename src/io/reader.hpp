@@ -26,7 +26,7 @@ class TableReader {
   /// Replaces the rows of `table`, which has that shape, by the next ones. Returns how many; 0 at the end.
   virtual std::size_t read(Table& table, std::size_t max_rows) = 0;
 
-  /// So many make the cost of a call small.
+  /// The number of rows to read at once, so that the fixed cost of a call is small.
   [[nodiscard]] virtual std::size_t rows_at_once() const { return 1 << 17; }
 
   /// Names the file and the place of a row of the last `read`, for messages.

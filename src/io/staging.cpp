@@ -96,7 +96,8 @@ void Staging::prepare(const std::set<std::string>* names) try {
     fs::remove(staged_);
     return;
   }
-  // What is refused anyway is not touched. While another job is at work, the folder is in no state to be judged.
+  // The claim is checked first, so that a folder that is refused stays untouched. It cannot be checked while another
+  // job is writing there.
   if (!fs::exists(target_ / FolderLock::kFileName) && !fs::exists(target_ / kArrivingName))
     check_folder_claim(shown_as_, *names, claim_);
   has_made_target_ = fs::create_directories(target_);

@@ -28,7 +28,7 @@ class Staging {
   [[nodiscard]] const Claim& claim() const { return claim_; }
   void commit();
 
-  /// Lets the disk begin on what is written, so that `commit` has less to wait for.
+  /// Starts writing the data out to the disk, so that `commit` has less to wait for.
   void start_flush() const;
 
  private:

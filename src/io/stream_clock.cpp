@@ -101,7 +101,7 @@ bool StreamClock::drops_back(std::span<const double> readings) const {
   const auto back = std::ranges::find_if(
       readings, [&](double reading) { return reading >= now - window_ && reading <= lowest + window_; });
   if (back == readings.begin()) return false;
-  // The stream's last tile may be short, and tells no pace.
+  // The stream's last tile may be short, so it does not show how fast the stamps advance.
   const double pace = readings.end() - back > 3 ? std::max(std::abs(back[1] - back[0]), std::abs(back[2] - back[1]))
                                                 : now - clocks_[clocks_.size() - 2];
   return std::min(readings.front() - *back, std::abs(back[-1] - *back)) > kAbrupt * pace;
@@ -206,7 +206,7 @@ void StreamClock::close(const Stamps& stamps, std::size_t rows) {
 std::optional<std::size_t> StreamClock::read(const Stamps& stamps, bool ends) {
   const std::size_t tiles = (stamps.rows + (ends ? kRows - 1 : 0)) / kRows;
   std::optional<std::size_t> restart;
-  // What lies beyond a restart is read again, so the steps start small.
+  // The stamps after a restart of the clock are read a second time, so the first steps are small.
   for (std::size_t step = 4 * kLookaheadTiles, reached = 0; !restart && reached <= tiles; step *= 8) {
     reached = first_tile_ + readings_.size() + step;
     take_readings(stamps, std::min(reached, tiles));

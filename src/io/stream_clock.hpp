@@ -42,7 +42,7 @@ struct Stamps {
 
 /// Gives each tile of a stream its clock (see stream_place.hpp) from a few of its time stamps. Where the stamps jump,
 /// the next tiles tell a burst of bad ones, which the clock ignores, from a gap in the beam and from a clock that
-/// restarts. No verdict depends on how the stream arrives.
+/// restarts. None of these decisions depends on how the stream is cut into batches.
 class StreamClock {
  public:
   StreamClock(double window_ns, std::pmr::memory_resource& memory, tbb::task_arena& readers)

@@ -96,7 +96,7 @@ zmq::socket_t Gate::watch_departures(zmq::socket_t& watched) {
   const std::string address = fmt::format("inproc://departures-{}", watched.handle());
   if (zmq_socket_monitor(watched.handle(), address.c_str(), ZMQ_EVENT_DISCONNECTED) != 0) throw zmq::error_t();
   zmq::socket_t departures(context_, zmq::socket_type::pair);
-  // ZeroMQ's one network thread would wait for room here.
+  // With a limit on this queue, ZeroMQ's only network thread would block when it is full.
   departures.set(zmq::sockopt::rcvhwm, 0);
   departures.connect(address);
   return departures;

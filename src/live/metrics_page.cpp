@@ -30,7 +30,7 @@ MetricsPage::MetricsPage(const std::string& address, const Metrics& metrics)
   if (port < 0) throw Error(fmt::format("cannot serve the metrics on {}; is the port in use?", address));
   url_ = fmt::format("http://{}:{}/metrics", own.bracketed_host(), port);
   thread_ = std::thread([this] { server_->listen_after_bind(); });
-  // It could not be stopped before it runs.
+  // The HTTP server cannot be stopped until it is running.
   while (!server_->is_running()) std::this_thread::yield();
 }
 

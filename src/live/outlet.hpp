@@ -34,7 +34,7 @@ class Outlet {
     bool is_result;
   };
 
-  /// A name keeps its place when its connection is lost.
+  /// A consumer is known by its name, and keeps its place in the results when its connection is lost.
   struct Consumer {
     std::string peer;
     std::int64_t acknowledged, sent;

@@ -107,7 +107,7 @@ class Rounds {
     const double step = std::hypot(global.size_cm, with_times ? fit_offsets(setup_, round, constants_) : 0);
     const double sigma_change = fit_resolution(setup_, round, std::min(kSigmaPerStep * step, sigma), constants_);
     fixed_modes_ = global.fixed_modes;
-    // Each round has some other tracks, which moves the offsets by a part of their statistical error.
+    // Each round finds slightly different tracks, so the offsets always move by a part of their statistical error.
     const double noise = with_times ? kShareOfError * std::sqrt(static_cast<double>(setup_.straws.size()) /
                                                                 static_cast<double>(round.hits_on_tracks))
                                     : 0;

@@ -25,7 +25,7 @@ math::Curve with_even_radii(const math::Curve& curve, double straw_radius) {
   return even;
 }
 
-/// Each step rises by at least a fifth of an even one.
+/// Makes the curve rise, at each step by at least a fifth of what a straight line would.
 math::Curve rising(math::Curve curve) {
   const double least = (curve.y.back() - curve.y.front()) / static_cast<double>(5 * curve.y.size());
   for (std::size_t i = 1; i < curve.y.size(); ++i) curve.y[i] = std::max(curve.y[i], curve.y[i - 1] + std::abs(least));

@@ -12,13 +12,13 @@ namespace hitweave::calibration {
 inline constexpr int kCurveKnots = 25;
 inline constexpr int kSigmaBins = 8;
 
-/// How the straws of one radius answer.
+/// The drift curve and the resolution of the straws that have one radius.
 struct Response {
   math::Curve first_curve;     ///< the r(t) that the rounds start from; empty for hits with radii
   std::vector<double> change;  ///< of its radius at each knot
   math::Curve sigma;           ///< against the drift radius
 
-  /// With the change, and rising.
+  /// The curve r(t) with the fitted change applied, and made to rise.
   [[nodiscard]] math::Curve radius_of_time() const;
   [[nodiscard]] double mean_sigma() const;
 };

@@ -41,7 +41,7 @@ class TrackModel {
     MatrixXd covariance = MatrixXd::Zero(size, size);
     MatrixXd jacobian(size, survey.track_parameters);
     if (survey.track_parameters == 0) {
-      // Without a model each residual counts alone, which only makes the steps shorter.
+      // Without a track model the residuals count as independent, which only makes the fit's steps shorter.
       for (Index i = 0; i < size; ++i) covariance(i, i) = 1 / (hits[i]->hit_sigma * hits[i]->sigma);
       return covariance;
     }
@@ -82,8 +82,9 @@ struct Equations {
   VectorXd mean_squares;  // of each parameter's slopes, over all hits
 };
 
-/// The right side has all tracks, with the residuals of the tracker's own fit, and so it alone decides where the rounds
-/// end. The matrix only sets the length of a step, so a simpler model and some thousand tracks serve for it.
+/// The right-hand side of the normal equations has all tracks, with the residuals of the tracker's own fit, and so it
+/// alone decides where the rounds end. The matrix only sets the length of a step, so a simpler model and some thousand
+/// tracks serve for it.
 Equations equations_of(const Setup& setup, const Round& round, const Parameters& parameters) {
   constexpr std::size_t kTracksForMatrix = 3000;
   const std::size_t stride = std::max<std::size_t>(round.tracks.size() / kTracksForMatrix, 1);
@@ -150,7 +151,7 @@ class FreeSpace {
  private:
   [[nodiscard]] MatrixXd free_alignment() const { return projector_.topLeftCorner(aligned_, aligned_); }
 
-  /// Of length 1, or 0 if next to nothing of it is left.
+  /// The part of a mode that is not yet fixed, as a unit vector; or zero if almost all of it is fixed.
   [[nodiscard]] VectorXd free_part_of(const Mode& mode) const {
     constexpr double kLeastShare = 1e-3;
     const VectorXd whole = Eigen::Map<const VectorXd>(mode.pattern.data(), aligned_);

@@ -89,7 +89,7 @@ std::vector<std::string> misfits_among(const Setup& setup, const std::vector<Lay
 std::vector<std::string> excessive_moves(const Setup& setup, const Constants& constants, double leeway) {
   constexpr double kMostTurnRad = 0.02;
   constexpr double kMostDepthCm = 0.4;
-  // The fit spreads one layer's fault over all, and the median takes that back.
+  // The fit spreads one layer's fault over all layers. Subtracting their median undoes that.
   const auto usual_move = [&](double straws::Move::*part) {
     std::vector<double> values;
     for (const straws::Move& move : constants.moves) values.push_back(move.*part);

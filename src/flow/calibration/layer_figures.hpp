@@ -7,7 +7,7 @@
 
 namespace hitweave::calibration {
 
-/// How a layer stands to the tracks of one round. A figure that cannot be counted is 0.
+/// How well a layer fits the tracks of one round. A figure that cannot be counted is 0.
 struct LayerFigures {
   double hits = 0, on_tracks = 0;
   double crossed = 0, fired = 0, fitting = 0;  ///< of the straws that tracks go well inside of

@@ -11,9 +11,9 @@ struct Estimate {
   double value = 0, weight = 0;
 };
 
-/// Draws each estimate of a kind of straws toward the mean of its neighbours', and that toward the mean of all, by as
-/// much as its error is larger than the scatter among them. Straws side by side share their cables and their
-/// electronics.
+/// Pulls each straw's estimate toward the mean of its neighbours, and that mean toward the mean of all straws of its
+/// kind. The pull is strong where the estimate's error is large beside the scatter among the straws. Straws side by
+/// side share their cables and their electronics.
 void shrink_toward_neighbours(const Setup& setup, int kind, const std::vector<Estimate>& estimates,
                               std::vector<double>& offsets);
 

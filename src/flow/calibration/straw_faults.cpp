@@ -55,7 +55,7 @@ class Census {
     return counts_[straw].stray > std::max(5 * usual + 10 * std::sqrt(usual) + 20, counts_[straw].on_tracks);
   }
 
-  /// For each straw that is mostly silent, the one that fires in its place, if there is one.
+  /// For each straw that is mostly silent when tracks cross it, the straw that fires instead, if there is one.
   [[nodiscard]] std::map<int, int> stand_ins() const {
     constexpr double kLeastSilences = 8;
     std::map<int, std::map<int, double>> beside_silence;
@@ -87,7 +87,7 @@ class Census {
       share_of[straw] = most / silences;
       best_share[found[straw]] = std::max(best_share[found[straw]], share_of[straw]);
     }
-    // A dead straw behind a swapped one is silent with it by the way, but less surely.
+    // A dead straw behind a swapped one seems swapped with the same partner, but less clearly.
     std::erase_if(found, [&](const auto& pair) { return share_of[pair.first] < best_share[pair.second]; });
     return found;
   }

@@ -77,7 +77,8 @@ void require_same_hits(const Detector& detector, const Table& hits, const Table&
   }
   if (recorded.size() != 3) return;
   const std::vector<std::int64_t> own = digest_of(detector, hits, events, rows_of, recorded[0]);
-  // Channels that were renumbered on purpose change both sums. A stream's first hits are others in another order.
+  // A mere change of order leaves the first sum as it is, whereas renumbered channels change both. If a stream is
+  // reordered, its first hits are different ones, so both sums change too.
   if (own.empty() || own[2] == recorded[2] || (own[1] != recorded[1] && recorded[0] > 0)) return;
   throw InputError(
       "the sample has its hits in another order than the input of this result, and a result names hits by their place. "
@@ -98,7 +99,7 @@ std::vector<Figure> evaluate(const Detector& detector, const Conditions& conditi
   // A sample of several detectors may have a table of hits for each instead.
   const bool has_hits = sample.find("hits") != nullptr;
   if (has_hits) number_events_across_runs(sample, result);
-  // Tracks that were found in clusters name those, and not the sample's hits.
+  // Tracks that were made of clusters refer to those clusters, and not to the sample's hits.
   const Table* events = result.find("events");
   if (events != nullptr && has_hits && events->find("n_clusters") == nullptr)
     require_same_hits(detector, sample["hits"], *events, hit_order);

@@ -62,7 +62,7 @@ class PartNumbers {
       if (reference.table == table && reference.column == column)
         return spec_of(specs, reference.target).nesting.count_column;
     }
-    // The table of a user's own step may hang under the detector's first.
+    // The rows of a user's own table may belong to those of the detector's first table.
     if (std::ranges::none_of(specs, [&](const ResultSpec& spec) { return spec.columns.name == table; }))
       table = specs.at(1).columns.name;
     while (spec_of(specs, table).nesting.parent != "events") table = spec_of(specs, table).nesting.parent;

@@ -54,7 +54,8 @@ bool use_the_same_table(const PartRecord& a, const PartRecord& b, const std::str
     };
     return hash_in(a) == hash_in(b);
   }
-  // Without hashes the files decide, and their names where they are gone: each job may have had its own copy.
+  // Without recorded hashes the files' contents are compared, because each job may have had its own copy. If the files
+  // are gone, their names are compared.
   const std::array<io::Path, 2> files{a.settings.text(key), b.settings.text(key)};
   if (files[0] == files[1] || !exists(files[0]) || !exists(files[1])) return files[0].filename() == files[1].filename();
   return io::hash_of_files({files.data(), 1}) == io::hash_of_files({files.data() + 1, 1});
