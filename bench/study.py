@@ -57,7 +57,8 @@ def usable_devices(programs: list[str]) -> list[Device]:
         for entry in listed:
             if entry["backend"] not in ("cpu", "check", "fpga"):
                 flags = ("--backend", entry["backend"], "--device", str(entry["device"]))
-                add(Device(program, f"{entry['backend']}, {entry['name']}", flags, "batch" if entry["is_gpu"] else ""))
+                is_first_gpu = entry["is_gpu"] and not any(own.scan == "batch" for own in devices.values())
+                add(Device(program, f"{entry['backend']}, {entry['name']}", flags, "batch" if is_first_gpu else ""))
     return list(devices.values())
 
 
