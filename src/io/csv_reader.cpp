@@ -245,7 +245,7 @@ std::map<std::string, Type> infer_types(const Path& path) {
       for (const std::string& field : column.values<std::string>()) {
         if (type == Type::text || to_integer(field)) continue;
         type = marks_absence(field) || to_number(field, reader.dialect().decimal_mark) ? Type::float64 : Type::text;
-        // Only the text shows that the number was rounded, so this is checked before it is converted.
+        // The column stays text, because as a number the value would no longer show that it was rounded.
         if (is_key && has_lost_digits(field)) type = Type::text;
       }
     }

@@ -298,11 +298,12 @@ def test_the_server_hears_a_consumer_that_exits_as_soon_as_it_has_closed(hits, s
 
 
 def test_a_silent_consumer_can_be_forgotten(hits, serve):
-    server = serve("ft", SET_FIELD, "--forget-after=3")
+    server = serve("ft", SET_FIELD, "--forget-after=2")
     gone = live.Consumer(server.publish, name="gone")
     server.wait_for("consumers_forgotten_total", 1)
     with live.Producer(server.listen) as producer:
         producer.send(hits)
+    assert server.metric("consumers") == 0
     with live.Consumer(server.publish) as consumer:
         next(consumer)
     server.wait_for("results_delivered_total", 1)
@@ -412,7 +413,7 @@ def test_only_known_keys_get_in(hits, serve, command):
             live.Producer(server.listen, timeout=0.5, **options)
     with pytest.raises(hitweave.Error, match="are the keys right"):
         next(live.Consumer(server.publish, keys="keys", key="stranger", timeout=2))
-    server.wait_for("keys_refused_total", 1)
+    assert server.metric("keys_refused_total") >= 2
     with live.Producer(server.listen, keys="keys") as producer:
         producer.send(hits)
     server.drain()
