@@ -21,9 +21,7 @@ constexpr std::size_t kGpuSliceHits = 1 << 21;
 constexpr std::size_t kGpuSlots = 16;
 constexpr std::size_t kSpareSlotsPerThread = 32;
 
-/// With this many slices for each, a CPU's threads finish a batch at about the same time. If the events are too large
-/// and too few for that, all threads share the work on each event.
-constexpr std::size_t kSlicesPerThread = 4;
+/// If the events are too large and too few to give every thread its slices, all threads share the work on each event.
 constexpr std::size_t kLeastHitsForAllThreads = 1 << 14;
 
 /// Without a cap, a card keeps most of its memory for other programs.
@@ -103,9 +101,8 @@ Cut Feeder::cut(const PendingBatch& batch, bool is_only_batch) const {
                       most_stream_hits(footprint, budget_.cap()));
   }
 
-  // On a CPU, a slice is small enough to stay in a core's cache, and large enough to fill the lanes of the fits.
   const std::size_t wanted =
-      is_on_host_ ? std::clamp<std::size_t>(batch.hits / (kSlicesPerThread * host_threads_), 1 << 11, 1 << 13)
+      is_on_host_ ? hits_of_host_slice(batch.hits, is_only_batch ? range.n_hits : batch.hits, host_threads_)
                   : std::clamp<std::size_t>(part(2 * queues), 1 << 18, slicing.gpu_scale * kGpuSliceHits);
   // Nothing overlaps a lone batch's first upload and its last download, so its slices shrink towards both ends.
   constexpr std::size_t kHitsAtEnds = 1 << 20;

@@ -33,6 +33,13 @@ HitRange with_tiles(HitRange range, compute::StreamPlace place, std::size_t firs
 
 }  // namespace
 
+std::size_t hits_of_host_slice(std::size_t batch_hits, std::size_t hits_left, std::size_t threads) {
+  constexpr std::size_t kToFillLanes = 1 << 11, kInCache = 1 << 13, kLongest = 1 << 15;
+  const std::size_t share = batch_hits / (kSlicesPerThread * threads);
+  return std::clamp(std::min(share, hits_left / threads), std::clamp(share, kToFillLanes, kInCache),
+                    std::clamp(kToFillLanes * threads, kInCache, kLongest));
+}
+
 Cut cut_events(const HitRange& range, const Footprint& footprint, std::size_t most_hits, std::size_t most_bytes) {
   const std::span<const std::uint32_t> offsets = range.event_offsets;
   const std::size_t most_events = std::min(range.n_events(), most_bytes / footprint.per_event + 1);

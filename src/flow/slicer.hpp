@@ -29,6 +29,14 @@ struct Cut {
   std::optional<HitRange> rest;
 };
 
+/// With this many slices for each, a CPU's threads finish a batch at about the same time.
+inline constexpr std::size_t kSlicesPerThread = 4;
+
+/// A CPU's slice is small enough to stay in a core's cache, and large enough to fill the lanes of the fits. Many
+/// threads would queue for the scheduler's lock with such slices. Theirs are longer, until few hits are left to share
+/// among them.
+std::size_t hits_of_host_slice(std::size_t batch_hits, std::size_t hits_left, std::size_t threads);
+
 /// As many events as fit both limits, and at least one.
 Cut cut_events(const HitRange& range, const Footprint& footprint, std::size_t most_hits, std::size_t most_bytes);
 
