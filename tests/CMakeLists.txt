@@ -57,6 +57,8 @@ set(long_tests "*Physics.*:Of/StrawStream.*:OnForm/DeviceFaults.*stream:OnForm/S
 add_test_group(long "${long_tests}")
 add_test_group(straws "Ft*:Stt*:Panda*-*Reference*:${long_tests}")
 add_test_group(units "-${long_tests}:Ft*:Stt*:Panda*:*OnDevice*:*Reference*:*Fpga*:OnForm/Properties*:OnForm/Tabular*:*Threads.*:Threads*")
+# A first run has no times to order the groups by, and would start the longest ones last.
+set_tests_properties(long units PROPERTIES COST 1000)
 
 add_test(NAME soak COMMAND soak ft ${PROJECT_SOURCE_DIR}/examples/ft_minbias --backend cpu --batch 37 --events 20000)
 set_tests_properties(soak PROPERTIES LABELS packaging)
